@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lint bench
+
+run: $(VENV)/requirements.installed
+	$(BIN)/python -m fitboard
+
+test: $(VENV)/requirements-dev.installed
+	$(BIN)/python -m pytest -n 2 --dist loadgroup
+
+lint: $(VENV)/requirements-dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# `make bench ONLY="models reading"` runs some of them.
+bench: $(VENV)/requirements-bench.installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(VENV)/%.installed: %.txt requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r $<
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,1 @@
+"""Everything that Fitboard computes. Nothing in here knows about Streamlit."""

@@ -1,0 +1,33 @@
+"""Names for the array types, and the one way in which long arrays are cut up or thinned."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+# About 1 MB of float64: a block stays in the processor's cache while it is worked on.
+BLOCK_CELLS = 131_072
+
+
+def row_blocks(rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
+    size = max(cells // max(width, 1), 1024)
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def sample_of(count: int, most: int) -> Ints:
+    """At most `most` positions out of `count`, in order, and the same ones every time."""
+    if count <= most:
+        return np.arange(count)
+    # One from each stretch, at a random place: an even stride would alias with periodic rows.
+    edges = np.linspace(0, count, most + 1).astype(np.int64)
+    return np.random.RandomState(0).randint(edges[:-1], edges[1:], dtype=np.int64)
+
+
+def equal_bins(values: Floats, count: int) -> list[Ints]:
+    """Positions of the values, from lowest to highest, in bins of equal size."""
+    return np.array_split(np.argsort(values), max(1, min(count, len(values))))

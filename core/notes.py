@@ -1,0 +1,45 @@
+"""What Fitboard tells the user: notes about a result, and the one error for bad input."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from .spec import Spec
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A change to the Spec that a button can make."""
+
+    label: str
+    apply: Callable[[Spec], Spec]
+
+
+@dataclass(frozen=True)
+class Note:
+    """What happened and what to do, in plain text. It may quote users' text, so pages escape it."""
+
+    message: str
+    column: str | None = None
+    warning: bool = False
+    fix: Fix | None = None
+
+
+class InputError(ValueError):
+    """The data or the choices cannot work. The message says why, and is safe to show."""
+
+    def __init__(self, message: str, fix: Fix | None = None) -> None:
+        super().__init__(message)
+        self.fix = fix
+
+
+def leave_out(*columns: str) -> Fix:
+    return Fix("Leave it out" if len(columns) == 1 else "Leave them out", lambda spec: spec.without(*columns))
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    where = ".".join(map(str, problem["loc"]))
+    what = problem["msg"].removeprefix("Value error, ")
+    return f"{where}: {what}" if where else what

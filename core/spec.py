@@ -1,0 +1,238 @@
+"""Every choice that a user can make. A result is a pure function of a table and one `Spec`.
+
+Specs arrive from strangers, by link and by file, so each field is validated and each one that
+sets an amount of work has a bound. Stored specs must open for ever: a new field needs a default
+that keeps the old behaviour, and any other change needs a new `VERSION` with a migration.
+"""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic.dataclasses import dataclass
+
+VERSION = 1
+
+Kind = Literal["numeric", "nominal", "ordinal", "date", "identifier"]
+ModelName = Literal["least-squares", "ridge", "lasso", "elastic-net", "logistic", "perceptron"]
+Curve = Literal["line", "polynomial", "spline"]
+SplitMethod = Literal["random", "time", "group", "column"]
+Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
+Percent = Annotated[int, Field(ge=0, le=100)]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+MODEL_TITLES: dict[ModelName, str] = {
+    "least-squares": "Least squares",
+    "ridge": "Ridge",
+    "lasso": "Lasso",
+    "elastic-net": "Elastic net",
+    "logistic": "Logistic",
+    "perceptron": "Perceptron",
+}
+MOST_DEGREE = 10
+MOST_CENTRES = 600
+MOST_EPOCHS = 1000
+MOST_FOLDS = 10
+MOST_CLASSES = 20
+MOST_PRODUCTS = 50
+MOST_LEFT_OUT = 500
+MOST_SEED = 2**31 - 1
+
+_STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+@dataclass(frozen=True, config=_STRICT)
+class Reading:
+    """How to read a file. `None` leaves a setting to the reader."""
+
+    encoding: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")] | None = None
+    separator: Separator | None = None
+    decimal: Literal[".", ","] | None = None
+    skip_rows: Annotated[int, Field(ge=0, le=200)] | None = None
+    header_rows: Annotated[int, Field(ge=0, le=5)] | None = None
+    skip_footer: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
+    day_first: bool | None = None
+    keep_case: bool = False
+    sheet: str | None = None
+
+
+@dataclass(frozen=True, config=_STRICT)
+class ColumnKind:
+    column: str
+    kind: Kind
+    order: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, config=_STRICT)
+class Filter:
+    """Keeps the rows between `low` and `high` (days since 1970 for a date) and not in `without`."""
+
+    column: str
+    low: float | None = None
+    high: float | None = None
+    without: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, config=_STRICT)
+class Split:
+    train: Annotated[int, Field(ge=1, le=100)] = 60
+    validation: Percent = 20
+    test: Percent = 20
+    seed: Annotated[int, Field(ge=0, le=MOST_SEED)] = 0
+    method: SplitMethod = "random"
+    column: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.train + self.validation + self.test != 100:
+            raise ValueError("the train, validation and test shares must add up to 100")
+        if (self.method == "random") != (self.column is None):
+            raise ValueError("a split by time, group or column needs a column, and a random one has none")
+
+
+@dataclass(frozen=True, config=_STRICT)
+class Shape:
+    """How one feature enters the model. `degree` is the highest power, or the number of knots."""
+
+    column: str
+    log: bool = False
+    curve: Curve = "line"
+    degree: Annotated[int, Field(ge=1, le=MOST_DEGREE)] = 2
+    clip: bool = False
+    flag_missing: bool = False
+    pool_below: Annotated[int, Field(ge=0, le=1_000_000)] = 0
+
+
+@dataclass(frozen=True, config=_STRICT)
+class Location:
+    latitude: str
+    longitude: str
+    centres: Annotated[int, Field(ge=2, le=MOST_CENTRES)] = 40
+
+
+@dataclass(frozen=True, config=_STRICT)
+class PerceptronRule:
+    """With every switch off, this is the textbook rule."""
+
+    standardise: bool = True
+    bias: bool = True
+    shuffle: bool = True
+    average: bool = True
+    max_epochs: Annotated[int, Field(ge=1, le=MOST_EPOCHS)] = 100
+    tau: float = 0.0
+
+
+@dataclass(frozen=True, config=_STRICT)
+class View:
+    """Choices that change what is shown of a fit, and never the fit."""
+
+    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    robust: bool = False
+    interval: Literal["conformal", "classical"] = "conformal"
+    level: Annotated[float, Field(ge=0.5, le=0.99)] = 0.9
+    reveal_test: bool = False
+    test_looks: Annotated[int, Field(ge=0)] = 0
+
+
+@dataclass(frozen=True, config=_STRICT, kw_only=True)
+class Spec:
+    """An analysis. `features=None` takes every usable column.
+
+    `alpha=None` has ridge, lasso and elastic net choose their penalty by cross-validation, and
+    leaves logistic regression without one. `cuts` turn a numeric target into classes.
+    """
+
+    target: str
+    features: tuple[str, ...] | None = None
+    model: ModelName = "least-squares"
+    reading: Reading = Reading()
+    kinds: tuple[ColumnKind, ...] = ()
+    filters: Annotated[tuple[Filter, ...], Field(max_length=100)] = ()
+    missing: Literal["fill", "drop"] = "fill"
+    left_out: Annotated[
+        tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(max_length=MOST_LEFT_OUT)
+    ] = ()
+    split: Split = Split()
+    folds: Annotated[int, Field(ge=2, le=MOST_FOLDS)] = 5
+    intercept: bool = True
+    log_target: bool = False
+    shapes: tuple[Shape, ...] = ()
+    products: Annotated[tuple[tuple[str, str], ...], Field(max_length=MOST_PRODUCTS)] = ()
+    location: Location | None = None
+    alpha: Annotated[float, Field(ge=0, le=1e30)] | None = None
+    l1_ratio: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    positive: str | None = None
+    cuts: Annotated[tuple[float, ...], Field(max_length=MOST_CLASSES - 1)] = ()
+    perceptron: PerceptronRule = PerceptronRule()
+    searched: bool = False
+    view: View = View()
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Spec":
+        return _ADAPTER.validate_python(fields)
+
+    def to_dict(self, *, brief: bool = False) -> dict[str, Any]:
+        fields: dict[str, Any] = _ADAPTER.dump_python(self, mode="json", exclude_defaults=brief)
+        return fields
+
+    @property
+    def classifies(self) -> bool:
+        return self.model in ("logistic", "perceptron")
+
+    @property
+    def penalised(self) -> bool:
+        if self.model in ("ridge", "lasso", "elastic-net"):
+            return self.alpha != 0
+        return self.model == "logistic" and bool(self.alpha)
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        return self.features or ()
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Every column that a prediction needs."""
+        place = (self.location.latitude, self.location.longitude) if self.location else ()
+        return tuple(dict.fromkeys(self.chosen + place))
+
+    def shape(self, column: str) -> Shape:
+        return next((shape for shape in self.shapes if shape.column == column), None) or Shape(column)
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def without_view(self) -> Self:
+        return self.but(view=View())
+
+    def with_view(self, **changes: Any) -> Self:
+        return self.but(view=replace(self.view, **changes))
+
+    def with_model(self, model: ModelName) -> Self:
+        """A penalty means something else to each model, so it does not carry over."""
+        return self.but(model=model, alpha=None)
+
+    def with_features(self, features: tuple[str, ...] | list[str]) -> Self:
+        products = tuple(pair for pair in self.products if set(pair) <= set(features))
+        return self.but(features=tuple(features), products=products)
+
+    def without(self, *columns: str) -> Self:
+        placed = self.location and {self.location.latitude, self.location.longitude} & set(columns)
+        kept = self.with_features([name for name in self.chosen if name not in columns])
+        return kept.but(location=None) if placed else kept
+
+    def with_shape(self, *columns: str, **changes: Any) -> Self:
+        others = [shape for shape in self.shapes if shape.column not in columns]
+        changed = [replace(self.shape(column), **changes) for column in columns]
+        kept = [shape for shape in others + changed if shape != Shape(shape.column)]
+        return self.but(shapes=tuple(sorted(kept, key=lambda shape: shape.column)))
+
+    def with_kind(self, column: str, kind: Kind, order: tuple[str, ...] = ()) -> Self:
+        """A filter on the column goes too: it was written for the old kind."""
+        others = tuple(entry for entry in self.kinds if entry.column != column)
+        return self.but(kinds=(*others, ColumnKind(column, kind, order))).with_filter(Filter(column))
+
+    def with_filter(self, new: Filter) -> Self:
+        others = tuple(old for old in self.filters if old.column != new.column)
+        return self.but(filters=others if new == Filter(new.column) else (*others, new))
+
+
+_ADAPTER = TypeAdapter(Spec)

@@ -1,0 +1,71 @@
+"""Numbers and lists as people read them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+UNDEFINED = "undefined"
+_SIGNS_IN_FRONT = ("$", "£", "€", "¥", "₹")
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """About `digits` significant digits, but whole numbers are never cut short."""
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    size = abs(value)
+    if size == 0:
+        return "0"
+    if size >= 1e15 or size < 1e-4:
+        return f"{value:.{digits - 1}e}".replace("-", "−")
+    text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(size)))}f}"
+    return (text.rstrip("0").rstrip(".") if "." in text else text).replace("-", "−")
+
+
+def exact(value: float) -> str:
+    """A value as it would be typed: 3 and 1970, not 3.0 and 1,970."""
+    return f"{value + 0.0:.0f}" if value % 1 == 0 and abs(value) < 1e21 else f"{value:.15g}"
+
+
+def amount(value: float | None, unit: str = "") -> str:
+    """A number with its unit, short enough for a card."""
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    size = abs(value)
+    scale, suffix = next(((s, t) for s, t in ((1e12, "T"), (1e9, "B"), (1e6, "M")) if size >= s), (1, ""))
+    text = number(size) if size >= 1e15 else number(size / scale) + suffix
+    sign = "−" if value < 0 else ""
+    if unit in _SIGNS_IN_FRONT:
+        return sign + unit + text
+    return f"{sign}{text}{'' if unit in ('', '%') else ' '}{unit}"
+
+
+def percent(share: float | None, decimals: int = 0) -> str:
+    if share is None or not math.isfinite(share):
+        return UNDEFINED
+    return f"{share:.{decimals}%}".replace("-", "−")
+
+
+def count(how_many: int, noun: str) -> str:
+    return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
+
+
+def quoted(text: object) -> str:
+    text = str(text)
+    return f"“{text if len(text) <= 80 else text[:79] + '…'}”"
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """“a, b and c”, or “a, b and 7 more”."""
+    texts = [str(item) for item in items]
+    if len(texts) > most:
+        texts = [*texts[:most], f"{len(texts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def names(items: Iterable[object], most: int = 6) -> str:
+    return listed(map(quoted, items), most)
+
+
+def words_in(name: str) -> list[str]:
+    """The lower-case words of a column name, whether in snake_case, CamelCase or spaced."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
