@@ -1,0 +1,1 @@
+"""The reader: bytes as people save them in, a typed table out."""

@@ -1,0 +1,85 @@
+"""Finds rows that sum up other rows. Left in, one of them would dominate a fit."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from ...notes import Note
+from ...words import quoted
+from ..table import Column
+from .cells import Grid, at_lines
+from .numbers import is_missing_mark, looks_numeric
+
+_LABEL = (
+    r"(?i)^\W*(?:(?:grand |sub-? ?)?total[es]?|sum|summe|gesamt\w*|insgesamt|totaal|somme|suma"
+    r"|итого|合计|合計|总计|average|avg|mean)(?: (?:général|general|result|all))?\W*$"
+)
+LAST_ROWS = 3
+
+
+def closing_totals(grid: Grid) -> tuple[int, tuple[Note, ...]]:
+    """How many of the last rows are labelled as totals and say nothing else in words."""
+    rows = len(grid.lines)
+    found = 0
+    while found < min(LAST_ROWS, rows - 2) and _is_labelled_total(grid, rows - 1 - found):
+        found += 1
+    return found, (_skipped(grid.lines[rows - found :]),) if found else ()
+
+
+def _is_labelled_total(grid: Grid, row: int) -> bool:
+    cells = pd.Series([(column[row].as_py() or "").strip() for column in grid.columns], dtype="str")
+    words = [at for at in np.flatnonzero(~looks_numeric(cells)) if not is_missing_mark(cells[at])]
+    if not words or not all(re.match(_LABEL, cells[at]) for at in words):
+        return False
+    # "Average" is also a rating, so a label counts only if no other row has it.
+    earlier = grid.columns[words[0]][:row].cast("string")
+    return not pc.any(pc.equal(pc.utf8_trim_whitespace(earlier), cells[words[0]])).as_py()
+
+
+def ends_with_sums(columns: list[Column]) -> bool:
+    """An unlabelled last row in which two or more numbers, and most of them, are their column's sum."""
+    numeric = [
+        c.values for c in columns if c.kind == "numeric" and not np.isnan(c.values[-1]) and c.values[-1]
+    ]
+    if not numeric or len(numeric[0]) < 6:
+        return False
+    # No sum of the whole column is needed unless the last value stands out from the first few.
+    sums = sum(
+        abs(values[-1]) > np.abs(np.nan_to_num(values[:-1][:100])).max()
+        and bool(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0))
+        for values in numeric
+    )
+    return bool(sums >= min(2, len(numeric)) and 2 * sums > len(numeric))
+
+
+def sums_note(grid: Grid) -> Note:
+    return _skipped(grid.lines[-1:])
+
+
+def _skipped(lines: Any) -> Note:
+    message = (
+        f"Skipped as totals of the other rows: {at_lines(lines)}. To keep them, "
+        "set the rows skipped at the end to 0."
+    )
+    return Note(message, warning=True)
+
+
+def inner_totals(columns: list[Column], grid: Grid) -> tuple[Note, ...]:
+    """Subtotals may be anywhere, and "Total" may be a real name, so these are only pointed out."""
+    notes = []
+    for column in columns[:3]:
+        levels = pd.Series(column.levels or (), dtype="str")
+        suspects = np.flatnonzero(
+            levels.str.contains(r"(?i)^(?:grand |sub-? ?)?totals?\b|\b(?:sub)?total$|^sum$")
+        )
+        rows = np.flatnonzero(np.isin(column.values, suspects))
+        if len(rows):
+            message = (
+                f"{quoted(column.name)} has {quoted(levels[suspects[0]])} on {at_lines(grid.lines[rows])}. "
+                "If those rows sum up others, leave them out with a filter."
+            )
+            notes.append(Note(message, column.name, warning=True))
+    return tuple(notes)

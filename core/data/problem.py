@@ -1,0 +1,163 @@
+"""The question that a Spec asks of a table: the target, and the rows of each part."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Ints
+from ..notes import Fix, InputError, Note
+from ..spec import Filter, Spec
+from ..words import count, quoted
+from .split import NO_PART, PARTS, Parts, assign_parts
+from .table import Column, Table
+from .target import Target, is_categorical, make_target, quantile_cuts, require_target
+
+FEWEST_TRAINING_ROWS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`table` has the Spec's kinds applied."""
+
+    table: Table
+    target: Target
+    parts: Parts
+    notes: tuple[Note, ...]
+
+
+def question(spec: Spec) -> Spec:
+    """Only the choices that a `Problem` depends on, so that specs which share one compare equal."""
+    classes = {"model": "logistic", "cuts": spec.cuts, "positive": spec.positive} if spec.classifies else {}
+    return Spec(
+        target=spec.target,
+        features=tuple(sorted(spec.inputs)) if spec.missing == "drop" else (),
+        reading=spec.reading,
+        kinds=spec.kinds,
+        filters=spec.filters,
+        missing=spec.missing,
+        left_out=spec.left_out,
+        split=spec.split,
+    ).but(**classes)
+
+
+def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
+    """`table` must have the Spec's kinds applied."""
+    taken = (spec.target, spec.split.column if spec.split.method in ("column", "group") else None)
+    columns = table.columns.values()
+    return tuple(c.name for c in columns if c.name not in taken and c.kind != "identifier" and c.varies)
+
+
+def settle(table: Table, spec: Spec) -> Spec:
+    """Writes down what the Spec left to the data: the features, and where a numeric target is cut."""
+    if spec.features is not None and (not spec.classifies or spec.cuts):
+        return spec
+    table = table.with_kinds(spec.kinds)
+    if spec.features is None:
+        spec = spec.but(features=usable_features(table, spec))
+    target = table[spec.target]
+    if (
+        spec.classifies
+        and not spec.cuts
+        and spec.positive is None
+        and target.varies
+        and not is_categorical(target)
+    ):
+        spec = spec.but(cuts=quantile_cuts(target, 2))
+    return spec
+
+
+def pose(table: Table, spec: Spec) -> Problem:
+    table = table.with_kinds(spec.kinds)
+    require_target(table[spec.target])
+    target = make_target(table[spec.target], spec)
+    known = ~np.isnan(target.values)
+    passing = np.ones(len(table), dtype=bool)
+    for rule in spec.filters:
+        passing &= passes(table[rule.column], rule)
+    complete = np.ones(len(table), dtype=bool)
+    for name in spec.inputs if spec.missing == "drop" else ():
+        complete &= ~table[name].missing
+
+    classes = np.where(known, target.values, -1).astype(int) if target.classes else None
+    part = assign_parts(table, spec.split, known & passing, classes)
+    # Only training rows can be left out by hand: dropping held-out rows would flatter a score.
+    by_hand = np.zeros(len(table), dtype=bool)
+    by_hand[[row for row in spec.left_out if row < len(table) and part[row] == 0]] = True
+
+    used, notes = np.ones(len(table), dtype=bool), []
+    for keep, reason in (
+        (passing, "left out by a filter"),
+        (known, f"left out for having no {quoted(spec.target)}"),
+        (part != NO_PART, f"left out for having no {quoted(spec.split.column)} to split by"),
+        (complete, "left out for a missing feature"),
+        (~by_hand, "left out of training by hand"),
+    ):
+        if lost := int((used & ~keep).sum()):
+            notes.append(Note(f"{count(lost, 'row')} {reason}."))
+        used &= keep
+    parts = Parts(*(np.flatnonzero(used & (part == k)) for k in range(len(PARTS))))
+    _require_enough(target, parts, spec)
+    return Problem(table, _without_empty_classes(target, parts.train), parts, tuple(notes))
+
+
+def passes(column: Column, rule: Filter) -> Bools:
+    """A row whose value is missing passes."""
+    if column.levels is not None:
+        return np.asarray(column.in_levels(rule.without) < 0)
+    low, high = -np.inf if rule.low is None else rule.low, np.inf if rule.high is None else rule.high
+    return ~((column.values < low) | (column.values > high))
+
+
+def _require_enough(target: Target, parts: Parts, spec: Spec) -> None:
+    if len(parts.train) < FEWEST_TRAINING_ROWS:
+        raise InputError(
+            f"There are too few rows: {len(parts.train)} to train on, "
+            f"and a fit needs {FEWEST_TRAINING_ROWS}. "
+            "Use more data, a larger training share or fewer filters."
+        )
+    y = target.values[parts.train]
+    if target.classes:
+        _require_classes(target, parts, spec)
+    elif y.min() == y.max():
+        raise InputError(f"The target {quoted(spec.target)} has the same value in every training row.")
+
+
+def _class_sizes(target: Target, rows: Ints) -> Ints:
+    return np.bincount(target.values[rows].astype(int), minlength=len(target.classes))
+
+
+def _without_empty_classes(target: Target, train: Ints) -> Target:
+    """A filter can take a whole class away."""
+    if not target.classes or (present := _class_sizes(target, train) > 0).all():
+        return target
+    renumbered = np.r_[np.where(present, np.cumsum(present) - 1, np.nan), np.nan]
+    classes = tuple(name for name, kept in zip(target.classes, present, strict=True) if kept)
+    return Target(target.column, renumbered[np.nan_to_num(target.values, nan=-1).astype(int)], classes)
+
+
+def _require_classes(target: Target, parts: Parts, spec: Spec) -> None:
+    trained = _class_sizes(target, parts.train)
+    sizes = trained + _class_sizes(target, parts.validation) + _class_sizes(target, parts.test)
+    shares = (spec.split.train, spec.split.validation, spec.split.test)
+    needed = sum(share > 0 for share in shares) if spec.split.method == "random" else 1
+    if (trained > 0).sum() < 2:
+        raise InputError(
+            f"The training rows hold only one class of {quoted(spec.target)}, and a classifier needs two."
+        )
+    for name, size, in_train in zip(target.classes, sizes, trained, strict=True):
+        if size and (size < needed or not in_train):
+            removable = name in (target.column.levels or ()) and (sizes > 0).sum() > 2
+            raise InputError(
+                f"The class {quoted(name)} has {count(int(size), 'row')}, "
+                f"{in_train} of them in training: too few "
+                "to split. Leave it out, merge it with another class, or change the split.",
+                _without_class(name) if removable else None,
+            )
+
+
+def _without_class(name: str) -> Fix:
+    def apply(spec: Spec) -> Spec:
+        old = next((rule for rule in spec.filters if rule.column == spec.target), Filter(spec.target))
+        return spec.with_filter(replace(old, without=(*old.without, name)))
+
+    return Fix("Leave this class out", apply)
