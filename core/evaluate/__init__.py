@@ -1,0 +1,1 @@
+"""Judging a finished analysis: the cross-check, diagnostics, intervals and comparisons."""

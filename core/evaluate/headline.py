@@ -1,0 +1,122 @@
+"""The answer first: the cards, the sentence that says what they mean, and the equation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..data.split import Part
+from ..summary.metrics import CLASSIFICATION, REGRESSION, Metric
+from ..summary.terms import INTERCEPT
+from ..words import amount, count, number, percent, quoted
+
+SHARES = ("accuracy", "zero_one_loss", "precision", "recall")
+FAIR_LOOKS = 1
+STATISTIC_TITLES = {
+    "adjusted_r2": "Adjusted R²",
+    "f": "F",
+    "f_p_value": "p of F",
+    "deviance": "Deviance",
+    "null_deviance": "Null deviance",
+    "mcfadden_r2": "McFadden's R²",
+    "aic": "AIC",
+    "bic": "BIC",
+    "residual_df": "Residual df",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    metric: Metric
+    values: dict[Part, str]
+    baseline: str
+    why_undefined: str
+
+
+@dataclass(frozen=True)
+class Headline:
+    cards: tuple[Card, ...]
+    sentence: str
+
+
+def headline(analysis: Analysis) -> Headline:
+    scores = {part: analysis.metrics(part) for part in analysis.open_parts}
+    judged, baseline = scores[analysis.judged_on], analysis.baseline(analysis.judged_on)
+    cards = tuple(
+        Card(
+            metric,
+            {part: shown(metric.key, found[metric.key], analysis.unit) for part, found in scores.items()},
+            shown(metric.key, baseline[metric.key], analysis.unit),
+            metric.undefined_because
+            if any(np.isnan(found[metric.key]) for found in [*scores.values(), baseline])
+            else "",
+        )
+        for metric in (CLASSIFICATION if analysis.spec.classifies else REGRESSION)
+        if metric.key != "log_loss" or analysis.model.has_probabilities
+    )
+    return Headline(cards, _sentence(analysis, judged, baseline))
+
+
+def shown(key: str, value: float, unit: str) -> str:
+    if key in SHARES:
+        return percent(value, 1)
+    if key in ("rmse", "mae", "mse"):
+        return amount(value, "" if key == "mse" else unit)
+    return f"{round(value, 3) + 0.0:,.3f}".replace("-", "−") if abs(value) < 1000 else number(value)
+
+
+def _sentence(analysis: Analysis, scores: dict[str, float], baseline: dict[str, float]) -> str:
+    rows = count(len(analysis.rows(analysis.judged_on)), "row")
+    where = (
+        f"On {rows} it never saw"
+        if analysis.judged_on == "validation"
+        else f"On its own {rows} of training data"
+    )
+    target = quoted(analysis.spec.target)
+    if analysis.spec.classifies:
+        better = scores["accuracy"] > baseline["accuracy"]
+        text = (
+            f"{where}, the model gets {target} right {percent(scores['accuracy'], 1)} of the time. "
+            f"Always saying the commonest class gets {percent(baseline['accuracy'], 1)}"
+        )
+    else:
+        better = scores["mae"] < baseline["mae"] or scores["rmse"] < baseline["rmse"]
+        text = (
+            f"{where}, the model misses {target} by {amount(scores['mae'], analysis.unit)} on average. "
+            f"Always guessing the mean misses by {amount(baseline['mae'], analysis.unit)}"
+        )
+    return text + ("." if better else ", so this model is no better than that.")
+
+
+def looks_verdict(looks: int) -> str:
+    if looks <= FAIR_LOOKS:
+        return "This is the first model scored on these test rows, so its test score is a fair estimate."
+    return (
+        f"{looks} different models have been scored on these test rows. Once test scores guide the choice of "
+        "model, they are no longer a fair estimate: expect new data to score worse."
+    )
+
+
+def equation(analysis: Analysis, most: int = 12) -> str:
+    """One line for each score, with its first `most` terms."""
+    terms, lines = analysis.terms, []
+    for label, rows in terms.groupby("class", sort=False) if "class" in terms else [(None, terms)]:
+        used = rows[rows["estimate"].fillna(0) != 0]
+        pieces = [
+            f"{'−' if weight < 0 else '+'} "
+            f"{number(abs(weight), 6)}{'' if term == INTERCEPT else f' · {term}'}"
+            for term, weight in zip(used["term"][:most], used["estimate"], strict=False)
+        ]
+        more = f" + {count(len(used) - most, 'more term')}" if len(used) > most else ""
+        right = " ".join(pieces) or "+ 0"
+        lines.append(f"{_left_side(analysis, label)} = {right[0].strip('+')}{right[2:]}{more}")
+    return "\n".join(lines)
+
+
+def _left_side(analysis: Analysis, label: str | None) -> str:
+    spec, classes = analysis.spec, analysis.model.classes
+    if spec.model == "perceptron":
+        return f"score of {label or classes[1]}"
+    if spec.model == "logistic":
+        return f"log(P({label or classes[1]}) / P({classes[0]}))"
+    return f"log({spec.target})" if spec.log_target else spec.target

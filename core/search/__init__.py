@@ -1,0 +1,1 @@
+"""Looking for a better Spec, on the training rows alone."""

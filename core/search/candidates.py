@@ -1,0 +1,119 @@
+"""The features that a search may choose from, encoded once on the training rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints, sample_of
+from ..data.encoding import Encoding, learn_encoding
+from ..data.problem import Problem, usable_features
+from ..data.split import Folds, make_folds
+from ..evaluate.influence import variance_inflation
+from ..models.linear import spread
+from ..models.moments import fold_moments, whole_moments
+from ..notes import InputError
+from ..spec import Spec
+from ..training import response
+from .subsets import Subsets
+
+# A search ranks features; it does not need more rows than this to do so.
+MOST_ROWS = 50_000
+MOST_LEVELS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """`Z` is the standardised matrix, followed by the target's columns, scaled to a total variance of 1."""
+
+    encoding: Encoding
+    Z: Floats
+    folds: Folds
+    target_variance: float
+
+    @property
+    def names(self) -> list[str]:
+        return [encoder.name for encoder in self.encoding.encoders]
+
+    @property
+    def targets(self) -> int:
+        return int(self.Z.shape[1]) - len(self.encoding.terms)
+
+    @cached_property
+    def cross_validated(self) -> Subsets:
+        return Subsets(fold_moments(self.Z, self.folds), self.encoding.groups, self.targets)
+
+    @cached_property
+    def in_sample(self) -> Subsets:
+        return Subsets(whole_moments(self.Z), self.encoding.groups, self.targets)
+
+
+def search_rows(problem: Problem, most: int = MOST_ROWS) -> Ints:
+    return problem.parts.train[sample_of(len(problem.parts.train), most)]
+
+
+def candidate_names(problem: Problem, spec: Spec) -> list[str]:
+    """Judged on the training rows alone, so that no held-out row can change a search."""
+    rows, names = search_rows(problem), []
+    for name in usable_features(problem.table, spec):
+        column = problem.table[name]
+        distinct = len(np.unique(column.numbers(rows)))
+        if distinct > 1 and (column.is_quantity or distinct <= MOST_LEVELS or name in spec.chosen):
+            names.append(name)
+    return names
+
+
+def gather(problem: Problem, spec: Spec, names: list[str], most_rows: int = MOST_ROWS) -> Candidates:
+    """Each feature keeps the shape that the Spec gives it. Products and the location effect take no part."""
+    rows = search_rows(problem, most_rows)
+    plain = spec.but(features=tuple(names), products=(), location=None, intercept=True, model="ridge")
+    encoding = learn_encoding(problem.table, rows, plain)
+    encoding = Encoding(tuple(encoder for encoder in encoding.encoders if encoder.terms))
+    X, y = encoding.matrix(problem.table, rows), response(problem, spec, rows)
+    classes = len(problem.target.classes)
+    Y = np.eye(classes)[y.astype(int)][:, int(classes == 2) :] if classes else y[:, None]
+    variance = float(Y.var(axis=0).sum())
+    if variance == 0:
+        raise InputError("The target does not vary in the rows that the search uses.")
+    Z = np.column_stack([(X - X.mean(axis=0)) / spread(X), (Y - Y.mean(axis=0)) / np.sqrt(variance)])
+    return Candidates(encoding, Z, make_folds(problem.table, rows, spec.split, spec.folds), variance)
+
+
+def rank_features(problem: Problem, spec: Spec) -> pd.DataFrame:
+    """Cross-validated R² of each feature: alone, and what it adds to the chosen others.
+
+    For a chosen feature that is what the model loses without it. VIF is among the chosen features.
+    """
+    found = gather(problem, spec, candidate_names(problem, spec))
+    subsets, names = found.cross_validated, found.names
+    chosen = [at for at, name in enumerate(names) if name in spec.chosen]
+    nothing, with_chosen = subsets.errors([]).mean(), subsets.errors(chosen).mean()
+    adds = {
+        at: errors.mean() - with_chosen
+        for at, errors in zip(chosen, subsets.errors_without_each(chosen), strict=True)
+    }
+    beyond = subsets
+    for at in chosen:
+        beyond = beyond.adding(at)
+    adds |= {at: with_chosen - beyond.errors([at]).mean() for at in range(len(names)) if at not in chosen}
+    table = pd.DataFrame(
+        {
+            "feature": names,
+            "kind": [problem.table[name].kind for name in names],
+            "alone": [1 - subsets.errors([at]).mean() / nothing for at in range(len(names))],
+            "adds": [adds[at] / nothing for at in range(len(names))],
+            "missing": [problem.table[name].missing[problem.parts.train].mean() for name in names],
+            "vif": _inflation(found, chosen),
+        }
+    )
+    return table.sort_values("alone", ascending=False, kind="stable", ignore_index=True)
+
+
+def _inflation(found: Candidates, chosen: list[int]) -> list[float]:
+    """For a feature that is not chosen, the VIF that it would have if it were."""
+    subsets = found.in_sample
+    return [
+        variance_inflation(subsets.moments.fitting[0], group, subsets.columns([k for k in chosen if k != at]))
+        for at, group in enumerate(subsets.groups)
+    ]

@@ -1,0 +1,93 @@
+"""A first analysis for a table that has just arrived, and what follows from changing the target."""
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints, sample_of
+from ..data.problem import pose, usable_features
+from ..data.table import Column, Table
+from ..data.target import is_categorical
+from ..notes import InputError
+from ..spec import MOST_CLASSES, ModelName, Reading, Spec, Split
+from ..words import words_in
+
+TARGET_WORDS = (
+    "target",
+    "label",
+    "outcome",
+    "price",
+    "preis",
+    "prix",
+    "precio",
+    "prezzo",
+    "prijs",
+    "class",
+    "species",
+)
+MOST_FEATURES = 6
+MOST_LEVELS = 30
+FEWEST_ROWS_TO_SPLIT = 10
+
+
+def natural_model(column: Column) -> ModelName:
+    return "logistic" if is_categorical(column) else "least-squares"
+
+
+def with_target(table: Table, spec: Spec, target: str) -> Spec:
+    """Keeps the model where it still suits, and forgets what belonged to the old target."""
+    model = natural_model(table.with_kinds(spec.kinds)[target])
+    spec = spec.without(target).but(target=target, positive=None, cuts=(), log_target=False)
+    return spec if spec.classifies == (model == "logistic") else spec.with_model(model)
+
+
+def propose(table: Table, reading: Reading) -> Spec:
+    columns = [column for column in table.columns.values() if column.kind != "identifier" and column.varies]
+    targets = [c for c in columns if c.kind == "numeric" or 0 < len(c.levels or ()) <= MOST_CLASSES]
+    if not targets or len(columns) < 2:
+        raise InputError(
+            "There is no usable feature and target: "
+            "a model needs two columns that vary and are not identifiers. "
+            f"This file was read as {len(table):,} rows of {len(table.columns):,} columns."
+        )
+    target = max(reversed(targets), key=_target_appeal)
+    split = Split() if len(table) >= FEWEST_ROWS_TO_SPLIT else Split(100, 0, 0)
+    spec = Spec(target=target.name, model=natural_model(target), reading=reading, split=split)
+    try:
+        rows = pose(table, spec).parts.train
+    except InputError:
+        return spec.with_features(usable_features(table, spec)[:MOST_FEATURES])  # the page says what is wrong
+    return spec.with_features(_strongest(table, spec, rows[sample_of(len(rows), 5000)]))
+
+
+def _target_appeal(column: Column) -> tuple[bool, int, bool]:
+    """A telling name, the shorter the better (price, not price per m²), and then a number."""
+    words = words_in(column.name)
+    named = words == ["y"] or any(word.endswith(TARGET_WORDS) for word in words)
+    return named, -len(words) * named, column.kind == "numeric"
+
+
+def _strongest(table: Table, spec: Spec, rows: Ints) -> list[str]:
+    target = table[spec.target]
+    y = target.numbers(rows)
+    y = (y == pd.Series(y).mode()[0]).astype(float) if target.levels is not None else y
+    usable = usable_features(table, spec)
+    strength = {name: _strength(table[name], rows, y) for name in usable}
+    chosen: list[str] = []
+    terms = 0
+    for name in sorted(usable, key=lambda name: -strength[name]):
+        width = 1 if table[name].is_quantity else len(table[name].levels or ()) - 1
+        if len(chosen) < MOST_FEATURES and width < MOST_LEVELS and terms + width <= max(len(rows) / 3, 1):
+            chosen, terms = [*chosen, name], terms + width
+    return [name for name in usable if name in chosen] or list(usable[:1])
+
+
+def _strength(column: Column, rows: Ints, y: Floats) -> float:
+    """The share of y's variance that the column explains, less what it would explain by chance."""
+    x = column.numbers(rows)
+    x, y = x[~np.isnan(x)], y[~np.isnan(x)]
+    if len(x) < 3 or np.ptp(x) == 0 or np.ptp(y) == 0 or np.abs(x).max() > 1e100:
+        return -1.0
+    if column.is_quantity:
+        return float(np.corrcoef(x, y)[0, 1] ** 2 * len(x) - 1) / len(rows)
+    means = pd.Series(y).groupby(x).transform("mean").to_numpy()
+    return float(means.var() / y.var() * len(x) - len(np.unique(x))) / len(rows)

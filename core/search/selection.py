@@ -1,0 +1,148 @@
+"""Automatic selection: a subset of features for each size, scored by cross-validation or BIC."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from ..arrays import Floats
+from ..models.penalised import penalty_grid, weight_path
+from ..notes import InputError
+from .candidates import Candidates
+from .subsets import Subsets
+
+Method = Literal["forward", "backward", "best subset", "lasso path"]
+Criterion = Literal["cross-validation", "BIC"]
+METHODS: tuple[Method, ...] = get_args(Method)
+CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
+MOST_FOR_BEST_SUBSET = 20
+MOST_BRANCHES = 60_000
+# Models within two points of BIC are conventionally not told apart.
+BIC_TIE = 2.0
+Judge = Callable[[Floats, list[int]], float]
+
+
+@dataclass(frozen=True)
+class Step:
+    """`score` is the cross-validated mean squared error, or the BIC."""
+
+    features: tuple[str, ...]
+    score: float
+    std_error: float
+
+
+@dataclass(frozen=True)
+class Selection:
+    steps: tuple[Step, ...]
+    criterion: Criterion
+
+    @property
+    def best(self) -> Step:
+        return min(self.steps, key=lambda step: step.score)
+
+    @property
+    def simplest_as_good(self) -> Step:
+        """The fewest features within one standard error of the best."""
+        slack = BIC_TIE if self.criterion == "BIC" else self.best.std_error
+        return next(step for step in self.steps if step.score <= self.best.score + slack)
+
+
+def select(found: Candidates, method: Method, criterion: Criterion, most: int | None = None) -> Selection:
+    subsets = found.in_sample if criterion == "BIC" else found.cross_validated
+    rows = len(found.Z)
+
+    def judge(errors: Floats, chosen: list[int]) -> float:
+        mse = float(errors.mean()) * found.target_variance
+        if criterion != "BIC":
+            return mse
+        # Each target column has its own weights, but several classes' indicators add up to one.
+        free = max(found.targets - 1, 1)
+        terms = sum(len(subsets.groups[at]) for at in chosen) + 1
+        fit = rows * float(np.log(max(mse, 1e-12 * found.target_variance)))
+        return free * (fit + terms * float(np.log(rows))) if terms < rows - 1 else np.inf
+
+    if method == "forward":
+        path = forward(subsets, judge, most or len(subsets.groups))
+    elif method == "backward":
+        path = _backward(subsets, judge)
+    else:
+        sets = _best_subsets(found.in_sample) if method == "best subset" else _lasso_entries(found)
+        path = ((chosen, subsets.errors(chosen)) for chosen in sets)
+    steps = [
+        Step(
+            tuple(found.names[at] for at in chosen),
+            judge(errors, chosen),
+            float(errors.std(ddof=1) / np.sqrt(len(errors))) * found.target_variance
+            if len(errors) > 1
+            else 0.0,
+        )
+        for chosen, errors in path
+    ]
+    return Selection(tuple(sorted(steps, key=lambda step: len(step.features))), criterion)
+
+
+def forward(subsets: Subsets, judge: Judge, most: int) -> Iterator[tuple[list[int], Floats]]:
+    chosen: list[int] = []
+    while len(chosen) < min(most, len(subsets.groups)):
+        trials = {at: subsets.errors([at]) for at in range(len(subsets.groups)) if at not in chosen}
+        best = min(trials, key=lambda at: judge(trials[at], [*chosen, at]))
+        chosen, subsets = [*chosen, best], subsets.adding(best)
+        yield chosen, trials[best]
+
+
+def _backward(subsets: Subsets, judge: Judge) -> Iterator[tuple[list[int], Floats]]:
+    chosen = list(range(len(subsets.groups)))
+    yield chosen, subsets.errors(chosen)
+    while len(chosen) > 1:
+        smaller = ([other for other in chosen if other != at] for at in chosen)
+        trials = list(zip(smaller, subsets.errors_without_each(chosen), strict=True))
+        chosen, errors = min(trials, key=lambda trial: judge(trial[1], trial[0]))
+        yield chosen, errors
+
+
+def _best_subsets(subsets: Subsets) -> list[list[int]]:
+    """The least training error for each number of features, by branch and bound.
+
+    Dropping a feature never lowers the error, so a set bounds all of its subsets.
+    """
+    count = len(subsets.groups)
+    if count > MOST_FOR_BEST_SUBSET:
+        raise InputError(f"Best subset takes up to {MOST_FOR_BEST_SUBSET} candidates, and there are {count}.")
+    everything = list(range(count))
+    lowest, best = np.full(count + 1, np.inf), {count: everything}
+    lowest[count] = subsets.errors(everything)[0]
+    branches = [(lowest[count], everything, everything)]  # the set's error, the set, those still free to go
+    for _ in range(MOST_BRANCHES):
+        if not branches:
+            return [best[size] for size in sorted(best)]
+        bound, chosen, free = branches.pop()
+        if not (bound < lowest[max(len(chosen) - len(free), 1) : len(chosen)]).any():
+            continue
+        errors = {at: error[0] for at, error in zip(chosen, subsets.errors_without_each(chosen), strict=True)}
+        # The costliest drop gets the largest branch, which is then the likeliest to be cut off.
+        free = sorted(free, key=lambda at: -errors[at])
+        for position, at in enumerate(free):
+            rest = [other for other in chosen if other != at]
+            if errors[at] < lowest[len(rest)]:
+                lowest[len(rest)], best[len(rest)] = errors[at], rest
+            branches.append((errors[at], rest, free[position + 1 :]))
+    raise InputError(
+        "Too many subsets are about equally good to try them all. Use fewer candidates, or forward selection."
+    )
+
+
+def _lasso_entries(found: Candidates) -> list[list[int]]:
+    """Features in the order in which the lasso first gives any of their terms a weight."""
+    moments, width = found.in_sample.moments.fitting[0], len(found.encoding.terms)
+    entry = np.full(width, np.inf)
+    for target in range(width, len(moments)):
+        own = np.r_[np.arange(width), target]
+        alphas = penalty_grid(moments[np.ix_(own, own)], 1.0)[0] * np.geomspace(1, 1e-4, 100)
+        weights = np.abs(weight_path(moments[np.ix_(own, own)], alphas, 1.0))
+        first = (weights > 0).argmax(axis=0)
+        # Of two that enter at one step, the larger weight came first.
+        when = -(alphas[first] + 1e-9 * weights[first, np.arange(width)])
+        entry = np.minimum(entry, np.where(weights.any(axis=0), when, np.inf))
+    order = np.argsort([entry[group].min() for group in found.encoding.groups], kind="stable").tolist()
+    return [order[: size + 1] for size in range(len(order))]

@@ -1,0 +1,1 @@
+"""The tables that describe a fit: its terms and its scores."""

@@ -1,0 +1,113 @@
+"""How good predictions are. What is undefined is NaN, never 0."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+
+Metrics = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    title: str
+    help: str
+    higher_is_better: bool
+    undefined_because: str = ""
+
+
+REGRESSION = (
+    Metric(
+        "rmse", "RMSE", "Root mean squared error: a typical miss, with large misses counting most.", False
+    ),
+    Metric("mae", "MAE", "Mean absolute error: the average size of a miss.", False),
+    Metric(
+        "r2",
+        "R²",
+        "1 − MSE / variance. 1 is perfect, 0 is no better than the mean.",
+        True,
+        "the target does not vary",
+    ),
+    Metric(
+        "mse", "MSE", "Mean squared error, in the target's units squared. Least squares minimises it.", False
+    ),
+)
+CLASSIFICATION = (
+    Metric("accuracy", "Accuracy", "The share of rows put in the right class.", True),
+    Metric("zero_one_loss", "Zero/one loss", "The share of rows put in a wrong class: 1 − accuracy.", False),
+    Metric(
+        "auc",
+        "AUC",
+        "How often a positive row outscores a negative one. Guessing gets 0.5.",
+        True,
+        "a class has no rows",
+    ),
+    Metric(
+        "log_loss",
+        "Log loss",
+        "Mean −log of the probability given to the true class.",
+        False,
+        "there are no probabilities",
+    ),
+    Metric(
+        "precision",
+        "Precision",
+        "Of the rows called positive, the share that are.",
+        True,
+        "a class is never predicted",
+    ),
+    Metric(
+        "recall", "Recall", "Of the positive rows, the share that are found.", True, "a class has no rows"
+    ),
+    Metric(
+        "f1",
+        "F1",
+        "The harmonic mean of precision and recall.",
+        True,
+        "a class is neither present nor predicted",
+    ),
+)
+
+
+def regression_metrics(actual: Floats, predicted: Floats | float) -> Metrics:
+    errors = actual - predicted
+    mse = float(errors @ errors) / len(errors)
+    r2 = 1 - mse / float(actual.var()) if actual.min() < actual.max() else np.nan
+    return {"mse": mse, "rmse": mse**0.5, "mae": float(np.abs(errors).mean()), "r2": r2}
+
+
+def classification_metrics(
+    actual: Ints, predicted: Ints, scores: Floats, probabilities: Floats | None
+) -> Metrics:
+    """With three or more classes, precision, recall, F1 and AUC are plain means over the classes."""
+    from sklearn.metrics import log_loss, precision_recall_fscore_support, roc_auc_score
+
+    classes = np.arange(2 if scores.ndim == 1 else scores.shape[1])
+    positives = classes[1:] if scores.ndim == 1 else classes
+    ranking = scores[:, None] if scores.ndim == 1 else scores if probabilities is None else probabilities
+    with warnings.catch_warnings(action="ignore"):
+        rates = precision_recall_fscore_support(actual, predicted, labels=positives, zero_division=np.nan)
+        aucs = [roc_auc_score(actual == k, column) for k, column in zip(positives, ranking.T, strict=True)]
+    accuracy = float(np.mean(actual == predicted))
+    return {
+        "accuracy": accuracy,
+        "zero_one_loss": 1 - accuracy,
+        **{
+            key: float(np.mean(rate)) for key, rate in zip(("precision", "recall", "f1"), rates, strict=False)
+        },
+        "auc": float(np.mean(aucs)),
+        "log_loss": np.nan
+        if probabilities is None
+        else float(log_loss(actual, probabilities, labels=classes)),
+    }
+
+
+def majority_metrics(actual: Ints, trained_on: Ints, classes: int) -> Metrics:
+    """Always says the commonest training class, with the training shares as its probabilities."""
+    shares = np.tile(np.bincount(trained_on, minlength=classes) / len(trained_on), (len(actual), 1))
+    return classification_metrics(
+        actual, shares.argmax(axis=1), shares[:, 1] if classes == 2 else shares, shares
+    )
