@@ -1,0 +1,213 @@
+"""Where the prediction changes. Every chart here is a slice of the model that was really fitted."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..arrays import Floats
+from ..evaluate.cases import slice_scores, sweep
+from .canvas import (
+    ALERT_COLOUR,
+    GUIDE_COLOUR,
+    MODEL_COLOUR,
+    Figure,
+    Trace,
+    class_colour,
+    class_marker,
+    column_axis,
+    figure,
+    figure_3d,
+    literal,
+    points,
+)
+from .rows import Cloud, cloud, values_of
+
+GRID = 70
+CLEAR = "rgba(0,0,0,0)"
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """A grid over two features."""
+
+    names: tuple[str, str]
+    x: Floats
+    y: Floats
+
+    @classmethod
+    def over(cls, analysis: Analysis, names: tuple[str, str], steps: int = GRID) -> "Plane":
+        return cls(names, *(sweep(analysis, name, steps, margin=0.06) for name in names))
+
+    @property
+    def varied(self) -> dict[str, Floats]:
+        return {
+            name: values.ravel() for name, values in zip(self.names, np.meshgrid(self.x, self.y), strict=True)
+        }
+
+    def contour(self, values: Floats, **style: Any) -> Trace:
+        z = values.reshape(len(self.y), len(self.x))
+        return {
+            "type": "contour",
+            "x": self.x,
+            "y": self.y,
+            "z": z,
+            "showscale": False,
+            "hoverinfo": "skip",
+            **style,
+        }
+
+    def region(self, margin: Floats, inside: str) -> Trace:
+        """Shades where the margin is above zero, and draws the line where it is zero."""
+        reach = float(np.abs(margin).max()) or 1.0
+        return self.contour(
+            margin,
+            contours={"start": 0, "end": 0, "size": reach, "coloring": "fill"},
+            colorscale=[[0, CLEAR], [0.5, CLEAR], [0.5, inside], [1, inside]],
+            line={"color": MODEL_COLOUR, "width": 2, "smoothing": 0},
+            name="boundary",
+        )
+
+    def axes(self, analysis: Analysis) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Locks the aspect, so that a right angle on the chart stays one whatever the window's size."""
+        first, second = (analysis.table[name] for name in self.names)
+        locked = {"scaleanchor": "x", "scaleratio": self.aspect}
+        return (
+            column_axis(first, range=self.x[[0, -1]].tolist(), constrain="domain", showgrid=False),
+            column_axis(second, range=self.y[[0, -1]].tolist(), constrain="domain", showgrid=False, **locked),
+        )
+
+    @property
+    def aspect(self) -> float:
+        """The length on screen of one unit of y, in units of x."""
+        return float(0.62 * np.ptp(self.x) / np.ptp(self.y))
+
+
+def margins(analysis: Analysis, scores: Floats) -> dict[int, Floats]:
+    """For each class that has a region of its own: how far ahead it is.
+
+    It is predicted where that is above 0.
+    """
+    if scores.ndim == 1:
+        return {1: scores - analysis.model.cut(analysis.spec.view.threshold)}
+    return {k: scores[:, k] - np.delete(scores, k, axis=1).max(axis=1) for k in range(scores.shape[1])}
+
+
+def class_cloud(analysis: Analysis, names: tuple[str, ...], most: int = 1200) -> Cloud:
+    """The features' coordinates, then the actual and the predicted class."""
+    return cloud(
+        analysis,
+        *(values_of(analysis, name) for name in names),
+        analysis.actual,
+        analysis.predicted,
+        most=most,
+    )
+
+
+def class_points(analysis: Analysis, drawn: Cloud, mark_mistakes: bool = True) -> list[Trace]:
+    *where, actual, predicted = drawn.coordinates
+    groups = [(name, actual == k, class_marker(k)) for k, name in enumerate(analysis.model.classes)]
+    if mark_mistakes:
+        groups.append(
+            ("mistake", actual != predicted, {"color": ALERT_COLOUR, "symbol": "circle-open", "size": 11})
+        )
+    traces = [
+        points(where[0][own], where[1][own], name, marker, drawn.rows[own]) for name, own, marker in groups
+    ]
+    if len(where) == 3:
+        for trace, (_, own, marker) in zip(traces, groups, strict=True):
+            symbol = marker["symbol"] if not marker["symbol"].startswith("triangle") else "cross"
+            trace |= {
+                "type": "scatter3d",
+                "z": where[2][own],
+                "marker": marker | {"size": marker["size"] / 2, "symbol": symbol},
+            }
+    return traces
+
+
+def boundary(analysis: Analysis, names: tuple[str, str], contours: bool = False) -> Figure:
+    plane = Plane.over(analysis, names)
+    scores = slice_scores(analysis, plane.varied)
+    ahead = margins(analysis, scores)
+    regions = ahead | ({0: -ahead[1]} if scores.ndim == 1 else {})
+    traces = [plane.region(margin, class_colour(k, 0.14)) for k, margin in regions.items()]
+    if contours and (chances := analysis.model.probabilities(scores)) is not None:
+        levels = {"start": 0.1, "end": 0.9, "size": 0.2, "coloring": "none", "showlabels": True}
+        shown = chances[:, 1] if scores.ndim == 1 else chances.max(axis=1)
+        traces.append(
+            plane.contour(
+                shown, contours=levels, line={"color": GUIDE_COLOUR, "width": 1}, name="probability"
+            )
+        )
+    drawn = class_cloud(analysis, names)
+    arrows = _weight_arrow(plane, ahead[1]) if scores.ndim == 1 else []
+    return figure(
+        [*traces, *class_points(analysis, drawn)],
+        *plane.axes(analysis),
+        drawn.remark,
+        height=520,
+        annotations=arrows,
+    )
+
+
+def _weight_arrow(plane: Plane, margin: Floats) -> list[dict[str, Any]]:
+    """From the boundary's point nearest the middle, in the direction in which the score rises
+    fastest on screen.
+    """
+    z = margin.reshape(len(plane.y), len(plane.x))
+    slope_y, slope_x = np.gradient(z, plane.y, plane.x)
+    changes = ((z[:-1, :-1] > 0) != (z[1:, :-1] > 0)) | ((z[:-1, :-1] > 0) != (z[:-1, 1:] > 0))
+    cells = np.argwhere(changes)
+    if not len(cells):
+        return []
+    row, column = cells[np.linalg.norm(cells - np.array(z.shape) / 2, axis=1).argmin()]
+    # Screen coordinates are (x, y × aspect).
+    slope = np.array([slope_x[row, column], slope_y[row, column] / plane.aspect])
+    if not slope.any():
+        return []
+    to_data = np.array([1, 1 / plane.aspect])
+    tail = np.array([plane.x[column], plane.y[row]]) - z[row, column] * slope / (slope @ slope) * to_data
+    head = tail + 0.13 * np.ptp(plane.x) * slope / np.linalg.norm(slope) * to_data
+    arrow = {"x": head[0], "y": head[1], "ax": tail[0], "ay": tail[1], "axref": "x", "ayref": "y", "text": ""}
+    label = {"x": head[0], "y": head[1], "text": "<b>w</b>", "showarrow": False, "xshift": 12, "yshift": 8}
+    return [
+        arrow | {"arrowhead": 2, "arrowwidth": 2.5, "arrowcolor": MODEL_COLOUR},
+        label | {"font": {"color": MODEL_COLOUR, "size": 16}},
+    ]
+
+
+def boundary_3d(analysis: Analysis, names: tuple[str, str, str]) -> Figure:
+    x, y, z = (
+        grid.ravel()
+        for grid in np.meshgrid(*(sweep(analysis, name, 14, 0.04) for name in names), indexing="ij")
+    )
+    ahead = margins(analysis, slice_scores(analysis, dict(zip(names, (x, y, z), strict=True))))
+    hidden = {"show": False}
+    surfaces = [
+        {
+            "type": "isosurface",
+            "x": x,
+            "y": y,
+            "z": z,
+            "value": margin,
+            "isomin": 0,
+            "isomax": 1e-9 * np.abs(margin).max(),
+        }
+        | {
+            "surface": {"count": 1},
+            "caps": {"x": hidden, "y": hidden, "z": hidden},
+            "opacity": 0.4,
+            "hoverinfo": "skip",
+        }
+        | {
+            "colorscale": [[0, MODEL_COLOUR], [1, MODEL_COLOUR]],
+            "showscale": False,
+            "name": literal(analysis.model.classes[k]),
+        }
+        for k, margin in ahead.items()
+        if margin.min() < 0 < margin.max()
+    ]
+    drawn = class_cloud(analysis, names, 800)
+    first, second, third = (column_axis(analysis.table[name]) for name in names)
+    return figure_3d([*surfaces, *class_points(analysis, drawn)], first, second, third, drawn.remark)

@@ -1,0 +1,201 @@
+"""What every chart shares: colours, escaping, axes, and thinning long tables to a fixed size.
+
+Traces are plain dicts and skip plotly's validation, which costs more than the fit does. The tests
+validate every chart instead.
+"""
+
+import html
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ..arrays import Floats, Ints, equal_bins, sample_of
+from ..data.split import Part
+from ..data.table import Column, as_dates
+
+Trace = dict[str, Any]
+Figure = Any  # plotly ships no types
+
+# Told apart with any common form of colour blindness, on light and dark backgrounds alike.
+PART_COLOURS: dict[Part, str] = {"train": "#4C8DF6", "validation": "#EE8A1D", "test": "#14A37F"}
+_CLASS_COLOURS = ("#7B61E0", "#D9A400", "#D6527C", "#1BA3B8", "#7A9A2E", "#A9714B", "#5B7FA6", "#C869D6")
+_CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down")
+MODEL_COLOUR, GUIDE_COLOUR, ALERT_COLOUR = "#D6336C", "#8A8FA0", "#E5484D"
+DIVERGING = [[0, "#2F6FDE"], [0.5, "rgba(160,164,178,0.25)"], [1, "#E5484D"]]
+MOST_POINTS = 2500
+EXTREMES = 10
+
+
+def literal(text: object) -> str:
+    """Plotly reads tags, `%{…}` and `$…$` in any text."""
+    return html.escape(str(text), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+
+
+def class_colour(at: int, opacity: float = 1.0) -> str:
+    code = _CLASS_COLOURS[at % len(_CLASS_COLOURS)]
+    return f"rgba({int(code[1:3], 16)},{int(code[3:5], 16)},{int(code[5:], 16)},{opacity})"
+
+
+def class_marker(at: int) -> dict[str, Any]:
+    return {
+        "color": class_colour(at),
+        "symbol": _CLASS_SYMBOLS[at % len(_CLASS_SYMBOLS)],
+        "size": 6,
+        "opacity": 0.75,
+    }
+
+
+def axis(title: str, **settings: Any) -> dict[str, Any]:
+    return {"title": {"text": literal(title)}, "zeroline": False, "automargin": True, **settings}
+
+
+def labelled_axis(title: str, labels: Any, **settings: Any) -> dict[str, Any]:
+    """Labels at 0, 1, 2…, so that plotly never takes a label for a number or a date."""
+    texts = [literal(label if len(label) <= 36 else label[:35] + "…") for label in labels]
+    step = -(-len(texts) // 45) or 1
+    return axis(title, tickvals=list(range(len(texts)))[::step], ticktext=texts[::step], **settings)
+
+
+def column_axis(column: Column, **settings: Any) -> dict[str, Any]:
+    if column.levels is None:
+        return axis(column.title, **settings)
+    return labelled_axis(column.title, column.levels, **settings)
+
+
+def placed(column: Column, values: Floats, jitter: bool = False) -> Any:
+    """Where values go on the column's axis. Rows at one level are spread out so that all show."""
+    if column.kind == "date":
+        return as_dates(values)
+    return values + scatter_noise(len(values), 0.25) if jitter and column.levels is not None else values
+
+
+def scatter_noise(count: int, reach: float) -> Floats:
+    return np.random.RandomState(0).uniform(-reach, reach, count)
+
+
+def thinned(*coordinates: Floats, most: int = MOST_POINTS) -> Ints:
+    """An even sample of the positions, plus the extremes of each coordinate."""
+    count = len(coordinates[0])
+    if count <= max(most, 2 * EXTREMES):
+        return np.arange(count)
+    ends = [
+        np.argpartition(np.nan_to_num(sign * values, nan=np.inf), EXTREMES)[:EXTREMES]
+        for values in coordinates
+        for sign in (1, -1)
+    ]
+    return np.unique(np.concatenate([sample_of(count, most), *ends]))
+
+
+def sample_remark(shown: int, total: int) -> str:
+    return f"{shown:,} of {total:,} rows shown, with the extremes" if shown < total else ""
+
+
+def points(
+    x: Any, y: Any, name: str, marker: Mapping[str, Any], rows: Ints | None = None, **more: Any
+) -> Trace:
+    """`rows` are positions in the table.
+
+    They travel with the points, counted from 1, for hover and selection.
+    """
+    trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "name": literal(name),
+        "marker": dict(marker),
+    }
+    if rows is not None:
+        trace |= {"customdata": (rows + 1).tolist(), "hovertemplate": "row %{customdata}<br>%{x}, %{y}"}
+    return trace | more
+
+
+def part_marker(part: Part) -> dict[str, Any]:
+    return {"color": PART_COLOURS[part], "size": 5, "opacity": 0.55}
+
+
+def line(
+    x: Any, y: Any, name: str = "", colour: str = MODEL_COLOUR, width: float = 2.5, **more: Any
+) -> Trace:
+    style = {"color": colour, "width": width, "dash": more.pop("dash", "solid")}
+    trace = {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": literal(name), "line": style}
+    return trace | {"showlegend": bool(name)} | more
+
+
+def guide(x: Any, y: Any, name: str = "") -> Trace:
+    return line(x, y, name, GUIDE_COLOUR, 1.5, dash="dash", hoverinfo="skip")
+
+
+def trend(x: Floats, y: Floats, bins: int = 15) -> tuple[Floats, Floats]:
+    """Means of x and y in bins of x, from every row."""
+    known = ~np.isnan(x) & ~np.isnan(y)
+    x, y = x[known], y[known]
+    distinct = np.unique(x[sample_of(len(x), 5000)])
+    if len(distinct) <= bins:
+        return distinct, np.array([y[x == value].mean() for value in distinct])
+    groups = equal_bins(x, min(bins, len(x) // 10))
+    return np.array([x[group].mean() for group in groups]), np.array([y[group].mean() for group in groups])
+
+
+def figure(
+    traces: list[Trace],
+    x: dict[str, Any],
+    y: dict[str, Any],
+    remark: str = "",
+    frames: Any = None,
+    **layout: Any,
+) -> Figure:
+    base: dict[str, Any] = {
+        "xaxis": x,
+        "yaxis": y,
+        "height": 380,
+        "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "hovermode": "closest",
+        "annotations": layout.pop("annotations", []),
+    }
+    if remark:
+        corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom"}
+        base["annotations"].append(
+            {"text": remark, "showarrow": False, "font": {"size": 11, "color": GUIDE_COLOUR}, **corner}
+        )
+    return go.Figure({"data": traces, "layout": base | layout, "frames": frames or []}, _validate=False)
+
+
+def _scene_axis(flat: dict[str, Any]) -> dict[str, Any]:
+    """WebGL text has no maths or templates, and would show numbered entities as they are."""
+
+    def plain(text: str) -> str:
+        return text.replace("&#36;", "$").replace("&#37;", "%")
+
+    ticks = (
+        {"tickvals": flat["tickvals"], "ticktext": list(map(plain, flat["ticktext"]))}
+        if "tickvals" in flat
+        else {}
+    )
+    return {"title": {"text": plain(flat["title"]["text"])}, "gridcolor": "rgba(138,143,160,0.35)", **ticks}
+
+
+def figure_3d(
+    traces: list[Trace], x: dict[str, Any], y: dict[str, Any], z: dict[str, Any], remark: str
+) -> Figure:
+    axes = {"xaxis": _scene_axis(x), "yaxis": _scene_axis(y), "zaxis": _scene_axis(z)}
+    scene = axes | {
+        "aspectmode": "cube",
+        "camera": {"eye": {"x": 1.4, "y": -1.5, "z": 0.6}, "center": {"z": -0.2}},
+    }
+    return figure(traces, {"visible": False}, {"visible": False}, remark, scene=scene, height=540)
+
+
+def as_html(chart: Figure) -> str:
+    """For a page outside Streamlit, which must name a template or it gets placeholder colours."""
+    chart = go.Figure(chart.to_dict()).update_layout(template="plotly_white")
+    return str(chart.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False}))
+
+
+def plotly_script() -> str:
+    from plotly.offline import get_plotlyjs
+
+    return str(get_plotlyjs())

@@ -1,0 +1,84 @@
+"""Charts of the weights."""
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..evaluate.curves import path_of
+from .canvas import (
+    MODEL_COLOUR,
+    PART_COLOURS,
+    Figure,
+    axis,
+    class_colour,
+    figure,
+    guide,
+    labelled_axis,
+    line,
+    points,
+)
+
+MOST_TERMS = 25
+MOST_PATHS = 60
+
+
+def effects(analysis: Analysis) -> Figure:
+    """Standardised, so that terms in different units can share an axis."""
+    terms = analysis.terms.dropna(subset="standardised")
+    terms = terms[terms["status"] == ""]
+    shown = terms.loc[terms["standardised"].abs().sort_values(kind="stable").index[-MOST_TERMS:]]
+    labels = shown["class"] + ": " + shown["term"] if "class" in shown else shown["term"]
+    reach = ((shown["upper"] - shown["estimate"]) * shown["standardised"] / shown["estimate"]).abs()
+    bars = {"type": "data", "array": reach.to_numpy(), "thickness": 1.5, "width": 0}
+    marker = {"color": PART_COLOURS["train"], "size": 9}
+    dots = points(
+        shown["standardised"].to_numpy(),
+        np.arange(len(shown)),
+        "",
+        marker,
+        error_x=bars,
+        hovertemplate="%{x:.3g}",
+    )
+    scale = "Change in score" if analysis.spec.classifies else "SDs of the target"
+    return figure(
+        [guide([0, 0], [-0.5, len(shown) - 0.5]), dots],
+        axis(f"{scale} per SD of the term"),
+        labelled_axis("", labels),
+        f"The {len(shown)} largest of {len(terms)} terms" if len(shown) < len(terms) else "",
+        height=130 + 24 * len(shown),
+        showlegend=False,
+    )
+
+
+def weight_paths(analysis: Analysis) -> Figure:
+    path, terms = path_of(analysis), analysis.model.encoding.terms
+    largest = np.argsort(-np.abs(path.weights).max(axis=0), kind="stable")[:MOST_PATHS]
+    traces = [
+        line(
+            path.alphas,
+            path.weights[:, term],
+            terms[term].name,
+            class_colour(rank, 1 if rank < 8 else 0.25),
+            1.8,
+            showlegend=rank < 5,
+        )
+        for rank, term in enumerate(largest)
+    ]
+    traces.append(guide([analysis.alpha] * 2, [path.weights.min(), path.weights.max()], "α in use"))
+    remark = f"The {len(largest)} largest of {len(terms)} terms" if len(largest) < len(terms) else ""
+    return figure(
+        traces,
+        axis("Penalty α", type="log", exponentformat="power"),
+        axis("Weight, on the penalty's scale"),
+        remark,
+    )
+
+
+def tuning(analysis: Analysis) -> Figure:
+    path = path_of(analysis)
+    rmse = np.sqrt(np.maximum(path.errors.mean(axis=0), 0))
+    traces = [
+        line(path.alphas, rmse, "cross-validated", MODEL_COLOUR),
+        guide([analysis.alpha] * 2, [rmse.min(), rmse.max()], "α in use"),
+    ]
+    title = "RMSE of the log" if analysis.spec.log_target else "RMSE"
+    return figure(traces, axis("Penalty α", type="log", exponentformat="power"), axis(title))

@@ -1,0 +1,147 @@
+"""The charts of the Diagnose page."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..analysis import Analysis
+from ..arrays import Floats, Ints
+from ..data.split import Part
+from ..evaluate.cases import slice_scores, sweep
+from ..evaluate.diagnostics import HIGH_COOKS
+from ..evaluate.influence import Influence
+from .canvas import (
+    ALERT_COLOUR,
+    DIVERGING,
+    Figure,
+    Trace,
+    axis,
+    column_axis,
+    figure,
+    guide,
+    line,
+    part_marker,
+    placed,
+    points,
+    sample_remark,
+    thinned,
+    trend,
+)
+from .classification import log_odds
+from .regression import on_model_scale
+from .rows import cloud, values_of
+
+
+def _training_points(x: Floats, y: Floats, rows: Ints) -> tuple[Trace, str]:
+    known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+    shown = known[thinned(x[known], y[known])]
+    return points(x[shown], y[shown], "train", part_marker("train"), rows[shown]), sample_remark(
+        len(shown), len(known)
+    )
+
+
+def qq(analysis: Analysis, found: Influence) -> Figure:
+    order = np.argsort(found.studentised)[: int(np.isfinite(found.studentised).sum())]
+    expected = ndtri(np.arange(1, len(order) + 1) / (len(order) + 1))
+    dots, remark = _training_points(expected, found.studentised[order], analysis.rows("train")[order])
+    ends = expected[[0, -1]] if len(order) else []
+    return figure(
+        [dots, guide(ends, ends, "normal")], axis("Normal quantile"), axis("Studentised residual"), remark
+    )
+
+
+def scale_location(analysis: Analysis, found: Influence) -> Figure:
+    x, y = analysis.scores("train"), np.sqrt(np.abs(found.studentised))
+    dots, remark = _training_points(x, y, analysis.rows("train"))
+    traces = [dots, line(*trend(x, y), "local average", width=2)]
+    return figure(
+        traces, axis(on_model_scale("Fitted value", analysis)), axis("√|studentised residual|"), remark
+    )
+
+
+def leverage(analysis: Analysis, found: Influence) -> Figure:
+    rows = analysis.rows("train")
+    dots, remark = _training_points(found.leverage, found.studentised, rows)
+    traces = [dots]
+    if len(dots["x"]):
+        h = np.linspace(1e-4, min(dots["x"].max() * 1.05 + 1e-3, 0.999), 120)
+        limit = np.sqrt(HIGH_COOKS * found.leverage.sum() * (1 - h) / h)
+        near = limit < 1.2 * np.abs(dots["y"]).max()
+        traces += [guide(h[near], limit[near], f"Cook's distance {HIGH_COOKS}"), guide(h[near], -limit[near])]
+    alone = np.flatnonzero(found.leverage > 1 - 1e-8)[:200]
+    if len(alone):
+        marker = {"color": ALERT_COLOUR, "symbol": "x", "size": 10}
+        traces.append(points(found.leverage[alone], np.zeros(len(alone)), "leverage 1", marker, rows[alone]))
+    return figure(traces, axis("Leverage"), axis("Studentised residual"), remark)
+
+
+def misses(analysis: Analysis, part: Part) -> Floats:
+    """For a classifier: the true class's probability less 1, or signed by class if there are two."""
+    if not analysis.spec.classifies:
+        return analysis.residuals(part)
+    actual, chances = analysis.actual(part), analysis.model.probabilities(analysis.scores(part))
+    if len(analysis.model.classes) == 2:
+        return np.asarray(actual - (analysis.predicted(part) if chances is None else chances[:, 1]))
+    if chances is None:
+        return np.asarray(actual != analysis.predicted(part), dtype=float)
+    return np.asarray(1 - chances[np.arange(len(actual)), actual.astype(int)])
+
+
+def _miss_title(analysis: Analysis) -> str:
+    if not analysis.spec.classifies:
+        return on_model_scale("Residual", analysis)
+    return "Actual − predicted" if len(analysis.model.classes) == 2 else "Size of the miss"
+
+
+def residuals_against(analysis: Analysis, name: str) -> Figure:
+    column, along = analysis.table[name], values_of(analysis, name)
+    drawn = cloud(analysis, along, lambda part: misses(analysis, part))
+    x, y = trend(along("train"), misses(analysis, "train"), 15 if column.levels is None else 300)
+    average = line(
+        placed(column, x), y, "local average", width=2, mode="lines" if column.is_quantity else "markers"
+    )
+    traces = [*drawn.by_part(column), guide(placed(column, drawn.span()), [0, 0]), average]
+    return figure(traces, column_axis(column), axis(_miss_title(analysis)), drawn.remark)
+
+
+def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
+    """With partial residuals for regression: a pattern round the curve is a shape that the model misses."""
+    column, grid = analysis.table[name], sweep(analysis, name)
+    scores = slice_scores(analysis, {name: grid})
+    own = (
+        scores
+        if scores.ndim == 1
+        else log_odds(scores, focus)
+        if analysis.model.has_probabilities
+        else scores[:, focus]
+    )
+    curve = line(placed(column, grid), own, "effect", mode="lines" if column.is_quantity else "markers")
+    if analysis.spec.classifies:
+        return figure([curve], column_axis(column), axis(f"Score for {analysis.model.classes[focus]}"))
+    x, rows = values_of(analysis, name)("train"), analysis.rows("train")
+    known = np.flatnonzero(~np.isnan(x))
+    shown = known[thinned(x[known], analysis.residuals("train")[known])]
+    partial = slice_scores(analysis, {name: x[shown]}) + analysis.residuals("train")[shown]
+    dots = points(
+        placed(column, x[shown], True), partial, "partial residual", part_marker("train"), rows[shown]
+    )
+    y = axis(on_model_scale(analysis.spec.target, analysis))
+    return figure([dots, curve], column_axis(column), y, sample_remark(len(shown), len(known)))
+
+
+def residual_map(analysis: Analysis, latitude: str, longitude: str) -> Figure:
+    where = values_of(analysis, longitude), values_of(analysis, latitude)
+    drawn = cloud(analysis, *where, lambda part: misses(analysis, part), most=3500)
+    east, north, miss = drawn.coordinates
+    reach = float(np.quantile(np.abs(miss), 0.95)) if len(miss) else 1.0
+    bar = {"title": {"text": axis(_miss_title(analysis))["title"]["text"], "side": "right"}, "thickness": 12}
+    marker = {
+        "color": miss,
+        "colorscale": DIVERGING,
+        "cmin": -reach,
+        "cmax": reach,
+        "size": 6,
+        "colorbar": bar,
+    }
+    stretch = 1 / np.cos(np.radians(np.clip(np.median(north), -80, 80))) if len(north) else 1.0
+    y = axis(latitude, scaleanchor="x", scaleratio=float(stretch))
+    return figure([points(east, north, "", marker, drawn.rows)], axis(longitude), y, drawn.remark, height=560)

@@ -1,0 +1,106 @@
+"""Charts of a regression fit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..arrays import Floats
+from ..evaluate.cases import slice_scores, sweep
+from .canvas import (
+    GUIDE_COLOUR,
+    MODEL_COLOUR,
+    Figure,
+    axis,
+    column_axis,
+    figure,
+    figure_3d,
+    guide,
+    line,
+    placed,
+    points,
+    trend,
+)
+from .rows import cloud, values_of
+
+
+def with_unit(title: str, analysis: Analysis) -> str:
+    return f"{title} ({analysis.unit})" if analysis.unit else title
+
+
+def on_model_scale(title: str, analysis: Analysis) -> str:
+    return f"{title} (log scale)" if analysis.spec.log_target else with_unit(title, analysis)
+
+
+def residuals_against_fitted(analysis: Analysis) -> Figure:
+    drawn = cloud(analysis, analysis.scores, analysis.residuals)
+    average = line(*trend(analysis.scores("train"), analysis.residuals("train")), "local average", width=2)
+    x, y = axis(on_model_scale("Fitted value", analysis)), axis(on_model_scale("Residual", analysis))
+    return figure([*drawn.by_part(), guide(drawn.span(), [0, 0]), average], x, y, drawn.remark)
+
+
+def predicted_against_actual(analysis: Analysis) -> Figure:
+    drawn = cloud(analysis, analysis.actual, analysis.predicted)
+    traces = [*drawn.by_part(), guide(drawn.span(), drawn.span(), "perfect")]
+    return figure(
+        traces, axis(with_unit("Actual", analysis)), axis(with_unit("Predicted", analysis)), drawn.remark
+    )
+
+
+def fitted_line(analysis: Analysis, name: str) -> Figure:
+    """Each row is moved to where it would be with typical other features, so a segment is its true
+    residual.
+    """
+    column, model = analysis.table[name], analysis.model
+    drawn = cloud(analysis, values_of(analysis, name), analysis.residuals, most=400)
+    x, residuals = drawn.coordinates
+    on_line = slice_scores(analysis, {name: x})
+    fitted, moved = model.in_units(on_line), model.back(on_line + residuals)
+    dots = replace(drawn, coordinates=(x, moved)).by_part(column)
+    at = np.concatenate([dot["x"] for dot in dots]) if dots else x
+    segments = line(
+        np.repeat(at, 3), _with_gaps(fitted, moved), "residual", GUIDE_COLOUR, 0.7, hoverinfo="skip"
+    )
+
+    grid = sweep(analysis, name)
+    curve = line(placed(column, grid), model.in_units(slice_scores(analysis, {name: grid})), "fitted")
+    if not column.is_quantity:
+        curve = points(
+            curve["x"], curve["y"], "fitted", {"color": MODEL_COLOUR, "size": 11, "symbol": "diamond"}
+        )
+    adjusted = ", adjusted for the other features" if len(analysis.spec.inputs) > 1 else ""
+    y = axis(analysis.problem.target.column.title + adjusted)
+    return figure([segments, *dots, curve], column_axis(column), y, drawn.remark, height=460)
+
+
+def _with_gaps(starts: Floats, ends: Floats) -> Floats:
+    return np.column_stack([starts, ends, np.full(len(starts), np.nan)]).ravel()
+
+
+def fitted_plane(analysis: Analysis) -> Figure:
+    """For a model of exactly two quantities."""
+    first, second = (analysis.table[name] for name in analysis.spec.inputs)
+    drawn = cloud(
+        analysis, values_of(analysis, first.name), values_of(analysis, second.name), analysis.actual, most=800
+    )
+    xs, ys = sweep(analysis, first.name, 25), sweep(analysis, second.name, 25)
+    x, y = np.meshgrid(xs, ys)
+    z = analysis.model.in_units(slice_scores(analysis, {first.name: x.ravel(), second.name: y.ravel()}))
+    surface = {"type": "surface", "x": placed(first, xs), "y": placed(second, ys), "z": z.reshape(x.shape)}
+    surface |= {
+        "opacity": 0.45,
+        "showscale": False,
+        "colorscale": [[0, MODEL_COLOUR], [1, MODEL_COLOUR]],
+        "name": "fitted",
+    }
+    dots = []
+    for dot, part in zip(drawn.by_part(first), dict.fromkeys(drawn.parts.tolist()), strict=True):
+        own = drawn.parts == part
+        dot |= {
+            "type": "scatter3d",
+            "y": placed(second, drawn.coordinates[1][own]),
+            "z": drawn.coordinates[2][own],
+        }
+        dots.append(dot | {"marker": dot["marker"] | {"size": 2.5, "opacity": 0.8}})
+    target = axis(analysis.problem.target.column.title)
+    return figure_3d([surface, *dots], column_axis(first), column_axis(second), target, drawn.remark)

@@ -1,0 +1,50 @@
+"""The rows of an analysis as points, coloured by part or by class."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..arrays import Floats, Ints
+from ..data.split import Part
+from ..data.table import Column
+from .canvas import MOST_POINTS, Trace, part_marker, placed, points, sample_remark, thinned
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """The rows that are drawn: each one's part, position in the table and coordinates."""
+
+    parts: np.ndarray
+    rows: Ints
+    coordinates: tuple[Floats, ...]
+    remark: str
+
+    def by_part(self, x_column: Column | None = None) -> list[Trace]:
+        x, y = self.coordinates[:2]
+        x = placed(x_column, x, jitter=True) if x_column else x
+        own = {part: self.parts == part for part in dict.fromkeys(self.parts.tolist())}
+        return [points(x[at], y[at], part, part_marker(part), self.rows[at]) for part, at in own.items()]
+
+    def span(self, coordinate: int = 0) -> Floats:
+        values = self.coordinates[coordinate]
+        return np.array([values.min(), values.max()]) if len(values) else np.zeros(2)
+
+
+def cloud(analysis: Analysis, *coordinates: Callable[[Part], Floats], most: int = MOST_POINTS) -> Cloud:
+    """Sealed test rows are never in it, nor are rows that lack a coordinate."""
+    parts = analysis.open_parts
+    rows = np.concatenate([analysis.rows(part) for part in parts])
+    values = [np.concatenate([coordinate(part) for part in parts]) for coordinate in coordinates]
+    known = np.flatnonzero(np.all([np.isfinite(column) for column in values], axis=0))
+    shown = known[thinned(*(column[known] for column in values), most=most)]
+    ends = np.cumsum([len(analysis.rows(part)) for part in parts])
+    labels = np.array(parts)[np.searchsorted(ends, shown, side="right")]
+    return Cloud(
+        labels, rows[shown], tuple(column[shown] for column in values), sample_remark(len(shown), len(known))
+    )
+
+
+def values_of(analysis: Analysis, name: str) -> Callable[[Part], Floats]:
+    return lambda part: analysis.table[name].numbers(analysis.rows(part))

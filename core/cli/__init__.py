@@ -1,0 +1,32 @@
+"""The command line. Bad input gets one message on standard error, and exit status 2."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+
+from ..notes import InputError, first_problem
+from .arguments import parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parser().parse_args(argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # an old console cannot show every column name
+    try:
+        if args.command is None:
+            from .serve import serve
+
+            return serve(args.host, args.port)
+        from . import commands
+
+        getattr(commands, args.command)(args)
+    except InputError as error:
+        print(f"fitboard: {error}", file=sys.stderr)
+        return 2
+    except ValidationError as error:
+        print(f"fitboard: an option is not valid ({first_problem(error)}).", file=sys.stderr)
+        return 2
+    return 0

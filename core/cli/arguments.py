@@ -1,0 +1,109 @@
+"""The flags. They are a promise: programs written against them must keep working."""
+
+from argparse import ArgumentParser
+
+from ..spec import MODEL_TITLES
+
+SEPARATORS = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "bar": "|",
+    "spaces": "spaces",
+    "wide-spaces": "wide-spaces",
+}
+
+
+def parser() -> ArgumentParser:
+    # No abbreviations: a new flag would make an abbreviation that works today ambiguous.
+    top = ArgumentParser(
+        prog="fitboard", description="With no command, starts the dashboard.", allow_abbrev=False
+    )
+    top.add_argument("--host", default="localhost", help="address to listen on (default: localhost)")
+    top.add_argument("--port", type=int, help="port to listen on (default: 8501)")
+    commands = top.add_subparsers(dest="command")
+
+    inspect = commands.add_parser("inspect", help="show how a file is read", allow_abbrev=False)
+    fit = commands.add_parser("fit", help="fit a model and cross-check it", allow_abbrev=False)
+    predict = commands.add_parser(
+        "predict", help="predict new rows with a saved analysis", allow_abbrev=False
+    )
+    predict.add_argument("saved", metavar="SAVED.fitboard")
+    for command in (inspect, fit, predict):
+        command.add_argument("data", metavar="DATA", help="a path, or a bundled name such as ames")
+        command.add_argument("--json", action="store_true", help="print JSON")
+    predict.add_argument("--output", required=True, metavar="OUT.csv")
+    _add_model(fit)
+    _add_split(fit)
+    _add_outputs(fit)
+    for command in (inspect, fit, predict):
+        _add_reading(command)
+    return top
+
+
+def _add_model(command: ArgumentParser) -> None:
+    add = command.add_argument_group("model").add_argument
+    add("--target", required=True, metavar="COL")
+    add("--feature", action="append", metavar="COL", help="repeat for each; default: every usable column")
+    add("--model", choices=[*MODEL_TITLES, "auto"], help="default: least-squares, or logistic for categories")
+    add(
+        "--alpha",
+        type=float,
+        metavar="A",
+        help="penalty; ridge, lasso and elastic-net choose one if it is left out",
+    )
+    add(
+        "--l1-ratio",
+        type=float,
+        default=0.5,
+        metavar="R",
+        help="the elastic net's share of L1 (default: 0.5)",
+    )
+    add("--no-intercept", action="store_true")
+    add("--log-target", action="store_true", help="model the log, and score in the target's units")
+    add("--categorical", action="append", default=[], metavar="COL", help="treat numbers as categories")
+    add("--positive", metavar="CLASS", help="the positive class")
+    add(
+        "--cut",
+        action="append",
+        type=float,
+        default=[],
+        metavar="X",
+        help="classify a number at X (default: its median)",
+    )
+    add("--robust", action="store_true", help="HC3 standard errors")
+    add("--drop-missing", action="store_true", help="drop rows with a missing feature, and do not fill them")
+
+
+def _add_split(command: ArgumentParser) -> None:
+    group = command.add_argument_group("split")
+    group.add_argument(
+        "--split", default="60/20/20", metavar="TRAIN/VALIDATION/TEST", help="default: 60/20/20"
+    )
+    group.add_argument("--seed", type=int, default=0, metavar="N")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--split-column", metavar="COL", help="COL holds train, validation or test")
+    add("--split-time", metavar="COL", help="train on the earliest rows")
+    add("--split-group", metavar="COL", help="keep each group in one part")
+    group.add_argument("--test", action="store_true", help="also score the test rows")
+
+
+def _add_outputs(command: ArgumentParser) -> None:
+    add = command.add_argument_group("files to write").add_argument
+    add("--predictions", metavar="OUT.csv")
+    add("--save", metavar="OUT.fitboard")
+    add("--report", metavar="OUT.html")
+    add("--script", metavar="OUT.py")
+
+
+def _add_reading(command: ArgumentParser) -> None:
+    add = command.add_argument_group("reading the file (each is worked out if left out)").add_argument
+    add("--encoding", metavar="NAME")
+    add("--separator", type=lambda text: SEPARATORS.get(text, text), metavar="{" + ",".join(SEPARATORS) + "}")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
+    add("--skip-rows", type=int, metavar="N", help="lines above the header")
+    add("--header-rows", type=int, metavar="N", help="lines in the header; 0 for none")
+    add("--skip-footer", type=int, metavar="N", help="rows to skip at the end; 0 keeps a totals row")
+    add("--dates", choices=["day-first", "month-first"])
+    add("--keep-case", action="store_true", help="keep levels apart that differ only in letter case")
+    add("--sheet", metavar="NAME")

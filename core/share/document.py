@@ -1,0 +1,40 @@
+"""The versioned JSON that links and saved files both carry."""
+
+import json
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..notes import InputError, first_problem
+from ..spec import VERSION, Spec
+
+MOST_BYTES = 1_000_000
+
+
+def write_document(spec: Spec, **facts: Any) -> bytes:
+    """Every field of the Spec is written, so that what is stored never depends on a default."""
+    document = {"version": VERSION, **facts, "spec": spec.to_dict()}
+    return json.dumps(document, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode()
+
+
+def read_document(content: bytes, what: str) -> tuple[Spec, dict[str, Any]]:
+    """`what` names the carrier in messages: "link" or "file"."""
+    try:
+        document = json.loads(content[:MOST_BYTES])
+        if document["version"] > VERSION:
+            raise InputError(
+                f"This {what} was made by a newer version of Fitboard. Update Fitboard to open it."
+            )
+        return Spec.from_dict(document["spec"]), document
+    except InputError:
+        raise
+    except ValidationError as error:
+        raise InputError(
+            f"This {what} holds a choice that is not allowed ({first_problem(error)})."
+        ) from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise damaged(what) from error
+
+
+def damaged(what: str) -> InputError:
+    return InputError(f"This {what} is damaged, perhaps cut short when it was sent. Ask for it again.")

@@ -1,0 +1,42 @@
+"""A Spec as a piece of a web address."""
+
+import base64
+import zlib
+
+from ..data.table import Source
+from ..notes import InputError
+from ..spec import Spec
+from .document import MOST_BYTES, damaged, read_document, write_document
+
+DIGEST_LENGTH = 12
+
+
+def encode_link(source: Source, spec: Spec) -> str:
+    document = write_document(spec, data=source.bundled, digest=source.digest[:DIGEST_LENGTH])
+    return base64.urlsafe_b64encode(zlib.compress(document, 9)).decode().rstrip("=")
+
+
+def decode_link(token: str) -> tuple[Spec, str | None, str]:
+    """The Spec, the name of its bundled data set if it has one, and the start of the data's digest.
+
+    zlib's checksum is what tells a damaged link from a different analysis.
+    """
+    stream = zlib.decompressobj()
+    try:
+        content = stream.decompress(base64.urlsafe_b64decode(token + "=" * (-len(token) % 4)), MOST_BYTES)
+    except (ValueError, zlib.error) as error:
+        raise damaged("link") from error
+    if not stream.eof:
+        raise damaged("link")
+    spec, document = read_document(content, "link")
+    name, digest = document.get("data"), document.get("digest")
+    if not isinstance(name, str | None) or not isinstance(digest, str):
+        raise damaged("link")
+    return spec, name, digest
+
+
+def require_same_data(source: Source, digest: str) -> None:
+    if source.digest[:DIGEST_LENGTH] != digest:
+        raise InputError(
+            "The data here is not the data that this link was made from, so the numbers would differ."
+        )
