@@ -1,0 +1,56 @@
+"""Fitboard's entry point: the page menu and the sidebar."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from core.notes import InputError
+from pages.parts import display, sidebar, state
+
+PAGES = {
+    "Data": "table",
+    "Fit": "show_chart",
+    "Features": "checklist",
+    "Compare": "leaderboard",
+    "Diagnose": "stethoscope",
+    "Predict": "target",
+    "Learn": "school",
+    "Share": "share",
+}
+OPENING = "Fit"
+
+
+def _page(folder: Path, title: str, icon: str) -> st.Page:
+    name, opens = title.lower(), title == OPENING
+    address = "home" if opens else name
+    return st.Page(
+        folder / f"{name}.py", title=title, icon=f":material/{icon}:", url_path=address, default=opens
+    )
+
+
+def main() -> None:
+    st.set_page_config(page_icon=":material/show_chart:", layout="wide", initial_sidebar_state=330)
+    folder = Path(__file__).parent / "pages"
+    st.logo(str(folder / "parts" / "logo.svg"))
+    pages = {title: _page(folder, title, icon) for title, icon in PAGES.items()}
+    # Streamlit serves the opening page at / alone, but people will type /fit.
+    alias = st.Page(
+        lambda: st.switch_page(pages[OPENING]), title=OPENING, url_path="fit", visibility="hidden"
+    )
+    page = st.navigation([*pages.values(), alias], position="top")
+    try:
+        state.begin()
+    except InputError as error:
+        display.bad_link(error)
+        return
+    with st.sidebar:
+        sidebar.draw()
+    sidebar.refusal()
+    try:
+        page.run()
+    except InputError as error:
+        display.problem(error)
+
+
+# Given a script, Streamlit would run a deep link's page without this file on a cold server.
+app = st.App(main, on_script_error=display.unexpected)

@@ -1,0 +1,114 @@
+"""Data: what was read, what each column is, and which rows take part."""
+
+import streamlit as st
+
+from core.charts import data as charts
+from core.data.catalog import catalog
+from core.data.split import PARTS
+from core.spec import KINDS
+from pages.parts import display, filters, reading, state
+
+MOST_ROWS_SHOWN = 5000
+MOST_ORDERED_LEVELS = 100
+
+work, spec = state.work(), state.spec()
+table = work.typed_table()
+
+
+def rows() -> None:
+    display.table(table.to_frame(slice(MOST_ROWS_SHOWN)), hide_index=False, height=480)
+    if len(table) > MOST_ROWS_SHOWN:
+        st.caption(f"The first {MOST_ROWS_SHOWN:,} of {len(table):,} rows. Models use all of them.")
+
+
+def columns() -> None:
+    summary = work.remember(("summary", spec.reading, spec.kinds), lambda: charts.column_summary(table))
+    display.table(
+        summary,
+        column_config={"Distribution": st.column_config.BarChartColumn(y_min=0, color="blue")},
+        height=320,
+    )
+    controls, picture = st.columns([1, 2], gap="medium")
+    with controls:
+        column = table[
+            display.choose(
+                "Column", list(table.columns), "column", "The column to look at or change.", width="stretch"
+            )
+        ]
+        state.bind(
+            st.selectbox,
+            "Kind",
+            column.kind,
+            lambda old, kind: old.with_kind(column.name, kind),
+            "kind",
+            options=KINDS,
+            help="Nominal gets an effect for each level, ordinal one effect per step, "
+            "and an identifier stays out.",
+        )
+        if column.kind == "ordinal" and len(levels := list(column.levels or ())) <= MOST_ORDERED_LEVELS:
+            state.bind(
+                st.multiselect,
+                "Order, lowest first",
+                list(next((kind.order for kind in spec.kinds if kind.column == column.name), ())),
+                lambda old, order: old.with_kind(column.name, "ordinal", tuple(order)),
+                "order",
+                options=levels,
+                wrap=True,
+                help="Pick the levels from lowest to highest. Any that you leave follow in sorted order.",
+            )
+    with picture:
+        display.chart(charts.distribution(column), "Distribution")
+
+
+def against_target() -> None:
+    others = [
+        name for name, column in table.columns.items() if name != spec.target and column.kind != "identifier"
+    ]
+    others.sort(key=lambda name: name not in spec.chosen)
+    if name := display.choose("Feature", others, "against", "Any column, whether it is in the model or not."):
+        figure = charts.target_against(table[spec.target], table[name], work.problem().parts.train)
+        display.chart(
+            figure, "The target against one feature", "Training rows only, so that looking spoils no score."
+        )
+
+
+def correlations() -> None:
+    figure = charts.correlations(table, spec.target, work.problem().parts.train)
+    about = (
+        "Pearson's r on the training rows, "
+        f"for up to {charts.MOST_CORRELATED} columns that go most closely with the target."
+    )
+    display.chart(figure, "Correlations", about)
+
+
+st.title(display.literal(table.name), anchor=False)
+if work.source.bundled:
+    st.caption(display.literal(f"{catalog().datasets[work.source.bundled].about} Source: {table.credit}"))
+counts = st.container()
+with st.expander(
+    display.literal(reading.in_words(table.reading)), icon=":material/description:", key="reading"
+):
+    reading.controls(spec.reading, table, work.reread, "read")
+with st.container():
+    display.notes(table.notes)
+views = {
+    "Table": rows,
+    "Columns": columns,
+    "Against the target": against_target,
+    "Correlations": correlations,
+}
+display.tabs("data tab", views | {"Filter": lambda: filters.draw(table)})
+
+# Last, so that a split which cannot be made still leaves the controls that would mend it.
+sizes = {part: len(work.problem().parts[part]) for part in PARTS}
+with counts, st.grid(4, min_column_width=120):
+    st.metric(":blue[Train]", f"{sizes['train']:,}", border=True, help="Rows that the model learns from.")
+    st.metric(
+        ":orange[Validation]",
+        f"{sizes['validation']:,}",
+        border=True,
+        help="Rows for choosing between models.",
+    )
+    st.metric(":green[Test]", f"{sizes['test']:,}", border=True, help="Rows kept sealed for one final score.")
+    why = " ".join(note.message for note in work.problem().notes) or "No row is left out."
+    st.metric("Left out", f"{len(table) - sum(sizes.values()):,}", border=True, help=display.literal(why))

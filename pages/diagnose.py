@@ -1,0 +1,158 @@
+"""Diagnose: what is wrong with the fit, and which rows are behind it."""
+
+import numpy as np
+import streamlit as st
+
+from core.charts import classification
+from core.charts import diagnostics as charts
+from core.evaluate.cases import held_at
+from core.evaluate.diagnostics import Check, diagnose, leave_rows_out
+from core.evaluate.headline import headline
+from core.evaluate.influence import describe_rows, has_influence, influence, worst_predicted
+from core.search.auto import coordinates
+from core.words import listed
+from pages.parts import classifier_views, display, state
+
+spec, analysis = state.spec(), state.analysis()
+_BADGES = {
+    True: ":orange-badge[:material/warning: Look]",
+    False: ":green-badge[:material/check: Fine]",
+    None: ":gray-badge[Unknown]",
+}
+
+
+def check_card(check: Check) -> None:
+    st.markdown(f"**{check.name}** {_BADGES[check.fault]} &ensp;:gray[{display.literal(check.figure)}]")
+    st.markdown(display.literal(check.verdict))
+    if check.fix:
+        state.action(check.fix.label, check.fix.apply, key=f"fix {check.name}")
+
+
+def checks() -> None:
+    with st.spinner("Checking"):
+        found = state.derived(diagnose)
+    grid = st.grid(3, min_column_width=280)
+    for check in found:
+        with grid.container(border=True, height="stretch"):
+            check_card(check)
+
+
+def offer_to_leave_out(rows: list[int]) -> None:
+    if trained := np.intersect1d(rows, analysis.rows("train")).tolist():
+        fix = leave_rows_out(trained)
+        state.action(
+            fix.label, fix.apply, key="leave out", help="Held-out rows always stay, so no score is flattered."
+        )
+
+
+def selected(rows: list[int]) -> None:
+    """Only rows that may be shown: a selection can outlive the model that it was made on."""
+    shown = np.intersect1d(
+        rows, np.concatenate([analysis.rows(part) for part in analysis.open_parts])
+    ).astype(int)
+    if not len(shown):
+        st.caption("Drag over points to see their rows.")
+        return
+    display.table(describe_rows(analysis, shown), hide_index=False)
+    offer_to_leave_out(shown.tolist())
+
+
+def residuals() -> None:
+    found, cells, rows = state.derived(influence), display.side_by_side(3, 300), []
+    if spec.classifies:
+        with next(cells):
+            display.chart(
+                classification.binned_residuals(analysis),
+                "Binned residuals",
+                "Most should lie inside the band.",
+            )
+    else:
+        with next(cells):
+            rows += display.chart(charts.qq(analysis, found), "Q-Q", "Normal errors follow the line.", True)
+        with next(cells):
+            rows += display.chart(
+                charts.scale_location(analysis, found),
+                "Scale-location",
+                "Equal variance gives a flat line.",
+                True,
+            )
+    with next(cells):
+        rows += display.chart(
+            charts.leverage(analysis, found), "Leverage", "Rows past the dashed line move the fit.", True
+        )
+    selected(rows)
+
+
+def against_a_column() -> None:
+    names = [
+        name
+        for name, column in analysis.table.columns.items()
+        if column.kind != "identifier" and name != spec.target
+    ]
+    name = display.choose(
+        "Column", names, "residual column", "Any column, whether it is in the model or not."
+    )
+    about = "A pattern is something that this column knows and the model does not."
+    selected(
+        display.chart(charts.residuals_against(analysis, name), "Residuals against a column", about, True)
+    )
+
+
+def effects() -> None:
+    with st.container(horizontal=True):
+        name = display.choose("Feature", spec.inputs, "effect feature", "The feature whose effect is drawn.")
+        focus = classifier_views.focus(analysis) if spec.classifies else 1
+    rows = display.chart(
+        charts.effect_curve(analysis, name, focus),
+        "Effect curve",
+        held_at(analysis, name),
+        not spec.classifies,
+    )
+    if not spec.classifies:
+        selected(rows)
+
+
+def on_the_map(latitude: str, longitude: str) -> None:
+    about = "Patches of one colour mean that place matters in a way the model misses."
+    selected(
+        display.chart(charts.residual_map(analysis, latitude, longitude), "Residuals on the map", about, True)
+    )
+
+
+def worst() -> None:
+    rows = worst_predicted(analysis)
+    picked = st.dataframe(
+        describe_rows(analysis, rows),
+        key=f"worst {hash(spec)}",
+        on_select="rerun",
+        placeholder="",
+        height=480,
+    )
+    st.caption(
+        "Tick training rows to leave them out. Do so only for a reason, such as a mistake in the data."
+    )
+    offer_to_leave_out(rows[picked["selection"]["rows"]].tolist())
+
+
+st.title("Diagnose", anchor=False)
+with st.container():
+    st.markdown(display.literal(state.derived(headline).sentence))
+    if spec.left_out:
+        every_row = spec.but(left_out=())
+        before = state.work().remember(
+            ("before", every_row), lambda: headline(state.work().analysis(every_row))
+        )
+        rows_out = listed((row + 1 for row in spec.left_out), 30)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(display.literal(f"Left out of training: row {rows_out}. With them in: {before.sentence}"))
+            state.action("Put them back", lambda old: old.but(left_out=()), icon=":material/undo:")
+
+views = {"Checks": checks} | ({"Residuals": residuals} if has_influence(analysis) else {})
+views |= {"Against a column": against_a_column, "Effects": effects}
+if (
+    place := (spec.location.latitude, spec.location.longitude)
+    if spec.location
+    else coordinates(analysis.table)
+):
+    views["Map"] = lambda: on_the_map(*place)
+display.tabs("diagnose tab", views | {"Worst rows": worst})

@@ -1,0 +1,58 @@
+"""Fit: the model, how good it is, and the cross-check."""
+
+import streamlit as st
+
+from core.analysis import Analysis
+from core.notes import Note
+from core.search.suspects import suspicions
+from pages.parts import cards, classifier_views, display, fit_views, model_controls, state
+
+# A leak makes a fit look very good, so only then is it worth searching for one on every change.
+SUSPICIOUSLY_GOOD = 0.85
+
+
+def warnings(analysis: Analysis) -> list[Note]:
+    score = analysis.metrics(analysis.judged_on)["accuracy" if analysis.spec.classifies else "r2"]
+    return suspicions(
+        analysis.problem, analysis.spec, list(analysis.spec.chosen), leaks=score > SUSPICIOUSLY_GOOD
+    )
+
+
+spec = state.spec()
+target = state.work().typed_table()[spec.target]
+st.title(f"Predicting {display.literal(spec.target)}", anchor=False)
+toolbar = st.container(horizontal=True, vertical_alignment="center")
+with toolbar:
+    model_controls.model(target)
+class_controls = (
+    st.container(horizontal=True, vertical_alignment="bottom", gap="medium") if spec.classifies else toolbar
+)
+if spec.classifies:
+    with class_controls:
+        model_controls.classes(target)
+
+analysis = state.analysis()
+with toolbar:
+    st.space("stretch")
+    cards.seal(analysis)
+if analysis.model.has_probabilities and len(analysis.model.classes) == 2:
+    with class_controls:
+        model_controls.threshold()
+
+cards.draw(analysis)
+with st.container():
+    cards.looks(analysis)
+    display.notes([*state.work().opening_notes, *analysis.notes, *state.derived(warnings)])
+
+if spec.classifies:
+    views = {"Sigmoid": classifier_views.sigmoid} if analysis.model.has_probabilities else {}
+    views |= {
+        "Boundary": classifier_views.decision_boundary,
+        "Errors": classifier_views.errors,
+        "Training": classifier_views.training,
+    }
+else:
+    views = {"Residuals": fit_views.residuals, "Fitted line": fit_views.fitted_line}
+    views |= {"Penalty": fit_views.penalty} if spec.penalised else {}
+display.tabs("fit tab", views | {"Coefficients": fit_views.weights, "Cross-check": fit_views.second_opinion})
+st.caption("Training scores are optimistic. Only held-out scores estimate the error on new data.")

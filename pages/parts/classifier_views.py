@@ -1,0 +1,149 @@
+"""The Fit page's tabs for classifiers."""
+
+import streamlit as st
+
+from core.analysis import Analysis
+from core.charts import boundary, classification, replay
+from core.evaluate.cases import held_at, plane_features
+from core.models.logistic import LogisticFit
+from core.models.perceptron import PerceptronFit
+from core.summary.remarks import perceptron_ending
+
+from . import display, state
+
+
+def focus(analysis: Analysis) -> int:
+    """The class that a one-class chart is about."""
+    classes = analysis.model.classes
+    if len(classes) == 2:
+        return 1
+    return classes.index(
+        display.choose("Class", classes, "focus", "It is shown against all the others.", width=220)
+    )
+
+
+def sigmoid() -> None:
+    analysis = state.analysis()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        quantities = [name for name in analysis.spec.inputs if analysis.table[name].is_quantity]
+        about = "The model's score, or one of its features."
+        feature = display.choose(
+            "Against", quantities, "sigmoid x", about, index=None, placeholder="the model's score"
+        )
+        which = focus(analysis)
+        as_logit = st.toggle(
+            "Logit scale", key="logit", help="On the scale of log odds the sigmoid is a straight line."
+        )
+    held = held_at(analysis, feature) if feature else ""
+    about = (
+        "Rows sit at the top or bottom by their true class. "
+        f"Large dots are observed rates in bins of training rows. {held}"
+    )
+    wide, narrow = st.columns([2, 1], gap="medium")
+    with wide:
+        display.chart(classification.sigmoid(analysis, feature, which, as_logit), "Sigmoid", about)
+    with narrow:
+        display.chart(classification.confusion(analysis), "Confusion matrix")
+
+
+def errors() -> None:
+    analysis = state.analysis()
+    which, cells = focus(analysis), display.side_by_side(narrowest=320)
+    with next(cells):
+        display.chart(
+            classification.confusion(analysis), "Confusion matrix", "The diagonal is what it got right."
+        )
+    with next(cells):
+        display.chart(
+            classification.roc(analysis, which),
+            "ROC curve",
+            "Every possible threshold. The dot is the one in use.",
+        )
+    with next(cells):
+        display.chart(
+            classification.precision_recall(analysis, which),
+            "Precision and recall",
+            "Finding more costs more false alarms.",
+        )
+    if analysis.model.has_probabilities:
+        with next(cells):
+            display.chart(
+                classification.calibration(analysis, which),
+                "Calibration",
+                "On the dashed line, 70% means 70%.",
+            )
+
+
+def _two_features(names: list[str]) -> tuple[str, str]:
+    first = display.choose("Across", names, "boundary x", "The feature on the horizontal axis.", width=220)
+    others = [name for name in names if name != first]
+    return first, display.choose("Up", others, "boundary y", "The feature on the vertical axis.", width=220)
+
+
+def decision_boundary() -> None:
+    analysis = state.analysis()
+    names = plane_features(analysis)
+    if len(names) < 2:
+        st.info("A boundary needs two numeric features. Add them in the sidebar.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        pair = _two_features(names)
+        solid = len(names) > 2 and st.toggle(
+            "3-D", key="solid", help="Three features, with the boundary as a plane."
+        )
+        if solid:
+            third = display.choose(
+                "Depth",
+                [name for name in names if name not in pair],
+                "boundary z",
+                "The third axis.",
+                width=220,
+            )
+        contours = (
+            not solid
+            and analysis.model.has_probabilities
+            and st.toggle("Probability contours", key="contours", help="Lines of equal probability.")
+        )
+        if len(analysis.spec.inputs) > 2:
+            about = "Refits with only these features, so that the chart shows the whole model."
+            state.action(
+                "Fit on just these two", lambda spec: spec.with_features(pair).but(location=None), help=about
+            )
+    if solid:
+        display.chart(
+            boundary.boundary_3d(analysis, (*pair, third)),
+            "Decision boundary in 3-D",
+            held_at(analysis, *pair, third),
+        )
+        return
+    held = held_at(analysis, *pair)
+    about = "Rings mark the model's mistakes. " + (
+        f"{held} So a row can be right yet lie on the other side." if held else ""
+    )
+    display.chart(boundary.boundary(analysis, pair, contours), "Decision boundary", about)
+
+
+def training() -> None:
+    analysis = state.analysis()
+    fit = analysis.model.fit
+    if isinstance(fit, LogisticFit):
+        about = "Each Newton step uses the slope and the curvature of the likelihood, so a few are enough."
+        display.chart(replay.likelihood_by_iteration(fit), "Log-likelihood by iteration", about)
+    elif isinstance(fit, PerceptronFit):
+        perceptron_training(analysis, fit)
+
+
+def perceptron_training(analysis: Analysis, fit: PerceptronFit) -> None:
+    names = plane_features(analysis)
+    with st.container(horizontal=True):
+        pair = _two_features(names) if len(names) > 2 else tuple(names)
+        run = focus(analysis) if len(fit.runs) > 1 else 0
+    wide, narrow = st.columns([3, 2], gap="medium")
+    with wide:
+        if len(pair) == 2:
+            about = f"Press Play, or drag the slider. {held_at(analysis, *pair)}"
+            display.chart(replay.perceptron_replay(analysis, fit, pair, run), "Training replay", about)
+        else:
+            st.info("A replay needs two numeric features. Add them in the sidebar.")
+    with narrow:
+        display.chart(replay.mistakes_by_epoch(analysis, fit), "Mistakes per epoch", perceptron_ending(fit))

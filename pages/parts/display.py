@@ -1,0 +1,124 @@
+"""Putting things on the page: users' text, notes, charts, tables and tabs."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from core.charts.canvas import Figure
+from core.evaluate.comparison import Progress
+from core.notes import InputError, Note
+from core.words import count
+
+from . import state
+
+MOST_WARNINGS = 3
+
+
+def literal(text: object) -> str:
+    """Text for anywhere that Streamlit reads Markdown.
+
+    A backslash stops the markup. An invisible word joiner stops what is replaced after the
+    backslashes are gone: bare addresses, `:emoji:` and `->`.
+    """
+    joined = re.sub(r"(?i)(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)", "\u2060", " ".join(str(text).split()))
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+
+
+def problem(error: InputError) -> None:
+    st.error(literal(error), icon=":material/error:")
+    with st.container(horizontal=True):
+        if error.fix:
+            state.action(error.fix.label, error.fix.apply, type="primary")
+        if previous := state.work().previous:
+            state.action("Undo the last change", lambda _: previous, icon=":material/undo:")
+
+
+def bad_link(error: InputError) -> None:
+    st.error(literal(error), icon=":material/link_off:", title="This link cannot be opened")
+    st.button("Start afresh", on_click=state.forget_address, type="primary")
+
+
+def unexpected(error: Exception) -> bool:
+    logging.getLogger("fitboard").error("A page failed", exc_info=error)
+    st.error("Something went wrong in Fitboard. Your choices are kept: change one, or try another page.")
+    return True
+
+
+def notes(found: Iterable[Note], key: str = "notes") -> None:
+    """Warnings come first, each with its fix. The rest fold away."""
+    ordered = sorted(found, key=lambda note: (not note.warning, note.fix is None))
+    shown = min(sum(note.warning for note in ordered), MOST_WARNINGS)
+    for at, note in enumerate(ordered[:shown]):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(literal(note.message), icon=":material/warning:")
+            _fix_button(note, f"{key} {at}")
+    if rest := ordered[shown:]:
+        with st.expander(
+            count(len(rest), "more note" if shown else "note"), icon=":material/info:", type="compact"
+        ):
+            for at, note in enumerate(rest[:100], start=shown):
+                st.text(note.message)
+                _fix_button(note, f"{key} {at}")
+
+
+def _fix_button(note: Note, key: str) -> None:
+    if note.fix:
+        state.action(note.fix.label, note.fix.apply, key=f"fix {key}")
+
+
+def chart(figure: Figure, title: str, caption: str = "", selectable: bool = False) -> list[int]:
+    """Draws a chart under its title. Returns the table positions of any rows that are selected on it."""
+    st.markdown(f"**{title}**")
+    config = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
+    key = f"chart {title}"
+    if not selectable:
+        st.plotly_chart(figure, key=key, config=config, alt=title)
+        points = []
+    else:
+        figure.update_layout({"dragmode": "select"})
+        points = st.plotly_chart(figure, key=key, config=config, alt=title, on_select="rerun")["selection"][
+            "points"
+        ]
+    if caption:
+        st.caption(literal(caption))
+    return [
+        int(point["customdata"]) - 1 for point in points if isinstance(point.get("customdata"), int | float)
+    ]
+
+
+def table(frame: pd.DataFrame, **options: Any) -> None:
+    st.dataframe(frame, placeholder="", **{"hide_index": True, **options})
+
+
+def side_by_side(columns: int = 2, narrowest: int = 380) -> Iterator[Any]:
+    """Cells that sit in a row, and stack on a narrow screen."""
+    grid = st.grid(columns, min_column_width=narrowest, gap="medium")
+    while True:
+        yield grid.container()
+
+
+def tabs(key: str, views: dict[str, Callable[[], None]]) -> None:
+    """Only the open tab is computed."""
+    for tab, view in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view()
+
+
+def choose(label: str, options: Sequence[Any], key: str, about: str, **more: Any) -> Any:
+    """A choice about what to look at, which is not part of the Spec."""
+    return st.selectbox(label, options, key=key, help=about, **{"width": 280, **more})
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    slot = st.empty()
+    try:
+        yield lambda share, doing: slot.progress(share, doing)
+    finally:
+        slot.empty()

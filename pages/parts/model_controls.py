@@ -1,0 +1,169 @@
+"""Choosing the model, its classes and its settings."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from core.data.table import Column
+from core.data.target import is_categorical, quantile_cuts
+from core.spec import MODEL_TITLES, MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec
+
+from . import state
+
+_SWITCHES = {
+    "standardise": ("Standardise", "Puts every term on the same scale first."),
+    "bias": ("Bias", "Lets the boundary miss the origin."),
+    "shuffle": ("Shuffle", "Visits the rows in a new, seeded order in each epoch."),
+    "average": ("Average", "Uses the mean of all the weights on the way, which steadies it."),
+}
+
+
+def model(target: Column) -> None:
+    spec = state.spec()
+    numeric = target.levels is None or target.kind == "ordinal" or not spec.classifies
+    options = [name for name in MODEL_TITLES if numeric or name in ("logistic", "perceptron")]
+    state.bind(
+        st.segmented_control,
+        "Model",
+        spec.model,
+        Spec.with_model,
+        "model",
+        options=options,
+        format_func=MODEL_TITLES.get,
+        required=True,
+        wrap=True,
+        label_visibility="collapsed",
+    )
+    with st.popover("Settings", icon=":material/tune:"):
+        (_perceptron if spec.model == "perceptron" else _settings)(spec)
+
+
+def _settings(spec: Spec) -> None:
+    state.bind_field(
+        st.toggle, "Intercept", "intercept", help="Without one, the fit must pass through the origin."
+    )
+    if not spec.classifies:
+        state.bind_field(
+            st.toggle,
+            "Log target",
+            "log_target",
+            help="Effects become percentages. Scores stay in the target's units.",
+        )
+    if spec.model == "least-squares":
+        return
+    state.bind_field(
+        partial(st.number_input, value=None),
+        "Penalty α",
+        "alpha",
+        min_value=0.0,
+        step=0.001,
+        format="%g",
+        placeholder="none" if spec.classifies else "chosen by cross-validation",
+        help="A larger penalty shrinks the weights more.",
+    )
+    if spec.model == "elastic-net":
+        state.bind_field(
+            st.slider,
+            "Share of L1",
+            "l1_ratio",
+            min_value=0.01,
+            max_value=0.99,
+            help="0 would be ridge, and 1 the lasso.",
+        )
+    if not spec.classifies:
+        state.bind_field(
+            st.slider, "Folds", "folds", min_value=2, max_value=MOST_FOLDS, help="For cross-validation."
+        )
+
+
+def _with_rule(name: str, spec: Spec, value: Any) -> Spec:
+    return spec.but(perceptron=replace(spec.perceptron, **{name: value}))
+
+
+def _perceptron(spec: Spec) -> None:
+    def control(widget: Any, label: str, name: str, **options: Any) -> None:
+        state.bind(widget, label, getattr(spec.perceptron, name), partial(_with_rule, name), name, **options)
+
+    for name, (label, about) in _SWITCHES.items():
+        control(st.toggle, label, name, help=about)
+    st.caption("With all four off, this is the textbook rule.")
+    control(
+        st.number_input,
+        "Most epochs",
+        "max_epochs",
+        min_value=1,
+        max_value=MOST_EPOCHS,
+        help="It stops earlier at a clean pass.",
+    )
+    control(
+        st.number_input,
+        "Threshold τ",
+        "tau",
+        step=0.5,
+        format="%g",
+        help="With two classes, it predicts +1 where w·x > τ.",
+    )
+
+
+def classes(target: Column) -> None:
+    """What counts as positive, or where a number is cut."""
+    spec = state.spec()
+    if not target.varies:
+        return
+    if target.levels is not None or (not spec.cuts and (is_categorical(target) or spec.positive)):
+        _positive(target, spec)
+        return
+    state.bind(
+        st.number_input,
+        "Classes",
+        len(spec.cuts) + 1,
+        lambda old, bands: old.but(cuts=quantile_cuts(target, bands), positive=None),
+        "bands",
+        min_value=2,
+        max_value=MOST_CLASSES,
+        width=130,
+        help="The target is cut into bands of about equal size.",
+    )
+    for at, cut in enumerate(spec.cuts[:5]):
+        label = "Positive above" if len(spec.cuts) == 1 else f"Cut {at + 1}"
+        about = "A value equal to the cut belongs to the band below."
+        state.bind(
+            st.number_input,
+            label,
+            cut,
+            partial(_with_cut, at),
+            f"cut {at}",
+            format="%.10g",
+            width=170,
+            help=about,
+        )
+
+
+def _with_cut(at: int, spec: Spec, value: float) -> Spec:
+    return spec.but(cuts=tuple(sorted({*spec.cuts[:at], value, *spec.cuts[at + 1 :]})))
+
+
+def _positive(target: Column, spec: Spec) -> None:
+    levels = list((target.as_levels().levels or ())[:500])
+    two = len(levels) == 2
+    state.bind(
+        st.selectbox,
+        "Positive class",
+        spec.positive or (levels[1] if two else None),
+        lambda old, new: old.but(positive=new),
+        f"positive {two}",
+        options=list(dict.fromkeys([*levels, *filter(None, [spec.positive])])),
+        index=0 if two else None,
+        placeholder="none: predict every class",
+        width=260,
+        help="The class to detect. With several classes, it is told from all the rest.",
+    )
+
+
+def threshold() -> None:
+    about = "A row is called positive above this probability. Moving it does not refit."
+    state.bind_view(
+        st.slider, "Threshold", "threshold", min_value=0.01, max_value=0.99, step=0.01, width=300, help=about
+    )

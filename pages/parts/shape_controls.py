@@ -1,0 +1,180 @@
+"""How each feature enters the model: logs, curves, pooling, products and location."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from core.data.table import Table
+from core.search.auto import coordinates
+from core.spec import MOST_CENTRES, MOST_DEGREE, MOST_PRODUCTS, Location, Shape, Spec
+
+from . import display, state
+
+
+def draw() -> None:
+    spec, table = state.spec(), state.work().typed_table()
+    if not spec.classifies:
+        state.bind_field(
+            st.toggle,
+            "Log target",
+            "log_target",
+            help="Effects become percentages. Scores stay in the target's units.",
+        )
+    cells = display.side_by_side(3, 280)
+    for title, section in (("One feature", _one_feature), ("Products", _products), ("Location", _location)):
+        with next(cells).container(border=True, height="stretch"):
+            st.markdown(f"**{title}**")
+            section(spec, table)
+    if shaped := [shape for shape in spec.shapes if shape.column in spec.chosen]:
+        st.text("\n".join(f"{shape.column}: {_in_words(shape)}" for shape in shaped))
+
+
+def _in_words(shape: Shape) -> str:
+    curve = {
+        "line": "",
+        "polynomial": f"polynomial of degree {shape.degree}",
+        "spline": f"spline with up to {shape.degree} knots",
+    }
+    facts = [
+        "clipped" * shape.clip,
+        "log" * shape.log,
+        curve[shape.curve],
+        "missing flagged" * shape.flag_missing,
+    ]
+    return ", ".join(
+        filter(None, [*facts, f"levels under {shape.pool_below} rows pooled" * bool(shape.pool_below)])
+    )
+
+
+def _one_feature(spec: Spec, table: Table) -> None:
+    name = display.choose(
+        "Feature", spec.chosen, "shaped feature", "The feature to reshape.", width="stretch"
+    )
+    if name is None:
+        return
+    shape = spec.shape(name)
+
+    def control(widget: Any, label: str, field: str, **options: Any) -> None:
+        state.bind(
+            widget,
+            label,
+            getattr(shape, field),
+            lambda old, new: old.with_shape(name, **{field: new}),
+            f"shape {field}",
+            **options,
+        )
+
+    if not table[name].is_quantity:
+        about = "Rarer levels share one effect. 0 pools none."
+        control(
+            st.number_input,
+            "Pool levels with fewer rows than",
+            "pool_below",
+            min_value=0,
+            max_value=1_000_000,
+            help=about,
+        )
+        return
+    about = "A spline is a line that bends at a few knots, and is safer at the edges than a polynomial."
+    control(
+        st.segmented_control,
+        "Curve",
+        "curve",
+        options=["line", "polynomial", "spline"],
+        required=True,
+        help=about,
+    )
+    if shape.curve != "line":
+        label = "Degree" if shape.curve == "polynomial" else "Knots"
+        control(
+            st.slider,
+            label,
+            "degree",
+            min_value=1,
+            max_value=MOST_DEGREE,
+            help="More bends fit more, noise included.",
+        )
+    control(st.toggle, "Log", "log", help="For a skewed feature. With zeros it is log(1 + x).")
+    control(
+        st.toggle,
+        "Clip to the training range",
+        "clip",
+        help="One wild value cannot then make a wild prediction.",
+    )
+    control(
+        st.toggle,
+        "Flag missing values",
+        "flag_missing",
+        help="Adds a term for whether the value was missing.",
+    )
+
+
+def _without_product(pair: tuple[str, str], spec: Spec) -> Spec:
+    return spec.but(products=tuple(other for other in spec.products if other != pair))
+
+
+def _products(spec: Spec, _table: Table) -> None:
+    about = "A product lets one feature's effect depend on another."
+    first = display.choose("Multiply", spec.chosen, "product left", about, width="stretch")
+    second = display.choose(
+        "By", [name for name in spec.chosen if name != first], "product right", about, width="stretch"
+    )
+    taken = (
+        second is None
+        or {(first, second), (second, first)} & set(spec.products)
+        or len(spec.products) >= MOST_PRODUCTS
+    )
+    state.action(
+        "Add the product",
+        lambda old: old.but(products=(*old.products, (first, second))),
+        disabled=bool(taken),
+    )
+    for at, pair in enumerate(spec.products):
+        label = display.literal(" × ".join(pair))
+        state.action(
+            label,
+            partial(_without_product, pair),
+            key=f"product {at}",
+            icon=":material/close:",
+            type="tertiary",
+            help="Remove it.",
+        )
+
+
+def _location(spec: Spec, table: Table) -> None:
+    numeric = [
+        name for name, column in table.columns.items() if column.kind == "numeric" and name != spec.target
+    ]
+    if len(numeric) < 2 and not spec.location:
+        st.caption("It needs a latitude and a longitude.")
+        return
+    state.bind(
+        st.toggle,
+        "Smooth location effect",
+        spec.location is not None,
+        lambda old, on: old.but(
+            location=Location(*(coordinates(table) or (numeric[0], numeric[1]))) if on else None
+        ),
+        "location",
+        help="A surface over latitude and longitude, made of Gaussian bumps.",
+    )
+    if (place := spec.location) is None:
+        return
+
+    def control(widget: Any, field: str, **options: Any) -> None:
+        def change(old: Spec, new: Any) -> Spec:
+            return old.but(location=Location(**{**vars(place), field: new}))
+
+        state.bind(widget, field.capitalize(), getattr(place, field), change, f"location {field}", **options)
+
+    options = list(dict.fromkeys([*numeric, place.latitude, place.longitude]))
+    control(st.selectbox, "latitude", options=options, help="Degrees north.")
+    control(st.selectbox, "longitude", options=options, help="Degrees east.")
+    control(
+        st.slider,
+        "centres",
+        min_value=2,
+        max_value=MOST_CENTRES,
+        help="More bumps give more detail. Use ridge with many.",
+    )

@@ -1,0 +1,180 @@
+"""Predict: one new case, or a file of them."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from core.charts.choosing import waterfall
+from core.data.table import Source, Table
+from core.evaluate import cases, intervals
+from core.evaluate.influence import describe_rows
+from core.evaluate.prediction import predict_file, predict_rows
+from core.share.spreadsheet import to_csv
+from core.words import amount, listed, number, percent
+from pages.parts import cards, case_form, display, reading, state
+
+MOST_ROWS_SHOWN = 1000
+FIRST = np.array([0])
+
+spec, analysis = state.spec(), state.analysis()
+
+
+def interval_settings() -> None:
+    with st.popover("Interval", icon=":material/tune:"):
+        about = "The share of cases that the interval should hold."
+        state.bind_view(
+            st.slider,
+            "Level",
+            "level",
+            min_value=0.5,
+            max_value=0.99,
+            step=0.01,
+            format="percent",
+            help=about,
+        )
+        if spec.model == "least-squares":
+            about = (
+                "Conformal assumes only that new cases are like the validation rows. "
+                "Classical assumes normal errors."
+            )
+            state.bind_view(
+                st.segmented_control,
+                "Method",
+                "interval",
+                options=["conformal", "classical"],
+                required=True,
+                help=about,
+            )
+
+
+def quantity(case: Table, answer: pd.Series) -> None:
+    method = state.derived(intervals.calibrate)
+    ends = " to ".join(amount(answer[end], analysis.unit) for end in ("lower", "upper"))
+    with st.grid(2, min_column_width=280):
+        label = f"Predicted {display.literal(spec.target)}"
+        st.metric(
+            label,
+            display.literal(amount(answer["prediction"], analysis.unit)),
+            border=True,
+            help="The model's best single guess.",
+        )
+        label = f"{percent(spec.view.level)} interval"
+        st.metric(
+            label,
+            "none" if method.method == "none" else display.literal(ends),
+            border=True,
+            help="Where the true value should lie.",
+        )
+    said = method.explanation
+    if method.method == "classical":
+        theirs = np.concatenate(intervals.statsmodels_interval(analysis, case, FIRST))
+        agrees = np.allclose(theirs, answer[["lower", "upper"]].to_numpy(dtype=float), rtol=1e-6)
+        said += (
+            f" statsmodels {'agrees' if agrees else 'differs'}: "
+            f"{' to '.join(number(end, 7) for end in theirs)}."
+        )
+    st.caption(display.literal(said))
+
+
+def category(answer: pd.Series) -> None:
+    with st.grid(4, min_column_width=160):
+        st.metric(
+            f"Predicted {display.literal(spec.target)}",
+            display.literal(answer["prediction"]),
+            border=True,
+            help="The class that the model picks.",
+        )
+        for name, chance in zip(analysis.model.classes, answer.iloc[1:], strict=False):
+            st.metric(
+                display.literal(name),
+                percent(chance, 1),
+                border=True,
+                help="The model's probability of this class.",
+            )
+
+
+def one_case() -> None:
+    result = st.container()
+    case = cases.cases_table(analysis, case_form.draw(analysis))
+    with result:
+        answer = predict_rows(analysis, case, FIRST).iloc[0]
+        if spec.classifies:
+            category(answer)
+        else:
+            quantity(case, answer)
+        display.notes(cases.strangeness(analysis, case))
+    scale = (
+        "Score"
+        if spec.classifies
+        else f"log({spec.target})"
+        if spec.log_target
+        else analysis.problem.target.column.title
+    )
+    about = "From the average training row to this case, one feature at a time."
+    display.chart(waterfall(*cases.contributions(analysis, case), scale), "Why this prediction", about)
+    st.markdown("**The most similar training rows**")
+    display.table(describe_rows(analysis, cases.most_similar(analysis, case)), hide_index=False)
+
+
+def many_rows() -> None:
+    about = "Columns match by name, in any order or letter case."
+    file = st.file_uploader("New rows", key="new rows", help=about)
+    st.caption(display.literal(f"The file needs {listed(spec.inputs, 15)}."))
+    if file is None:
+        return
+    visit = state.visit()
+    with st.expander("How to read the file"):
+        reading.controls(
+            visit.new_rows_reading, None, lambda new: setattr(visit, "new_rows_reading", new), "new rows"
+        )
+    source = Source(file.name, file.getvalue())
+    found = state.work().remember(
+        ("predictions", source.digest, visit.new_rows_reading, spec),
+        lambda: predict_file(analysis, state.work().table(), source, visit.new_rows_reading),
+    )
+    display.notes(found.notes)
+    st.download_button(
+        "Download with predictions",
+        lambda: to_csv(found.frame),
+        "predictions.csv",
+        "text/csv",
+        type="primary",
+        icon=":material/download:",
+    )
+    ours = list(found.frame.columns).index("prediction")
+    display.table(found.frame.iloc[:MOST_ROWS_SHOWN, np.roll(np.arange(found.frame.shape[1]), -ours)])
+
+
+def coverage() -> None:
+    st.markdown(
+        f"Do the {percent(spec.view.level)} intervals hold that share of the test rows, "
+        "for low and high predictions alike?"
+    )
+    cards.seal(analysis)
+    if "test" not in analysis.open_parts or state.derived(intervals.calibrate).method == "none":
+        st.caption("It takes an interval and revealed test rows to tell.")
+        return
+    cards.looks(analysis)
+    with st.grid(6, min_column_width=130):
+        for group, rows, covered in state.derived(intervals.coverage).itertuples(index=False):
+            st.metric(
+                group,
+                percent(covered, 1),
+                border=True,
+                help=f"Of {rows:,} test rows, grouped by their prediction.",
+            )
+
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title(
+        "Price this house"
+        if "price" in spec.target.lower() and state.work().source.bundled and not spec.classifies
+        else "Predict",
+        anchor=False,
+    )
+    if not spec.classifies:
+        interval_settings()
+display.tabs(
+    "predict tab",
+    {"One case": one_case, "A file of rows": many_rows} | ({} if spec.classifies else {"Coverage": coverage}),
+)
