@@ -5,6 +5,7 @@ sets an amount of work has a bound. Stored specs must open for ever: a new field
 that keeps the old behaviour, and any other change needs a new `VERSION` with a migration.
 """
 
+import re
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -54,6 +55,11 @@ class Reading:
     day_first: bool | None = None
     keep_case: bool = False
     sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        # Python also has codecs that are not for files, and some of them take quadratic time.
+        if self.encoding and re.search("(?i)puny|idna|escape", self.encoding):
+            raise ValueError(f"{self.encoding} is not an encoding for files")
 
 
 @dataclass(frozen=True, config=_STRICT)
@@ -165,6 +171,15 @@ class Spec:
     perceptron: PerceptronRule = PerceptronRule()
     searched: bool = False
     view: View = View()
+
+    def __post_init__(self) -> None:
+        for names in (
+            self.chosen,
+            [shape.column for shape in self.shapes],
+            [kind.column for kind in self.kinds],
+        ):
+            if len(set(names)) < len(names):
+                raise ValueError("a column is listed twice")
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Spec":

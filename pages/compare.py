@@ -85,28 +85,21 @@ def learning() -> None:
 
 def flexibility() -> None:
     quantities = [name for name in spec.chosen if analysis.table[name].is_quantity]
-    about, cells = (
-        "Training error falls as the model gets freer. Validation error shows when that stops helping.",
-        display.side_by_side(),
+    name = display.choose(
+        "Polynomial in", quantities, "degree feature", "The feature whose degree is raised."
     )
-    name = None
-    if quantities:
+    cells = display.side_by_side()
+    if name:
         with next(cells), st.spinner("Refitting"):
-            name = display.choose(
-                "Polynomial in", quantities, "degree feature", "The feature whose degree is raised."
-            )
-            display.chart(
-                error_curves(state.derived(curves.degree_curve, name), "Degree", error_title),
-                "Error by degree",
-            )
+            figure = error_curves(state.derived(curves.degree_curve, name), "Degree", error_title)
+            display.chart(figure, "Error by degree")
     if spec.model != "perceptron":
         with next(cells), st.spinner("Refitting"):
-            st.space(68 if name else 1)
-            display.chart(
-                error_curves(state.derived(curves.penalty_curve), "Penalty α", error_title, log_x=True),
-                "Error by penalty",
-            )
-    st.caption(about)
+            figure = error_curves(state.derived(curves.penalty_curve), "Penalty α", error_title, log_x=True)
+            display.chart(figure, "Error by penalty")
+    st.caption(
+        "Training error falls as the model gets freer. Validation error shows when that stops helping."
+    )
 
 
 def final_score() -> None:

@@ -32,7 +32,11 @@ def columns() -> None:
     with controls:
         column = table[
             display.choose(
-                "Column", list(table.columns), "column", "The column to look at or change.", width="stretch"
+                "Column",
+                list(dict.fromkeys([spec.target, *table.columns])),
+                "column",
+                "The column to look at or change.",
+                width="stretch",
             )
         ]
         state.bind(
@@ -64,7 +68,7 @@ def against_target() -> None:
     others = [
         name for name, column in table.columns.items() if name != spec.target and column.kind != "identifier"
     ]
-    others.sort(key=lambda name: name not in spec.chosen)
+    others.sort(key=lambda name: (*spec.chosen, name).index(name))
     if name := display.choose("Feature", others, "against", "Any column, whether it is in the model or not."):
         figure = charts.target_against(table[spec.target], table[name], work.problem().parts.train)
         display.chart(

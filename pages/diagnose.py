@@ -58,7 +58,7 @@ def selected(rows: list[int]) -> None:
 
 
 def residuals() -> None:
-    found, cells, rows = state.derived(influence), display.side_by_side(3, 300), []
+    found, cells, rows = state.derived(influence), display.side_by_side(3, 270), []
     if spec.classifies:
         with next(cells):
             display.chart(

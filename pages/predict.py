@@ -10,10 +10,11 @@ from core.evaluate import cases, intervals
 from core.evaluate.influence import describe_rows
 from core.evaluate.prediction import predict_file, predict_rows
 from core.share.spreadsheet import to_csv
-from core.words import amount, listed, number, percent
+from core.words import amount, listed, number, percent, words_in
 from pages.parts import cards, case_form, display, reading, state
 
 MOST_ROWS_SHOWN = 1000
+HOME_WORDS = {"bedroom", "bedrooms", "beds", "rooms", "sqft"}
 FIRST = np.array([0])
 
 spec, analysis = state.spec(), state.analysis()
@@ -166,12 +167,9 @@ def coverage() -> None:
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.title(
-        "Price this house"
-        if "price" in spec.target.lower() and state.work().source.bundled and not spec.classifies
-        else "Predict",
-        anchor=False,
-    )
+    words = {word for name in analysis.table.columns for word in words_in(name)}
+    prices_homes = "price" in words_in(spec.target) and words & HOME_WORDS and not spec.classifies
+    st.title("Price this house" if prices_homes else "Predict", anchor=False)
     if not spec.classifies:
         interval_settings()
 display.tabs(

@@ -8,6 +8,7 @@ import numpy as np
 from ..analysis import Analysis
 from ..arrays import Floats
 from ..evaluate.cases import slice_scores, sweep
+from ..models.linear import spread
 from .canvas import (
     ALERT_COLOUR,
     GUIDE_COLOUR,
@@ -91,7 +92,12 @@ def margins(analysis: Analysis, scores: Floats) -> dict[int, Floats]:
     """
     if scores.ndim == 1:
         return {1: scores - analysis.model.cut(analysis.spec.view.threshold)}
-    return {k: scores[:, k] - np.delete(scores, k, axis=1).max(axis=1) for k in range(scores.shape[1])}
+    ahead = {}
+    for k in range(scores.shape[1]):
+        leads = scores[:, [k]] - np.delete(scores, k, axis=1)
+        # On one scale, or a steep lead would kink the minimum within a grid cell and move the drawn line.
+        ahead[k] = (leads / spread(leads)).min(axis=1)
+    return ahead
 
 
 def class_cloud(analysis: Analysis, names: tuple[str, ...], most: int = 1200) -> Cloud:

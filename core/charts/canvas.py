@@ -23,7 +23,7 @@ PART_COLOURS: dict[Part, str] = {"train": "#4C8DF6", "validation": "#EE8A1D", "t
 _CLASS_COLOURS = ("#7B61E0", "#D9A400", "#D6527C", "#1BA3B8", "#7A9A2E", "#A9714B", "#5B7FA6", "#C869D6")
 _CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down")
 MODEL_COLOUR, GUIDE_COLOUR, ALERT_COLOUR = "#D6336C", "#8A8FA0", "#E5484D"
-DIVERGING = [[0, "#2F6FDE"], [0.5, "rgba(160,164,178,0.25)"], [1, "#E5484D"]]
+DIVERGING = [[0, "#2F6FDE"], [0.5, "#E9EAF0"], [1, "#E5484D"]]
 MOST_POINTS = 2500
 EXTREMES = 10
 
@@ -53,7 +53,7 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
 
 def labelled_axis(title: str, labels: Any, **settings: Any) -> dict[str, Any]:
     """Labels at 0, 1, 2…, so that plotly never takes a label for a number or a date."""
-    texts = [literal(label if len(label) <= 36 else label[:35] + "…") for label in labels]
+    texts = [literal(label if len(label) <= 36 else f"{label[:20]}…{label[-15:]}") for label in labels]
     step = -(-len(texts) // 45) or 1
     return axis(title, tickvals=list(range(len(texts)))[::step], ticktext=texts[::step], **settings)
 
@@ -122,6 +122,13 @@ def line(
     style = {"color": colour, "width": width, "dash": more.pop("dash", "solid")}
     trace = {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": literal(name), "line": style}
     return trace | {"showlegend": bool(name)} | more
+
+
+def line_over(column: Column, x: Floats, y: Any, name: str, width: float = 2.5) -> Trace:
+    """A line over a quantity, and a mark for each level of a category, which has nothing in between."""
+    if column.is_quantity:
+        return line(placed(column, x), y, name, width=width)
+    return points(x, y, name, {"color": MODEL_COLOUR, "size": 11, "symbol": "diamond"})
 
 
 def guide(x: Any, y: Any, name: str = "") -> Trace:

@@ -90,7 +90,7 @@ def error_curves(curve: pd.DataFrame, x_title: str, y_title: str, log_x: bool = 
     wild = errors.size > 0 and errors.min() > 0 and errors.max() > 20 * np.median(errors)
     return figure(
         traces,
-        axis(x_title, type="log" if log_x else "linear"),
+        axis(x_title, type="log" if log_x else "linear", exponentformat="power"),
         axis(y_title, type="log" if wild else "linear"),
     )
 
@@ -135,6 +135,6 @@ def waterfall(start: float, contributions: pd.Series, title: str) -> Figure:
     pad = 0.25 * float(np.ptp(ends)) or 1.0
     x, y = (
         axis(title, range=[ends.min() - pad, ends.max() + pad]),
-        labelled_axis("", labels, autorange="reversed"),
+        labelled_axis("", labels, autorange="reversed", showgrid=False),
     )
     return figure([links, bars, totals], x, y, height=110 + 34 * len(labels), showlegend=False)

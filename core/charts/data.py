@@ -15,6 +15,7 @@ from .canvas import (
     figure,
     labelled_axis,
     line,
+    line_over,
     part_marker,
     placed,
     points,
@@ -68,7 +69,9 @@ def _extent(column: Column) -> str:
 def distribution(column: Column) -> Figure:
     x, counts = histogram(column)
     bars = {"type": "bar", "x": placed(column, x), "y": counts, "marker": {"color": GUIDE_COLOUR}, "name": ""}
-    return figure([bars], column_axis(column), axis("Rows"), height=280, bargap=0.08)
+    return figure(
+        [bars], column_axis(column), axis("Rows"), height=400 if column.levels else 300, bargap=0.08
+    )
 
 
 def target_against(target: Column, feature: Column, rows: Ints) -> Figure:
@@ -80,10 +83,7 @@ def target_against(target: Column, feature: Column, rows: Ints) -> Figure:
     traces = [points(placed(feature, x[shown], True), heights, "train", part_marker("train"), rows[shown])]
     if len(x) > 2 and (target.is_quantity or len(target.levels or ()) == 2):
         middles, means = trend(x, y, 15 if feature.levels is None else 300)
-        mode = "lines" if feature.is_quantity else "markers"
-        traces.append(
-            line(placed(feature, middles), placed(target, means), "local average", width=2, mode=mode)
-        )
+        traces.append(line_over(feature, middles, placed(target, means), "local average", 2))
         if feature.is_quantity and np.ptp(x) > 0:
             ends = np.array([x.min(), x.max()])
             straight = y.mean() + np.cov(x, y)[0, 1] / x.var(ddof=1) * (ends - x.mean())

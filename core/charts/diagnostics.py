@@ -9,6 +9,7 @@ from ..data.split import Part
 from ..evaluate.cases import slice_scores, sweep
 from ..evaluate.diagnostics import HIGH_COOKS
 from ..evaluate.influence import Influence
+from ..models.least_squares import FULL_LEVERAGE
 from .canvas import (
     ALERT_COLOUR,
     DIVERGING,
@@ -19,6 +20,7 @@ from .canvas import (
     figure,
     guide,
     line,
+    line_over,
     part_marker,
     placed,
     points,
@@ -67,7 +69,7 @@ def leverage(analysis: Analysis, found: Influence) -> Figure:
         limit = np.sqrt(HIGH_COOKS * found.leverage.sum() * (1 - h) / h)
         near = limit < 1.2 * np.abs(dots["y"]).max()
         traces += [guide(h[near], limit[near], f"Cook's distance {HIGH_COOKS}"), guide(h[near], -limit[near])]
-    alone = np.flatnonzero(found.leverage > 1 - 1e-8)[:200]
+    alone = np.flatnonzero(found.leverage > FULL_LEVERAGE)[:200]
     if len(alone):
         marker = {"color": ALERT_COLOUR, "symbol": "x", "size": 10}
         traces.append(points(found.leverage[alone], np.zeros(len(alone)), "leverage 1", marker, rows[alone]))
@@ -96,9 +98,7 @@ def residuals_against(analysis: Analysis, name: str) -> Figure:
     column, along = analysis.table[name], values_of(analysis, name)
     drawn = cloud(analysis, along, lambda part: misses(analysis, part))
     x, y = trend(along("train"), misses(analysis, "train"), 15 if column.levels is None else 300)
-    average = line(
-        placed(column, x), y, "local average", width=2, mode="lines" if column.is_quantity else "markers"
-    )
+    average = line_over(column, x, y, "local average", 2)
     traces = [*drawn.by_part(column), guide(placed(column, drawn.span()), [0, 0]), average]
     return figure(traces, column_axis(column), axis(_miss_title(analysis)), drawn.remark)
 
@@ -114,7 +114,7 @@ def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
         if analysis.model.has_probabilities
         else scores[:, focus]
     )
-    curve = line(placed(column, grid), own, "effect", mode="lines" if column.is_quantity else "markers")
+    curve = line_over(column, grid, own, "effect")
     if analysis.spec.classifies:
         return figure([curve], column_axis(column), axis(f"Score for {analysis.model.classes[focus]}"))
     x, rows = values_of(analysis, name)("train"), analysis.rows("train")

@@ -17,8 +17,8 @@ from .canvas import (
     figure_3d,
     guide,
     line,
+    line_over,
     placed,
-    points,
     trend,
 )
 from .rows import cloud, values_of
@@ -63,11 +63,7 @@ def fitted_line(analysis: Analysis, name: str) -> Figure:
     )
 
     grid = sweep(analysis, name)
-    curve = line(placed(column, grid), model.in_units(slice_scores(analysis, {name: grid})), "fitted")
-    if not column.is_quantity:
-        curve = points(
-            curve["x"], curve["y"], "fitted", {"color": MODEL_COLOUR, "size": 11, "symbol": "diamond"}
-        )
+    curve = line_over(column, grid, model.in_units(slice_scores(analysis, {name: grid})), "fitted")
     adjusted = ", adjusted for the other features" if len(analysis.spec.inputs) > 1 else ""
     y = axis(analysis.problem.target.column.title + adjusted)
     return figure([segments, *dots, curve], column_axis(column), y, drawn.remark, height=460)

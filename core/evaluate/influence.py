@@ -99,7 +99,7 @@ def describe_rows(analysis: Analysis, rows: Ints) -> pd.DataFrame:
     if model.classes:
         predicted = np.array(model.classes, dtype=object)[model.decide(scores, analysis.spec.view.threshold)]
     else:
-        predicted = model.in_units(scores)
+        predicted = np.array([float(f"{value:.6g}") for value in model.in_units(scores)])
     first = list(dict.fromkeys([analysis.spec.target, *analysis.spec.inputs, *analysis.table.columns]))
     frame = analysis.table.to_frame(rows)[first]
     return pd.concat(

@@ -148,7 +148,7 @@ def _guards(problem: Problem, spec: Spec) -> Iterator[Proposal]:
         ),
         (
             clipped,
-            "Clip to the training range",
+            "Keep to the training range of",
             "One wild value cannot then make a wild prediction.",
             {"clip": True},
         ),

@@ -144,15 +144,14 @@ def _leaks_on(problem: Problem, spec: Spec, names: list[str]) -> list[Leak]:
         for at in every
         if alone[at] > 0.99
     ]
-    worst = max(every, key=lambda at: without[at] * (3 if named[at] else 1))
-    ratio = without[worst] / max(full, 1e-9 * nothing)
+    ratios = [error / max(full, 1e-9 * nothing) for error in without]
+    # Price per area and area are equally needed to give the price. The name says which came from it.
+    worst = max(every, key=lambda at: (named[at] and ratios[at] >= 2, ratios[at]))
+    ratio = ratios[worst]
     # In a wide table the other columns stand in for any honest one.
-    irreplaceable = len(every) >= 8 and without[worst] < 0.5 * nothing
-    if (
-        not leaks
-        and ratio >= 2
-        and (named[worst] or irreplaceable or (ratio >= 10 and full < 0.001 * nothing))
-    ):
+    irreplaceable = ratio >= 4 and len(every) >= 8 and without[worst] < 0.5 * nothing
+    all_but_exact = ratio >= 10 and full < 0.001 * nothing
+    if not leaks and ((named[worst] and ratio >= 2) or irreplaceable or all_but_exact):
         growth = "more than 1,000" if ratio > 1000 else number(ratio, 2)
         reason = f"without it the squared error is {growth} times as large"
         leaks.append(Leak(found.names[worst], reason, ratio >= 4 and (named[worst] or irreplaceable)))

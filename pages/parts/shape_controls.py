@@ -21,9 +21,9 @@ def draw() -> None:
             "log_target",
             help="Effects become percentages. Scores stay in the target's units.",
         )
-    cells = display.side_by_side(3, 280)
+    grid = st.grid(3, min_column_width=260)
     for title, section in (("One feature", _one_feature), ("Products", _products), ("Location", _location)):
-        with next(cells).container(border=True, height="stretch"):
+        with grid.container(border=True, height="stretch"):
             st.markdown(f"**{title}**")
             section(spec, table)
     if shaped := [shape for shape in spec.shapes if shape.column in spec.chosen]:

@@ -1,0 +1,17 @@
+import os
+
+# Two test workers on two cores: BLAS threads would only get in each other's way.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def own_settings(monkeypatch, tmp_path):
+    """No test sees the developer's settings or share store."""
+    for name in [
+        name for name in os.environ if name.startswith("FITBOARD_") and name != "FITBOARD_TEST_COMMAND"
+    ]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("FITBOARD_STORE", str(tmp_path / "store"))

@@ -1,0 +1,58 @@
+"""Small tables for the tests."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from core.analysis import analyse
+from core.data.catalog import catalog, load, read_table
+from core.data.table import Source
+from core.spec import Reading, Spec
+
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+HOSTILE = "=cmd|' /C calc'!A0 ![x](/x.png) <img src=/probe.png> <b>b</b> $a$ *c* %{y} :smile:"
+
+
+def read(content, name="test.csv", **reading):
+    return load(Source(name, content.encode() if isinstance(content, str) else content), Reading(**reading))
+
+
+def table_of(frame):
+    return read(frame.to_csv(index=False))
+
+
+def fitted(frame, target="price", **choices):
+    return analyse(table_of(frame), Spec(target=target, **choices))
+
+
+def houses(rows=300, seed=0):
+    """A linear truth with normal errors of SD 15."""
+    random = np.random.RandomState(seed)
+    frame = pd.DataFrame(
+        {
+            "area": random.uniform(40, 200, rows).round(1),
+            "age": random.randint(0, 80, rows),
+            "noise": random.normal(size=rows).round(4),
+            "district": random.choice(["east", "north", "west"], rows),
+        }
+    )
+    effect = frame["district"].map({"east": 0, "north": 30, "west": -20})
+    return frame.assign(
+        price=(150 + 2 * frame["area"] - 0.8 * frame["age"] + effect + random.normal(0, 15, rows)).round(3)
+    )
+
+
+@cache
+def bundled_table(name):
+    return read_table(name)
+
+
+def bundled(name, **changes):
+    return analyse(bundled_table(name), catalog().datasets[name].spec.but(**changes))
+
+
+def said(notes):
+    return " ".join(note.message for note in notes)

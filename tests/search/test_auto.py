@@ -1,0 +1,118 @@
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from core.analysis import analyse
+from core.data.problem import pose
+from core.search.auto import build_best
+from core.search.candidates import candidate_names, gather, rank_features
+from core.search.proposal import propose
+from core.search.selection import METHODS, select
+from core.search.suspects import suspicions
+from core.spec import Reading, Spec, Split
+from tests.helpers import bundled, bundled_table, fitted, houses, said, table_of
+
+
+def town(seed, rows=900):
+    random = np.random.RandomState(seed)
+    frame = pd.DataFrame(
+        {
+            "size": np.exp(random.normal(4.5, 0.6, rows)),
+            "age": random.uniform(0, 100, rows),
+            "zip": random.choice([10115, 10243, 10437, 12043], rows),
+            "lat": random.uniform(52, 53, rows),
+            "lon": random.uniform(13, 14, rows),
+        }
+    )
+    hill = np.exp(-((frame["lat"] - 52.5) ** 2 + (frame["lon"] - 13.5) ** 2) / 0.03)
+    logs = np.log(frame["size"]) + ((frame["age"] - 50) / 60) ** 2 + 0.4 * (frame["zip"] == 10243) + hill
+    return frame.assign(price=np.exp(logs + random.normal(0, 0.1, rows)))
+
+
+def test_finds_the_log_the_curve_the_code_and_the_place_and_each_can_be_undone():
+    table = table_of(town(0))
+    built = build_best(table, Spec(target="price"))
+    spec = built.spec
+    assert spec.log_target and spec.shape("size").log and spec.location
+    assert spec.shape("age").curve == "spline"
+    assert [(kind.column, kind.kind) for kind in spec.kinds] == [("zip", "nominal")]
+    assert analyse(table, spec).residuals("validation").std() < 0.125
+    undone = reduce(lambda spec, choice: choice.undo(spec), built.choices, spec)
+    pd.testing.assert_frame_equal(analyse(table, undone).terms, analyse(table, Spec(target="price")).terms)
+
+
+def test_a_class_target_gets_penalised_logistic_regression():
+    table = bundled_table("penguins")
+    spec = build_best(table, Spec(target="species", model="logistic")).spec
+    assert spec.model == "logistic" and spec.alpha > 0
+    assert analyse(table, spec).metrics("validation")["accuracy"] > 0.95
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("model", ["least-squares", "logistic"])
+def test_held_out_rows_change_no_selection_penalty_or_automatic_choice(seed, model):
+    frame = town(seed, 400).assign(part=np.resize(["train", "validation", "train", "test"], 400))
+    changed = frame.copy()
+    held = frame["part"] != "train"
+    changed.loc[held, ["size", "age", "lat", "price"]] *= np.random.RandomState(seed).uniform(
+        -9, 9, (held.sum(), 4)
+    )
+    changed.loc[held, "zip"] = np.arange(held.sum())
+    start = Spec(target="price", model=model, cuts=(150.0,), split=Split(method="column", column="part"))
+
+    def decisions(rows):
+        table = table_of(rows)
+        analysis, problem = analyse(table, start), pose(table, start)
+        found = gather(problem, start, candidate_names(problem, start))
+        return (
+            build_best(table, start).spec,
+            [select(found, method, "cross-validation") for method in METHODS],
+            rank_features(problem, analysis.spec).to_dict(),
+            analyse(table, start.with_model("lasso")).alpha,
+        )
+
+    assert decisions(frame) == decisions(changed)
+
+
+def warnings_on(analysis):
+    return suspicions(analysis.problem, analysis.spec, list(analysis.spec.chosen))
+
+
+@pytest.mark.parametrize("name", ["price_per_sqft", "x"])
+def test_price_per_square_foot_leaks_whatever_it_is_called(name):
+    frame = bundled_table("king_county").to_frame()[:4000].drop(columns=["zipcode", "id"])
+    frame[name] = (frame["price"] / frame["sqft_living"]).round(2)
+    analysis = fitted(frame)
+    (note,) = warnings_on(analysis)
+    assert note.column == name
+    assert name not in note.fix.apply(analysis.spec).chosen
+
+
+def test_the_automatic_model_leaves_a_leak_out():
+    frame = town(0, 400).assign(price_per_m2=lambda rows: rows["price"] / rows["size"])
+    assert "price_per_m2" not in build_best(table_of(frame), Spec(target="price")).spec.chosen
+
+
+@pytest.mark.parametrize("name", ["ames", "king_county", "california", "sacramento", "penguins"])
+def test_honest_tables_raise_no_leak(name):
+    assert "leak" not in said(
+        warnings_on(bundled(name, features=None, model="perceptron" if name == "penguins" else "ridge"))
+    )
+
+
+def test_codes_and_row_counters_are_pointed_out():
+    notes = warnings_on(fitted(town(0, 200).assign(line=np.arange(1, 201))))
+    assert {note.column: note.fix.label for note in notes} == {
+        "zip": "Treat it as a category",
+        "line": "Leave it out",
+    }
+
+
+def test_an_upload_gets_a_sensible_first_analysis():
+    frame = houses().assign(ref=[f"r{row}" for row in range(300)], visits=lambda rows: rows["age"] % 7)
+    spec = propose(table_of(frame), Reading())
+    assert (spec.target, spec.model) == ("price", "least-squares")
+    assert "area" in spec.chosen and "ref" not in spec.chosen
+    assert propose(bundled_table("penguins"), Reading()).model == "logistic"
