@@ -122,7 +122,20 @@ def _as_dates(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
         order = "day/month/year" if dates.day_first else "month/day/year"
         message = f"The dates in {quoted(distinct.name)}, such as {dates.doubt}, could be day or month first."
         notes += (Note(f"{message} They are read as {order}.", distinct.name, warning=True),)
+    notes += _short_year_note(distinct, texts, dates.days)
     return Typed(Column(distinct.name, "date", dates.days[distinct.codes]), notes, dates.day_first)
+
+
+def _short_year_note(distinct: _Texts, texts: pd.Series, days: Floats) -> tuple[Note, ...]:
+    """Two digits leave open both the century and which part is the year."""
+    short = np.flatnonzero(~texts.str.contains(r"\d{4}").to_numpy() & ~np.isnan(days))
+    if not len(short):
+        return ()
+    message = (
+        f"In {quoted(distinct.name)}, years of two digits are read as 1950 to 2049: "
+        f"{texts.iloc[short[0]]} is {np.datetime64(int(days[short[0]] // 1), 'D')}."
+    )
+    return (Note(message, distinct.name),)
 
 
 def _as_numbers(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
@@ -188,7 +201,9 @@ def _missing_note(name: str, cells: int, marks: list[str]) -> tuple[Note, ...]:
 def _number_kind(name: str, values: Floats) -> Kind:
     words = words_in(name)
     named = bool(words) and (words[-1] in _IDENTIFIER_WORDS - {"index", "key", "row"} or words[0] == "id")
-    may_count = named or set(words) <= _IDENTIFIER_WORDS | _COUNTER_WORDS or name in (ROW_NAMES, "column 1")
+    # A name with no words may be a year or a date, whose column is no counter.
+    counter = set(words) <= _IDENTIFIER_WORDS | _COUNTER_WORDS and not re.match(r"\d", name)
+    may_count = named or counter or name in (ROW_NAMES, "column 1")
     if not may_count or len(values) < 3 or (values % 1 != 0).any():
         return "numeric"
     in_order = values[0] in (0, 1) and (np.diff(values) > 0).all() and values[-1] < 2 * len(values)

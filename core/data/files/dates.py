@@ -14,12 +14,15 @@ _CLOCK = r"(?:[ T,]+\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])? ?(?:Z|UT
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _YEAR_FIRST = rf"[12]\d{{3}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}{_CLOCK}|[12]\d{{3}}-[01]\d|[12]\d{{7}}T\d{{4,6}}Z?"
-_YEAR_LAST = rf"(\d{{1,2}})[-/.](\d{{1,2}})[-/.]([12]\d{{3}}|\d\d)({_CLOCK})"
+_YEAR_LAST = rf"(\d{{1,2}})(?:[-/]|\. ?)(\d{{1,2}})(?:[-/]|\. ?)([12]\d{{3}}|\d\d)({_CLOCK})"
 _NAMED_MONTH = (
     rf"(?:[A-Z][a-z]{{2,8}},? )?(?:{_DAY}[- /]?{_MONTH}|{_MONTH}[- /]{_DAY}),?[- /]?(?:\d{{4}}|\d\d){_CLOCK}"
     rf"|{_MONTH}[- ]\d{{4}}"
 )
 _MONTH_AND_SHORT_YEAR = rf"{_MONTH}-\d\d"
+_MONTH_SLASH_YEAR = r"(0?[1-9]|1[0-2])/((?:19|20)\d\d)"
+_YEAR_SLASH_MONTH = r"((?:19|20)\d\d)/(0[1-9]|1[0-2])"
+_UNIX = rf"[A-Z][a-z]{{2}} {_MONTH} {_DAY} \d\d:\d\d:\d\d (?:UTC |GMT )?\d{{4}}"
 _EAST_ASIAN = r"(\d{4})[年년] ?(\d{1,2})[月월] ?(\d{1,2})[日일]"
 
 
@@ -33,7 +36,8 @@ class Dates:
 
 
 def looks_like_date(texts: pd.Series) -> Bools:
-    forms = "|".join([_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH, _MONTH_AND_SHORT_YEAR, _EAST_ASIAN])
+    months = [_MONTH_AND_SHORT_YEAR, _MONTH_SLASH_YEAR, _YEAR_SLASH_MONTH]
+    forms = "|".join([_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH, _UNIX, _EAST_ASIAN, *months])
     return np.asarray(texts.str.fullmatch(f"(?:{forms})"), dtype=bool)
 
 
@@ -42,6 +46,8 @@ def parse_dates(
 ) -> Dates:
     """Times with an offset are taken to UTC. `digits_only` also accepts 2021, 202103 and 20210304."""
     texts = texts.str.replace(f"^{_EAST_ASIAN}$", r"\1-\2-\3", regex=True)
+    texts = texts.str.replace(f"^{_MONTH_SLASH_YEAR}$", r"\2-\1-01", regex=True)
+    texts = texts.str.replace(f"^{_YEAR_SLASH_MONTH}$", r"\1-\2-01", regex=True)
     if digits_only:
         texts = texts.str.replace(r"^([12]\d{3})([01]\d)?([0-3]\d)?$", r"\1-\2-\3", regex=True)
         texts = texts.str.replace(r"^(\d{4})--$", r"\1-01-", regex=True).str.rstrip("-")
@@ -61,8 +67,16 @@ def parse_dates(
     texts = texts.where(~texts.str.match(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)"))
     days = np.array(_days(texts, "ISO8601"))
     unread = np.isnan(days) & texts.notna().to_numpy()
-    days[unread] = _days(texts[unread], "mixed")
+    days[unread] = _days(_with_century(texts[unread]), "mixed")
     return Dates(days, day_first, doubt)
+
+
+def _with_century(texts: pd.Series) -> pd.Series:
+    """4-Mar-68 is in 1968, as 4/3/68 is. pandas would choose the century by today's date."""
+    before_year = rf"^({_DAY}[- /]?{_MONTH}[- /]|{_MONTH}[- /]{_DAY},?[- /])"
+    texts = texts.str.replace(rf"{before_year}([0-4]\d)\b", r"\1 20\2", regex=True)
+    texts = texts.str.replace(rf"{before_year}([5-9]\d)\b", r"\1 19\2", regex=True)
+    return texts.str.replace(r"([- /]) (\d{4})", r"\1\2", regex=True)
 
 
 def _order(texts: pd.Series, told: bool | None, habit: bool) -> tuple[bool, str | None]:

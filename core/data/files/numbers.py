@@ -16,7 +16,7 @@ Mark = Literal[".", ","]
 
 MISSING_MARK = (
     r"(?i)|n\.?/?a\.?|nan|null|none|nil|missing|<na>|n\.?d\.?|[?*.\-–—_]+|#[a-z0-9/_]+[!?]?|#+|err:\d+"
-    r"|[+-]?(?:inf|infinity|∞)"
+    r"|[+-]?(?:inf|infinity|∞)|[$€£¥] ?-+|-+ ?[$€£¥]"
 )
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|SEK|NOK|DKK|PLN|BRL|Rs\.?|kr\.?)"
 # Groups of three, or of two and a last three as in India. A first group never starts with 0.
@@ -30,7 +30,7 @@ _PARTS = (
     r"(?P<suffix>(?:[A-Za-z$%\x{80}-\x{ffff}][A-Za-z$%/. \x{80}-\x{ffff}]{0,14}[23]?)?)(?P<close>\)?)$"
 )
 _SCALES = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9}
-_LOOKALIKES = {"−": "-", "’": "'"}
+_LOOKALIKES = {"−": "-", "–": "-", "’": "'"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ def parse_numbers(texts: pd.Series, counts: Floats, told: Mark | None, habit: Ma
     usual_unit = _commonest(unit[fits[decimal] | fits[other]], counts[fits[decimal] | fits[other]])
     balanced = ((parts["open"] == "(") | (parts["inner_sign"] == "(")) == (parts["close"] == ")")
     good = (fits[decimal] | (fits[other] & (told is None))) & (
-        balanced & unit.isin(["", usual_unit])
+        balanced & unit.isin(["", *_spellings(usual_unit)])
     ).to_numpy()
 
     plain = _with_point(digits, decimal).where(fits[decimal], _with_point(digits, other))
@@ -131,10 +131,18 @@ def _scale_and_unit(parts: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     # A small m is metres, unless it follows a currency sign or stands among thousands.
     in_millions = (currency != "").any() or suffix.isin(["k", "K"]).any()
     scales = {**_SCALES, "m": 6, "b": 9} if in_millions else _SCALES
+    if suffix.str.fullmatch("[AC-JLN-Z]").any():
+        scales = {}  # beside 1A and 2C, 3B is a seat or a class
     first = suffix.str.replace(r" ?\p{Sc}$", "", regex=True)
     power = first.map(scales).fillna(0).astype(int)
     unit = suffix.where(power == 0, suffix.str.replace(r"^[a-zA-Z]+ ?", "", regex=True))
     return power, (currency + unit)
+
+
+def _spellings(unit: str) -> list[str]:
+    """1 day and 3 days share a unit, but m and ms do not."""
+    stem = unit.removesuffix("s")
+    return [stem, stem + "s"] if len(stem) > 1 else [unit]
 
 
 def _commonest(units: pd.Series, counts: Any) -> str:

@@ -1,5 +1,6 @@
 """From a file's bytes to a typed table: unpack, decode, find the layout, cut into cells, give kinds."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -11,10 +12,15 @@ from ...spec import Reading
 from ...words import names, quoted
 from ..table import Column, Source, Table
 from . import totals, unpack
-from .cells import Grid, clean, distinct_names, read_grid
+from .cells import Grid, clean, distinct_names
 from .columns import Form, Habits, Typed, type_column
-from .layout import as_delimited, choose_separator, find_layout
+from .grid import read_grid
+from .layout import find_layout
 from .numbers import Mark, decimal_votes
+from .separators import as_delimited, choose_separator
+
+# Cut at its commas, such a file would pass for a table. Many an exported .xls is really a web page.
+_MARKUP = r'(?i)\ufeff?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<(?:\?xml|!doctype|html|table)\b)'
 
 
 def read_source(source: Source, reading: Reading, like: Table | None = None) -> Table:
@@ -73,7 +79,20 @@ def _cells(content: bytes, reading: Reading) -> tuple[Grid, Reading, tuple[str, 
             grid = replace(grid, notes=(Note(message), *grid.notes))
         return grid, replace(used, separator=None), sheet.all_names
     text, encoding = unpack.decode(content, reading.encoding)
-    return *_cells_of_text(text, replace(reading, encoding=encoding)), ()
+    if re.match(_MARKUP, text):
+        raise InputError("This is JSON, XML or a web page, not a table. Save it as CSV or .xlsx.")
+    grid, used = _cells_of_text(text, replace(reading, encoding=encoding))
+    guessed = () if reading.encoding else _code_page_note(text, encoding)
+    return replace(grid, notes=(*guessed, *grid.notes)), used, ()
+
+
+def _code_page_note(text: str, encoding: str) -> tuple[Note, ...]:
+    """A file does not name its code page, and a few accents fit several, so show what was made of them."""
+    if text.isascii() or encoding.lower().startswith("utf"):
+        return ()
+    at = next(re.finditer(r"[^\0-\x7f]", text)).start()
+    word = re.findall(r"\w*[^\0-\x7f]\w*", text[max(0, at - 20) : at + 20])[0]
+    return (Note(f"The encoding is taken to be {encoding}. If {quoted(word)} is misspelt, choose another."),)
 
 
 def _cells_of_text(text: str, reading: Reading) -> tuple[Grid, Reading]:

@@ -17,26 +17,35 @@ _LABEL = (
     r"(?i)^\W*(?:(?:grand |sub-? ?)?total[es]?|sum|summe|gesamt\w*|insgesamt|totaal|somme|suma"
     r"|итого|合计|合計|总计|average|avg|mean)(?: (?:général|general|result|all))?\W*$"
 )
-LAST_ROWS = 3
+# These are also names and codes, so they count only in a block with one of the labels above.
+_STATISTIC = r"(?i)^\W*(?:min(?:imum)?|max(?:imum)?|median|count|n|s\.?d|st(?:d|andard)?\W*(?:dev\w*)?)\W*$"
+_SUBTOTAL = (
+    r"(?i)^(?:grand |sub-? ?)?totals?\b|\b(?:sub)?total$|^sum(?:me|a)?$|^(?:ins)?gesamt|^итого|^[合总][计計]"
+)
+LAST_ROWS = 8
 
 
 def closing_totals(grid: Grid) -> tuple[int, tuple[Note, ...]]:
     """How many of the last rows are labelled as totals and say nothing else in words."""
     rows = len(grid.lines)
-    found = 0
-    while found < min(LAST_ROWS, rows - 2) and _is_labelled_total(grid, rows - 1 - found):
-        found += 1
+    block: list[str] = []
+    while len(block) < min(LAST_ROWS, rows - 2) and (label := _summary_label(grid, rows - 1 - len(block))):
+        block.append(label)
+    if len(block) > 1 and re.match(r"(?i)max$|n$", block[-1]):
+        block.pop()  # a summary does not open with these, so this is the last row of data
+    found = len(block) if any(re.match(_LABEL, label) for label in block) else 0
     return found, (_skipped(grid.lines[rows - found :]),) if found else ()
 
 
-def _is_labelled_total(grid: Grid, row: int) -> bool:
+def _summary_label(grid: Grid, row: int) -> str | None:
     cells = pd.Series([(column[row].as_py() or "").strip() for column in grid.columns], dtype="str")
     words = [at for at in np.flatnonzero(~looks_numeric(cells)) if not is_missing_mark(cells[at])]
-    if not words or not all(re.match(_LABEL, cells[at]) for at in words):
-        return False
+    if not words or not all(re.match(_LABEL, cells[at]) or re.match(_STATISTIC, cells[at]) for at in words):
+        return None
     # "Average" is also a rating, so a label counts only if no other row has it.
     earlier = grid.columns[words[0]][:row].cast("string")
-    return not pc.any(pc.equal(pc.utf8_trim_whitespace(earlier), cells[words[0]])).as_py()
+    label: str = cells[words[0]]
+    return None if pc.any(pc.equal(pc.utf8_trim_whitespace(earlier), label)).as_py() else label
 
 
 def ends_with_sums(columns: list[Column]) -> bool:
@@ -44,14 +53,12 @@ def ends_with_sums(columns: list[Column]) -> bool:
     numeric = [
         c.values for c in columns if c.kind == "numeric" and not np.isnan(c.values[-1]) and c.values[-1]
     ]
-    if not numeric or len(numeric[0]) < 6:
+    if not numeric or len(numeric[0]) < (6 if len(numeric) == 1 else 5):
         return False
-    # No sum of the whole column is needed unless the last value stands out from the first few.
-    sums = sum(
-        abs(values[-1]) > np.abs(np.nan_to_num(values[:-1][:100])).max()
-        and bool(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0))
-        for values in numeric
-    )
+    # A sum stands out from the first values in some column, though not where signs cancel.
+    if not any(abs(values[-1]) > np.abs(np.nan_to_num(values[:-1][:100])).max() for values in numeric):
+        return False
+    sums = sum(bool(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0)) for values in numeric)
     return bool(sums >= min(2, len(numeric)) and 2 * sums > len(numeric))
 
 
@@ -70,12 +77,14 @@ def _skipped(lines: Any) -> Note:
 def inner_totals(columns: list[Column], grid: Grid) -> tuple[Note, ...]:
     """Subtotals may be anywhere, and "Total" may be a real name, so these are only pointed out."""
     notes = []
-    for column in columns[:3]:
+    for at, column in enumerate(columns):
+        if at >= 3 and column.kind != "nominal":
+            continue  # labels stand on the left, and searching every identifier is slow
         levels = pd.Series(column.levels or (), dtype="str")
-        suspects = np.flatnonzero(
-            levels.str.contains(r"(?i)^(?:grand |sub-? ?)?totals?\b|\b(?:sub)?total$|^sum$")
-        )
+        suspects = np.flatnonzero(levels.str.contains(_SUBTOTAL))
         rows = np.flatnonzero(np.isin(column.values, suspects))
+        if not len(rows) and _ends_with_label(column):
+            rows, suspects = np.array([len(column.values) - 1]), column.values[-1:]
         if len(rows):
             message = (
                 f"{quoted(column.name)} has {quoted(levels[suspects[0]])} on {at_lines(grid.lines[rows])}. "
@@ -83,3 +92,11 @@ def inner_totals(columns: list[Column], grid: Grid) -> tuple[Note, ...]:
             )
             notes.append(Note(message, column.name, warning=True))
     return tuple(notes)
+
+
+def _ends_with_label(column: Column) -> bool:
+    """Such as "Average", on the last row and no other."""
+    last = column.values[-1]
+    if not column.levels or last < 0 or not re.match(_LABEL, column.levels[last]):
+        return False
+    return bool((column.values == last).sum() == 1)

@@ -139,9 +139,15 @@ def read_sheet(content: bytes, wanted: str | None) -> Sheet:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     for row in rows:
-        writer.writerow([exact(cell) if isinstance(cell, float) and cell % 1 == 0 else cell for cell in row])
+        writer.writerow([_number_text(cell) if isinstance(cell, float) else cell for cell in row])
         require_unpacked_size(text.tell())
     return Sheet(text.getvalue(), sheet.name, tuple(book.sheet_names))
+
+
+def _number_text(value: float) -> str:
+    """1.234 is written 1.2340, so that no one takes its point for a thousands mark."""
+    text = exact(value) if value % 1 == 0 else repr(value)
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text
 
 
 def _require_small_workbook(archive: zipfile.ZipFile) -> None:

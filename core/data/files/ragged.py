@@ -1,0 +1,93 @@
+"""Rows with too few or too many cells. No value is put in a column that may not be its own."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ...arrays import Bools, Ints
+from ...notes import Note
+from ...words import quoted
+from .cells import at_lines, is_filled
+from .dates import looks_like_date
+from .layout import Layout, is_header, value_columns
+from .numbers import is_missing_mark, looks_numeric
+
+# Reads as a missing value, yet keeps its row from being taken for an empty one.
+_UNTRUSTED = "\u200b"
+
+
+def with_ragged(
+    table: Any, lines: Ints, ragged: dict[int, list[str]], layout: Layout
+) -> tuple[Any, Ints, list[Note]]:
+    """Puts rows with too few or too many cells back, but no value whose column is in doubt."""
+    width, numeric = layout.width, value_columns(layout)
+    short = [cells for cells in ragged.values() if 1 < len(cells) < width]
+    # Some programs leave empty cells off the end of every row. A lone short row has lost a cell somewhere.
+    ends_left_off = len(short) >= max(3, len(table) // 20) or not is_filled(table[width - 1]).all()
+    rows: dict[int, list[str]] = {}
+    report: dict[str, list[int]] = {}
+    fitting = _fit_their_columns(list(ragged.values()), numeric)
+    for (line, cells), fits in zip(ragged.items(), fitting, strict=True):
+        blank, outcome = [""] * width, None
+        if not any(cells) or is_header(cells, layout) or (len(cells) > width and not any(cells[width:])):
+            rows[line] = (cells + blank)[:width]
+        elif cells[0].startswith("#") or (not fits and len(cells) <= width / 2) or len(cells) == 1:
+            outcome = "Skipped as text that is not a row of the table"
+        elif rejoined := _lost_separator(cells, numeric):
+            rows[line], outcome = rejoined, "A space between two numbers was read as a missing separator"
+        elif len(cells) < width and ends_left_off and fits:
+            rows[line], outcome = (
+                (cells + blank)[:width],
+                "Too few cells, so the last columns are read as missing",
+            )
+        else:
+            rows[line] = [_UNTRUSTED] * width
+            outcome = (
+                f"Not {width} cells, so no value can be trusted to be in "
+                "its column and all are read as missing"
+            )
+        if outcome:
+            report.setdefault(outcome, []).append(line)
+    if rows:
+        added = pa.table(
+            [pa.array(column, pa.string()) for column in zip(*rows.values(), strict=True)], table.schema.names
+        )
+        lines = np.r_[lines, list(rows)]
+        table, lines = pa.concat_tables([table, added]).take(np.argsort(lines)), np.sort(lines)
+    notes = [
+        Note(
+            f"{outcome}: {at_lines(where)} ({quoted(' '.join(ragged[where[0]]))}).",
+            warning=outcome[:4] != "Skip",
+        )
+        for outcome, where in report.items()
+    ]
+    return table, lines, notes
+
+
+def _fit_their_columns(rows: list[list[str]], numeric: Bools) -> list[bool]:
+    """Has each row values in the columns of values, and words in the others?"""
+    flat = pd.Series([cell for cells in rows for cell in cells[: len(numeric)]], dtype="str")
+    is_value = iter(looks_numeric(flat) | looks_like_date(flat))
+    checks = [
+        [
+            next(is_value) == wanted or is_missing_mark(cell)
+            for cell, wanted in zip(cells, numeric, strict=False)
+        ]
+        for cells in rows
+    ]
+    return [all(row) for row in checks]
+
+
+def _lost_separator(cells: list[str], numeric: Bools) -> list[str] | None:
+    pairs = [at for at, cell in enumerate(cells) if re.fullmatch(r"-?[\d.]+ +-?[\d.]+", cell)]
+    if (
+        len(cells) != len(numeric) - 1
+        or len(pairs) != 1
+        or re.fullmatch(r"-?\d{1,3} \d{3}\S*", cells[pairs[0]])
+    ):
+        return None
+    at = pairs[0]
+    return [*cells[:at], *cells[at].split(), *cells[at + 1 :]] if numeric[at : at + 2].all() else None

@@ -1,0 +1,125 @@
+"""Tells headings from data: a heading has something else over the columns of numbers or dates."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Bools, Ints
+from .cells import is_ruled
+from .dates import looks_like_date
+from .numbers import looks_missing, looks_numeric
+from .sample import Record
+
+LAST_HEADER_LINE = 60
+_YEAR = r"(?:19|20)\d\d"
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """One flag for each record of the sample, and the first record that may open the table."""
+
+    wide: Bools  # it spans the table
+    heading: Bools
+    first: int
+
+    @property
+    def data(self) -> Bools:
+        return self.wide & ~self.heading
+
+
+@dataclass(frozen=True, eq=False)
+class _Looks:
+    """The cells of the sample as a rectangle, and what each looks like."""
+
+    cells: np.ndarray
+    present: Bools
+    number: Bools
+    date: Bools
+    could_name: Bools  # a year, or a number with a word such as "3 rooms", may be a heading too
+
+    @property
+    def words(self) -> Bools:
+        return self.present & ~self.number & ~self.date
+
+
+def find_roles(records: list[Record], width: int) -> Roles:
+    looks = _looks(records, width)
+    filled = np.array([record.filled for record in records])
+    full = 2 * filled > np.median(filled[filled > 0])
+    long_enough = np.array([len(record.cells) >= width - 1 for record in records])
+    comment = np.array([record.is_comment and len(record.cells) != width for record in records])
+    wide = full & long_enough & ~comment
+    # The later lines are surely data, so they show what each column holds.
+    later = np.flatnonzero(full)[max(1, min(int(full.sum()) // 2, LAST_HEADER_LINE)) :]
+    fits, misfits = _against_columns(looks, later)
+
+    under_wide = np.r_[False, wide[:-1]] & long_enough  # a row of units may be mostly blank
+    heading = (wide | under_wide) & (misfits.sum(axis=1) > (fits & ~looks.could_name).sum(axis=1))
+    for at in np.flatnonzero(heading & np.r_[False, heading[:-1]]).tolist():
+        heading[at] = not (
+            is_ruled(records[at].cells) or _has_levels(looks, at, wide & ~heading, misfits[at])
+        )
+    openings = _openings(records, wide)
+    for at in openings:
+        heading[at] |= wide[at] and _heads_unusual_columns(looks, at, later, fits[at])
+    return Roles(wide, heading, openings[0])
+
+
+def _openings(records: list[Record], wide: Bools) -> list[int]:
+    """Where a table may start: at the first wide record, or after a gap at one fuller than any before."""
+    spanning: list[int] = np.flatnonzero(wide).tolist() or [0]
+    first = next((at for at in spanning if not records[at].is_detail), spanning[0])
+    after_gaps = [at for at in spanning[:LAST_HEADER_LINE] if at > first and not records[at - 1].filled]
+    fuller = [at for at in after_gaps[:1] if all(records[at].filled > line.filled for line in records[:at])]
+    return [first, *fuller]
+
+
+def _looks(records: list[Record], width: int) -> _Looks:
+    cells = np.array([record.padded(width) for record in records], dtype=object)
+    flat = pd.Series(cells.ravel(), dtype="str")
+    date = looks_like_date(flat)
+    could_name = flat.str.contains(rf"^{_YEAR}$|[A-Za-z]{{2}}").to_numpy() & ~date
+    flags = ~looks_missing(flat), looks_numeric(flat), date, could_name
+    return _Looks(cells, *(flag.reshape(cells.shape) for flag in flags))
+
+
+def _against_columns(looks: _Looks, later: Ints) -> tuple[Bools, Bools]:
+    """In the columns of numbers or dates: the cells that hold one, and those that hold something else."""
+    present = looks.present[later].sum(axis=0)
+    of_dates = 2 * looks.date[later].sum(axis=0) > present
+    of_values = of_dates | (2 * looks.number[later].sum(axis=0) > present)
+    fits = np.where(of_dates, looks.date, looks.number) & of_values
+    return fits, looks.present & of_values & ~fits
+
+
+def _has_levels(looks: _Looks, at: int, data: Bools, misfits: Bools) -> bool:
+    """A line whose words recur in the data is a row with stray words, not more of the header."""
+    words = looks.words[at] & ~misfits
+    return bool(words.any() and (looks.cells[data] == looks.cells[at]).any(axis=0)[words].all())
+
+
+def _heads_unusual_columns(looks: _Looks, at: int, later: Ints, values: Bools) -> bool:
+    """A header with nothing out of place: over text alone, or made of years or other whole numbers."""
+    cells, below = looks.cells[at], looks.cells[later]
+    words = looks.present[at] & ~looks.number[at]
+    recurring = int((words & (below == cells).any(axis=0)).sum())
+    if not values.any():
+        return 2 * recurring < int(words.sum())
+    if recurring or not all(re.fullmatch(r"[0-9]{1,4}", label) for label in cells[values]):
+        return False
+    labels = [int(label) for label in cells[values]]
+    return _are_labels(labels, pd.Series(below[:, values].ravel(), dtype="str"), bool(words.any()))
+
+
+def _are_labels(labels: list[int], below: pd.Series, beside_words: bool) -> bool:
+    """Years over other values; pandas' 0, 1, 2; or even steps, such as wavelengths, over fractions."""
+    if all(1900 <= label < 2100 for label in labels) and len(set(labels)) > 1:
+        return not below.str.fullmatch(_YEAR).mean() > 0.5
+    if len(labels) < 3:
+        return False
+    if not beside_words:
+        return labels == list(range(len(labels)))
+    steps = set(np.diff(labels))
+    return bool(len(steps) == 1 and min(steps) > 0 and below.str.contains(r"[.,]\d*[1-9]").mean() > 0.5)

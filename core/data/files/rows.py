@@ -1,0 +1,87 @@
+"""Leaves out the lines among the data that are not rows, and says which."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...arrays import Bools, Ints
+from ...notes import Note
+from ...words import quoted
+from .cells import at_lines, is_filled, is_ruled
+from .dates import looks_like_date
+from .layout import Layout, is_header, value_columns
+from .numbers import is_missing_mark, looks_numeric
+
+MOST_SUSPECTS = 1000  # each is looked at in Python
+
+
+def rows_of_data(
+    table: Any, lines: Ints, layout: Layout, skip_footer: int | None
+) -> tuple[Bools, list[Note]]:
+    filled = np.zeros(len(table), dtype=np.int32)
+    for column in table.columns:
+        filled += is_filled(column)
+    keep, notes = filled > 0, []
+    if layout.width == 1 and keep.any():
+        keep[: np.flatnonzero(keep)[-1]] = True  # in a single column, an empty line is a missing value
+
+    def drop(rows: list[int], what: str) -> None:
+        if rows:
+            keep[rows] = False
+            first = " ".join(filter(None, _row(table, rows[0])))
+            notes.append(Note(f"Skipped {what}: {at_lines(lines[rows])} ({quoted(first)})."))
+
+    drop(_repeated_headers(table, layout), "a repeated header")
+    drop(_ruled_lines(table), "a ruled line")
+    if skip_footer is not None:
+        drop(np.flatnonzero(keep)[::-1][:skip_footer][::-1].tolist(), "the last rows, as asked")
+    elif layout.width > 1:
+        drop(_remarks(table, keep, filled, value_columns(layout)), "text that is not a row of the table")
+    return keep, notes
+
+
+def _repeated_headers(table: Any, layout: Layout) -> list[int]:
+    """In a single column, the heading may just as well be a value."""
+    rows: set[int] = set()
+    for record in layout.header if layout.width > 1 else ():
+        cells = record.padded(layout.width)
+        at = next((at for at, cell in enumerate(cells) if cell), 0)
+        spellings = pa.array([cells[at], cells[at].lower(), cells[at].upper(), cells[at].title()])
+        alike = pc.is_in(pc.utf8_trim(table[at], ' \t"\ufeff'), spellings)
+        suspects = np.flatnonzero(alike)[:MOST_SUSPECTS].tolist()
+        rows.update(row for row in suspects if is_header(_row(table, row), layout))
+    return sorted(rows)
+
+
+def _ruled_lines(table: Any) -> list[int]:
+    first = table[_first_used(table)]
+    starts = [np.asarray(pc.starts_with(first, start)) for start in ("--", "==", " --", ":-", " :-")]
+    suspects = np.flatnonzero(np.any(starts, axis=0))[:MOST_SUSPECTS].tolist()
+    return [row for row in suspects if is_ruled(_row(table, row))]
+
+
+def _remarks(table: Any, keep: Bools, filled: Ints, numeric: Bools) -> list[int]:
+    """Rows with only a first cell, which holds words in a column of values or stands apart below the data."""
+    first = _first_used(table)
+    lone = np.flatnonzero(keep & (filled == 1) & is_filled(table[first]))
+    if not len(lone) or len(lone) > len(table) / 2:
+        return []
+    texts = pd.Series(table[first].take(lone), dtype="str").str.strip()
+    words = ~(looks_numeric(texts) | looks_like_date(texts) | texts.map(is_missing_mark).to_numpy(dtype=bool))
+    last_row = np.flatnonzero(filled > 1)[-1] if (filled > 1).any() else len(table)
+    after_gap = np.cumsum((filled == 0) & (np.arange(len(table)) > last_row))[lone] > 0
+    like_a_note = texts.str.contains(r"^[#*©]|: |(?:\S+ ){5}").to_numpy()
+    return [
+        int(row) for row in lone[words & (numeric[first] | after_gap | ((lone > last_row) & like_a_note))]
+    ]
+
+
+def _first_used(table: Any) -> int:
+    return next((at for at in range(table.num_columns) if is_filled(table[at]).any()), 0)
+
+
+def _row(table: Any, row: int) -> list[str]:
+    return [column[row].as_py().strip() for column in table.columns]
