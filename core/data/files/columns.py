@@ -110,9 +110,16 @@ def _mostly(distinct: _Texts, good: Bools) -> bool:
     return bool(good.any() and not is_level and stray_rows <= max(filled / 10, min(3, filled / 4)))
 
 
+def _are_seasons(texts: pd.Series) -> bool:
+    """2010-11 and 2011-12 are years that follow each other, not months."""
+    first = texts[:50].tolist()
+    found = [re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in first]
+    return all(season and (int(season[1]) + 1) % 100 == int(season[2]) for season in found)
+
+
 def _as_dates(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
     texts = plain_forms(distinct.texts)
-    if not forced and not _mostly(distinct, looks_like_date(texts)):
+    if not forced and (not _mostly(distinct, looks_like_date(texts)) or _are_seasons(texts[~distinct.marks])):
         return None
     dates = parse_dates(texts, habits.reading.day_first, habits.day_first)
     if not forced and not _mostly(distinct, ~np.isnan(dates.days)):

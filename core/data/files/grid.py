@@ -1,5 +1,7 @@
 """From text and its layout to a grid: parse, mend ragged rows, drop what is not data, name the columns."""
 
+import numpy as np
+
 from ...notes import InputError, Note
 from .cells import Grid, distinct_names, is_filled
 from .headings import column_headings, column_units, header_notes
@@ -9,13 +11,18 @@ from .ragged import with_ragged
 from .rows import rows_of_data
 
 
-def read_grid(text: str, delimiter: str, layout: Layout, skip_footer: int | None) -> Grid:
+def read_grid(
+    text: str, delimiter: str, layout: Layout, skip_footer: int | None, keep_blank_rows: bool
+) -> Grid:
     table, lines, ragged = parse_rows(text, delimiter, layout)
     notes = header_notes(layout)
     if ragged:
         table, lines, mended = with_ragged(table, lines, ragged, layout)
         notes += mended
     keep, dropped = rows_of_data(table, lines, layout, skip_footer)
+    if keep_blank_rows and keep.any():
+        blank = [at + 1 for at, line in enumerate(text.split("\n")) if line and not line.strip(delimiter)]
+        keep |= np.isin(lines, blank) & (lines < lines[keep][-1])
     if not keep.all():
         table, lines = table.filter(keep), lines[keep]
     if not len(lines):

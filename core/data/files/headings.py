@@ -56,7 +56,12 @@ def header_notes(layout: Layout) -> list[Note]:
         row_names = _first_cells_differ(layout)
         outcome = "the first column is read as row names" if row_names else "the last column has no name"
         message = f"The header has one name fewer than the rows have cells, so {outcome}."
-        notes.append(Note(message, warning=not row_names))
+        starts = [row.cells[0] for row in layout.body if row.filled]
+        # Numbers that do not count the rows may be values, cut in two by an unquoted decimal comma.
+        doubtful = not row_names or (all(map(str.isdigit, starts)) and starts[:2] != ["1", "2"])
+        notes.append(
+            Note(message + " Check that no value has an unquoted separator." * doubtful, warning=doubtful)
+        )
     if layout.units:
         units = names(filter(None, layout.units.cells), 4)
         notes.append(Note(f"Line {layout.units.end} is read as units ({units}), not as data."))

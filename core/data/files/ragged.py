@@ -23,48 +23,56 @@ def with_ragged(
     table: Any, lines: Ints, ragged: dict[int, list[str]], layout: Layout
 ) -> tuple[Any, Ints, list[Note]]:
     """Puts rows with too few or too many cells back, but no value whose column is in doubt."""
-    width, numeric = layout.width, value_columns(layout)
-    short = [cells for cells in ragged.values() if 1 < len(cells) < width]
+    numeric = value_columns(layout)
+    short = sum(1 < len(cells) < layout.width for cells in ragged.values())
     # Some programs leave empty cells off the end of every row. A lone short row has lost a cell somewhere.
-    ends_left_off = len(short) >= max(3, len(table) // 20) or not is_filled(table[width - 1]).all()
+    ends_left_off = short >= max(3, len(table) // 20) or not is_filled(table[layout.width - 1]).all()
     rows: dict[int, list[str]] = {}
     report: dict[str, list[int]] = {}
-    fitting = _fit_their_columns(list(ragged.values()), numeric)
-    for (line, cells), fits in zip(ragged.items(), fitting, strict=True):
-        blank, outcome = [""] * width, None
-        if not any(cells) or is_header(cells, layout) or (len(cells) > width and not any(cells[width:])):
-            rows[line] = (cells + blank)[:width]
-        elif cells[0].startswith("#") or (not fits and len(cells) <= width / 2) or len(cells) == 1:
-            outcome = "Skipped as text that is not a row of the table"
-        elif rejoined := _lost_separator(cells, numeric):
-            rows[line], outcome = rejoined, "A space between two numbers was read as a missing separator"
-        elif len(cells) < width and ends_left_off and fits:
-            rows[line], outcome = (
-                (cells + blank)[:width],
-                "Too few cells, so the last columns are read as missing",
-            )
-        else:
-            rows[line] = [_UNTRUSTED] * width
-            outcome = (
-                f"Not {width} cells, so no value can be trusted to be in "
-                "its column and all are read as missing"
-            )
+    for (line, cells), fits in zip(
+        ragged.items(), _fit_their_columns(list(ragged.values()), numeric), strict=True
+    ):
+        row, outcome = _mended(cells, layout, numeric, fits, ends_left_off)
+        if row is not None:
+            rows[line] = row
         if outcome:
             report.setdefault(outcome, []).append(line)
-    if rows:
-        added = pa.table(
-            [pa.array(column, pa.string()) for column in zip(*rows.values(), strict=True)], table.schema.names
-        )
-        lines = np.r_[lines, list(rows)]
-        table, lines = pa.concat_tables([table, added]).take(np.argsort(lines)), np.sort(lines)
     notes = [
         Note(
-            f"{outcome}: {at_lines(where)} ({quoted(' '.join(ragged[where[0]]))}).",
-            warning=outcome[:4] != "Skip",
+            f"{outcome}: {at_lines(where)} ({quoted(' '.join(ragged[where[0]]))}).", warning=where[0] in rows
         )
         for outcome, where in report.items()
     ]
-    return table, lines, notes
+    return *_merged(table, lines, rows), notes
+
+
+def _mended(
+    cells: list[str], layout: Layout, numeric: Bools, fits: bool, ends_left_off: bool
+) -> tuple[list[str] | None, str]:
+    """The row to keep, if any, and what the user should be told."""
+    width = layout.width
+    padded = (cells + [""] * width)[:width]
+    if not any(cells) or is_header(cells, layout) or (len(cells) > width and not any(cells[width:])):
+        return padded, ""
+    if cells[0].startswith("#") or (not fits and len(cells) <= width / 2) or len(cells) == 1:
+        return None, "Skipped as text that is not a row of the table"
+    if rejoined := _lost_separator(cells, numeric):
+        return rejoined, "A space between two numbers was read as a missing separator"
+    if len(cells) < width and ends_left_off and fits:
+        return padded, "Too few cells, so the last columns are read as missing"
+    return [
+        _UNTRUSTED
+    ] * width, f"Not {width} cells, so any value may be out of place and all are read as missing"
+
+
+def _merged(table: Any, lines: Ints, rows: dict[int, list[str]]) -> tuple[Any, Ints]:
+    if not rows:
+        return table, lines
+    columns = [pa.array(column, pa.string()) for column in zip(*rows.values(), strict=True)]
+    lines = np.r_[lines, list(rows)]
+    return pa.concat_tables([table, pa.table(columns, table.schema.names)]).take(np.argsort(lines)), np.sort(
+        lines
+    )
 
 
 def _fit_their_columns(rows: list[list[str]], numeric: Bools) -> list[bool]:

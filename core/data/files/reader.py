@@ -25,10 +25,10 @@ _MARKUP = r'(?i)\ufeff?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<(?:\?xml|!doctype|htm
 
 def read_source(source: Source, reading: Reading, like: Table | None = None) -> Table:
     """`like` is the table that a model was trained on: columns of the same name are read as they
-    were there.
+    were there, and a row of empty cells keeps its place so that predictions line up with the sheet.
     """
     unpack.require_upload_size(len(source.content))
-    grid, used, sheets = _cells(unpack.uncompress(source.content), reading)
+    grid, used, sheets = _cells(unpack.uncompress(source.content), reading, keep_blank_rows=like is not None)
     habits = _habits(grid, reading, used, like)
     notes = grid.notes
 
@@ -45,6 +45,7 @@ def read_source(source: Source, reading: Reading, like: Table | None = None) -> 
         replace(t.column, unit=t.column.unit or unit) for t, unit in zip(typed, grid.units, strict=True)
     ]
     notes += tuple(note for t in typed for note in t.notes) + totals.inner_totals(columns, grid)
+    notes += totals.unlabelled_subtotals(columns, grid)
     day_first = next((t.day_first for t in typed if t.day_first is not None), None)
     used = replace(used, decimal=habits.decimal, day_first=day_first)
     return Table({column.name: column for column in columns}, source.name, source.digest, used, sheets, notes)
@@ -55,7 +56,7 @@ def match_name(name: str) -> str:
     return clean(name).casefold()
 
 
-def _cells(content: bytes, reading: Reading) -> tuple[Grid, Reading, tuple[str, ...]]:
+def _cells(content: bytes, reading: Reading, keep_blank_rows: bool) -> tuple[Grid, Reading, tuple[str, ...]]:
     if not content.strip():
         raise InputError("The file is empty.")
     if content.startswith(unpack.PARQUET) and content.endswith(unpack.PARQUET):
@@ -72,7 +73,7 @@ def _cells(content: bytes, reading: Reading) -> tuple[Grid, Reading, tuple[str, 
     if unpack.is_workbook(content):
         sheet = unpack.read_sheet(content, reading.sheet)
         grid, used = _cells_of_text(
-            sheet.text, replace(reading, separator=",", encoding=None, sheet=sheet.name)
+            sheet.text, replace(reading, separator=",", encoding=None, sheet=sheet.name), keep_blank_rows
         )
         if len(sheet.all_names) > 1 and reading.sheet is None:
             message = f"Of the sheets {names(sheet.all_names)}, the largest is read: {quoted(sheet.name)}."
@@ -81,7 +82,7 @@ def _cells(content: bytes, reading: Reading) -> tuple[Grid, Reading, tuple[str, 
     text, encoding = unpack.decode(content, reading.encoding)
     if re.match(_MARKUP, text):
         raise InputError("This is JSON, XML or a web page, not a table. Save it as CSV or .xlsx.")
-    grid, used = _cells_of_text(text, replace(reading, encoding=encoding))
+    grid, used = _cells_of_text(text, replace(reading, encoding=encoding), keep_blank_rows)
     guessed = () if reading.encoding else _code_page_note(text, encoding)
     return replace(grid, notes=(*guessed, *grid.notes)), used, ()
 
@@ -95,14 +96,14 @@ def _code_page_note(text: str, encoding: str) -> tuple[Note, ...]:
     return (Note(f"The encoding is taken to be {encoding}. If {quoted(word)} is misspelt, choose another."),)
 
 
-def _cells_of_text(text: str, reading: Reading) -> tuple[Grid, Reading]:
+def _cells_of_text(text: str, reading: Reading, keep_blank_rows: bool) -> tuple[Grid, Reading]:
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     separator = reading.separator or choose_separator(text)
     text, delimiter = as_delimited(text, separator)
     layout = find_layout(text, delimiter, reading)
-    grid = read_grid(text, delimiter, layout, reading.skip_footer)
+    grid = read_grid(text, delimiter, layout, reading.skip_footer, keep_blank_rows)
     skipped = min(layout.above[-1].end, 200) if layout.above else 0
     header_rows = len(layout.header) + bool(layout.units)
     return grid, replace(reading, separator=separator, skip_rows=skipped, header_rows=header_rows)

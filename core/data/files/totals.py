@@ -1,5 +1,6 @@
 """Finds rows that sum up other rows. Left in, one of them would dominate a fit."""
 
+import math
 import re
 from typing import Any
 
@@ -100,3 +101,27 @@ def _ends_with_label(column: Column) -> bool:
     if not column.levels or last < 0 or not re.match(_LABEL, column.levels[last]):
         return False
     return bool((column.values == last).sum() == 1)
+
+
+def unlabelled_subtotals(columns: list[Column], grid: Grid) -> tuple[Note, ...]:
+    """Rows without any text, whose numbers add up the rows since the last such row."""
+    texts = [column.missing for column in columns if column.levels]
+    numbers = [column.values for column in columns if column.kind == "numeric"]
+    wordless: list[int] = np.flatnonzero(np.all(texts, axis=0))[:1000].tolist() if texts else []
+    found = []
+    for start, row in zip([-1, *wordless], wordless, strict=False):
+        pairs = [
+            (np.nansum(values[start + 1 : row]), values[row]) for values in numbers if abs(values[row]) > 0
+        ]
+        if (
+            row - start > 2
+            and pairs
+            and 2 * sum(math.isclose(a, b, rel_tol=1e-4) for a, b in pairs) > len(pairs)
+        ):
+            found.append(row)
+    message = "hold the sums of the rows just above. If so, leave them out with a filter, or in the file."
+    return (
+        (Note(f"The numbers on {at_lines(grid.lines[found])} seem to {message}", warning=True),)
+        if found
+        else ()
+    )
