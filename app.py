@@ -29,8 +29,9 @@ def _page(folder: Path, title: str, icon: str) -> st.Page:
 
 
 def main() -> None:
-    st.set_page_config(page_icon=":material/show_chart:", layout="wide", initial_sidebar_state=330)
     folder = Path(__file__).parent / "pages"
+    # Our own icon: a Material one would be fetched from Google on every visit.
+    st.set_page_config(page_icon=str(folder / "parts" / "icon.svg"), layout="wide", initial_sidebar_state=330)
     st.logo(str(folder / "parts" / "logo.svg"))
     pages = {title: _page(folder, title, icon) for title, icon in PAGES.items()}
     # Streamlit serves the opening page at / alone, but people will type /fit.

@@ -87,8 +87,11 @@ class Analysis:
         return self.model.in_units(self.scores(part))
 
     def residuals(self, part: Part) -> Floats:
-        """On the scale that the model was fitted on."""
-        return response(self.problem, self.spec, self.rows(part)) - self.scores(part)
+        """On the scale that the model was fitted on. A held-out value with no logarithm misses by −∞."""
+        if self.model.smearing is None:
+            return self.actual(part) - self.scores(part)
+        with np.errstate(divide="ignore"):
+            return np.log(np.maximum(self.actual(part), 0)) - self.scores(part)
 
     def training_data(self) -> tuple[Floats, Floats]:
         """The matrix X, with a column per term but the intercept, and the y that the model was fitted to."""

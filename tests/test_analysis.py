@@ -235,3 +235,10 @@ def test_every_bundled_default_beats_the_baseline_without_a_warning(name):
         for kind in dataset.spec.kinds
         if kind.order
     )
+
+
+def test_the_median_cut_comes_from_the_training_rows_where_they_are_known_first():
+    frame = with_parts(0)
+    assert fitted(frame, model="perceptron", split=BY_COLUMN).spec.cuts == pytest.approx(
+        (frame.query("part == 'train'")["price"].median(),)
+    )

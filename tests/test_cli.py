@@ -90,6 +90,10 @@ def test_predict_with_a_saved_file_repeats_the_fits_predictions(data, tmp_path):
         (["--target", "price", "--split", "50/20/20"], "add up to 100"),
         (["--target", "price", "--split", "most"], "60/20/20"),
         (["--target", "price", "--alpha", "1"], "no effect"),
+        (
+            ["--target", "price", "--model", "auto", "--no-intercept", "--drop-missing"],
+            "--no-intercept and --drop",
+        ),
         (["--target", "price", "--model", "ridge", "--alpha", "-1"], "alpha"),
         (["--target", "district", "--model", "ridge"], "categories"),
         (["--target", "district", "--positive", "south"], "no class “south”"),

@@ -157,6 +157,8 @@ def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
     idle = {
         "--alpha": args.alpha is not None
         and (args.model == "auto" or spec.model in ("least-squares", "perceptron")),
+        "--no-intercept": args.no_intercept and args.model == "auto",
+        "--drop-missing": args.drop_missing and args.model == "auto",
         "--log-target": args.log_target and spec.classifies,
         "--positive": args.positive is not None and (not spec.classifies or bool(args.cut)),
         "--cut": bool(args.cut) and not spec.classifies,

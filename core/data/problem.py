@@ -62,8 +62,29 @@ def settle(table: Table, spec: Spec) -> Spec:
         and target.varies
         and not is_categorical(target)
     ):
-        spec = spec.but(cuts=quantile_cuts(target, 2))
+        spec = spec.but(cuts=even_cuts(table, spec, 2))
     return spec
+
+
+def even_cuts(table: Table, spec: Spec, bands: int) -> tuple[float, ...]:
+    """Where to cut the target into bands of about equal size. `table` must have the Spec's kinds applied.
+
+    They come from the training rows. A random split is the exception: it is stratified by these
+    very bands, so they must be settled first, from every row.
+    """
+    target = table[spec.target]
+    rows = ~target.missing & _passing(table, spec)
+    if spec.split.method != "random":
+        rows &= assign_parts(table, spec.split, rows, None) == 0
+    varied = len(np.unique(target.values[rows])) > 1
+    return quantile_cuts(target.values[rows if varied else ~target.missing], bands)
+
+
+def _passing(table: Table, spec: Spec) -> Bools:
+    passing = np.ones(len(table), dtype=bool)
+    for rule in spec.filters:
+        passing &= _passes(table[rule.column], rule)
+    return passing
 
 
 def pose(table: Table, spec: Spec) -> Problem:
@@ -71,9 +92,7 @@ def pose(table: Table, spec: Spec) -> Problem:
     require_target(table[spec.target])
     target = make_target(table[spec.target], spec)
     known = ~np.isnan(target.values)
-    passing = np.ones(len(table), dtype=bool)
-    for rule in spec.filters:
-        passing &= passes(table[rule.column], rule)
+    passing = _passing(table, spec)
     complete = np.ones(len(table), dtype=bool)
     for name in spec.inputs if spec.missing == "drop" else ():
         complete &= ~table[name].missing
@@ -100,7 +119,7 @@ def pose(table: Table, spec: Spec) -> Problem:
     return Problem(table, _without_empty_classes(target, parts.train), parts, tuple(notes))
 
 
-def passes(column: Column, rule: Filter) -> Bools:
+def _passes(column: Column, rule: Filter) -> Bools:
     """A row whose value is missing passes."""
     if column.levels is not None:
         return np.asarray(column.in_levels(rule.without) < 0)

@@ -20,6 +20,7 @@ Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")
 NO_PART = -1
 Folds = list[tuple[Ints, Ints]]
+_TIME_WORDS = {"date", "time", "timestamp", "year", "yr", "quarter", "month", "week", "day", "sold", "sale"}
 _PART_WORDS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "test": 2, "testing": 2}
 
 
@@ -52,13 +53,18 @@ def assign_parts(table: Table, split: Split, wanted: Bools, classes: Ints | None
     return _in_order(_shuffled_groups(column, slice(None), split.seed), split)
 
 
+def is_timely(column: Column) -> bool:
+    """Does it say when a row happened? The year in which a house was built does not."""
+    words = set(words_in(column.name))
+    return column.kind == "date" or bool(words - {"sold", "sale"} and words <= _TIME_WORDS)
+
+
 def splitting_columns(table: Table, method: SplitMethod) -> list[str]:
     """The columns that a split can follow, the likeliest first."""
     columns = [column for column in table.columns.values() if column.varies and method != "random"]
     if method == "time":
-        timely = {"date", "year", "yr", "time", "sold"}
         columns = [column for column in columns if column.is_quantity]
-        columns.sort(key=lambda column: (column.kind != "date", -len(timely & set(words_in(column.name)))))
+        columns.sort(key=lambda column: (column.kind != "date", not is_timely(column)))
     elif method == "group":
         columns.sort(key=lambda column: (column.kind != "nominal", -len(column.levels or ())))
     else:

@@ -34,9 +34,8 @@ def is_categorical(column: Column) -> bool:
     return bool(len(present) and ((present == present.min()) | (present == present.max())).all())
 
 
-def quantile_cuts(column: Column, bands: int) -> tuple[float, ...]:
+def quantile_cuts(present: Floats, bands: int) -> tuple[float, ...]:
     """Cuts that make bands of about equal size. Two bands meet at the median."""
-    present = column.values[~column.missing]
     cuts = np.unique(np.quantile(present, np.arange(1, bands) / bands))
     below_top = cuts[cuts < present.max()]
     return tuple(map(float, below_top)) or (float(present[present < present.max()].max()),)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..analysis import Analysis
 from ..arrays import Floats, sample_of
+from ..models.linear import centres
 from ..models.logistic import LogisticFit
 from ..models.perceptron import PerceptronFit
 from ..notes import InputError
@@ -43,7 +44,7 @@ class Standardised:
 
 
 def standardise(X: Floats, intercept: bool, scales: Floats | None = None) -> Standardised:
-    centre = X.mean(axis=0) * intercept
+    centre = centres(X) * intercept
     scales = np.sqrt(((X - centre) ** 2).mean(axis=0)) if scales is None else scales
     to_units = np.diag(np.r_[1, 1 / scales])
     to_units[0, 1:] = -centre / scales
@@ -96,13 +97,28 @@ def _compare(analysis: Analysis) -> CrossCheck:
     if least >= DIGITS_TO_AGREE:
         said = f"Our fit and statsmodels' ({theirs.method}) agree to {least} digits."
         return CrossCheck("agrees", said, digits, table, summary)
-    if not spec.penalised and np.linalg.cond(design.Z) > WORST_CONDITION:
+    if spec.model == "lasso" and digits["predictions"] >= DIGITS_TO_AGREE and _has_twins(design.Z):
+        said = (
+            "The predictions agree. But some terms say the same, "
+            "so many sets of lasso weights are equally good."
+        )
+        return CrossCheck("not comparable", said, digits, table, summary)
+    # statsmodels' robust errors lose more digits than its coefficients do.
+    only_robust_errors = spec.view.robust and digits["coefficients"] >= DIGITS_TO_AGREE
+    if (
+        not spec.penalised
+        and np.linalg.cond(design.Z) ** (1.5 if only_robust_errors else 1) > WORST_CONDITION
+    ):
         said = f"The columns are so nearly dependent that statsmodels keeps few digits; {least} agree."
         return CrossCheck("not comparable", said, digits, table, summary)
     said = (
         f"Our fit and statsmodels' ({theirs.method}) agree to only {least} digits. Do not rely on this fit."
     )
     return CrossCheck("differs", said, digits, table, summary)
+
+
+def _has_twins(Z: Floats) -> bool:
+    return bool(np.linalg.matrix_rank(Z) < Z.shape[1])
 
 
 def _reference(analysis: Analysis, design: Standardised, y: Floats, terms: pd.DataFrame) -> Reference:
@@ -113,7 +129,10 @@ def _reference(analysis: Analysis, design: Standardised, y: Floats, terms: pd.Da
         return reference.logistic(design.Z, y, alphas)
     if spec.penalised:
         ours = np.linalg.solve(design.to_units, terms["estimate"].to_numpy())
-        return reference.penalised(design.Z, y, alphas, l1_share(spec), ours)
+        # A target far from zero would cost statsmodels digits, so its mean is taken off and put back.
+        level = np.eye(len(ours))[0] * y.mean() * spec.intercept
+        found = reference.penalised(design.Z, y - level[0], alphas, l1_share(spec), ours - level)
+        return replace(found, params=found.params + level[:, None], predictions=found.predictions + level[0])
     return reference.least_squares(design.Z, y, _robust(analysis, terms))
 
 

@@ -260,6 +260,7 @@ def _overfitting(analysis: Analysis) -> Check:
         else analysis.residuals(part) ** 2
         for part in ("train", "validation")
     )
+    held = held[np.isfinite(held)]
     gap = float(held.mean() - trained.mean())
     beyond_chance = gap > 2.5 * np.sqrt(held.var() / len(held) + trained.var() / len(trained))
     if classifies:

@@ -80,9 +80,9 @@ def outside_notes(analysis: Analysis, table: Table) -> list[Note]:
                 f"{quoted(name)} is outside the training data ({known.text(low)} "
                 f"to {known.text(high)}){where}."
             )
-            notes.append(
-                Note(f"{message} The model has seen nothing like it, and may be far off.", name, warning=True)
-            )
+            clipped = analysis.spec.shape(name).clip
+            risk = "It is clipped to that range" if clipped else "The model has seen nothing like it"
+            notes.append(Note(f"{message} {risk}, so the prediction may be far off.", name, warning=True))
     return notes
 
 

@@ -37,3 +37,8 @@ def require_same_rows(X: Floats, y: Floats) -> None:
 def spread(X: Floats) -> Floats:
     """Each column's population SD, and 1 for a constant column, which needs no scaling."""
     return np.array([column.std() if np.ptp(column) > 0 else 1.0 for column in X.T])
+
+
+def centres(X: Floats) -> Floats:
+    """Each column's mean, and exactly its value for a constant column, which a sum would leave dust on."""
+    return np.asarray(np.where(np.ptp(X, axis=0) > 0, X.mean(axis=0), X[0]))

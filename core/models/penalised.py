@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
-from .linear import LinearFit, spread
+from .linear import LinearFit, centres, spread
 from .moments import fold_moments, whole_moments
 
 PATH_LENGTH = 40
@@ -99,13 +99,14 @@ def weight_path(moments: Floats, alphas: Floats, l1_ratio: float) -> Floats:
 def ridge_path(moments: Floats, alphas: Floats) -> Floats:
     """One eigendecomposition serves every penalty."""
     values, vectors = np.linalg.eigh(moments[:-1, :-1])
-    along = np.where(values > 1e-14 * values[-1], vectors.T @ moments[:-1, -1], 0)
-    return np.asarray((along / (np.maximum(values, 0) + alphas[:, None])) @ vectors.T)
+    along = vectors.T @ moments[:-1, -1]
+    curvature = np.maximum(values + alphas[:, None], max(1e-15 * values[-1], 1e-300))
+    return np.asarray((along / curvature) @ vectors.T)
 
 
 def _scaled(X: Floats, y: Floats, intercept: bool, scales: Floats) -> Floats:
     Z = np.column_stack([X, y])
-    Z -= Z.mean(axis=0) * intercept
+    Z -= centres(Z) * intercept
     Z[:, :-1] /= scales
     return Z
 

@@ -10,14 +10,16 @@ import numpy as np
 
 from ..arrays import Floats
 from ..data.problem import Problem, pose, settle
+from ..data.split import is_timely
 from ..data.table import Table
 from ..evaluate.comparison import Progress, quietly
 from ..settings import settings
 from ..spec import Location, Spec
 from ..words import count, names, number, percent, quoted, words_in
 from .candidates import candidate_names, search_rows
-from .suspects import find_leaks, is_code, is_identifier
-from .trials import best_logistic_penalty, promising_products, ridge_error
+from .leaks import find_leaks
+from .suspects import is_code, is_identifier
+from .trials import best_logistic_penalty, promising_products, ridge_error, typical_miss
 
 RARE_LEVEL = 10
 SKEWED = 1.0
@@ -26,6 +28,7 @@ ROWS_PER_TERM = 3
 CENTRES = (20, 50, 120, 250, 500)
 # A change must cut the cross-validated squared error by this share to earn its place.
 WORTHWHILE = 0.003
+CLEARLY_WORSE = 1.05
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,7 @@ def _code_choice(name: str) -> Choice:
 
 
 def _leaks(problem: Problem, spec: Spec) -> Iterator[Proposal]:
-    leaks = [leak for leak in find_leaks(problem, spec, list(spec.chosen)) if leak.strong]
+    leaks = [leak for leak in find_leaks(problem, spec, list(spec.chosen)) if leak.certain]
     columns = [leak.column for leak in leaks]
     if leaks and len(leaks) < len(spec.chosen):
         choice = Choice(
@@ -131,7 +134,7 @@ def _guards(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     gaps = [name for name, x in quantities.items() if len(rows) - len(x) >= max(fewest, 3)]
     # Later dates are the point of a forecast, so they are not clipped.
     clipped = [
-        name for name in quantities if name != spec.split.column and problem.table[name].kind != "date"
+        name for name in quantities if name != spec.split.column and not is_timely(problem.table[name])
     ]
     for columns, what, why, changes in (
         (
@@ -163,16 +166,8 @@ def _skewness(x: Floats) -> float:
 
 
 def _logs(problem: Problem, spec: Spec) -> Iterator[Proposal]:
+    """Skewed values get a log, unless cross-validation shows that the plain ones clearly predict better."""
     y = problem.target.values[search_rows(problem)]
-    if (
-        not spec.classifies
-        and not spec.log_target
-        and y.min() > 0
-        and _skewness(y) > max(0.5, 2 * abs(_skewness(np.log(y))))
-    ):
-        spec = spec.but(log_target=True)
-        why = "It is positive and skewed, so effects and misses are more even as percentages."
-        yield spec, Choice(f"Model the log of {quoted(spec.target)}", why, lambda s: s.but(log_target=False))
     skewed = [
         name
         for name, x in _training_values(problem, spec).items()
@@ -181,12 +176,30 @@ def _logs(problem: Problem, spec: Spec) -> Iterator[Proposal]:
         and _skewness(x) > SKEWED
         and len(np.unique(x)) > 20
     ]
-    if skewed:
-        proposal = _shaped(
+
+    def with_logs(start: Spec) -> Spec:
+        logged = start.with_shape(*skewed, log=True)
+        return (
+            logged
+            if skewed and ridge_error(problem, logged) < CLEARLY_WORSE * ridge_error(problem, start)
+            else start
+        )
+
+    best = with_logs(spec)
+    positive = not spec.classifies and not spec.log_target and y.min() > 0
+    if positive and _skewness(y) > max(0.5, 2 * abs(_skewness(np.log(y)))):
+        logged = with_logs(spec.but(log_target=True))
+        if typical_miss(problem, logged) < CLEARLY_WORSE * typical_miss(problem, best):
+            best, spec = logged, spec.but(log_target=True)
+            why = "It is positive and skewed, so effects and misses are more even as percentages."
+            yield (
+                spec,
+                Choice(f"Model the log of {quoted(spec.target)}", why, lambda s: s.but(log_target=False)),
+            )
+    if best != spec:
+        yield _shaped(
             spec, skewed, "Take the log of", "A few very large values would set the slope.", log=True
         )
-        if ridge_error(problem, proposal[0]) < 1.05 * ridge_error(problem, spec):
-            yield proposal
 
 
 def _room(problem: Problem, spec: Spec) -> int:
@@ -251,7 +264,9 @@ def _location(problem: Problem, spec: Spec) -> Iterator[Proposal]:
 
 
 def _products(problem: Problem, spec: Spec) -> Iterator[Proposal]:
-    pairs = promising_products(problem, spec, min(_room(problem, spec), len(problem.parts.train) // 300, 25))
+    pairs = promising_products(
+        problem, spec, min(_room(problem, spec), 3 + len(problem.parts.train) // 300, 25)
+    )
     if not pairs:
         return
     before, after = ridge_error(problem, spec), ridge_error(problem, spec.but(products=pairs))

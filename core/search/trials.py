@@ -13,6 +13,7 @@ from ..data.split import Folds, make_folds
 from ..models.linear import spread
 from ..models.logistic import fit_logistic
 from ..models.moments import fold_moments
+from ..models.penalised import fit_penalised
 from ..spec import Spec
 from ..training import response
 from .candidates import search_rows
@@ -22,7 +23,7 @@ from .subsets import Subsets
 ROWS = 20_000
 ALPHAS = np.geomspace(1, 1e-6, 13)
 FEATURES_FOR_PRODUCTS = 14
-LOGISTIC_ALPHAS = (0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001, 0.00003)
+LOGISTIC_ALPHAS = (10, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001, 0.00003)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,22 @@ def ridge_error(problem: Problem, spec: Spec) -> float:
     return max(float(_ridge_errors(_trial(problem, spec)).min()), 1e-300)
 
 
+def typical_miss(problem: Problem, spec: Spec) -> float:
+    """The cross-validated mean absolute error in the target's own units, in which a log model can
+    be compared.
+    """
+    trial = _trial(problem, spec)
+    alpha, y = float(ALPHAS[_ridge_errors(trial).argmin()]), response(problem, spec, trial.rows)
+    misses = []
+    for fit, held in trial.folds:
+        predicted = fit_penalised(trial.X[fit], y[fit], alpha, 0, scales=np.ones(trial.X.shape[1])).predict(
+            trial.X[held]
+        )
+        in_units = np.exp(np.minimum(predicted, 300)) if spec.log_target else predicted
+        misses.append(np.abs(problem.target.values[trial.rows[held]] - in_units).mean())
+    return float(np.mean(misses))
+
+
 def promising_products(problem: Problem, spec: Spec, most: int) -> tuple[tuple[str, str], ...]:
     """Among products of the weightiest quantities, those that best explain what the model leaves."""
     trial = _trial(problem, spec)
@@ -103,7 +120,7 @@ def best_logistic_penalty(problem: Problem, spec: Spec) -> float:
     y, ones = trial.Y.argmax(axis=1), np.ones(trial.X.shape[1])
     folds = [(fit, held) for fit, held in trial.folds if len(np.unique(y[fit])) == trial.Y.shape[1]]
     folds = folds[-2:] if trial.X.size > 2_000_000 else folds  # so many rows give a steady answer from two
-    best, lowest = LOGISTIC_ALPHAS[0], np.inf
+    best, lowest = float(LOGISTIC_ALPHAS[0]), np.inf
     for alpha in LOGISTIC_ALPHAS:
         loss = 0.0
         for fit, held in folds:
@@ -111,5 +128,5 @@ def best_logistic_penalty(problem: Problem, spec: Spec) -> float:
             loss -= float(np.log(np.maximum(chances[np.arange(len(held)), y[held]], 1e-15)).sum())
         if loss >= lowest:
             break
-        best, lowest = alpha, loss
+        best, lowest = float(alpha), loss
     return best

@@ -26,6 +26,7 @@ _NAME = re.compile(
 # Charging small shares as this large keeps the listing short.
 LEAST_CHARGE = MEGABYTE // 10
 _CHECK_THEN_WRITE = threading.Lock()
+_now = time.time
 _log = logging.getLogger(__name__)
 
 
@@ -48,7 +49,7 @@ class _Entry:
 
 def put(content: bytes, visitor: str) -> Share:
     limits, key, tag = settings(), secrets.token_hex(16), _hash(visitor)[:16]
-    share = Share(_hash(key), key, int(time.time() + limits.share_days * 86_400))
+    share = Share(_hash(key), key, int(_now() + limits.share_days * 86_400))
     with _CHECK_THEN_WRITE, _store() as (files, root):
         entries = _live_entries(files, root)
         if sum(entry.visitor == tag for entry in entries) >= limits.shares_per_visitor:
@@ -115,7 +116,7 @@ def _live_entries(files: Any, root: str) -> list[_Entry]:
     live = []
     for item in listing:
         name = _NAME.fullmatch(item["name"].rsplit("/", 1)[-1])
-        if name and int(name["expires"]) > time.time():
+        if name and int(name["expires"]) > _now():
             whole = name["state"] == "fitboard"
             live.append(
                 _Entry(item["name"], item["size"], name["id"], int(name["expires"]), name["visitor"], whole)

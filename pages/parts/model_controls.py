@@ -6,8 +6,9 @@ from typing import Any
 
 import streamlit as st
 
+from core.data.problem import even_cuts
 from core.data.table import Column
-from core.data.target import is_categorical, quantile_cuts
+from core.data.target import is_categorical
 from core.spec import MODEL_TITLES, MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec
 
 from . import state
@@ -119,7 +120,7 @@ def classes(target: Column) -> None:
         st.number_input,
         "Classes",
         len(spec.cuts) + 1,
-        lambda old, bands: old.but(cuts=quantile_cuts(target, bands), positive=None),
+        lambda old, bands: old.but(cuts=even_cuts(state.work().typed_table(), old, bands), positive=None),
         "bands",
         min_value=2,
         max_value=MOST_CLASSES,

@@ -71,3 +71,20 @@ def test_a_long_table_is_checked_on_a_sample_and_says_so(monkeypatch):
     assert (sampled.verdict, sampled.sampled, full.sampled) == ("agrees", True, False)
     assert "sample of 100" in sampled.explanation
     assert "No. Observations: 180" in " ".join(full.summary.split())
+
+
+@pytest.mark.parametrize(
+    ("change", "choices"),
+    [
+        ({"twin": lambda rows: (rows["noise"] * 18 / 7 + 32).round(7)}, {"model": "ridge", "alpha": 1e-6}),
+        ({"price": lambda rows: 1.7e9 + rows["price"] / 50}, {"model": "ridge"}),
+        ({"fixed": 0.1}, {"model": "lasso", "features": ("fixed",)}),
+        ({"code": lambda rows: rows["district"] + "!"}, {"model": "lasso"}),
+    ],
+    ids=["near twins", "far target", "constant", "twin categories"],
+)
+def test_penalised_fits_raise_no_false_alarm(change, choices):
+    verdicts = {
+        cross_check(fitted(houses(seed=seed).assign(**change), **choices)).verdict for seed in range(4)
+    }
+    assert "agrees" in verdicts and "differs" not in verdicts

@@ -128,3 +128,17 @@ def test_the_lessons_show_what_they_claim():
         for name in ("Separable", "Overlapping", "XOR")
     ]
     assert losses[0] == 0 < losses[1] < losses[2]
+
+
+def test_a_held_out_zero_does_not_stop_a_log_model_from_predicting():
+    frame = houses()
+    frame.loc[fitted(frame).rows("validation")[0], "price"] = 0
+    assert np.isfinite(predicted("area,district\n80,north\n", frame, log_target=True).frame["upper"][0])
+
+
+def test_a_blank_row_keeps_its_place():
+    assert predicted("area,district\n80,north\n,\n90,east\n,\n").frame["area"].fillna(0).tolist() == [
+        80,
+        0,
+        90,
+    ]

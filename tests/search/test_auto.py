@@ -85,14 +85,74 @@ def test_price_per_square_foot_leaks_whatever_it_is_called(name):
     frame = bundled_table("king_county").to_frame()[:4000].drop(columns=["zipcode", "id"])
     frame[name] = (frame["price"] / frame["sqft_living"]).round(2)
     analysis = fitted(frame)
-    (note,) = warnings_on(analysis)
+    note = warnings_on(analysis)[0]
     assert note.column == name
     assert name not in note.fix.apply(analysis.spec).chosen
 
 
-def test_the_automatic_model_leaves_a_leak_out():
-    frame = town(0, 400).assign(price_per_m2=lambda rows: rows["price"] / rows["size"])
-    assert "price_per_m2" not in build_best(table_of(frame), Spec(target="price")).spec.chosen
+@pytest.mark.parametrize("rows", [45, 400])
+def test_the_automatic_model_leaves_out_two_leaks_despite_gaps(rows):
+    frame = town(0, rows).assign(price_per_m2=lambda rows: rows["price"] / rows["size"])
+    frame["price_per_sqft"] = frame["price_per_m2"] / 10.76
+    frame.loc[::15, "price_per_m2"], frame.loc[7::20, "price_per_sqft"] = np.nan, 0
+    assert set(build_best(table_of(frame), Spec(target="price")).spec.chosen) == {
+        "size",
+        "age",
+        "zip",
+        "lat",
+        "lon",
+    }
+
+
+def test_an_identity_with_no_telling_name_names_both_sides():
+    frame = town(0, 300).assign(ppsm=lambda rows: rows["price"] / rows["size"])
+    assert {note.column for note in warnings_on(fitted(frame, features=("size", "age", "ppsm")))} == {
+        "size",
+        "ppsm",
+    }
+
+
+def made_up(formula, rows=400):
+    random = np.random.RandomState(0)
+    frame = pd.DataFrame(random.normal(size=(rows, 8))).add_prefix("x").assign(week=np.arange(1, rows + 1))
+    frame = frame.assign(
+        a=random.lognormal(size=rows),
+        b=random.lognormal(size=rows),
+        midterm_score=random.normal(70, 15, rows),
+    )
+    return frame.assign(final_score=frame.eval(formula) + random.normal(0, 0.2, rows))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "3 * x0",
+        "5 * x0 + 4 * x1 + 3 * x2 + 2 * x3",
+        "midterm_score",
+        "2 * week",
+        "5 * a + 3 * b + 2",
+        "3 * x0 * x1 + x0 + x1",
+    ],
+)
+def test_the_automatic_model_keeps_honest_features_and_a_scale_that_fits(formula):
+    table = table_of(made_up(formula))
+    spec = build_best(table, Spec(target="final_score")).spec
+    assert analyse(table, spec).metrics("validation")["r2"] > 0.9
+
+
+def test_a_year_is_not_clipped_so_that_a_trend_goes_on():
+    table = table_of(
+        pd.DataFrame({"year": range(1960, 2020), "price": np.arange(60) + np.sin(np.arange(60))})
+    )
+    assert not build_best(table, Spec(target="price")).spec.shape("year").clip
+
+
+def test_noise_gets_a_strong_logistic_penalty():
+    random = np.random.RandomState(0)
+    table = table_of(
+        pd.DataFrame(random.normal(size=(60, 100))).add_prefix("x").assign(sold=np.arange(60) % 2)
+    )
+    assert build_best(table, Spec(target="sold", model="logistic")).spec.alpha > 0.1
 
 
 @pytest.mark.parametrize("name", ["ames", "king_county", "california", "sacramento", "penguins"])
