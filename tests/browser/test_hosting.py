@@ -1,0 +1,141 @@
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from urllib.error import HTTPError
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.helpers import HOSTILE, ROOT, houses
+from tests.services import DIRECT, dashboard, free_port, program, running, s3_server
+
+HOUSES = houses().to_csv(index=False).encode()
+
+
+def test_a_share_outlives_a_killed_server(visit, tmp_path):
+    settings, port = {"FITBOARD_STORE": str(tmp_path)}, free_port()
+    with dashboard(settings, port) as url:
+        sender = visit(url).upload("houses.csv", HOUSES).features("area")
+        score, link = sender.card("rmse").inner_text(), sender.share()
+        sender.page.close()
+    with dashboard(settings, port):
+        expect(visit(link).card("rmse")).to_have_text(score)
+
+
+def nginx_configuration(folder, port, replicas):
+    """The documented file, with this test's ports and users."""
+    site = (ROOT / "deploy" / "nginx.conf").read_text()
+    for old, new in zip((":8080", ":8501", ":8502"), (port, *replicas), strict=True):
+        site = site.replace(old + ";", f":{new};")
+    (folder / "users").write_text("sender:{PLAIN}secret\n")
+    site = site.replace("/etc/nginx/fitboard.htpasswd", str(folder / "users"))
+    site = site.replace(
+        "    location /fitboard/", "    location /ready { return 200; }\n    location /fitboard/"
+    )
+    paths = "".join(
+        f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    text = (
+        f"daemon off; master_process off; pid {folder}/pid; "
+        f"events {{}} http {{ access_log off; {paths}\n{site} }}"
+    )
+    (folder / "nginx.conf").write_text(text)
+    return str(folder / "nginx.conf")
+
+
+def test_a_share_from_one_replica_opens_on_another_behind_nginx_with_s3(visit, tmp_path):
+    nginx, port, replicas = program("nginx"), free_port(), (free_port(), free_port())
+    login = {"http_credentials": {"username": "sender", "password": "secret"}}
+    url = f"http://127.0.0.1:{port}/fitboard/"
+    with ExitStack() as stack:
+        settings = stack.enter_context(s3_server()) | {
+            "STREAMLIT_SERVER_BASE_URL_PATH": "fitboard",
+            "STREAMLIT_SERVER_COOKIE_SECRET": "the same on both",
+            "FITBOARD_VISITOR_HEADER": "X-Fitboard-Visitor",
+            "FITBOARD_SHARES_PER_VISITOR": "1",
+        }
+        command = [nginx, "-e", "stderr", "-c", nginx_configuration(tmp_path, port, replicas)]
+        stack.enter_context(running(command, f"http://127.0.0.1:{port}/ready", gently=True))
+        with pytest.raises(HTTPError, match="401"):
+            DIRECT.open(url)
+        # One replica runs at a time, so that it is certain which one answers.
+        with dashboard(settings, replicas[0]):
+            subprocess.run(
+                [sys.executable, ROOT / "deploy" / "health.py", str(replicas[0])], env=settings, check=True
+            )
+            sender = visit(url, **login).upload("houses.csv", HOUSES).features("area")
+            score, link = sender.card("rmse").inner_text(), sender.share()
+            sender.page.close()
+        assert link.startswith(url + "?share=")
+        with dashboard(settings, replicas[1]):
+            recipient = visit(link, **login)
+            expect(recipient.card("rmse")).to_have_text(score)
+            recipient.go("Share").page.get_by_test_id("stMain").get_by_role(
+                "button", name="Share"
+            ).first.click()
+            recipient.sees("which is the limit")
+
+
+def test_two_visitors_with_files_of_one_name_never_see_each_others(server, visit):
+    first = visit(server).upload(
+        "data.csv", houses().rename(columns={"area": "mine"}).to_csv(index=False).encode()
+    )
+    score = first.card("rmse").inner_text()
+    second = visit(server).upload(
+        "data.csv", houses(seed=1).rename(columns={"area": "yours"}).to_csv(index=False).encode()
+    )
+    assert second.card("rmse").inner_text() != score
+    expect(first.go("Data").go("Fit").card("rmse")).to_have_text(score)
+    assert "mine" in first.text() and "yours" not in first.text()
+    assert "yours" in second.text() and "mine" not in second.text()
+    assert "data.csv" not in visit(first.page.url).page.content()
+
+
+def rendered_markup(page):
+    """Elements that would exist only if the hostile text had been read as markup."""
+    return page.evaluate(
+        """() => [...document.querySelectorAll('img, a, b, em, .katex, .js-plotly-plot tspan[style*=bold]')]
+            .filter(e => /x\\.png|probe/.test(e.src || e.href || '') || /^(b|c|a+)$/.test(e.textContent))
+            .map(e => e.outerHTML)"""
+    )
+
+
+@pytest.mark.parametrize("model", ["Least squares", "Logistic"])
+def test_a_hostile_name_is_shown_literally_everywhere(server, visit, tmp_path, model):
+    hostile = f"{HOSTILE} {server}x.png"
+    frame = (
+        houses()
+        .replace({"north": hostile + " level"})
+        .rename(columns={"price": hostile, "area": hostile + " area"})
+    )
+    frame = frame.drop(columns="noise")
+    visitor = (
+        visit(server).upload("<b>b<b> *c*.csv", frame.to_csv(index=False).encode()).press(model, "radio")
+    )
+    visitor.sees(f"Predicting {hostile}")
+    for page in ("Fit", "Data", "Features", "Compare", "Diagnose", "Predict", "Share"):
+        for tab in visitor.go(page).tabs() or [None]:
+            if tab:
+                visitor.tab(tab)
+            assert rendered_markup(visitor.page) == [], (page, tab)
+            assert "😄" not in visitor.text() and "&#" not in visitor.text(), (page, tab)
+    for name in ("Coefficients", "Predictions"):
+        assert b"'=cmd" in (content := visitor.download(name))
+        assert not re.search(rb'(^|[,\n])"?=cmd', content)
+    compile(visitor.download("Python script"), "analysis.py", "exec")
+    (tmp_path / "report.html").write_bytes(visitor.download("Report"))
+    assert not [
+        url
+        for url in visitor.requests
+        if not url.startswith((server, "blob:", "data:")) or re.search(r"x\.png|probe", url)
+    ]
+
+    report = visitor.page.context.new_page()
+    requests = []
+    report.on("request", lambda request: requests.append(request.url))
+    report.goto((tmp_path / "report.html").as_uri())
+    expect(report.locator("h1")).to_have_text(f"Predicting {hostile}")
+    expect(report.locator(".scatterlayer .point").first).to_be_attached()
+    assert rendered_markup(report) == []
+    assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [report.url]

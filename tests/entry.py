@@ -1,0 +1,5 @@
+"""AppTest starts here: given app.py itself, it would run the pages without it."""
+
+from app import main
+
+main()

@@ -1,0 +1,73 @@
+import csv
+import io
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from core.evaluate.cross_check import cross_check
+from core.evaluate.headline import shown
+from core.share.report import report
+from core.share.script import script
+from core.share.spreadsheet import to_csv
+from core.spec import View
+from tests.helpers import HOSTILE, bundled, fitted, houses
+
+CODE = '"""\'\'\'\\" + str(1 / 0) #'
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {},
+        {"view": View(robust=True), "log_target": True, "intercept": False},
+        {"model": "logistic", "features": (CODE, "noise")},
+        {"model": "logistic", "target": "district", "features": (CODE, "age")},
+        {"model": "lasso"},
+        {"model": "perceptron"},
+    ],
+)
+def test_the_script_reproduces_the_numbers(choices, tmp_path):
+    frame = houses().assign(twice=lambda rows: 2 * rows["age"]).rename(columns={"area": CODE})
+    frame.to_csv(tmp_path / "it's.csv", index=False)
+    analysis = fitted(frame, **choices)
+    (tmp_path / "analysis.py").write_text(script(analysis, str(tmp_path / "it's.csv")), encoding="utf-8")
+    ran = runpy.run_path(str(tmp_path / "analysis.py"))
+    pd.testing.assert_frame_equal(ran["analysis"].terms, analysis.terms)
+    assert ("reference" in ran) == (choices.get("model") not in ("lasso", "perceptron"))
+    if "reference" in ran:
+        estimable = analysis.terms.dropna(subset="estimate")
+        assert_allclose(np.asarray(ran["reference"].params).T.ravel(), estimable["estimate"], rtol=1e-6)
+        assert_allclose(np.asarray(ran["reference"].bse).T.ravel(), estimable["std_error"], rtol=1e-5)
+
+
+def report_of(analysis):
+    return report(analysis, cross_check(analysis), analysis.notes).split("</head>")[-1]
+
+
+def test_the_report_has_the_credit_and_keeps_the_seal():
+    sealed = bundled("sacramento")
+    score = shown("rmse", sealed.metrics("test")["rmse"], "$")
+    assert "Max Kuhn" in report_of(sealed)
+    assert "Cross-check: agrees" in report_of(sealed)
+    assert score not in report_of(sealed)
+    assert score in report_of(sealed.viewed(View(reveal_test=True)))
+
+
+@pytest.mark.parametrize("model", ["least-squares", "logistic"])
+def test_the_report_keeps_text_as_text(model):
+    frame = houses().rename(columns={"area": HOSTILE, "price": "</script><script>alert(1)"})
+    page = report_of(fitted(frame, frame.columns[-1], model=model))
+    assert "<img" not in page and "<script>alert" not in page
+    assert "&lt;img src=/probe.png&gt;" in page
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers():
+    frame = pd.DataFrame(
+        {"=A1": ["=1+1", "@SUM(A1)", "-2+3", " +cmd", "a;=1", "-5", None], "x": [-1.5, 2, 3, 4, 5, 6, np.nan]}
+    )
+    cells = list(csv.reader(io.StringIO(to_csv(frame).decode())))
+    assert [row[0] for row in cells] == ["'=A1", "'=1+1", "'@SUM(A1)", "'-2+3", "' +cmd", "a;'=1", "-5", ""]
+    assert [row[1] for row in cells[1:3]] == ["-1.5", "2"]
