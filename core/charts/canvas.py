@@ -108,7 +108,10 @@ def points(
         "marker": dict(marker),
     }
     if rows is not None:
-        trace |= {"customdata": (rows + 1).tolist(), "hovertemplate": "row %{customdata}<br>%{x}, %{y}"}
+        trace |= {
+            "customdata": (rows + 1).astype(np.int32),
+            "hovertemplate": "row %{customdata}<br>%{x}, %{y}",
+        }
     return trace | more
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, softmax
 
-from ..arrays import Floats, Ints, sample_of
+from ..arrays import Floats, Ints, row_blocks, sample_of
 from ..notes import InputError
 from .factor import Frame, factor_by_qr, factor_from_gram, full_frame
 from .linear import NOT_FINITE, LinearFit, as_matrix, require_same_rows, spread
@@ -89,14 +89,9 @@ class _Problem:
         log_likelihood, gradient = 0.0, np.zeros_like(theta)
         hessian = np.zeros((others, width, others, width))
         for block, A in self.frame.blocks(self.X):
-            scores = theta @ A.T
-            observed = self.codes[block] == np.arange(1, others + 1)[:, None]
-            top = np.maximum(scores.max(axis=0), 0)  # subtracted, so that exp never overflows
-            odds = np.exp(scores - top)
-            total = np.exp(-top) + odds.sum(axis=0)
-            fitted = odds / total
-            log_likelihood += float(((scores * observed).sum(axis=0) - top - np.log(total)).sum())
-            gradient += (observed - fitted) @ A
+            likelihood, fitted, residuals = _likelihood(theta @ A.T, self.codes[block])
+            log_likelihood += likelihood
+            gradient += residuals @ A
             _add_curvature(hessian, A, fitted)
         penalty = len(self.X) * self.penalty
         pull = (penalty @ theta.ravel()).reshape(theta.shape)
@@ -104,6 +99,35 @@ class _Problem:
         return _Point(
             theta, log_likelihood, objective, gradient - pull, hessian.reshape(penalty.shape) + penalty
         )
+
+    def slope(self, theta: Floats) -> tuple[float, Floats]:
+        """The log-likelihood and the gradient alone. It copies nothing, and costs a fifth of `at`."""
+        unshift, first = self.frame.unshift(), int(self.frame.intercept)
+        constant, weights = self.frame.spread_out(unshift @ theta.T, self.X.shape[1], absent=0.0)
+        weights = np.nan_to_num(weights).T
+        log_likelihood, sums = 0.0, np.zeros_like(theta)
+        for block in row_blocks(*self.X.shape):
+            X = self.X[block]
+            likelihood, _, residuals = _likelihood(weights @ X.T + constant[:, None], self.codes[block])
+            log_likelihood += likelihood
+            sums[:, :first] += residuals.sum(axis=1, keepdims=True)
+            sums[:, first:] += (residuals @ X)[:, self.frame.kept]
+        return log_likelihood, sums @ unshift - len(self.X) * (self.penalty @ theta.ravel()).reshape(
+            theta.shape
+        )
+
+
+def _likelihood(scores: Floats, codes: Ints) -> tuple[float, Floats, Floats]:
+    """The log-likelihood, the probabilities and the residuals.
+
+    `scores` has a row per class after the first.
+    """
+    observed = codes == np.arange(1, len(scores) + 1)[:, None]
+    top = np.maximum(scores.max(axis=0), 0)  # subtracted, so that exp never overflows
+    odds = np.exp(scores - top)
+    total = np.exp(-top) + odds.sum(axis=0)
+    fitted = odds / total
+    return float(((scores * observed).sum(axis=0) - top - np.log(total)).sum()), fitted, observed - fitted
 
 
 def _add_curvature(hessian: Floats, A: Floats, fitted: Floats) -> None:
@@ -130,7 +154,8 @@ def fit_logistic(
     frame, redundant = (full_frame(X, intercept), {}) if alpha else _independent_columns(X, intercept)
     penalty = _penalty(X, frame, len(classes), alpha, scales)
     problem = _Problem(X, np.searchsorted(classes, y), frame, penalty)
-    point, history, converged = _newton(problem, _start(problem, len(classes)))
+    start, approach = _start(problem, len(classes))
+    point, history, converged = _newton(problem, start)
 
     suspect = not alpha and (not converged or _still_moving(problem, point))
     separation = find_separation(X, problem.codes, frame, point.theta) if suspect else None
@@ -144,7 +169,15 @@ def fit_logistic(
     constant, weights = frame.spread_out(estimates, X.shape[1], absent=0.0)
     constant_error, weight_errors = frame.spread_out(errors, X.shape[1], absent=np.nan)
     return LogisticFit(
-        weights, constant, weight_errors, constant_error, classes, history, converged, redundant, separation
+        weights,
+        constant,
+        weight_errors,
+        constant_error,
+        classes,
+        (*approach, *history),
+        converged,
+        redundant,
+        separation,
     )
 
 
@@ -164,15 +197,32 @@ def _penalty(X: Floats, frame: Frame, classes: int, alpha: float, scales: Floats
     return np.kron(between_classes, np.diag(per_column))
 
 
-def _start(problem: _Problem, classes: int) -> Floats:
-    """A long table starts from the fit to a sample, which saves most of the passes over it."""
+def _start(problem: _Problem, classes: int) -> tuple[Floats, list[float]]:
+    """Where Newton's method starts, and the log-likelihoods on the way there.
+
+    A long table is first fitted on a sample. The sample's Hessian is then good enough to close in
+    on the whole table's fit with cheap steps, which usually leaves one full pass to make.
+    """
     zero = np.zeros((classes - 1, problem.frame.width))
-    if len(problem.X) < 3 * WARM_START_ROWS:
-        return zero
+    if len(problem.X) < 2 * WARM_START_ROWS:
+        return zero, []
     rows = sample_of(len(problem.X), WARM_START_ROWS)
     sample = _Problem(problem.X[rows], problem.codes[rows], problem.frame, problem.penalty)
     point, _, converged = _newton(sample, zero)
-    return point.theta if converged and not _still_moving(sample, point) else zero
+    if not converged or _still_moving(sample, point):
+        return zero, []
+    inverse = point.inverse_hessian() * len(rows) / len(problem.X)
+    theta, best, last_gain = point.theta, point.theta, np.inf
+    history: list[float] = []
+    while last_gain > 100 * SMALLEST_GAIN * len(problem.X):
+        log_likelihood, gradient = problem.slope(theta)
+        step = inverse @ gradient.ravel()
+        gain = float(step @ gradient.ravel())
+        if not gain < last_gain / 10:  # the sample misleads, as it does about a rare level
+            return best, history[:-1]
+        best, theta, last_gain = theta, theta + step.reshape(theta.shape), gain
+        history.append(log_likelihood)
+    return theta, history
 
 
 def _newton(problem: _Problem, start: Floats) -> tuple[_Point, tuple[float, ...], bool]:

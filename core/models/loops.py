@@ -1,8 +1,8 @@
 """The two loops that cannot be vectorised, because each step depends on the one before.
 
 numba compiles them at first use, so this module is imported only when one is needed. They release
-the GIL, or one visitor's fit would stall the server. There is no `fastmath`, so sums run in the
-written order, and no disk cache, which fails where nothing is writable.
+the GIL, or one visitor's fit would stall the server. There is no disk cache, which fails where
+nothing is writable.
 """
 
 from collections.abc import Callable
@@ -19,29 +19,58 @@ def _compiled(loop: Loop) -> Loop:
     return cast(Loop, numba.njit(nogil=True)(loop))
 
 
+def _compiled_in_any_order(loop: Loop) -> Loop:
+    """Lets the compiler reorder a sum, so that it can add several terms at once."""
+    return cast(Loop, numba.njit(nogil=True, fastmath={"reassoc"})(loop))
+
+
+@_compiled_in_any_order
+def _quick_dot(w: Floats, x: Floats) -> tuple[float, float]:
+    """w·x, and the sum of its terms' sizes, which bounds its rounding error."""
+    total = size = 0.0
+    for j in range(len(x)):
+        term = w[j] * x[j]
+        total += term
+        size += abs(term)
+    return total, size
+
+
+@_compiled
+def _dot(w: Floats, x: Floats) -> float:
+    total = 0.0
+    for j in range(len(x)):
+        total += w[j] * x[j]
+    return total
+
+
 @_compiled
 def perceptron_epoch(
     X: Floats, y: Floats, order: Ints, bias_input: float, w: Floats, lag: Floats, seen: int, updated: Ints
 ) -> int:
     """One pass. `w` ends with the bias. Returns the number of mistakes; `updated` gets the first few.
 
-    `lag` sums each update times the rows seen before it: the average weight is w − lag / rows seen.
+    `lag`, unless it is empty, sums each update times the rows seen before it: the average weight
+    is w − lag / rows seen.
     """
     width, mistakes = X.shape[1], 0
     for position, i in enumerate(order):
-        score = 0.0
+        x, sign = X[i], y[i]
+        score, size = _quick_dot(w, x)
+        if abs(score + w[width]) <= 1e-10 * size:
+            score = _dot(w, x)  # so near a tie that the order of the sum could decide it
+        if sign * (score + w[width]) > 0:
+            continue
         for j in range(width):
-            score += w[j] * X[i, j]
-        if y[i] * (score + w[width]) <= 0:
-            sign, delay = y[i], y[i] * (seen + position)
+            w[j] += sign * x[j]
+        w[width] += sign * bias_input
+        if len(lag):
+            delay = sign * (seen + position)
             for j in range(width):
-                w[j] += sign * X[i, j]
-                lag[j] += delay * X[i, j]
-            w[width] += sign * bias_input
+                lag[j] += delay * x[j]
             lag[width] += delay * bias_input
-            if mistakes < len(updated):
-                updated[mistakes] = i
-            mistakes += 1
+        if mistakes < len(updated):
+            updated[mistakes] = i
+        mistakes += 1
     return mistakes
 
 

@@ -78,20 +78,19 @@ def fit_perceptron(
     columns, runs = [], []
     for positive in classes[1:] if len(classes) == 2 else classes:
         shuffler = np.random.RandomState(seed) if shuffle else None
-        last, mean, run = _train(X, np.where(y == positive, 1.0, -1.0), max_epochs, intercept, shuffler)
-        # After a clean pass the weights never change again, so they are where the average would end up.
-        columns.append((mean if average and not run.converged else last) @ to_units)
+        weights, run = _train(X, np.where(y == positive, 1.0, -1.0), max_epochs, intercept, average, shuffler)
+        columns.append(weights @ to_units)
         runs.append(Training(run.mistakes, run.rows, run.weights @ to_units))
     w = columns[0] if len(columns) == 1 else np.column_stack(columns)
     return PerceptronFit(w[:-1], w[-1], classes, tau, tuple(runs))
 
 
 def _train(
-    X: Floats, y: Floats, max_epochs: int, bias: bool, shuffler: np.random.RandomState | None
-) -> tuple[Floats, Floats, Training]:
+    X: Floats, y: Floats, max_epochs: int, bias: bool, average: bool, shuffler: np.random.RandomState | None
+) -> tuple[Floats, Training]:
     from .loops import perceptron_epoch
 
-    w, lag = np.zeros(X.shape[1] + 1), np.zeros(X.shape[1] + 1)
+    w, lag = np.zeros(X.shape[1] + 1), np.zeros((X.shape[1] + 1) * average)
     order, updated = np.arange(len(X)), np.zeros(MOST_RECORDED_UPDATES, dtype=np.int64)
     mistakes: list[int] = []
     for epoch in range(max_epochs):
@@ -103,4 +102,7 @@ def _train(
             break
     rows = updated[: sum(mistakes)]
     steps = y[rows, None] * np.column_stack([X[rows], np.full(len(rows), float(bias))])
-    return w, w - lag / (len(mistakes) * len(X)), Training(tuple(mistakes), rows, steps.cumsum(axis=0))
+    # After a clean pass the weights never change again, so they are where the average would end up.
+    if average and mistakes[-1]:
+        w -= lag / (len(mistakes) * len(X))
+    return w, Training(tuple(mistakes), rows, steps.cumsum(axis=0))

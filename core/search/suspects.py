@@ -1,6 +1,7 @@
 """Columns that are not what they seem: leaks of the target, identifiers, and codes written as numbers."""
 
 import numpy as np
+import pandas as pd
 
 from ..data.problem import Problem
 from ..notes import Fix, Note, leave_out
@@ -66,8 +67,9 @@ def is_identifier(problem: Problem, name: str) -> bool:
     if len(rows) < 20:
         return False
     if column.kind == "nominal":
-        return len(np.unique(column.values[rows])) > len(rows) / 2
-    if column.kind != "numeric" or set(column.values[rows] - rows) not in ({0}, {1}):
+        return len(pd.unique(column.values[rows])) > len(rows) / 2
+    offsets = column.values[rows] - rows
+    if column.kind != "numeric" or offsets[0] not in (0, 1) or np.ptp(offsets) != 0:
         return False
     # Weeks 1, 2, 3… count the rows too, but they say something about the target.
     return bool(abs(np.corrcoef(rows, problem.target.values[rows])[0, 1]) < 0.3)

@@ -86,9 +86,9 @@ def chart(figure: Figure, title: str, caption: str = "", selectable: bool = Fals
         ]
     if caption:
         st.caption(literal(caption))
-    return [
-        int(point["customdata"]) - 1 for point in points if isinstance(point.get("customdata"), int | float)
-    ]
+    rows = [point["customdata"] for point in points if "customdata" in point]
+    # Plotly hands back an element of a typed array as a number or as {"0": number}.
+    return [int(row["0"] if isinstance(row, dict) else row) - 1 for row in rows]
 
 
 def table(frame: pd.DataFrame, **options: Any) -> None:

@@ -36,12 +36,13 @@ def test_the_penalty_matches_scikit_learn(classes):
     assert np.isnan(fit.std_errors).all()
 
 
-def test_a_start_from_a_sample_ends_at_the_same_fit(monkeypatch):
-    X, y = sample(2, rows=6000)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_start_from_a_sample_ends_at_the_same_fit(monkeypatch, classes):
+    X, y = sample(classes, rows=6000)
     monkeypatch.setattr(logistic, "WARM_START_ROWS", 1000)
-    fit, theirs = fit_logistic(X, y), sm.Logit(y, sm.add_constant(X)).fit(disp=False)
-    assert_allclose(fit.weights, theirs.params[1:], rtol=1e-8)
-    assert_allclose(fit.std_errors, theirs.bse[1:], rtol=1e-6)
+    fit, theirs = fit_logistic(X, y), sm.MNLogit(y, sm.add_constant(X)).fit(disp=False)
+    assert_allclose(fit.weights.reshape(3, -1), theirs.params[1:], rtol=1e-8)
+    assert_allclose(fit.std_errors.reshape(3, -1), theirs.bse[1:], rtol=1e-6)
 
 
 def test_an_extreme_score_is_not_mistaken_for_separation():

@@ -60,3 +60,13 @@ def test_novikoffs_bound(seed):
 def test_a_score_equal_to_tau_is_negative():
     fit = fit_perceptron([[1.0], [-1.0]], [1, -1], tau=2.0)
     assert fit.predict([[2.0], [2.5]]).tolist() == [-1, 1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_near_ties_fall_as_in_a_naive_loop(seed):
+    random = np.random.RandomState(seed)
+    X, y = random.randint(-2, 3, (300, 20)) / 10, random.choice([-1, 1], 300)
+    w = np.zeros(20)
+    for x, label in zip(X, y, strict=True):
+        w = w + label * x * (label * np.cumsum(w * x)[-1] <= 0)
+    assert_array_equal(fit_perceptron(X, y, max_epochs=1).weights, w)

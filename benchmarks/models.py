@@ -1,0 +1,99 @@
+"""The three solvers on a million rows, each beside its peers at equal accuracy."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import statsmodels.api as sm
+from glum import GeneralizedLinearRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron
+
+from core.arrays import Floats
+from core.models.least_squares import fit_least_squares
+from core.models.logistic import fit_logistic
+from core.models.perceptron import fit_perceptron
+
+from .measure import Result, faster, peak_bytes, seconds
+
+ROWS, COLUMNS = 1_000_000, 50
+
+
+def run() -> Iterator[Result]:
+    random = np.random.default_rng(0)
+    X = random.normal(size=(ROWS, COLUMNS))
+    X += random.normal(size=(ROWS, 1))  # any two columns correlate by 0.5
+    y = X @ random.normal(0, 0.2, COLUMNS) + random.logistic(size=ROWS)
+    yield from _least_squares(X, y)
+    yield from _logistic(X, (y > 0).astype(float))
+    yield from _perceptron(X, np.sign(y))
+    fits: dict[str, tuple[Callable[..., Any], Floats]] = {
+        "Least squares": (fit_least_squares, y),
+        "Logistic regression": (fit_logistic, (y > 0).astype(float)),
+        "Perceptron": (fit_perceptron, np.sign(y)),
+    }
+    for name, (fit, target) in fits.items():
+        works = [partial(fit, X, target), partial(fit, X[: ROWS // 10], target[: ROWS // 10])]
+        (long, short), (peak, short_peak) = seconds(*works, rounds=7), map(peak_bytes, works)
+        yield Result(f"{name}: extra memory", f"{peak / X.nbytes:.0%} of X", "under 50%", peak < X.nbytes / 2)
+        growth = f"{long / short:.1f}× the time, {peak / short_peak:.1f}× the memory"
+        yield Result(
+            f"{name}: ten times the rows", growth, "at most 12×", max(long / short, peak / short_peak) <= 12
+        )
+
+
+def _require_equal(ours: Floats, theirs: Floats, tolerance: float) -> None:
+    if not np.abs(ours - theirs).max() <= tolerance:
+        raise AssertionError(
+            f"The answers differ by {np.abs(ours - theirs).max():.2g}, so the times are not comparable."
+        )
+
+
+def _least_squares(X: Floats, y: Floats) -> Iterator[Result]:
+    with_ones = sm.add_constant(X)
+
+    def statsmodels() -> Any:
+        result = sm.OLS(y, with_ones).fit()
+        return result.params[1:], result.bse[1:]
+
+    # scikit-learn and glum are timed without standard errors, which favours them.
+    peers: dict[str, tuple[Callable[[], Any], float]] = {
+        "statsmodels OLS": (lambda: statsmodels()[0], 10),
+        "scikit-learn": (lambda: LinearRegression().fit(X, y).coef_, 4),
+        "glum": (lambda: GeneralizedLinearRegressor(alpha=0).fit(X, y).coef_, 1.2),
+    }
+    fit = fit_least_squares(X, y)
+    _require_equal(fit.std_errors, statsmodels()[1], 1e-12)
+    for name, (peer, required) in peers.items():
+        _require_equal(fit.weights, peer(), 1e-9)
+        ours, theirs = seconds(lambda: fit_least_squares(X, y), peer)
+        yield faster(f"Least squares with standard errors, 1M × 50, against {name}", ours, theirs, required)
+
+
+def _logistic(X: Floats, y: Floats) -> Iterator[Result]:
+    """Each peer gets the loosest tolerance at which it is within 1e-6."""
+    weights = fit_logistic(X, y).weights
+    peers: list[Callable[[float], Any]] = [
+        lambda tol: GeneralizedLinearRegressor(family="binomial", alpha=0, gradient_tol=tol).fit(X, y).coef_,
+        lambda tol: LogisticRegression(C=np.inf, solver="newton-cholesky", tol=tol).fit(X, y).coef_[0],
+    ]
+    tuned = [
+        partial(
+            peer, next(tol for tol in 10.0 ** -np.arange(3, 12) if np.abs(peer(tol) - weights).max() <= 1e-6)
+        )
+        for peer in peers
+    ]
+    ours, glum, scikit_learn = seconds(lambda: fit_logistic(X, y), *tuned)
+    name = "glum" if glum < scikit_learn else "scikit-learn"
+    yield faster(
+        f"Logistic regression, 1M × 50, against the faster peer ({name})", ours, min(glum, scikit_learn), 2
+    )
+
+
+def _perceptron(X: Floats, y: Floats) -> Iterator[Result]:
+    def peer() -> Any:
+        return Perceptron(fit_intercept=False, shuffle=False, max_iter=10, tol=None).fit(X, y).coef_[0]
+
+    _require_equal(fit_perceptron(X, y).weights, peer(), 0)
+    ours, theirs = seconds(lambda: fit_perceptron(X, y), peer)
+    yield faster("Perceptron, 1M × 50, 10 epochs, against scikit-learn", ours, theirs, 2)

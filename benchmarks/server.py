@@ -1,0 +1,113 @@
+"""The running dashboard: many visitors at once, memory over many visits, and one long search."""
+
+import random
+import statistics
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlencode
+
+import psutil
+from streamlit.proto.WidgetStates_pb2 import WidgetState
+
+from core.settings import MEGABYTE
+from pages.parts.visit import open_bundled
+
+from .client import serving, visiting
+from .measure import Result, faster
+from .tables import csv_of
+
+ROOT = Path(__file__).resolve().parents[1]
+VISITORS, CHANGES, VISITS = 20, 6, 200
+OPTIONAL = [
+    "bedrooms",
+    "bathrooms",
+    "sqft_lot",
+    "floors",
+    "waterfront",
+    "view",
+    "condition",
+    "grade",
+    "yr_built",
+]
+OPTIONAL += ["yr_renovated", "lat", "long", "sqft_living15", "sqft_lot15"]
+KING_COUNTY = urlencode(open_bundled("king_county").address())
+
+
+def run() -> Iterator[Result]:
+    with serving("app.py", str(ROOT)) as (port, _):
+        ours = _crowd(port, KING_COUNTY)
+        beside_a_search = _beside_a_search(port)
+    # From another folder, so that the peer gets Streamlit's defaults and not our settings. It does get
+    # one BLAS thread, as we do.
+    with serving("plain_app.py", str(ROOT / "benchmarks"), OPENBLAS_NUM_THREADS="1") as (port, _):
+        theirs = _crowd(port, "")
+    yield faster(
+        f"Median rerun of {VISITORS} visitors on King County, no errors, against a plain script",
+        ours,
+        theirs,
+        4,
+    )
+    yield beside_a_search
+    yield _memory()
+
+
+def _features(rng: random.Random) -> list[str]:
+    """So many are possible that no visitor's model is already in the cache."""
+    return ["sqft_living", "zipcode", *rng.sample(OPTIONAL, 4)]
+
+
+def _crowd(port: int, query: str) -> float:
+    together = threading.Barrier(VISITORS, timeout=300)
+
+    def visitor(seed: int) -> list[float]:
+        rng = random.Random(seed)
+        with visiting(port, query) as client:
+            together.wait()
+            times = [client.choose_features(_features(rng)) for _ in range(CHANGES)]
+            if client.charts != 2:
+                raise RuntimeError("The page did not draw its two charts.")
+            return times
+
+    with visiting(port, query) as first:  # pays for the imports
+        first.choose_features(["sqft_living", "zipcode"])
+    with ThreadPoolExecutor(VISITORS) as pool:
+        return statistics.median(time for times in pool.map(visitor, range(VISITORS)) for time in times)
+
+
+def _beside_a_search(port: int) -> Result:
+    rng = random.Random(VISITORS)
+    with visiting(port, KING_COUNTY) as other, visiting(port, KING_COUNTY, "features") as searcher:
+        alone = statistics.median(other.choose_features(_features(rng)) for _ in range(CHANGES))
+        searcher.rerun(tab := WidgetState(id=searcher.ids["tabs"], string_value="Best model"))
+        with ThreadPoolExecutor(1) as pool:
+            search = pool.submit(
+                searcher.rerun, tab, WidgetState(id=searcher.ids["Build the best model"], trigger_value=True)
+            )
+            times = []
+            while not search.done():
+                times.append(other.choose_features(_features(rng)))
+    measured = f"median {statistics.median(times):.2f} s, slowest {max(times):.2f} s ({alone:.2f} s alone)"
+    work = f"A rerun during another visitor's {search.result():.0f} s search"
+    return Result(work, measured, "no freeze", max(times) < search.result() / 4)
+
+
+def _memory() -> Result:
+    """The visits come far faster than people would, so a closed page is let go after a second, not
+    two minutes.
+    """
+    sizes = []
+    with serving("app.py", str(ROOT), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="1") as (port, pid):
+        for visit in range(VISITS):
+            with visiting(port) as client:
+                client.upload("data.csv", csv_of(30_000, seed=visit))
+            sizes.append(psutil.Process(pid).memory_info().rss / MEGABYTE)
+    marks = [statistics.median(sizes[end - 10 : end]) for end in (50, 100, 150, 200)]
+    measured = ", ".join(f"{size:,.0f}" for size in marks) + " MB"
+    return Result(
+        "Server memory after 50, 100, 150 and 200 visits, each with its own 4 MB upload",
+        measured,
+        "levels off",
+        marks[3] < 1.1 * marks[1],
+    )
