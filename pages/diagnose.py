@@ -6,7 +6,9 @@ import streamlit as st
 from core.charts import classification
 from core.charts import diagnostics as charts
 from core.evaluate.cases import held_at
-from core.evaluate.diagnostics import Check, diagnose, leave_rows_out
+from core.evaluate.diagnostics import diagnose
+from core.evaluate.diagnostics.check import Check
+from core.evaluate.diagnostics.stability import leave_rows_out
 from core.evaluate.headline import headline
 from core.evaluate.influence import describe_rows, has_influence, influence, worst_predicted
 from core.search.auto import coordinates

@@ -31,7 +31,8 @@ if spec.classifies:
     with class_controls:
         model_controls.classes(target)
 
-analysis = state.analysis()
+with st.spinner("Fitting"):
+    analysis = state.analysis()
 with toolbar:
     st.space("stretch")
     cards.seal(analysis)

@@ -7,7 +7,7 @@ from ..analysis import Analysis
 from ..arrays import Floats, Ints
 from ..data.split import Part
 from ..evaluate.cases import slice_scores, sweep
-from ..evaluate.diagnostics import HIGH_COOKS
+from ..evaluate.diagnostics.stability import HIGH_COOKS
 from ..evaluate.influence import Influence
 from ..models.least_squares import FULL_LEVERAGE
 from .canvas import (

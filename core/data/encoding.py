@@ -43,11 +43,6 @@ class Encoding:
         ends = accumulate((len(encoder.terms) for encoder in self.encoders), initial=0)
         return tuple(np.arange(start, end) for start, end in pairwise(ends))
 
-    def owner(self, term: int) -> Encoder:
-        return next(
-            encoder for encoder, group in zip(self.encoders, self.groups, strict=True) if term in group
-        )
-
     def matrix(self, table: Table, rows: Ints) -> Floats:
         X = np.empty((len(rows), len(self.terms)), order="F")
         columns = (column for encoder in self.encoders for column in encoder.encode(table, rows))

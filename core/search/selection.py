@@ -17,6 +17,7 @@ Criterion = Literal["cross-validation", "BIC"]
 METHODS: tuple[Method, ...] = get_args(Method)
 CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 MOST_FOR_BEST_SUBSET = 20
+MOST_STEPS = 120
 MOST_BRANCHES = 60_000
 # Models within two points of BIC are conventionally not told apart.
 BIC_TIE = 2.0
@@ -48,7 +49,7 @@ class Selection:
         return next(step for step in self.steps if step.score <= self.best.score + slack)
 
 
-def select(found: Candidates, method: Method, criterion: Criterion, most: int | None = None) -> Selection:
+def select(found: Candidates, method: Method, criterion: Criterion, most: int = MOST_STEPS) -> Selection:
     subsets = found.in_sample if criterion == "BIC" else found.cross_validated
     rows = len(found.Z)
 
@@ -63,7 +64,7 @@ def select(found: Candidates, method: Method, criterion: Criterion, most: int | 
         return free * (fit + terms * float(np.log(rows))) if terms < rows - 1 else np.inf
 
     if method == "forward":
-        path = forward(subsets, judge, most or len(subsets.groups))
+        path = forward(subsets, judge, most)
     elif method == "backward":
         path = _backward(subsets, judge)
     else:
@@ -93,6 +94,11 @@ def forward(subsets: Subsets, judge: Judge, most: int) -> Iterator[tuple[list[in
 
 def _backward(subsets: Subsets, judge: Judge) -> Iterator[tuple[list[int], Floats]]:
     chosen = list(range(len(subsets.groups)))
+    if len(chosen) > MOST_STEPS:
+        raise InputError(
+            f"Backward selection takes up to {MOST_STEPS} candidates. "
+            "Use forward selection or the lasso path."
+        )
     yield chosen, subsets.errors(chosen)
     while len(chosen) > 1:
         smaller = ([other for other in chosen if other != at] for at in chosen)
@@ -145,4 +151,4 @@ def _lasso_entries(found: Candidates) -> list[list[int]]:
         when = -(alphas[first] + 1e-9 * weights[first, np.arange(width)])
         entry = np.minimum(entry, np.where(weights.any(axis=0), when, np.inf))
     order = np.argsort([entry[group].min() for group in found.encoding.groups], kind="stable").tolist()
-    return [order[: size + 1] for size in range(len(order))]
+    return [order[: size + 1] for size in range(min(len(order), MOST_STEPS))]

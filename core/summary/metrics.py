@@ -15,7 +15,6 @@ class Metric:
     key: str
     title: str
     help: str
-    higher_is_better: bool
     undefined_because: str = ""
 
 
@@ -23,12 +22,11 @@ REGRESSION = (
     Metric(
         "rmse", "RMSE", "Root mean squared error: a typical miss, with large misses counting most.", False
     ),
-    Metric("mae", "MAE", "Mean absolute error: the average size of a miss.", False),
+    Metric("mae", "MAE", "Mean absolute error: the average size of a miss."),
     Metric(
         "r2",
         "R²",
         "1 − MSE / variance. 1 is perfect, 0 is no better than the mean.",
-        True,
         "the target does not vary",
     ),
     Metric(
@@ -36,38 +34,29 @@ REGRESSION = (
     ),
 )
 CLASSIFICATION = (
-    Metric("accuracy", "Accuracy", "The share of rows put in the right class.", True),
-    Metric("zero_one_loss", "Zero/one loss", "The share of rows put in a wrong class: 1 − accuracy.", False),
+    Metric("accuracy", "Accuracy", "The share of rows put in the right class."),
+    Metric("zero_one_loss", "Zero/one loss", "The share of rows put in a wrong class: 1 − accuracy."),
     Metric(
         "auc",
         "AUC",
         "How often a positive row outscores a negative one. Guessing gets 0.5.",
-        True,
         "a class has no rows",
     ),
     Metric(
         "log_loss",
         "Log loss",
         "Mean −log of the probability given to the true class.",
-        False,
         "there are no probabilities",
     ),
     Metric(
         "precision",
         "Precision",
         "Of the rows called positive, the share that are.",
-        True,
         "a class is never predicted",
     ),
+    Metric("recall", "Recall", "Of the positive rows, the share that are found.", "a class has no rows"),
     Metric(
-        "recall", "Recall", "Of the positive rows, the share that are found.", True, "a class has no rows"
-    ),
-    Metric(
-        "f1",
-        "F1",
-        "The harmonic mean of precision and recall.",
-        True,
-        "a class is neither present nor predicted",
+        "f1", "F1", "The harmonic mean of precision and recall.", "a class is neither present nor predicted"
     ),
 )
 

@@ -41,17 +41,17 @@ def model(target: Column) -> None:
         (_perceptron if spec.model == "perceptron" else _settings)(spec)
 
 
+def log_target() -> None:
+    about = "Effects become percentages. Scores stay in the target's units."
+    state.bind_field(st.toggle, "Log target", "log_target", help=about)
+
+
 def _settings(spec: Spec) -> None:
     state.bind_field(
         st.toggle, "Intercept", "intercept", help="Without one, the fit must pass through the origin."
     )
     if not spec.classifies:
-        state.bind_field(
-            st.toggle,
-            "Log target",
-            "log_target",
-            help="Effects become percentages. Scores stay in the target's units.",
-        )
+        log_target()
     if spec.model == "least-squares":
         return
     state.bind_field(

@@ -9,18 +9,13 @@ from core.data.table import Table
 from core.search.auto import coordinates
 from core.spec import MOST_CENTRES, MOST_DEGREE, MOST_PRODUCTS, Location, Shape, Spec
 
-from . import display, state
+from . import display, model_controls, state
 
 
 def draw() -> None:
     spec, table = state.spec(), state.work().typed_table()
     if not spec.classifies:
-        state.bind_field(
-            st.toggle,
-            "Log target",
-            "log_target",
-            help="Effects become percentages. Scores stay in the target's units.",
-        )
+        model_controls.log_target()
     grid = st.grid(3, min_column_width=260)
     for title, section in (("One feature", _one_feature), ("Products", _products), ("Location", _location)):
         with grid.container(border=True, height="stretch"):

@@ -75,7 +75,10 @@ def touch_something(board, rng):
             tuple(map(int, ends)) if isinstance(widget.value, tuple) else type(widget.value)(ends[0])
         )
     elif kind == "number_input":
-        value = min(max(rng.choice([0, 1, 3, 7, 150, -2]), widget.min), widget.max)
+        low, high = (
+            default if end is None else end for end, default in ((widget.min, -9), (widget.max, 999))
+        )
+        value = min(max(rng.choice([0, 1, 3, 7, 150, -2]), low), high)
         widget.set_value(int(value) if widget.proto.data_type == 0 else float(value))
     elif widget.options:
         widget.set_value(rng.choice(choices_of(widget)))

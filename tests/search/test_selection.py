@@ -8,6 +8,7 @@ from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 
+from core.notes import InputError
 from core.search.candidates import candidate_names, gather, rank_features
 from core.search.selection import CRITERIA, METHODS, select
 from tests.helpers import fitted, houses
@@ -81,3 +82,10 @@ def test_the_ranking_equals_refitting():
     assert ranked["adds"]["age"] == pytest.approx(
         (error("area", "district") - error("area", "district", "age")) / error()
     )
+
+
+def test_a_search_is_bounded_in_its_steps(monkeypatch):
+    monkeypatch.setattr("core.search.selection.MOST_STEPS", 3)
+    assert len(select(candidates(wide(0)), "lasso path", "BIC").steps) == 3
+    with pytest.raises(InputError, match="up to 3 candidates"):
+        select(candidates(wide(0)), "backward", "BIC")

@@ -1,0 +1,64 @@
+"""The manual's examples run, and it keeps up with the code."""
+
+import re
+import shlex
+
+import pytest
+
+from core.cli import main
+from core.cli.arguments import parser
+from core.data.catalog import catalog
+from core.settings import Settings
+from tests.helpers import ROOT, bundled, houses, said
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+
+
+def text(page):
+    return PAGES[page].read_text(encoding="utf-8")
+
+
+def examples(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", text(page), re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("code", examples("command-line-and-library.md", "python"))
+def test_python_examples(code):
+    exec(code, {})
+
+
+def test_command_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(examples("command-line-and-library.md", "sh")).splitlines():
+        assert main(shlex.split(line)[1:]) == 0, line
+
+
+def test_the_catalogue_example(tmp_path, monkeypatch):
+    houses().to_csv(tmp_path / "town.csv", index=False)
+    (tmp_path / "own.toml").write_text(examples("hosting.md", "toml")[0], encoding="utf-8")
+    monkeypatch.setenv("FITBOARD_CATALOG", str(tmp_path / "own.toml"))
+    assert bundled(catalog().opening).unit == "€"
+
+
+def test_the_guides_penguin_lesson():
+    choices = {"positive": "Gentoo", "features": ("bill_depth_mm", "body_mass_g"), "missing": "drop"}
+    assert "Complete separation" in said(bundled("penguins", **choices).notes)
+
+
+def test_every_setting_and_flag_is_documented():
+    assert [
+        name for name in Settings.__annotations__ if f"`FITBOARD_{name.upper()}`" not in text("hosting.md")
+    ] == []
+    commands = parser()._subparsers._group_actions[0].choices.values()
+    flags = {flag for command in commands for flag in re.findall(r"--[a-z1-]+", command.format_usage())}
+    assert [
+        flag for flag in flags if flag not in text("command-line-and-library.md") + text("files.md")
+    ] == []
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", text(page))
+    assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
