@@ -185,7 +185,7 @@ def _scene_axis(flat: dict[str, Any]) -> dict[str, Any]:
         if "tickvals" in flat
         else {}
     )
-    return {"title": {"text": plain(flat["title"]["text"])}, "gridcolor": "rgba(138,143,160,0.35)", **ticks}
+    return {"title": {"text": plain(flat["title"]["text"])}, "gridcolor": GUIDE_COLOUR, **ticks}
 
 
 def figure_3d(

@@ -19,9 +19,7 @@ class Metric:
 
 
 REGRESSION = (
-    Metric(
-        "rmse", "RMSE", "Root mean squared error: a typical miss, with large misses counting most.", False
-    ),
+    Metric("rmse", "RMSE", "Root mean squared error: a typical miss, with large misses counting most."),
     Metric("mae", "MAE", "Mean absolute error: the average size of a miss."),
     Metric(
         "r2",
@@ -29,9 +27,7 @@ REGRESSION = (
         "1 − MSE / variance. 1 is perfect, 0 is no better than the mean.",
         "the target does not vary",
     ),
-    Metric(
-        "mse", "MSE", "Mean squared error, in the target's units squared. Least squares minimises it.", False
-    ),
+    Metric("mse", "MSE", "Mean squared error, in the target's units squared. Least squares minimises it."),
 )
 CLASSIFICATION = (
     Metric("accuracy", "Accuracy", "The share of rows put in the right class."),
