@@ -1,10 +1,13 @@
 """Data: what was read, what each column is, and which rows take part."""
 
+from functools import partial
+
 import streamlit as st
 
 from core.charts import data as charts
 from core.data.catalog import catalog
 from core.data.split import PARTS
+from core.notes import InputError
 from core.spec import KINDS
 from pages.parts import display, filters, reading, state
 
@@ -85,14 +88,39 @@ def correlations() -> None:
     display.chart(figure, "Correlations", about)
 
 
+def part_sizes() -> None:
+    sizes = {part: len(work.problem().parts[part]) for part in PARTS}
+    with st.grid(4, min_column_width=120):
+        st.metric(":blue[Train]", f"{sizes['train']:,}", border=True, help="Rows that the model learns from.")
+        st.metric(
+            ":orange[Validation]",
+            f"{sizes['validation']:,}",
+            border=True,
+            help="Rows for choosing between models.",
+        )
+        st.metric(
+            ":green[Test]", f"{sizes['test']:,}", border=True, help="Rows kept sealed for one final score."
+        )
+        why = " ".join(note.message for note in work.problem().notes) or "No row is left out."
+        st.metric("Left out", f"{len(table) - sum(sizes.values()):,}", border=True, help=display.literal(why))
+
+
 st.title(display.literal(table.name), anchor=False)
 if work.source.bundled:
     st.caption(display.literal(f"{catalog().datasets[work.source.bundled].about} Source: {table.credit}"))
-counts = st.container()
-with st.expander(
-    display.literal(reading.in_words(table.reading)), icon=":material/description:", key="reading"
-):
-    reading.controls(spec.reading, table, work.reread, "read")
+with st.container():
+    try:
+        part_sizes()
+    except InputError as error:
+        display.problem(error, "split")  # the controls below are where it can be mended
+how_read = partial(reading.controls, spec.reading, table, work.reread, "read")
+display.drawer(
+    st.expander,
+    display.literal(reading.in_words(table.reading)),
+    "reading",
+    how_read,
+    icon=":material/description:",
+)
 with st.container():
     display.notes(table.notes)
 views = {
@@ -102,17 +130,3 @@ views = {
     "Correlations": correlations,
 }
 display.tabs("data tab", views | {"Filter": lambda: filters.draw(table)})
-
-# Last, so that a split which cannot be made still leaves the controls that would mend it.
-sizes = {part: len(work.problem().parts[part]) for part in PARTS}
-with counts, st.grid(4, min_column_width=120):
-    st.metric(":blue[Train]", f"{sizes['train']:,}", border=True, help="Rows that the model learns from.")
-    st.metric(
-        ":orange[Validation]",
-        f"{sizes['validation']:,}",
-        border=True,
-        help="Rows for choosing between models.",
-    )
-    st.metric(":green[Test]", f"{sizes['test']:,}", border=True, help="Rows kept sealed for one final score.")
-    why = " ".join(note.message for note in work.problem().notes) or "No row is left out."
-    st.metric("Left out", f"{len(table) - sum(sizes.values()):,}", border=True, help=display.literal(why))

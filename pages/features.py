@@ -149,7 +149,7 @@ with st.container():
     try:
         st.markdown(display.literal(state.derived(headline).sentence))
     except InputError as error:
-        display.problem(error)  # this page is where it can be mended
+        display.problem(error, "fit")  # this page is where it can be mended
     problem = work.problem()
     suspects = work.remember(
         ("suspects", spec.without_view()), lambda: suspicions(problem, spec, candidate_names(problem, spec))

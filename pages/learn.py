@@ -11,6 +11,13 @@ from core.words import number, percent
 from pages.parts import classifier_views, display, state
 
 
+def formulas(*parts: str) -> None:
+    """Side by side, or stacked on a phone."""
+    with st.grid(len(parts), min_column_width=260):
+        for part in parts:
+            st.latex(part)
+
+
 def coefficients(
     lesson: str, start: tuple[float, float], best: tuple[float, float], solve: str
 ) -> tuple[float, float]:
@@ -35,9 +42,7 @@ def least_squares() -> None:
         "Each grey square is one row's miss, squared. "
         "Move the line to make their total area as small as you can."
     )
-    st.latex(
-        r"\mathrm{RSS} = \sum_i (y_i - b - w x_i)^2 \qquad \text{least at} \quad X^\top X \beta = X^\top y"
-    )
+    formulas(r"\mathrm{RSS} = \sum_i (y_i - b - w x_i)^2", r"\text{least at} \quad X^\top X \beta = X^\top y")
     sample, (controls, picture) = lessons.line_sample(), st.columns([1, 2], gap="large")
     best = lessons.best_line(sample)
     with controls:
@@ -53,7 +58,7 @@ def generalisation() -> None:
         "Here the truth is known. Raise the degree: training error keeps falling, "
         "while the error on new data turns and climbs."
     )
-    st.latex(r"y = \sin \pi x + \varepsilon \qquad \mathrm{risk}(f) = \mathbb{E}\,(y - f(x))^2")
+    formulas(r"y = \sin \pi x + \varepsilon", r"\mathrm{risk}(f) = \mathbb{E}\,(y - f(x))^2")
     with st.grid(3, min_column_width=180, gap="medium"):
         degree = st.slider(
             "Degree", 1, lessons.HIGHEST_DEGREE, 1, help="The highest power of x in the model."
@@ -87,7 +92,7 @@ def sigmoid() -> None:
         "The log odds are a straight line, and the sigmoid bends them into a probability. "
         "Make the data as likely as you can."
     )
-    st.latex(r"\log\frac{p}{1-p} = b + w x \qquad p = \frac{1}{1 + e^{-(b + w x)}}")
+    formulas(r"\log\frac{p}{1-p} = b + w x", r"p = \frac{1}{1 + e^{-(b + w x)}}")
     sample, (controls, picture) = lessons.coin_sample(), st.columns([1, 2], gap="large")
     best = lessons.likeliest(sample)
     with controls:

@@ -1,5 +1,7 @@
 """Predict: one new case, or a file of them."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -21,31 +23,30 @@ spec, analysis = state.spec(), state.analysis()
 
 
 def interval_settings() -> None:
-    with st.popover("Interval", icon=":material/tune:"):
-        about = "The share of cases that the interval should hold."
+    about = "The share of cases that the interval should hold."
+    state.bind_view(
+        st.slider,
+        "Level",
+        "level",
+        min_value=0.5,
+        max_value=0.99,
+        step=0.01,
+        format="percent",
+        help=about,
+    )
+    if spec.model == "least-squares":
+        about = (
+            "Conformal assumes only that new cases are like the validation rows. "
+            "Classical assumes normal errors."
+        )
         state.bind_view(
-            st.slider,
-            "Level",
-            "level",
-            min_value=0.5,
-            max_value=0.99,
-            step=0.01,
-            format="percent",
+            st.segmented_control,
+            "Method",
+            "interval",
+            options=["conformal", "classical"],
+            required=True,
             help=about,
         )
-        if spec.model == "least-squares":
-            about = (
-                "Conformal assumes only that new cases are like the validation rows. "
-                "Classical assumes normal errors."
-            )
-            state.bind_view(
-                st.segmented_control,
-                "Method",
-                "interval",
-                options=["conformal", "classical"],
-                required=True,
-                help=about,
-            )
 
 
 def quantity(case: Table, answer: pd.Series) -> None:
@@ -104,8 +105,9 @@ def one_case() -> None:
         else:
             quantity(case, answer)
         display.notes(cases.strangeness(analysis, case))
+    scored = analysis.model.classes[1] if len(analysis.model.classes) == 2 else answer["prediction"]
     scale = (
-        "Score"
+        f"Score for {scored}"
         if spec.classifies
         else f"log({spec.target})"
         if spec.log_target
@@ -124,10 +126,9 @@ def many_rows() -> None:
     if file is None:
         return
     visit = state.visit()
-    with st.expander("How to read the file"):
-        reading.controls(
-            visit.new_rows_reading, None, lambda new: setattr(visit, "new_rows_reading", new), "new rows"
-        )
+    change = partial(setattr, visit, "new_rows_reading")
+    view = partial(reading.controls, visit.new_rows_reading, None, change, "new rows")
+    display.drawer(st.expander, "How to read the file", "new rows reading", view)
     source = Source(file.name, file.getvalue())
     found = state.work().remember(
         ("predictions", source.digest, visit.new_rows_reading, spec),
@@ -171,7 +172,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     prices_homes = "price" in words_in(spec.target) and words & HOME_WORDS and not spec.classifies
     st.title("Price this house" if prices_homes else "Predict", anchor=False)
     if not spec.classifies:
-        interval_settings()
+        display.drawer(st.popover, "Interval", "interval settings", interval_settings, icon=":material/tune:")
 display.tabs(
     "predict tab",
     {"One case": one_case, "A file of rows": many_rows} | ({} if spec.classifies else {"Coverage": coverage}),

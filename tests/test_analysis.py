@@ -242,3 +242,11 @@ def test_the_median_cut_comes_from_the_training_rows_where_they_are_known_first(
     assert fitted(frame, model="perceptron", split=BY_COLUMN).spec.cuts == pytest.approx(
         (frame.query("part == 'train'")["price"].median(),)
     )
+
+
+def test_a_range_keeps_no_missing_value_and_no_filter_is_ignored():
+    frame = with_parts(0)
+    kept = fitted(frame, filters=(Filter("area", low=100),), split=EVERY_ROW).rows("train")
+    assert_array_equal(kept, frame.index[frame["area"] >= 100])
+    with pytest.raises(InputError, match="another kind of column"):
+        fitted(frame, filters=(Filter("district", low=1),))

@@ -122,7 +122,8 @@ def waterfall(start: float, contributions: pd.Series, title: str) -> Figure:
     totals |= {
         "mode": "markers+text",
         "text": [number(end) for end in ends[[0, -1]]],
-        "textposition": "middle right",
+        "textposition": ["top center", "bottom center"],
+        "cliponaxis": False,
     }
     links = line(
         np.repeat(ends, 2),

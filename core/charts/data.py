@@ -122,7 +122,6 @@ def correlations(table: Table, target: str, rows: Ints) -> Figure:
     heatmap |= {
         "colorscale": DIVERGING,
         "texttemplate": "%{z:.2f}",
-        "textfont": {"size": 11},
         "xgap": 2,
         "ygap": 2,
     }

@@ -120,11 +120,17 @@ def pose(table: Table, spec: Spec) -> Problem:
 
 
 def _passes(column: Column, rule: Filter) -> Bools:
-    """A row whose value is missing passes."""
+    """A missing value is within no range, and is none of the levels that are left out."""
+    if bool(rule.without) != (column.levels is not None):
+        raise InputError(
+            f"The filter on {quoted(column.name)} was made for another kind of column: "
+            f"it is now {column.kind}.",
+            Fix("Remove the filter", lambda spec: spec.with_filter(Filter(column.name))),
+        )
     if column.levels is not None:
         return np.asarray(column.in_levels(rule.without) < 0)
     low, high = -np.inf if rule.low is None else rule.low, np.inf if rule.high is None else rule.high
-    return ~((column.values < low) | (column.values > high))
+    return (low <= column.values) & (column.values <= high)
 
 
 def _require_enough(target: Target, parts: Parts, spec: Spec) -> None:

@@ -118,6 +118,15 @@ def nickname(spec: Spec) -> str:
     return ", ".join([MODEL_TITLES[spec.model], count(len(spec.chosen), "feature"), *filter(None, extras)])
 
 
+def _perceptron_rule(spec: Spec) -> str:
+    rule = spec.perceptron
+    switches = [
+        f"{name} {'on' if getattr(rule, name) else 'off'}"
+        for name in ("standardise", "bias", "shuffle", "average")
+    ]
+    return ", ".join([*switches, f"at most {count(rule.max_epochs, 'epoch')}", f"τ = {number(rule.tau)}"])
+
+
 def choices(analysis: Analysis) -> dict[str, str]:
     """The Spec in words."""
     spec, split = analysis.spec, analysis.spec.split
@@ -135,6 +144,8 @@ def choices(analysis: Analysis) -> dict[str, str]:
         "Threshold": str(spec.view.threshold)
         if analysis.model.has_probabilities and len(analysis.model.classes) == 2
         else "",
+        "Perceptron": _perceptron_rule(spec) if spec.model == "perceptron" else "",
+        "Intercept": "" if spec.intercept or spec.model == "perceptron" else "none",
         "Standard errors": "HC3 robust" if spec.view.robust and spec.model == "least-squares" else "",
     }
     return {name: text for name, text in said.items() if text}

@@ -31,7 +31,9 @@ REGRESSION = (
 )
 CLASSIFICATION = (
     Metric("accuracy", "Accuracy", "The share of rows put in the right class."),
-    Metric("zero_one_loss", "Zero/one loss", "The share of rows put in a wrong class: 1 − accuracy."),
+    Metric(
+        "zero_one_loss", "0/1 loss", "Zero/one loss, the share of rows put in a wrong class: 1 − accuracy."
+    ),
     Metric(
         "auc",
         "AUC",

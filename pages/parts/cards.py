@@ -17,7 +17,7 @@ def draw(analysis: Analysis) -> None:
     top = state.derived(headline)
     narrow = len(top.cards) > 4
     grid = st.grid(
-        len(top.cards), min_column_width=118 if narrow else 150, gap="xsmall" if narrow else "small"
+        len(top.cards), min_column_width=108 if narrow else 150, gap="xsmall" if narrow else "small"
     )
     for card in top.cards:
         with grid.container(border=True, key=f"card {card.metric.key}", gap=None, height="stretch"):

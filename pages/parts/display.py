@@ -15,6 +15,7 @@ from core.notes import InputError, Note
 from core.words import count
 
 from . import state
+from .visit import Tabs
 
 MOST_WARNINGS = 3
 
@@ -29,13 +30,15 @@ def literal(text: object) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
 
 
-def problem(error: InputError) -> None:
+def problem(error: InputError, key: str = "problem") -> None:
     st.error(literal(error), icon=":material/error:")
     with st.container(horizontal=True):
         if error.fix:
-            state.action(error.fix.label, error.fix.apply, type="primary")
+            state.action(error.fix.label, error.fix.apply, type="primary", key=f"{key} fix")
         if previous := state.work().previous:
-            state.action("Undo the last change", lambda _: previous, icon=":material/undo:")
+            state.action(
+                "Undo the last change", lambda _: previous, key=f"{key} undo", icon=":material/undo:"
+            )
 
 
 def bad_link(error: InputError) -> None:
@@ -103,11 +106,30 @@ def side_by_side(columns: int = 2, narrowest: int = 380) -> Iterator[Any]:
 
 
 def tabs(key: str, views: dict[str, Callable[[], None]]) -> None:
-    """Only the open tab is computed."""
-    for tab, view in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
+    """Only the open tab is computed. It stays open when the other tabs change, as they do with the model."""
+    memory = state.visit().tabs.setdefault(key, Tabs())
+    # Streamlit forgets a click if the default changes, so that is set only along with the labels.
+    if memory.labels != tuple(views):
+        memory.labels, memory.default = tuple(views), memory.open if memory.open in views else None
+    drawn = st.tabs(memory.labels, key=key, default=memory.default, on_change="rerun")
+    for tab, (label, view) in zip(drawn, views.items(), strict=True):
         if tab.open:
+            memory.open = label
             with tab:
                 view()
+
+
+def drawer(
+    container: Callable[..., Any], label: str, key: str, view: Callable[[], None], **options: Any
+) -> None:
+    """A popover or expander whose controls exist only while it is open.
+
+    A browser does not update a hidden widget, and would later send its stale value as a change.
+    """
+    box = container(label, key=key, on_change="rerun", **options)
+    if box.open:
+        with box:
+            view()
 
 
 def choose(label: str, options: Sequence[Any], key: str, about: str, **more: Any) -> Any:

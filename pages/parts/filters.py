@@ -73,7 +73,13 @@ def _controls(column: Column, rule: Filter) -> None:
             widget = _date_or_none
         key = f"filter {end} {column.kind} {column.name}"
         state.bind(
-            widget, label, value, partial(setter, end), key, width=200, help="The limit itself is kept."
+            widget,
+            label,
+            value,
+            partial(setter, end),
+            key,
+            width=200,
+            help="The limit itself is kept. Rows with no value are not.",
         )
 
 
@@ -82,8 +88,9 @@ def _date_or_none(label: str, **options: Any) -> None:
 
 
 def _in_words(column: Column, rule: Filter) -> str:
-    if column.levels is not None:
+    if rule.without:
         return f"{column.name} is not {listed(rule.without)}"
+    column = column if column.levels is None else replace(column, levels=None)
     ends = [
         f"{word} {column.text(end)}"
         for word, end in (("from", rule.low), ("up to", rule.high))

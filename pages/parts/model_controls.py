@@ -11,7 +11,7 @@ from core.data.table import Column
 from core.data.target import is_categorical
 from core.spec import MODEL_TITLES, MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec
 
-from . import state
+from . import display, state
 
 _SWITCHES = {
     "standardise": ("Standardise", "Puts every term on the same scale first."),
@@ -37,8 +37,8 @@ def model(target: Column) -> None:
         wrap=True,
         label_visibility="collapsed",
     )
-    with st.popover("Settings", icon=":material/tune:"):
-        (_perceptron if spec.model == "perceptron" else _settings)(spec)
+    view = partial(_perceptron if spec.model == "perceptron" else _settings, spec)
+    display.drawer(st.popover, "Settings", "settings", view, icon=":material/tune:")
 
 
 def log_target() -> None:

@@ -1,6 +1,7 @@
 """The analysis, on every page: the data, the target, the features and the split."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -14,7 +15,7 @@ from core.spec import MOST_SEED, Spec, Split, SplitMethod
 from core.words import count
 
 from . import reading, state
-from .display import literal
+from .display import drawer, literal
 from .visit import open_bundled
 
 UPLOAD = "(upload)"
@@ -39,10 +40,9 @@ def refusal() -> None:
         return
     st.error(literal(refused.message), icon=":material/error:", title="Nothing was changed")
     if source := refused.source:
-        with st.expander("Read the file another way"):
-            reading.controls(
-                refused.reading, None, lambda new: state.visit().take_upload(source, new), "refused"
-            )
+        retry = partial(state.visit().take_upload, source)
+        view = partial(reading.controls, refused.reading, None, retry, "refused")
+        drawer(st.expander, "Read the file another way", "retry", view)
 
 
 def _data() -> None:
@@ -125,7 +125,7 @@ def _split_columns(table: Table, spec: Spec, method: SplitMethod) -> list[str]:
 
 
 def _split(table: Table) -> None:
-    spec, split = state.spec(), state.spec().split
+    split = state.spec().split
     state.bind(
         st.slider,
         "Split",
@@ -140,40 +140,45 @@ def _split(table: Table) -> None:
         help="Train is left of the first handle, validation between the two, and test on the right.",
     )
     st.caption(_shares_in_words(split))
-    with st.popover("Seed and method", icon=":material/casino:", width="stretch"):
-        about = "The same seed always gives the same split."
-        state.bind(
-            st.number_input,
-            "Seed",
-            split.seed,
-            lambda old, new: _with_split(old, seed=new),
-            "seed",
-            min_value=0,
-            max_value=MOST_SEED,
-            help=about,
-        )
+    view = partial(_seed_and_method, table)
+    drawer(st.popover, "Seed and method", "split settings", view, icon=":material/casino:", width="stretch")
+    st.caption(literal(f"{count(len(table), 'row')}, {count(len(table.columns), 'column')}. {table.credit}"))
+
+
+def _seed_and_method(table: Table) -> None:
+    spec, split = state.spec(), state.spec().split
+    about = "The same seed always gives the same split."
+    state.bind(
+        st.number_input,
+        "Seed",
+        split.seed,
+        lambda old, new: _with_split(old, seed=new),
+        "seed",
+        min_value=0,
+        max_value=MOST_SEED,
+        help=about,
+    )
+    state.bind(
+        st.selectbox,
+        "Split the rows",
+        split.method,
+        lambda old, new: _with_method(table, old, new),
+        "method",
+        options=list(_METHODS),
+        format_func=_METHODS.get,
+        help="A random split flatters a model that will be used on later dates or on new groups.",
+    )
+    if split.column:
+        options = list(dict.fromkeys([*_split_columns(table, spec, split.method), split.column]))
         state.bind(
             st.selectbox,
-            "Split the rows",
-            split.method,
-            lambda old, new: _with_method(table, old, new),
-            "method",
-            options=list(_METHODS),
-            format_func=_METHODS.get,
-            help="A random split flatters a model that will be used on later dates or on new groups.",
+            "By the column",
+            split.column,
+            lambda old, new: _by_column(_with_split(old, column=new)),
+            "split column",
+            options=options,
+            help="Cross-validation folds follow the same column.",
         )
-        if split.column:
-            options = list(dict.fromkeys([*_split_columns(table, spec, split.method), split.column]))
-            state.bind(
-                st.selectbox,
-                "By the column",
-                split.column,
-                lambda old, new: _by_column(_with_split(old, column=new)),
-                "split column",
-                options=options,
-                help="Cross-validation folds follow the same column.",
-            )
-    st.caption(literal(f"{count(len(table), 'row')}, {count(len(table.columns), 'column')}. {table.credit}"))
 
 
 def _shares_in_words(split: Split) -> str:

@@ -151,6 +151,13 @@ def _open_saved(content: bytes, share_id: str | None = None) -> Work:
 
 
 @dataclass
+class Tabs:
+    labels: tuple[str, ...] = ()
+    default: str | None = None
+    open: str | None = None
+
+
+@dataclass
 class Visit:
     """`upload` is kept while the visitor looks at bundled data, so that they can come back to it."""
 
@@ -158,6 +165,7 @@ class Visit:
     upload: Work | None = None
     refusal: Refusal | None = None
     uploads_taken: int = 0
+    tabs: dict[str, Tabs] = field(default_factory=dict)
     shares: dict[store.Share, str] = field(default_factory=dict)  # with the name of each one's file
     new_rows_reading: Reading = field(default_factory=Reading)
 

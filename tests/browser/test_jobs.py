@@ -123,3 +123,31 @@ def test_the_lessons(server, visit):
     visitor.tab("Generalisation").drew("Error by degree")
     visitor.tab("The sigmoid").press("Maximise the likelihood").drew("The sigmoid")
     visitor.tab("The perceptron").sees("clean pass").press("XOR", "radio").sees("stopped at the limit")
+
+
+def test_hidden_controls_show_the_spec_and_never_change_it(server, visit):
+    visitor = visit(server).pick("data-", "Palmer penguins").press("Perceptron", "radio").tab("Training")
+    accuracy = visitor.card("accuracy").inner_text()
+    visitor.press("Settings")
+    expect(visitor.page.get_by_role("spinbutton", name="Most epochs")).to_have_value("100")
+    visitor.page.keyboard.press("Escape")
+    expect(visitor.settle().tab("Errors").card("accuracy")).to_have_text(accuracy)
+    visitor.press("Logistic", "radio").drew("Calibration")  # the tab stays open
+
+    seed = visitor.press("Seed and method").page.get_by_role("spinbutton", name="Seed")
+    seed.fill("7")
+    seed.press("Enter")
+    visitor.settle().page.keyboard.press("Escape")
+    score = visitor.settle().pick("data-", "Sacramento homes").card("rmse").inner_text()
+    expect(visitor.tab("Coefficients").card("rmse")).to_have_text(score)
+    visitor.press("Seed and method")
+    expect(seed).to_have_value("0")
+
+
+def test_on_a_phone_the_closed_sidebar_keeps_up_and_nothing_runs_off_the_screen(server, visit):
+    visitor = visit(server + "features", viewport={"width": 390, "height": 844})
+    visitor.tab("Select").press("Use the simplest")
+    sentence, address = visitor.page.get_by_text("rows it never saw").inner_text(), visitor.page.url
+    visitor.tab("Rank").tab("Shape").sees(sentence.replace("\u2060", ""))
+    assert visitor.page.url == address
+    assert visitor.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")

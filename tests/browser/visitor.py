@@ -40,7 +40,8 @@ class Visitor:
 
     def tab(self, name):
         self.page.get_by_role("tab", name=name).click()
-        return self.settle()
+        expect(self.settle().page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+        return self
 
     def tabs(self):
         return self.page.get_by_role("tab").all_inner_texts()
@@ -58,7 +59,8 @@ class Visitor:
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.keyboard.press("Escape")
+        if key == "features":  # a list of several stays open; in any other, Escape would clear the choice
+            self.page.keyboard.press("Escape")
         return self.settle()
 
     def features(self, *names):

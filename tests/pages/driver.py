@@ -10,6 +10,7 @@ from core.share.links import encode_link
 from tests.helpers import ROOT
 
 PAGES = ["data", "fit", "features", "compare", "diagnose", "predict", "learn", "share"]
+DRAWERS = ["settings", "split settings", "interval settings", "reading", "retry"]
 
 
 class Dashboard:
@@ -24,6 +25,8 @@ class Dashboard:
     def run(self):
         if self.tab:
             self.app.session_state[f"{self.page} tab"] = self.tab
+        for drawer in DRAWERS:
+            self.app.session_state[drawer] = True
         self.app.run()
         assert not self.app.exception, self.app.exception[0].stack_trace
         return self

@@ -71,3 +71,7 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
     cells = list(csv.reader(io.StringIO(to_csv(frame).decode())))
     assert [row[0] for row in cells] == ["'=A1", "'=1+1", "'@SUM(A1)", "'-2+3", "' +cmd", "a;'=1", "-5", ""]
     assert [row[1] for row in cells[1:3]] == ["-1.5", "2"]
+
+
+def test_the_report_gives_the_perceptrons_rule():
+    assert "standardise on, bias on" in report_of(fitted(houses(), model="perceptron"))
