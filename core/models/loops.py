@@ -24,22 +24,23 @@ def _compiled_in_any_order(loop: Loop) -> Loop:
     return cast(Loop, numba.njit(nogil=True, fastmath={"reassoc"})(loop))
 
 
+# These take X and a row number: a view of the row would be reference-counted, which slows the loop.
 @_compiled_in_any_order
-def _quick_dot(w: Floats, x: Floats) -> tuple[float, float]:
-    """w·x, and the sum of its terms' sizes, which bounds its rounding error."""
+def _quick_dot(w: Floats, X: Floats, i: int) -> tuple[float, float]:
+    """w·x for row i, and the sum of its terms' sizes, which bounds its rounding error."""
     total = size = 0.0
-    for j in range(len(x)):
-        term = w[j] * x[j]
+    for j in range(X.shape[1]):
+        term = w[j] * X[i, j]
         total += term
         size += abs(term)
     return total, size
 
 
 @_compiled
-def _dot(w: Floats, x: Floats) -> float:
+def _dot(w: Floats, X: Floats, i: int) -> float:
     total = 0.0
-    for j in range(len(x)):
-        total += w[j] * x[j]
+    for j in range(X.shape[1]):
+        total += w[j] * X[i, j]
     return total
 
 
@@ -53,20 +54,21 @@ def perceptron_epoch(
     is w − lag / rows seen.
     """
     width, mistakes = X.shape[1], 0
-    for position, i in enumerate(order):
-        x, sign = X[i], y[i]
-        score, size = _quick_dot(w, x)
+    for position in range(len(order)):
+        i = order[position]
+        sign = y[i]
+        score, size = _quick_dot(w, X, i)
         if abs(score + w[width]) <= 1e-10 * size:
-            score = _dot(w, x)  # so near a tie that the order of the sum could decide it
+            score = _dot(w, X, i)  # so near a tie that the order of the sum could decide it
         if sign * (score + w[width]) > 0:
             continue
         for j in range(width):
-            w[j] += sign * x[j]
+            w[j] += sign * X[i, j]
         w[width] += sign * bias_input
         if len(lag):
             delay = sign * (seen + position)
             for j in range(width):
-                lag[j] += delay * x[j]
+                lag[j] += delay * X[i, j]
             lag[width] += delay * bias_input
         if mistakes < len(updated):
             updated[mistakes] = i
