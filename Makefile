@@ -16,7 +16,7 @@ lint: $(VENV)/requirements-dev.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# `make bench ONLY="models reading"` runs some of them.
+# `make bench ONLY="models tables"` runs some of them.
 bench: $(VENV)/requirements-bench.installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
