@@ -40,11 +40,13 @@ def ranking() -> None:
         key=key,
         on_change=partial(state.apply, partial(tick, names, key)),
         hide_index=True,
-        height=min(36 * len(names) + 40, 520),
+        height="content" if len(names) < 15 else 520,
         disabled=list(ranked.columns),
         column_order=["use", *ranked.columns],
         column_config={
-            "use": column.CheckboxColumn("Use", help="A category's levels go in and out together.", width=50),
+            "use": column.CheckboxColumn(
+                "Use", help="A category's levels go in and out together.", width=64, pinned=True
+            ),
             "feature": "Feature",
             "kind": "Kind",
             "alone": share("R² alone", help="Of a model with only this feature."),

@@ -1,7 +1,6 @@
 """What the charts hold, not their pixels."""
 
 import numpy as np
-import plotly.graph_objects as go
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
@@ -130,8 +129,9 @@ def test_a_row_of_leverage_one_breaks_no_chart():
         houses().assign(moat=lambda rows: (rows.index == 4).astype(int)), split=Split(100, 0, 0)
     )
     for chart in (diagnostics.qq, diagnostics.scale_location, diagnostics.leverage):
-        dots = go.Figure(chart(analysis, influence(analysis)).to_dict()).data[0]
-        assert len(dots.customdata) == 299
+        dots = chart(analysis, influence(analysis)).data[0]
+        assert len(dots["customdata"]) == 299
+        assert np.isfinite([dots["x"], dots["y"]]).all()
     assert list(
         named(diagnostics.leverage(analysis, influence(analysis)), "leverage 1")[0]["customdata"]
     ) == [5]
