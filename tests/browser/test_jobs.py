@@ -114,7 +114,7 @@ def test_select_rows_on_a_chart_and_leave_them_out(server, visit):
 def test_tick_a_feature_in_the_ranking(server, visit):
     visitor = visit(server).upload("houses.csv", HOUSES).features("age").go("Features")
     grid = visitor.page.get_by_test_id("stDataFrame")
-    expect(grid.get_by_role("gridcell", name="area")).to_be_attached()
+    expect(grid.locator("td", has_text="area")).to_be_attached()
     grid.click(position={"x": 32, "y": 50})  # the cells are painted on a canvas
     expect(visitor.page.locator(".st-key-features")).to_contain_text("area")
 
