@@ -167,12 +167,11 @@ def coverage() -> None:
             )
 
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    words = {word for name in analysis.table.columns for word in words_in(name)}
-    prices_homes = "price" in words_in(spec.target) and words & HOME_WORDS and not spec.classifies
-    st.title("Price this house" if prices_homes else "Predict", anchor=False)
-    if not spec.classifies:
-        display.drawer(st.popover, "Interval", "interval settings", interval_settings, icon=":material/tune:")
+words = {word for name in analysis.table.columns for word in words_in(name)}
+prices_homes = "price" in words_in(spec.target) and words & HOME_WORDS and not spec.classifies
+st.title("Price this house" if prices_homes else "Predict", anchor=False)
+if not spec.classifies:
+    display.drawer(st.popover, "Interval", "interval settings", interval_settings, icon=":material/tune:")
 display.tabs(
     "predict tab",
     {"One case": one_case, "A file of rows": many_rows} | ({} if spec.classifies else {"Coverage": coverage}),

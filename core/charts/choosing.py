@@ -132,6 +132,7 @@ def waterfall(start: float, contributions: pd.Series, title: str) -> Figure:
         GUIDE_COLOUR,
         1,
         hoverinfo="skip",
+        zorder=-1,
     )
     pad = 0.25 * float(np.ptp(ends)) or 1.0
     x, y = (
