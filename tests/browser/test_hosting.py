@@ -1,8 +1,10 @@
 import re
 import subprocess
 import sys
+from base64 import b64encode
 from contextlib import ExitStack
 from urllib.error import HTTPError
+from urllib.request import Request
 
 import pytest
 from playwright.sync_api import expect
@@ -27,7 +29,7 @@ def nginx_configuration(folder, port, replicas):
     """The documented file, with this test's ports and users."""
     site = (ROOT / "deploy" / "nginx.conf").read_text()
     for old, new in zip((":8080", ":8501", ":8502"), (port, *replicas), strict=True):
-        site = site.replace(old + ";", f":{new};")
+        site = re.sub(rf"{old}\b", f":{new}", site)
     (folder / "users").write_text("sender:{PLAIN}secret\n")
     site = site.replace("/etc/nginx/fitboard.htpasswd", str(folder / "users"))
     site = site.replace(
@@ -59,8 +61,12 @@ def test_a_share_from_one_replica_opens_on_another_behind_nginx_with_s3(visit, t
         stack.enter_context(running(command, f"http://127.0.0.1:{port}/ready", gently=True))
         with pytest.raises(HTTPError, match="401"):
             DIRECT.open(url)
+        logged_in = Request(url, headers={"Authorization": f"Basic {b64encode(b'sender:secret').decode()}"})
+        with pytest.raises(HTTPError, match="502"):
+            DIRECT.open(logged_in)
         # One replica runs at a time, so that it is certain which one answers.
         with dashboard(settings, replicas[0]):
+            assert DIRECT.open(logged_in).status == 200  # at once, though it refused a moment ago
             subprocess.run(
                 [sys.executable, ROOT / "deploy" / "health.py", str(replicas[0])], env=settings, check=True
             )

@@ -71,7 +71,7 @@ def test_price_a_house_from_a_european_file_and_send_the_link(server, visit):
     )
     visitor = visit(server).upload("häuser.csv", text.encode("cp1252")).sees("Predicting Kaufpreis")
     score = visitor.card("rmse").inner_text()
-    visitor.go("Predict").sees("90% interval").drew("Why this prediction", ".barlayer .point")
+    visitor.go("Predict").sees("90% interval").drew("Why this prediction", ".bars .point")
     area = visitor.page.get_by_role("spinbutton", name="Wohnfläche")
     area.fill("900")
     area.press("Enter")
