@@ -19,7 +19,9 @@ table = work.typed_table()
 
 
 def rows() -> None:
-    display.table(table.to_frame(slice(MOST_ROWS_SHOWN)), hide_index=False, height=480)
+    display.table(
+        table.to_frame(slice(MOST_ROWS_SHOWN)), hide_index=False, height=display.table_height(len(table), 480)
+    )
     if len(table) > MOST_ROWS_SHOWN:
         st.caption(f"The first {MOST_ROWS_SHOWN:,} of {len(table):,} rows. Models use all of them.")
 
@@ -29,7 +31,7 @@ def columns() -> None:
     display.table(
         summary,
         column_config={"Distribution": st.column_config.BarChartColumn(y_min=0, color="blue")},
-        height=320,
+        height=display.table_height(len(summary), 320),
     )
     controls, picture = st.columns([1, 2], gap="medium")
     with controls:

@@ -128,7 +128,7 @@ def worst() -> None:
         key=f"worst {hash(spec)}",
         on_select="rerun",
         placeholder="",
-        height=480,
+        height=display.table_height(len(rows), 480),
     )
     st.caption(
         "Tick training rows to leave them out. Do so only for a reason, such as a mistake in the data."

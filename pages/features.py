@@ -40,7 +40,7 @@ def ranking() -> None:
         key=key,
         on_change=partial(state.apply, partial(tick, names, key)),
         hide_index=True,
-        height="content" if len(names) < 15 else 520,
+        height=display.table_height(len(names), 520),
         disabled=list(ranked.columns),
         column_order=["use", *ranked.columns],
         column_config={

@@ -167,7 +167,14 @@ def figure(
         "annotations": layout.pop("annotations", []),
     }
     if remark:
-        corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom"}
+        corner = {
+            "xref": "x domain",
+            "yref": "y domain",
+            "x": 1,
+            "y": 0,
+            "xanchor": "right",
+            "yanchor": "bottom",
+        }
         base["annotations"].append(
             {"text": remark, "showarrow": False, "font": {"size": 11, "color": GUIDE_COLOUR}, **corner}
         )

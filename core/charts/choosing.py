@@ -126,13 +126,12 @@ def waterfall(start: float, contributions: pd.Series, title: str) -> Figure:
         "cliponaxis": False,
     }
     links = line(
-        np.repeat(ends, 2),
-        np.repeat(np.arange(len(ends) + 1), 2)[1:-1],
+        np.repeat(ends, 3),
+        np.add.outer(np.arange(len(ends)), [0, 1, np.nan]).ravel(),  # the gap keeps the line off the bars
         "",
         GUIDE_COLOUR,
         1,
         hoverinfo="skip",
-        zorder=-1,
     )
     pad = 0.25 * float(np.ptp(ends)) or 1.0
     x, y = (

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -18,6 +18,7 @@ from . import state
 from .visit import Tabs
 
 MOST_WARNINGS = 3
+ROW_PIXELS = 33
 
 
 def literal(text: object) -> str:
@@ -96,6 +97,11 @@ def chart(figure: Figure, title: str, caption: str = "", selectable: bool = Fals
 
 def table(frame: pd.DataFrame, **options: Any) -> None:
     st.dataframe(frame, placeholder="", **{"hide_index": True, **options})
+
+
+def table_height(rows: int, most: int) -> int | Literal["content"]:
+    """Up to `most` pixels. A fixed height would pad a short table with blank rows."""
+    return "content" if (rows + 1) * ROW_PIXELS < most else most
 
 
 def side_by_side(columns: int = 2, narrowest: int = 380) -> Iterator[Any]:

@@ -71,7 +71,7 @@ def test_price_a_house_from_a_european_file_and_send_the_link(server, visit):
     )
     visitor = visit(server).upload("häuser.csv", text.encode("cp1252")).sees("Predicting Kaufpreis")
     score = visitor.card("rmse").inner_text()
-    visitor.go("Predict").sees("90% interval").drew("Why this prediction", ".bars .point")
+    visitor.go("Predict").sees("90% interval").drew("Why this prediction", ".barlayer .point")
     area = visitor.page.get_by_role("spinbutton", name="Wohnfläche")
     area.fill("900")
     area.press("Enter")
@@ -117,6 +117,23 @@ def test_tick_a_feature_in_the_ranking(server, visit):
     expect(grid.locator("td", has_text="area")).to_be_attached()
     grid.click(position={"x": 32, "y": 50})  # the cells are painted on a canvas
     expect(visitor.page.locator(".st-key-features")).to_contain_text("area")
+
+
+def test_a_short_table_has_no_blank_rows(server, visit):
+    visitor = visit(server).upload("houses.csv", HOUSES).go("Data").tab("Columns")
+    grid = visitor.page.get_by_test_id("stDataFrame")
+    assert grid.bounding_box()["height"] == pytest.approx(33 * (1 + houses().shape[1]), abs=10)
+
+
+def test_chart_labels_are_neither_clipped_nor_on_the_axis(server, visit):
+    visitor = visit(server).pick("data-", "Palmer penguins").features("bill_length_mm", "flipper_length_mm")
+    visitor.pick("positive", "Chinstrap").press("Perceptron", "radio").tab("Training").drew("Training replay")
+    replay = visitor.chart("Training replay")
+    remark, tick = replay.locator(".annotation").bounding_box(), replay.locator(".xtick").last.bounding_box()
+    assert remark["y"] + remark["height"] <= tick["y"]
+    waterfall = visitor.go("Predict").drew("Why this prediction").chart("Why this prediction")
+    assert waterfall.locator(".textpoint").count() == 2
+    assert waterfall.locator("[clip-path] .textpoint").count() == 0
 
 
 def test_the_lessons(server, visit):
