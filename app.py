@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from core.notes import InputError
-from pages.parts import display, sidebar, state
+from pages.parts import display, server, sidebar, state, workbar
 
 PAGES = {
     "Data": "table",
@@ -44,14 +45,25 @@ def main() -> None:
     except InputError as error:
         display.bad_link(error)
         return
+    state.turn_to(page.title)
     with st.sidebar:
         sidebar.draw()
-    sidebar.refusal()
-    try:
-        page.run()
-    except InputError as error:
-        display.problem(error)
+    workbar.history()
+    with st.container():
+        workbar.safety()
+        workbar.message()
+    with workbar.job():
+        try:
+            page.run()
+        except InputError as error:
+            display.problem(error)
+    state.write_address()  # again, since the page may have counted a look at the test rows
 
 
 # Given a script, Streamlit would run a deep link's page without this file on a cold server.
-app = st.App(main, on_script_error=display.unexpected)
+app = st.App(
+    main,
+    middleware=[Middleware(server.BrowserKey)],
+    lifespan=server.sweeping,
+    on_script_error=display.unexpected,
+)

@@ -12,7 +12,8 @@ import psutil
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 
 from core.settings import MEGABYTE
-from pages.parts.visit import open_bundled
+from core.workspace.opening import address, open_by_id
+from core.workspace.workspace import Workspace
 
 from .client import serving, visiting
 from .measure import Result, faster
@@ -32,7 +33,7 @@ OPTIONAL = [
     "yr_built",
 ]
 OPTIONAL += ["yr_renovated", "lat", "long", "sqft_living15", "sqft_lot15"]
-KING_COUNTY = urlencode(open_bundled("king_county").address())
+KING_COUNTY = urlencode(address(open_by_id(Workspace(), "king_county")))
 
 
 def run() -> Iterator[Result]:

@@ -18,7 +18,8 @@ from core.data.catalog import load
 from core.data.table import Source
 from core.evaluate.headline import headline
 from core.spec import Reading, Spec
-from pages.parts.visit import resume
+from core.workspace.opening import open_upload
+from core.workspace.workspace import Workspace
 
 from .measure import Result, faster, seconds
 
@@ -88,7 +89,8 @@ def run() -> Iterator[Result]:
 
 def _changing_a_feature(content: bytes, frame: pd.DataFrame) -> Result:
     """Through the dashboard's own cache. Each round is a model that it has not seen."""
-    work = resume(Source("long.csv", content), SPEC)
+    work = open_upload(Workspace(), Source("long.csv", content), Reading())
+    work.change(SPEC)
     every, rows = work.spec, work.analysis().rows("train")
     dropped = (f"x{at}" for at in itertools.count())
 

@@ -13,6 +13,7 @@ from .data.split import Part
 from .data.table import Table
 from .models.penalised import PenalisedFit
 from .notes import InputError, Note
+from .progress import report
 from .spec import Spec, View
 from .summary.metrics import Metrics, classification_metrics, majority_metrics, regression_metrics
 from .summary.remarks import fit_notes
@@ -26,6 +27,7 @@ def analyse(table: Table, spec: Spec, remember: Remember = forget) -> "Analysis"
 
     `remember` may cache the stages that do not depend on the chosen features.
     """
+    report("Fitting")
     spec = settle(table, spec)
     asked = (table.digest, question(spec))
     problem = remember(asked, lambda: pose(table, spec))
@@ -70,6 +72,11 @@ class Analysis:
     @property
     def judged_on(self) -> Part:
         return "validation" if len(self.rows("validation")) else "train"
+
+    @property
+    def lead(self) -> Part:
+        """The most honest part that may be shown. Cards, sentences and charts of one part are about it."""
+        return self.open_parts[-1]
 
     def rows(self, part: Part) -> Ints:
         return self.problem.parts[part]

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .progress import checkpoint
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
@@ -16,7 +18,9 @@ BLOCK_CELLS = 131_072
 
 def row_blocks(rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
     size = max(cells // max(width, 1), 1024)
-    return (slice(start, start + size) for start in range(0, rows, size))
+    for start in range(0, rows, size):
+        checkpoint()
+        yield slice(start, start + size)
 
 
 def sample_of(count: int, most: int) -> Ints:

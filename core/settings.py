@@ -21,11 +21,15 @@ class Settings:
     max_terms: Count = 2000
     max_cells: Count = 100_000_000
     cache_mb: Positive = 1024
+    uploads_mb: Positive = 1024
     catalog: str = ""
     store: str = ""
     store_mb: Positive = 2048
     share_days: Positive = 30
     shares_per_visitor: Count = 20
+    workspace_days: Annotated[float, Field(ge=0)] = 1
+    workspace_mb: Positive = 400
+    all_workspaces_mb: Positive = 4096
     visitor_header: str = ""
 
 

@@ -136,7 +136,8 @@ class View:
     interval: Literal["conformal", "classical"] = "conformal"
     level: Annotated[float, Field(ge=0.5, le=0.99)] = 0.9
     reveal_test: bool = False
-    test_looks: Annotated[int, Field(ge=0)] = 0
+    test_looks: Annotated[int, Field(ge=0)] = 0  # models scored on these test rows
+    test_rows_seen: Annotated[int, Field(ge=0)] = 0  # how many of them were in other test sets that were seen
 
 
 @dataclass(frozen=True, config=_STRICT, kw_only=True)
@@ -200,6 +201,10 @@ class Spec:
         return self.model == "logistic" and bool(self.alpha)
 
     @property
+    def fits_log(self) -> bool:
+        return self.log_target and not self.classifies
+
+    @property
     def chosen(self) -> tuple[str, ...]:
         return self.features or ()
 
@@ -241,9 +246,8 @@ class Spec:
         return self.but(shapes=tuple(sorted(kept, key=lambda shape: shape.column)))
 
     def with_kind(self, column: str, kind: Kind, order: tuple[str, ...] = ()) -> Self:
-        """A filter on the column goes too: it was written for the old kind."""
         others = tuple(entry for entry in self.kinds if entry.column != column)
-        return self.but(kinds=(*others, ColumnKind(column, kind, order))).with_filter(Filter(column))
+        return self.but(kinds=(*others, ColumnKind(column, kind, order)))
 
     def with_filter(self, new: Filter) -> Self:
         others = tuple(old for old in self.filters if old.column != new.column)

@@ -69,7 +69,7 @@ class Model:
 def response(problem: Problem, spec: Spec, rows: Ints) -> Floats:
     """What the model is fitted to: the target, its log, or its class numbers."""
     y = problem.target.values[rows]
-    if spec.classifies or not spec.log_target:
+    if not spec.fits_log:
         return y
     if (y <= 0).any():
         raise InputError(
@@ -98,7 +98,7 @@ def train(problem: Problem, spec: Spec, rows: Ints, remember: Remember = forget)
         )
     fit, path = _fit(X, y, spec, encoding, problem, rows)
     scores = fit.scores(X)
-    smearing = float(np.exp(y - scores).mean()) if spec.log_target and not spec.classifies else None
+    smearing = float(np.exp(y - scores).mean()) if spec.fits_log else None
     return Model(encoding, fit, problem.target.classes, smearing, path), scores
 
 

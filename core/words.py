@@ -21,6 +21,13 @@ def number(value: float | None, digits: int = 4) -> str:
     return (text.rstrip("0").rstrip(".") if "." in text else text).replace("-", "−")
 
 
+def ratio(value: float) -> str:
+    """With digits enough to show how far it is from 1. Blank if there is none."""
+    if not math.isfinite(value):
+        return ""
+    return number(value, min(max(4, 2 - math.floor(math.log10(abs(value - 1) or 1))), 15))
+
+
 def exact(value: float) -> str:
     """A value as it would be typed: 3 and 1970, not 3.0 and 1,970."""
     return f"{value + 0.0:.0f}" if value % 1 == 0 and abs(value) < 1e21 else f"{value:.15g}"
@@ -42,7 +49,7 @@ def amount(value: float | None, unit: str = "") -> str:
 def percent(share: float | None, decimals: int = 0) -> str:
     if share is None or not math.isfinite(share):
         return UNDEFINED
-    return f"{share:.{decimals}%}".replace("-", "−")
+    return f"{share:z.{decimals}%}".replace("-", "−")
 
 
 def count(how_many: int, noun: str) -> str:

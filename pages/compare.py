@@ -4,68 +4,50 @@ import streamlit as st
 
 from core.charts.choosing import differences, error_curves
 from core.evaluate import curves
-from core.evaluate.comparison import common_ground, compare, measure_name
+from core.evaluate.comparison import compare, measure_name
 from core.share.results import as_text, nickname
-from core.spec import Spec
-from pages.parts import cards, display, state
-
-MOST_PINS = 10
-CURRENT = "Current model"
+from core.workspace.pins import CURRENT, MOST_PINS
+from pages.parts import cards, display, pins, state
 
 work, spec, analysis = state.work(), state.spec(), state.analysis()
-current = spec.without_view().with_view(threshold=spec.view.threshold)
 error_title = measure_name(spec) + (f" ({analysis.unit})" if analysis.unit and not spec.classifies else "")
-
-
-def pin() -> None:
-    number = 1 + max((int(name.split(".")[0]) for name in work.pins), default=0)
-    work.pins[f"{number}. {nickname(spec)}"] = current
-
-
-def unpin(name: str) -> None:
-    work.pins.pop(name, None)
-
-
-def pinned(name: str, model: Spec) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        unlike = (
-            ""
-            if common_ground(model) == common_ground(spec)
-            else " :gray[(other target, rows or split: not compared)]"
-        )
-        st.markdown(display.literal(name) + unlike, width="stretch")
-        state.action(
-            "Restore",
-            lambda _: model,
-            key=f"restore {name}",
-            disabled=model == current,
-            icon=":material/history:",
-        )
-        st.button("Remove", on_click=unpin, args=(name,), key=f"remove {name}", type="tertiary")
 
 
 def leaderboard() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        full = current in work.pins.values() or len(work.pins) >= MOST_PINS
         about = f"Keeps up to {MOST_PINS} models. Change the model, then pin again."
-        st.button(
-            "Pin this model", on_click=pin, disabled=full, type="primary", icon=":material/keep:", help=about
+        state.button(
+            "Pin this model",
+            work.pin,
+            disabled=not work.can_pin(),
+            type="primary",
+            icon=":material/keep:",
+            help=about,
         )
-        boosting = st.toggle(
-            "Gradient boosting as a yardstick", key="boosting", help="A flexible model on the same columns."
+        boosting = display.switch(
+            "Gradient boosting as a yardstick", "boosting", "A flexible model on the same columns."
         )
-    for name, model in work.pins.items():
-        pinned(name, model)
-    rivals = {name: model for name, model in work.pins.items() if common_ground(model) == common_ground(spec)}
-    rivals |= {} if current in rivals.values() else {CURRENT: current}
-    with display.progress() as progress:
+    rivals, listing = work.rivals(), st.container()
+    refused = {
+        pin.name: "It predicts another target or other classes."
+        for pin in work.state.pins
+        if pin.name not in rivals
+    }
+    try:
         found = work.remember(
-            ("compare", boosting, *rivals.items()), lambda: compare(work.table(), rivals, boosting, progress)
+            ("compare", boosting, *rivals.items()), lambda: compare(work.table(), rivals, boosting)
         )
+        refused |= found.refused
+    finally:  # a pin can be removed or restored though the comparison fails
+        with listing:
+            for pin in work.state.pins:
+                pins.draw(pin, refused.get(pin.name, ""))
+    if CURRENT in refused:
+        st.warning(display.literal(f"The current model is not compared. {refused[CURRENT]}"))
     titles = ["Model", error_title, "Above the best", "95% from", "95% to", "Verdict"]
     display.table(as_text(found.board).set_axis(titles, axis=1))
     about = (
-        f"The same {found.folds} folds of the training rows for every model. "
+        f"The same {found.folds} folds of {found.rows:,} training rows for every model, on this split. "
         "An interval that crosses zero means no real difference."
     )
     if any(model.searched for model in rivals.values()):
@@ -74,8 +56,7 @@ def leaderboard() -> None:
 
 
 def learning() -> None:
-    with st.spinner("Refitting on more and more rows"):
-        figure = error_curves(state.derived(curves.learning_curve), "Training rows", error_title, log_x=True)
+    figure = error_curves(state.derived(curves.learning_curve), "Training rows", error_title, log_x=True)
     display.chart(
         figure,
         "Learning curve",
@@ -90,11 +71,11 @@ def flexibility() -> None:
     )
     cells = display.side_by_side()
     if name:
-        with next(cells), st.spinner("Refitting"):
+        with next(cells):
             figure = error_curves(state.derived(curves.degree_curve, name), "Degree", error_title)
             display.chart(figure, "Error by degree")
     if spec.model != "perceptron":
-        with next(cells), st.spinner("Refitting"):
+        with next(cells):
             figure = error_curves(state.derived(curves.penalty_curve), "Penalty α", error_title, log_x=True)
             display.chart(figure, "Error by penalty")
     st.caption(

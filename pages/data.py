@@ -108,8 +108,8 @@ def part_sizes() -> None:
 
 
 st.title(display.literal(table.name), anchor=False)
-if work.source.bundled:
-    st.caption(display.literal(f"{catalog().datasets[work.source.bundled].about} Source: {table.credit}"))
+if bundled := work.data.file.bundled:
+    st.caption(display.literal(f"{catalog().datasets[bundled].about} Source: {table.credit}"))
 with st.container():
     try:
         part_sizes()

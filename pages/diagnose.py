@@ -5,13 +5,14 @@ import streamlit as st
 
 from core.charts import classification
 from core.charts import diagnostics as charts
+from core.data.places import coordinates
 from core.evaluate.cases import held_at
 from core.evaluate.diagnostics import diagnose
 from core.evaluate.diagnostics.check import Check
 from core.evaluate.diagnostics.stability import leave_rows_out
 from core.evaluate.headline import headline
 from core.evaluate.influence import describe_rows, has_influence, influence, worst_predicted
-from core.search.auto import coordinates
+from core.spec import MOST_LEFT_OUT
 from core.words import listed
 from pages.parts import classifier_views, display, state
 
@@ -33,6 +34,7 @@ def check_card(check: Check) -> None:
 def checks() -> None:
     with st.spinner("Checking"):
         found = state.derived(diagnose)
+    st.caption("Each check is on the training rows, unless it names others.")
     grid = st.grid(3, min_column_width=280)
     for check in found:
         with grid.container(border=True, height="stretch"):
@@ -40,10 +42,15 @@ def checks() -> None:
 
 
 def offer_to_leave_out(rows: list[int]) -> None:
-    if trained := np.intersect1d(rows, analysis.rows("train")).tolist():
-        fix = leave_rows_out(trained)
-        state.action(
-            fix.label, fix.apply, key="leave out", help="Held-out rows always stay, so no score is flattered."
+    if not (trained := np.intersect1d(rows, analysis.rows("train")).tolist()):
+        return
+    if fix := leave_rows_out(spec, trained):
+        about = "Held-out rows always stay, so no score is flattered."
+        state.action(fix.label, fix.apply, key="leave out", help=about)
+    else:
+        st.caption(
+            f"These are {len(trained):,} training rows, and only {MOST_LEFT_OUT} can be left out by hand. "
+            "Select fewer, or use a filter on the Data page."
         )
 
 
@@ -142,12 +149,12 @@ with st.container():
     if spec.left_out:
         every_row = spec.but(left_out=())
         before = state.work().remember(
-            ("before", every_row), lambda: headline(state.work().analysis(every_row))
+            ("before", every_row), lambda: headline(state.work().results.fit(every_row))
         )
         rows_out = listed((row + 1 for row in spec.left_out), 30)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(display.literal(f"Left out of training: row {rows_out}. With them in: {before.sentence}"))
-            state.action("Put them back", lambda old: old.but(left_out=()), icon=":material/undo:")
+            state.action("Put them back", lambda old: old.but(left_out=()))
 
 views = {"Checks": checks} | ({"Residuals": residuals} if has_influence(analysis) else {})
 views |= {"Against a column": against_a_column, "Effects": effects}

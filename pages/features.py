@@ -5,22 +5,25 @@ from functools import partial
 import streamlit as st
 
 from core.charts.choosing import selection_path
+from core.choices import standing
+from core.data.problem import question
 from core.evaluate.headline import headline
 from core.notes import InputError
-from core.search.auto import Choice, build_best
-from core.search.candidates import candidate_names, gather, rank_features
-from core.search.selection import CRITERIA, METHODS, MOST_FOR_BEST_SUBSET, Step, select
+from core.search.auto import Choice
+from core.search.candidates import candidate_names, gather, rank_features, searched_model
+from core.search.selection import CRITERIA, METHODS, MOST_FOR_BEST_SUBSET, select
 from core.search.suspects import suspicions
-from core.spec import Spec
 from core.words import count, listed
+from core.workspace.wording import change_in_words
 from pages.parts import display, shape_controls, state
 
 work, spec = state.work(), state.spec()
-# What a search depends on: the chosen features do not change it.
-ground = spec.without_view().with_features([]).but(searched=False, location=None, alpha=None)
+# What a search depends on. The chosen features change it only by the rows that they drop.
+ground = (question(spec), searched_model(spec, ()).without_view().but(searched=False, alpha=None))
 
 
-def tick(names: list[str], key: str, old: Spec) -> Spec:
+def tick(names: list[str], key: str) -> None:
+    old = work.spec
     for row, change in state.value_of(key)["edited_rows"].items():
         name = names[int(row)]
         old = (
@@ -28,7 +31,7 @@ def tick(names: list[str], key: str, old: Spec) -> Spec:
             if change["use"]
             else old.without(name)
         )
-    return old
+    work.change(old)
 
 
 def ranking() -> None:
@@ -38,7 +41,7 @@ def ranking() -> None:
     st.data_editor(
         ranked.assign(use=ranked["feature"].isin(spec.chosen)),
         key=key,
-        on_change=partial(state.apply, partial(tick, names, key)),
+        on_change=partial(state.attempt, tick, names, key),
         hide_index=True,
         height=display.table_height(len(names), 520),
         disabled=list(ranked.columns),
@@ -63,87 +66,87 @@ def ranking() -> None:
     st.caption(f"Cross-validated within the training rows, without products or the location effect.{classes}")
 
 
-def use(step: Step, old: Spec) -> Spec:
-    return old.with_features(step.features).but(searched=True)
+def keep_out() -> None:
+    state.mirror(
+        st.multiselect,
+        "Keep out",
+        list(work.state.kept_out),
+        work.keep_out,
+        "keep out",
+        options=list(dict.fromkeys([*work.state.kept_out, *(n for n in usable if n not in spec.chosen)])),
+        placeholder="nothing",
+        help="No search adds these. A feature that you take out of the model is put here.",
+    )
 
 
 def selection() -> None:
     with st.container(horizontal=True):
-        method = st.segmented_control(
-            "Method", METHODS, default=METHODS[0], required=True, key="search", help="How subsets are tried."
+        method = display.pick("Method", METHODS, "search", "How subsets are tried.")
+        criterion = display.pick("Judged by", CRITERIA, "criterion", "BIC favours fewer features.")
+        keep_out()
+    names = [name for name in usable if name not in work.state.kept_out]
+    if method == "best subset" and len(names) > MOST_FOR_BEST_SUBSET:
+        shortlist = work.remember(
+            ("shortlist", ground, *names),
+            lambda: select(gather(problem, spec, names), "forward", "cross-validation", MOST_FOR_BEST_SUBSET),
         )
-        criterion = st.segmented_control(
-            "Judged by",
-            CRITERIA,
-            default=CRITERIA[0],
-            required=True,
-            key="criterion",
-            help="BIC favours fewer features.",
-        )
-    names = candidate_names(work.problem(), spec)
-    with st.spinner("Searching"):
-        if method == "best subset" and len(names) > MOST_FOR_BEST_SUBSET:
-            shortlist = work.remember(
-                ("shortlist", ground, *names),
-                lambda: select(
-                    gather(work.problem(), spec, names), "forward", "cross-validation", MOST_FOR_BEST_SUBSET
-                ),
-            )
-            names = list(shortlist.steps[-1].features)
-            st.caption(
-                f"Every subset of the {MOST_FOR_BEST_SUBSET} features that forward selection takes first."
-            )
-        found = work.remember(
-            (method, criterion, ground, *names),
-            lambda: select(gather(work.problem(), spec, names), method, criterion),
-        )
+        names = list(shortlist.steps[-1].features)
+        st.caption(f"Every subset of the {MOST_FOR_BEST_SUBSET} features that forward selection takes first.")
+    found = work.remember(
+        (method, criterion, ground, *names), lambda: select(gather(problem, spec, names), method, criterion)
+    )
+    if (scored := searched_model(spec, spec.chosen)) != spec:
+        also = change_in_words(spec, scored)
+        st.info(display.literal(f"The search scores plain features, so using its result will also {also}."))
     cells = display.side_by_side(narrowest=280)
     for title, step in (("best", found.best), ("simplest that is as good", found.simplest_as_good)):
         with next(cells):
             label = f"Use the {title}: {count(len(step.features), 'feature')}"
-            state.action(
+            state.button(
                 label,
-                partial(use, step),
+                work.use_selected,
+                step.features,
                 type="secondary" if title == "best" else "primary",
                 key=f"use {title}",
             )
             st.caption(display.literal(listed(step.features, 8)))
     about = (
+        "Scored by least squares on the training rows. "
         "“As good” is within one standard error, or two points of BIC. "
         "The winner of a search is a little lucky: judge it on validation."
     )
     display.chart(selection_path(found), "Error against the number of features", about)
 
 
-def undo(choice: Choice) -> None:
-    state.apply(choice.undo)
-    work.built.remove(choice)
+def built_choice(at: int, choice: Choice) -> None:
+    """A dropped choice keeps its place, so that a second click cannot hit its neighbour."""
+    holds = len(standing(choice.edits, spec))
+    since = (
+        ""
+        if holds == len(choice.edits)
+        else " :gray-badge[partly changed since]"
+        if holds
+        else " :gray-badge[not in use]"
+    )
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        what, why = display.literal(choice.what), display.literal(choice.why)
+        st.markdown(f"**{what}**{since}  \n:gray[{why}]", width="stretch")
+        state.button("Drop", work.drop, choice, key=f"drop {at}", disabled=not holds, type="tertiary")
 
 
 def best_model() -> None:
     st.markdown(
         "Tries logs, splines, products and location on the training rows, and keeps what helps. "
-        "The model stays linear."
+        "Your own curves and products stay, and so does the model's linear form."
     )
-    if st.button("Build the best model", type="primary", icon=":material/auto_awesome:"):
-        with display.progress() as progress:
-            built = build_best(work.table(), spec, progress)
-        work.change(built.spec)
-        work.built[:] = built.choices
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        asked = st.button("Build the best model", type="primary", icon=":material/auto_awesome:")
+        keep_out()
+    if asked:
+        state.attempt(work.build)
         st.rerun()
-    for at, choice in enumerate(work.built):
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.markdown(
-                f"**{display.literal(choice.what)}**  \n:gray[{display.literal(choice.why)}]", width="stretch"
-            )
-            st.button(
-                "Undo",
-                on_click=undo,
-                args=(choice,),
-                key=f"undo {at}",
-                icon=":material/undo:",
-                type="tertiary",
-            )
+    for at, choice in enumerate(work.state.built):
+        built_choice(at, choice)
 
 
 st.title("Features", anchor=False)
@@ -152,12 +155,12 @@ with st.container():
         st.markdown(display.literal(state.derived(headline).sentence))
     except InputError as error:
         display.problem(error, "fit")  # this page is where it can be mended
-    problem = work.problem()
-    suspects = work.remember(
-        ("suspects", spec.without_view()), lambda: suspicions(problem, spec, candidate_names(problem, spec))
-    )
-    display.notes(suspects)
+    warnings = st.container()
+problem = work.problem()
+usable = work.remember(("candidates", spec.without_view()), lambda: candidate_names(problem, spec))
 display.tabs(
     "features tab",
     {"Rank": ranking, "Select": selection, "Shape": shape_controls.draw, "Best model": best_model},
 )
+with warnings:  # last, since on a wide table the search for leaks is slow
+    display.notes(work.remember(("suspects", spec.without_view()), lambda: suspicions(problem, spec, usable)))

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.analysis import Analysis
+from core.evaluate.headline import title
 from core.notes import Note
 from core.search.suspects import suspicions
 from pages.parts import cards, classifier_views, display, fit_views, model_controls, state
@@ -20,7 +21,7 @@ def warnings(analysis: Analysis) -> list[Note]:
 
 spec = state.spec()
 target = state.work().typed_table()[spec.target]
-st.title(f"Predicting {display.literal(spec.target)}", anchor=False)
+st.title(display.literal(title(spec)), anchor=False)
 toolbar = st.container(horizontal=True, vertical_alignment="center")
 with toolbar:
     model_controls.model(target)
@@ -43,7 +44,7 @@ if analysis.model.has_probabilities and len(analysis.model.classes) == 2:
 cards.draw(analysis)
 with st.container():
     cards.looks(analysis)
-    display.notes([*state.work().opening_notes, *analysis.notes, *state.derived(warnings)])
+    display.notes([*state.work().data.drift_notes, *analysis.notes, *state.derived(warnings)])
 
 if spec.classifies:
     views = {"Sigmoid": classifier_views.sigmoid} if analysis.model.has_probabilities else {}

@@ -31,8 +31,24 @@ def coefficients(
         for key, value in zip(keys, best, strict=True):
             state.show_in(key, value)
 
-    intercept = st.slider("Intercept b", -6.0, 6.0, step=0.05, key=keys[0], help="The score where x is 0.")
-    slope = st.slider("Slope w", -3.0, 3.0, step=0.01, key=keys[1], help="How fast the score rises with x.")
+    intercept = st.slider(
+        "Intercept b",
+        -6.0,
+        6.0,
+        step=0.05,
+        key=keys[0],
+        persist_state="session",
+        help="The score where x is 0.",
+    )
+    slope = st.slider(
+        "Slope w",
+        -3.0,
+        3.0,
+        step=0.01,
+        key=keys[1],
+        persist_state="session",
+        help="How fast the score rises with x.",
+    )
     st.button(solve, on_click=move, type="primary")
     return intercept, slope
 
@@ -61,13 +77,30 @@ def generalisation() -> None:
     formulas(r"y = \sin \pi x + \varepsilon", r"\mathrm{risk}(f) = \mathbb{E}\,(y - f(x))^2")
     with st.grid(3, min_column_width=180, gap="medium"):
         degree = st.slider(
-            "Degree", 1, lessons.HIGHEST_DEGREE, 1, help="The highest power of x in the model."
+            "Degree",
+            1,
+            lessons.HIGHEST_DEGREE,
+            1,
+            key="lesson degree",
+            persist_state="session",
+            help="The highest power of x in the model.",
         )
         rows = st.slider(
-            "Rows in each sample", 15, 200, 15, help="With more rows it takes a higher degree to overfit."
+            "Rows in each sample",
+            15,
+            200,
+            15,
+            key="lesson rows",
+            persist_state="session",
+            help="With more rows it takes a higher degree to overfit.",
         )
         draw = st.number_input(
-            "Draw", 1, 10_000, help="Each number draws new samples from the same distribution."
+            "Draw",
+            1,
+            10_000,
+            key="lesson draw",
+            persist_state="session",
+            help="Each number draws new samples from the same distribution.",
         )
     train, validation, test = lessons.curve_samples(rows, draw)
     errors = lessons.errors_by_degree(train, validation, test)
@@ -101,8 +134,8 @@ def sigmoid() -> None:
         st.metric("Log-likelihood", number(lessons.log_likelihood(sample, *curve)), border=True, help=about)
         st.caption(f"The highest possible is {number(lessons.log_likelihood(sample, *best))}.")
     with picture:
-        as_logit = st.toggle(
-            "Logit scale", key="lesson logit", help="Shows the log odds in place of the probability."
+        as_logit = display.switch(
+            "Logit scale", "lesson logit", "Shows the log odds in place of the probability."
         )
         display.chart(charts.sigmoid_fit(sample, *curve, as_logit), "The sigmoid")
 
@@ -114,11 +147,17 @@ def perceptron() -> None:
     )
     st.latex(r"\text{if } y\,(w \cdot x) \le 0: \quad w \leftarrow w + y\,x")
     with st.container(horizontal=True, gap="large", vertical_alignment="center"):
-        patterns = get_args(lessons.Pattern)
-        pattern = st.segmented_control(
-            "Data", patterns, default=patterns[0], required=True, key="pattern", help="No line can solve XOR."
+        pattern = display.pick("Data", get_args(lessons.Pattern), "pattern", "No line can solve XOR.")
+        epochs = st.slider(
+            "Most epochs",
+            1,
+            50,
+            20,
+            key="lesson epochs",
+            persist_state="session",
+            width=240,
+            help="An epoch is one pass over the rows.",
         )
-        epochs = st.slider("Most epochs", 1, 50, 20, width=240, help="An epoch is one pass over the rows.")
         analysis = lessons.perceptron_lesson(pattern, epochs)
         st.metric(
             "Zero/one loss",

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from core.charts.choosing import waterfall
-from core.data.table import Source, Table
+from core.data.table import Table
 from core.evaluate import cases, intervals
 from core.evaluate.influence import describe_rows
 from core.evaluate.prediction import predict_file, predict_rows
@@ -120,19 +120,22 @@ def one_case() -> None:
 
 
 def many_rows() -> None:
-    about = "Columns match by name, in any order or letter case."
-    file = st.file_uploader("New rows", key="new rows", help=about)
+    work = state.work()
+    state.uploader(
+        "New rows", work.take_new_rows, "new rows", "Columns match by name, in any order or letter case."
+    )
     st.caption(display.literal(f"The file needs {listed(spec.inputs, 15)}."))
-    if file is None:
+    if (file := work.data.new_rows) is None:
         return
-    visit = state.visit()
-    change = partial(setattr, visit, "new_rows_reading")
-    view = partial(reading.controls, visit.new_rows_reading, None, change, "new rows")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text(file.name)
+        state.button("Remove", work.take_new_rows, None, type="tertiary", icon=":material/close:")
+    told = work.data.new_rows_reading
+    view = partial(reading.controls, told, None, lambda new: work.amend(new_rows_reading=new), "new rows")
     display.drawer(st.expander, "How to read the file", "new rows reading", view)
-    source = Source(file.name, file.getvalue())
-    found = state.work().remember(
-        ("predictions", source.digest, visit.new_rows_reading, spec),
-        lambda: predict_file(analysis, state.work().table(), source, visit.new_rows_reading),
+    found = work.remember(
+        ("predictions", file.digest, told, spec),
+        lambda: predict_file(analysis, work.table(), work.workspace.source(file), told),
     )
     display.notes(found.notes)
     st.download_button(

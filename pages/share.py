@@ -6,83 +6,90 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from core.analysis import Analysis
 from core.evaluate.cross_check import cross_check
 from core.evaluate.prediction import predict_open_parts
 from core.settings import MEGABYTE, settings
-from core.share import saved, store
+from core.share import saved
 from core.share.report import report
+from core.share.results import nickname
 from core.share.script import script
 from core.share.spreadsheet import to_csv
-from core.words import exact, number
+from core.words import number
+from core.workspace import keeping, sharing
+from core.workspace.contents import OwnShare
+from core.workspace.opening import address
 from pages.parts import display, state
 
-visit, work, analysis = state.visit(), state.work(), state.analysis()
-source = work.source
+work = state.work()
+workspace, file, on_screen = work.workspace, work.data.file, sharing.share_of(work)
 
 
 def link(query: dict[str, str]) -> None:
     st.code(f"{state.base_url('share')}?{urlencode(query)}", language=None)
 
 
-def share() -> None:
-    made = store.put(saved.save(source, analysis), state.visitor())
-    visit.shares[made] = source.name
-    work.share_id = made.id
+def same_numbers(analysis: Analysis) -> None:
+    revealed = "test" in analysis.open_parts
+    sealed = "The test score is revealed, and will show." if revealed else "The test score stays sealed."
+    st.caption(f"Whoever opens it sees the same numbers, and can carry on without changing yours. {sealed}")
 
 
 def delete(key: str) -> None:
-    deleted = store.delete(key)
-    visit.shares = {made: name for made, name in visit.shares.items() if made.id != deleted}
-    if visit.upload and visit.upload.share_id == deleted:
-        visit.upload.share_id = None
-    st.toast("The share is deleted.")
-
-
-def share_upload() -> None:
-    st.markdown(
-        f"Sharing stores **your whole file** ({display.literal(source.name)}, "
-        f"{number(len(source.content) / MEGABYTE, 2)} MB) "
-        f"and your choices on this server for **{exact(settings().share_days)} days**. "
-        "Anyone with the link can see "
-        "and download both. Until you press Share, nothing is written to disk."
+    sharing.delete(workspace, key)
+    state.confirm(
+        "The share is deleted, and its link no longer opens. Whoever has opened it may have a copy."
     )
-    st.button("Share", on_click=state.attempt, args=(share,), type="primary", icon=":material/link:")
 
 
-def own_shares() -> None:
-    for made, name in reversed(visit.shares.items()):
+def own_share(own: OwnShare, about: str) -> None:
+    link({"share": own.share.id})
+    until = datetime.fromtimestamp(own.share.expires, UTC).date()
+    st.caption(
+        f"{display.literal(about)}, kept until {until}. To delete it from another browser, or once this one "
+        f"has been forgotten, keep this key to yourself: `{own.share.delete_key}`"
+    )
+    state.button("Delete this share", delete, own.share.delete_key, key=f"delete {own.share.id}")
+
+
+def by_link(analysis: Analysis) -> None:
+    if file.bundled:
+        st.markdown(
+            "This link holds the whole analysis, and needs nothing stored. The address bar holds it too."
+        )
+        link(address(work))
+        same_numbers(analysis)
+    elif on_screen:
         with st.container(border=True):
-            link({"share": made.id})
-            until = datetime.fromtimestamp(made.expires, UTC).date()
-            st.caption(
-                f"{display.literal(name)}, kept until {until}. To delete it on a later visit, "
-                f"keep this key to yourself: `{made.delete_key}`"
-            )
-            st.button(
-                "Delete this share",
-                on_click=state.attempt,
-                args=(delete, made.delete_key),
-                key=f"delete {made.id}",
-            )
-    with st.popover("Delete an earlier share"):
+            same_numbers(analysis)
+            own_share(on_screen, file.name)
+    else:
+        st.markdown(
+            f"Sharing stores a copy of **your whole file** ({display.literal(file.name)}, "
+            f"{number(file.size / MEGABYTE, 2)} MB) and your choices on this server for "
+            f"**{keeping.duration(settings().share_days)}**. Anyone with the link can see and download both."
+        )
+        state.button("Share", sharing.share, work, state.visitor(), type="primary", icon=":material/link:")
+
+
+def earlier_shares() -> None:
+    earlier = [own for own in sharing.live_shares(workspace) if own != on_screen]
+    if earlier:
+        st.markdown("**Earlier shares.** Each shows the model as it was then, not the one on screen now.")
+    for own in earlier:
+        with st.container(border=True):
+            own_share(own, f"{own.file.name}: {nickname(own.spec)}")
+    with st.popover("Delete a share by its key"):
         st.text_input("Its delete key", key="delete key", help="It was shown when the share was made.")
-        st.button("Delete", on_click=lambda: state.attempt(delete, state.value_of("delete key") or ""))
+        state.button("Delete", lambda: delete(state.value_of("delete key") or ""))
 
 
 st.title("Share", anchor=False)
 st.subheader("By link", anchor=False)
-if source.bundled:
-    st.markdown("This link holds the whole analysis, so nothing is stored. The address bar holds it too.")
-    link(work.address())
-else:
-    share_upload()
-sealed = (
-    "The test score is revealed, and will show."
-    if "test" in analysis.open_parts
-    else "The test score stays sealed."
-)
-st.caption(f"Whoever opens it sees the same numbers, and can carry on without changing yours. {sealed}")
-own_shares()
+current_link = st.container()
+earlier_shares()  # first, so that they are there even if the model cannot be fitted
+with current_link:
+    by_link(analysis := state.analysis())
 
 st.subheader("As files", anchor=False)
 downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
@@ -94,12 +101,12 @@ downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
     "Saved analysis": (
         "analysis.fitboard",
         "The data and your choices. Upload it here later, or use it with `fitboard predict`.",
-        lambda: saved.save(source, analysis),
+        lambda: saved.save(workspace.source(file), analysis),
     ),
     "Python script": (
         "analysis.py",
         "Reproduces the numbers, beside the same fit in statsmodels.",
-        lambda: script(analysis, source.bundled or source.name),
+        lambda: script(analysis, file.bundled or file.name),
     ),
     "Coefficients": (
         "coefficients.csv",

@@ -10,6 +10,8 @@ from core.analysis import analyse
 from core.data.catalog import catalog, load, read_table
 from core.data.table import Source
 from core.spec import Reading, Spec
+from core.workspace.opening import open_upload
+from core.workspace.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -56,3 +58,12 @@ def bundled(name, **changes):
 
 def said(notes):
     return " ".join(note.message for note in notes)
+
+
+def csv_source(frame, name="houses.csv"):
+    return Source(name, frame.to_csv(index=False).encode())
+
+
+def uploaded(frame=None, workspace=None, name="houses.csv"):
+    source = csv_source(houses() if frame is None else frame, name)
+    return open_upload(workspace or Workspace(), source, Reading())

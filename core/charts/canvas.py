@@ -14,12 +14,14 @@ import plotly.graph_objects as go
 from ..arrays import Floats, Ints, equal_bins, sample_of
 from ..data.split import Part
 from ..data.table import Column, as_dates
+from ..words import listed
 
 Trace = dict[str, Any]
 Figure = Any  # plotly ships no types
 
 # Told apart with any common form of colour blindness, on light and dark backgrounds alike.
 PART_COLOURS: dict[Part, str] = {"train": "#4C8DF6", "validation": "#EE8A1D", "test": "#14A37F"}
+PALE_PART_COLOURS: dict[Part, str] = {"train": "#EAF1FE", "validation": "#FDF1E3", "test": "#E3F5EF"}
 _CLASS_COLOURS = ("#7B61E0", "#D9A400", "#D6527C", "#1BA3B8", "#7A9A2E", "#A9714B", "#5B7FA6", "#C869D6")
 _CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down")
 MODEL_COLOUR, GUIDE_COLOUR, ALERT_COLOUR = "#D6336C", "#8A8FA0", "#E5484D"
@@ -88,8 +90,14 @@ def thinned(*coordinates: Floats, most: int = MOST_POINTS) -> Ints:
     return np.unique(np.concatenate([sample_of(count, most), *ends]))
 
 
-def sample_remark(shown: int, total: int) -> str:
-    return f"{shown:,} of {total:,} rows shown, with the extremes" if shown < total else ""
+def rows_remark(shown: int, total: int, parts: tuple[Part, ...] = ("train",)) -> str:
+    """Names the rows on a chart."""
+    which = listed("training" if part == "train" else part for part in parts)
+    return (
+        f"{shown:,} of {total:,} {which} rows, with the extremes"
+        if shown < total
+        else f"{total:,} {which} rows"
+    )
 
 
 def points(

@@ -13,6 +13,7 @@ from ..models.logistic import probabilities
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
+    PALE_PART_COLOURS,
     PART_COLOURS,
     Figure,
     Trace,
@@ -75,7 +76,7 @@ def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: b
     ]
     middles, rates = trend(along("train"), (analysis.actual("train") == focus).astype(float), 12)
     traces.append(
-        points(at(middles), height(rates), "observed rate", {"color": PART_COLOURS["train"], "size": 10})
+        points(at(middles), height(rates), "training rate", {"color": PART_COLOURS["train"], "size": 10})
     )
     traces.append(line(at(grid), curve if as_logit else probabilities(curve)[:, 1], "model"))
     if len(analysis.model.classes) == 2:
@@ -99,7 +100,7 @@ def _crossings(x: Floats, y: Floats) -> Floats:
 
 
 def confusion(analysis: Analysis) -> Figure:
-    part, classes = analysis.judged_on, analysis.model.classes
+    part, classes = analysis.lead, analysis.model.classes
     cells = (analysis.actual(part) * len(classes) + analysis.predicted(part)).astype(int)
     counts = np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
     heatmap = {
@@ -109,9 +110,7 @@ def confusion(analysis: Analysis) -> Figure:
         "textfont": {"size": 16},
         "zmin": 0,
     }
-    heatmap |= {
-        "colorscale": [[0, "#FDF1E3" if part == "validation" else "#EAF1FE"], [1, PART_COLOURS[part]]]
-    }
+    heatmap |= {"colorscale": [[0, PALE_PART_COLOURS[part]], [1, PART_COLOURS[part]]]}
     heatmap |= {"showscale": False, "xgap": 3, "ygap": 3, "hoverinfo": "skip"}
     y = labelled_axis("Actual", classes, autorange="reversed", showgrid=False)
     return figure([heatmap], labelled_axis(f"Predicted ({part} rows)", classes), y, height=340)

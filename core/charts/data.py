@@ -1,4 +1,4 @@
-"""Charts of the table itself. They use the training rows, so looking at them spoils no score."""
+"""Charts of the table itself. Those that relate columns use the training rows, and so spoil no score."""
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from .canvas import (
     part_marker,
     placed,
     points,
-    sample_remark,
+    rows_remark,
     thinned,
     trend,
 )
@@ -70,7 +70,11 @@ def distribution(column: Column) -> Figure:
     x, counts = histogram(column)
     bars = {"type": "bar", "x": placed(column, x), "y": counts, "marker": {"color": GUIDE_COLOUR}, "name": ""}
     return figure(
-        [bars], column_axis(column), axis("Rows"), height=400 if column.levels else 300, bargap=0.08
+        [bars],
+        column_axis(column),
+        axis("Rows of the whole table"),
+        height=400 if column.levels else 300,
+        bargap=0.08,
     )
 
 
@@ -97,7 +101,7 @@ def target_against(target: Column, feature: Column, rows: Ints) -> Figure:
                 )
             )
     return figure(
-        traces, column_axis(feature), column_axis(target), sample_remark(len(shown), len(x)), height=460
+        traces, column_axis(feature), column_axis(target), rows_remark(len(shown), len(x)), height=460
     )
 
 

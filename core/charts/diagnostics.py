@@ -24,7 +24,7 @@ from .canvas import (
     part_marker,
     placed,
     points,
-    sample_remark,
+    rows_remark,
     thinned,
     trend,
 )
@@ -36,7 +36,7 @@ from .rows import cloud, values_of
 def _training_points(x: Floats, y: Floats, rows: Ints) -> tuple[Trace, str]:
     known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
     shown = known[thinned(x[known], y[known])]
-    return points(x[shown], y[shown], "train", part_marker("train"), rows[shown]), sample_remark(
+    return points(x[shown], y[shown], "train", part_marker("train"), rows[shown]), rows_remark(
         len(shown), len(known)
     )
 
@@ -98,7 +98,7 @@ def residuals_against(analysis: Analysis, name: str) -> Figure:
     column, along = analysis.table[name], values_of(analysis, name)
     drawn = cloud(analysis, along, lambda part: misses(analysis, part))
     x, y = trend(along("train"), misses(analysis, "train"), 15 if column.levels is None else 300)
-    average = line_over(column, x, y, "local average", 2)
+    average = line_over(column, x, y, "training average", 2)
     traces = [*drawn.by_part(column), guide(placed(column, drawn.span()), [0, 0]), average]
     return figure(traces, column_axis(column), axis(_miss_title(analysis)), drawn.remark)
 
@@ -125,7 +125,7 @@ def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
         placed(column, x[shown], True), partial, "partial residual", part_marker("train"), rows[shown]
     )
     y = axis(on_model_scale(analysis.spec.target, analysis))
-    return figure([dots, curve], column_axis(column), y, sample_remark(len(shown), len(known)))
+    return figure([dots, curve], column_axis(column), y, rows_remark(len(shown), len(known)))
 
 
 def residual_map(analysis: Analysis, latitude: str, longitude: str) -> Figure:

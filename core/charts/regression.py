@@ -34,7 +34,7 @@ def on_model_scale(title: str, analysis: Analysis) -> str:
 
 def residuals_against_fitted(analysis: Analysis) -> Figure:
     drawn = cloud(analysis, analysis.scores, analysis.residuals)
-    average = line(*trend(analysis.scores("train"), analysis.residuals("train")), "local average", width=2)
+    average = line(*trend(analysis.scores("train"), analysis.residuals("train")), "training average", width=2)
     x, y = axis(on_model_scale("Fitted value", analysis)), axis(on_model_scale("Residual", analysis))
     return figure([*drawn.by_part(), guide(drawn.span(), [0, 0]), average], x, y, drawn.remark)
 

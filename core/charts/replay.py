@@ -41,6 +41,7 @@ def perceptron_replay(analysis: Analysis, fit: PerceptronFit, names: tuple[str, 
     traces: list[Any] = [*frames[0]["data"], *class_points(analysis, drawn, mark_mistakes=False)]
     updates = sum(history.mistakes)
     remark = f"The first {len(frames)} of {updates:,} updates" if updates > len(frames) else ""
+    remark = ". ".join(filter(None, [remark, drawn.remark]))
     return figure(traces, *plane.axes(analysis), remark, frames, height=560, **_player(len(frames)))
 
 
@@ -94,7 +95,7 @@ def mistakes_by_epoch(analysis: Analysis, fit: PerceptronFit) -> Figure:
         )
         for k, run in enumerate(fit.runs)
     ]
-    return figure(traces, axis("Epoch"), axis("Mistakes", rangemode="tozero"))
+    return figure(traces, axis("Epoch"), axis("Mistakes on the training rows", rangemode="tozero"))
 
 
 def likelihood_by_iteration(fit: LogisticFit) -> Figure:

@@ -9,7 +9,7 @@ from ..analysis import Analysis
 from ..arrays import Floats, Ints
 from ..data.split import Part
 from ..data.table import Column
-from .canvas import MOST_POINTS, Trace, part_marker, placed, points, sample_remark, thinned
+from .canvas import MOST_POINTS, Trace, part_marker, placed, points, rows_remark, thinned
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,10 @@ def cloud(analysis: Analysis, *coordinates: Callable[[Part], Floats], most: int 
     ends = np.cumsum([len(analysis.rows(part)) for part in parts])
     labels = np.array(parts)[np.searchsorted(ends, shown, side="right")]
     return Cloud(
-        labels, rows[shown], tuple(column[shown] for column in values), sample_remark(len(shown), len(known))
+        labels,
+        rows[shown],
+        tuple(column[shown] for column in values),
+        rows_remark(len(shown), len(known), parts),
     )
 
 

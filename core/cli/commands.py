@@ -214,7 +214,10 @@ def _print_fit(analysis: Analysis, check: CrossCheck, notes: list[Note]) -> None
     print(top.sentence, end="\n\n")
     _print_table(
         pd.DataFrame(
-            [{"": card.metric.title, **card.values, "baseline": card.baseline} for card in top.cards]
+            [
+                {"": card.metric.title, **card.values, f"baseline, {analysis.lead}": card.baseline}
+                for card in top.cards
+            ]
         )
     )
     _print_table(results.readable_terms(analysis))

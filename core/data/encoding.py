@@ -10,10 +10,23 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..notes import InputError, Note, leave_out
+from ..progress import checkpoint
 from ..settings import settings
 from ..spec import Spec
 from ..words import count, names, number, quoted
-from .features import Category, Encoder, Product, Quantity, Term, learn_category, learn_place, learn_quantity
+from .features import (
+    NO_LOCATION,
+    Category,
+    Encoder,
+    Place,
+    Product,
+    Quantity,
+    Term,
+    learn_category,
+    learn_place,
+    learn_quantity,
+)
+from .places import may_be_coordinate
 from .table import Table
 
 Result = TypeVar("Result")
@@ -47,6 +60,7 @@ class Encoding:
         X = np.empty((len(rows), len(self.terms)), order="F")
         columns = (column for encoder in self.encoders for column in encoder.encode(table, rows))
         for at, column in enumerate(columns):
+            checkpoint()
             X[:, at] = column
         return X
 
@@ -63,6 +77,7 @@ def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = fo
     _require_features(table, spec)
     mains: dict[str, Quantity | Category] = {}
     for name in spec.chosen:
+        checkpoint()
         column, shape = table[name], spec.shape(name)
         if column.is_quantity:
             mains[name] = remember(shape, partial(learn_quantity, table, rows, shape))
@@ -132,7 +147,9 @@ def encoding_notes(encoding: Encoding, table: Table, rows: Ints, which: str = ""
     """What was filled in, and which levels training never saw, among `rows`."""
     notes = []
     for encoder in encoding.encoders:
-        if isinstance(encoder, Category):
+        if isinstance(encoder, Place) and not which:
+            notes += _place_notes(encoder, table)
+        elif isinstance(encoder, Category):
             notes += _unseen_notes(encoder, table, rows, which)
         elif isinstance(encoder, Quantity) and (column := table[encoder.name]).missing.any():
             fill = number(encoder.fill) if column.kind == "numeric" else column.text(encoder.fill)
@@ -140,6 +157,14 @@ def encoding_notes(encoding: Encoding, table: Table, rows: Ints, which: str = ""
                 message = f"{quoted(column.name)} is missing in {count(missing, f'{which}row')}"
                 notes.append(Note(f"{message}, which get the training median, {fill}.", column.name))
     return notes
+
+
+def _place_notes(place: Place, table: Table) -> list[Note]:
+    odd = [side.name for side in (place.latitude, place.longitude) if not may_be_coordinate(table[side.name])]
+    message = (
+        f"The location effect takes {names(odd)} for a position on the map, which it does not look like."
+    )
+    return [Note(message, odd[0], warning=True, fix=NO_LOCATION)] if odd else []
 
 
 def _unseen_notes(encoder: Category, table: Table, rows: Ints, which: str) -> list[Note]:

@@ -14,6 +14,7 @@ from .table import Column, Table
 from .target import require_sane_size
 
 MISSING_LEVEL, POOLED_LEVEL = "(missing)", "(other)"
+NO_LOCATION = Fix("Remove the location effect", lambda spec: spec.but(location=None))
 _POWERS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -238,7 +239,7 @@ def learn_place(table: Table, rows: Ints, location: Location) -> Place:
         if table[name].kind != "numeric":
             raise InputError(
                 f"The location effect needs numbers, and {quoted(name)} is {table[name].kind}.",
-                Fix("Remove the location effect", lambda spec: spec.but(location=None)),
+                NO_LOCATION,
             )
     latitude, longitude = (
         learn_quantity(table, rows, Shape(name)) for name in (location.latitude, location.longitude)

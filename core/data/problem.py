@@ -1,18 +1,20 @@
 """The question that a Spec asks of a table: the target, and the rows of each part."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Bools, Ints
 from ..notes import Fix, InputError, Note
-from ..spec import Filter, Spec
-from ..words import count, quoted
-from .split import NO_PART, PARTS, Parts, assign_parts
+from ..spec import Filter, Spec, Split
+from ..words import count, listed, quoted
+from .split import NO_PART, PARTS, Parts, assign_parts, may_be_time
 from .table import Column, Table
 from .target import Target, is_categorical, make_target, quantile_cuts, require_target
 
 FEWEST_TRAINING_ROWS = 3
+FAR_FROM_ASKED = 5  # percentage points
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,31 @@ def pose(table: Table, spec: Spec) -> Problem:
         used &= keep
     parts = Parts(*(np.flatnonzero(used & (part == k)) for k in range(len(PARTS))))
     _require_enough(target, parts, spec)
+    notes += _split_notes(table, spec.split, part[known & passing])
     return Problem(table, _without_empty_classes(target, parts.train), parts, tuple(notes))
+
+
+def _split_notes(table: Table, split: Split, part: Ints) -> Iterator[Note]:
+    """Rows of one date or group stay together, so the parts can be far from the shares asked for."""
+    if split.method == "time" and not may_be_time(table[str(split.column)]):
+        message = f"The split is by time, but {quoted(split.column)} does not look like one"
+        yield Note(f"{message}: the rows with its lowest values train.", split.column, warning=True)
+    if split.method == "column":
+        return
+    sizes = np.bincount(part[part != NO_PART], minlength=len(PARTS))
+    asked, got = np.array([split.train, split.validation, split.test]), 100 * sizes / sizes.sum()
+    empty = [name for name, share, size in zip(PARTS, asked, sizes, strict=True) if share and not size]
+    if empty or (split.column and np.abs(got - asked).max() > FAR_FROM_ASKED):
+        why = (
+            f"rows with the same {quoted(split.column)} stay together"
+            if split.column
+            else "there are few rows"
+        )
+        message = (
+            f"The split is {'/'.join(f'{share:.0f}' for share in got)} and not {'/'.join(map(str, asked))}, "
+            f"because {why}."
+        )
+        yield Note(message + f" There are no {listed(empty)} rows." * bool(empty), warning=bool(empty))
 
 
 def _passes(column: Column, rule: Filter) -> Bools:

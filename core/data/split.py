@@ -59,11 +59,19 @@ def is_timely(column: Column) -> bool:
     return column.kind == "date" or bool(words - {"sold", "sale"} and words <= _TIME_WORDS)
 
 
+def may_be_time(column: Column) -> bool:
+    """A date, a number that is named like a time, or one that only rises down the table."""
+    named = set(words_in(column.name)) & {*_TIME_WORDS, "period", "season", "wave", "t"} - {"sold", "sale"}
+    return column.is_quantity and bool(
+        column.kind == "date" or named or (np.diff(column.numbers()) >= 0).all()
+    )
+
+
 def splitting_columns(table: Table, method: SplitMethod) -> list[str]:
     """The columns that a split can follow, the likeliest first."""
     columns = [column for column in table.columns.values() if column.varies and method != "random"]
     if method == "time":
-        columns = [column for column in columns if column.is_quantity]
+        columns = [column for column in columns if may_be_time(column)]
         columns.sort(key=lambda column: (column.kind != "date", not is_timely(column)))
     elif method == "group":
         columns.sort(key=lambda column: (column.kind != "nominal", -len(column.levels or ())))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,15 @@ from scipy.special import stdtrit
 from ..arrays import Floats, Ints
 from ..data.problem import Problem, pose, question
 from ..data.split import Folds, make_folds
-from ..data.table import Table
+from ..data.table import Column, Table
+from ..notes import InputError
+from ..progress import checkpoint, report
 from ..spec import Spec
 from ..training import Model, train
 
 REPEATS = 3
 BASELINE, BOOSTING = "Baseline", "Gradient boosting"
-Progress = Callable[[float, str], object]
 Predictor = Callable[[Ints, Ints], Floats]  # learns on the first rows, predicts the second
-
-
-def quietly(_share: float, _doing: str) -> None:
-    """For callers that show no progress."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +30,19 @@ class Comparison:
     board: pd.DataFrame
     folds: int
     measure: str
+    rows: int
+    refused: dict[str, str]  # why a model is not on the board
+
+
+def deciding_columns(spec: Spec) -> set[str | None]:
+    """The columns that decide which rows take part, and in which part."""
+    return {spec.target, spec.split.column, *(rule.column for rule in spec.filters)}
 
 
 def common_ground(spec: Spec) -> Spec:
-    """Models are comparable if this is equal: the same target, classes, rows and split."""
-    asked = question(spec)
-    deciding = {spec.target, spec.split.column, *(rule.column for rule in spec.filters)}
-    return asked.but(left_out=(), kinds=tuple(kind for kind in spec.kinds if kind.column in deciding))
+    """Models are comparable if this is equal: the same target, classes, filters and split."""
+    kinds = tuple(kind for kind in spec.kinds if kind.column in deciding_columns(spec))
+    return question(spec).but(features=(), left_out=(), kinds=kinds)
 
 
 def measure_name(spec: Spec) -> str:
@@ -55,35 +59,53 @@ def predictions_of(model: Model, scores: Floats, spec: Spec) -> Floats:
     )
 
 
-def compare(
-    table: Table, specs: Mapping[str, Spec], boosting: bool, progress: Progress = quietly
-) -> Comparison:
-    """Every fold learns the encoding, any tuned penalty and the model afresh, within the training rows."""
+def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparison:
+    """Every fold learns the encoding, any tuned penalty and the model afresh, within the training rows.
+
+    Where rows with a missing feature are dropped, only the rows that every model can use take part.
+    """
     first = next(iter(specs.values()))
     if any(common_ground(spec) != common_ground(first) for spec in specs.values()):
         raise ValueError("Only models of the same target, rows and split can be compared.")
-    problem = pose(table, first.but(left_out=()))
+    problem, refused = pose(table, common_ground(first)), {}
     rows, y = problem.parts.train, problem.target.values
-    repeats = 1 if first.split.method == "time" else REPEATS  # time has only one order
-    folds = [
-        fold
-        for repeat in range(repeats)
-        for fold in make_folds(problem.table, rows, first.split, first.folds, repeat)
-    ]
-
-    predictors: dict[str, Predictor] = {
-        name: partial(_ours, pose(table, spec), spec) for name, spec in specs.items()
-    }
+    predictors: dict[str, Predictor] = {}
+    for name, spec in specs.items():
+        try:
+            own = pose(table, spec.but(left_out=()))
+            predictors[name], rows = partial(_ours, own, spec), np.intersect1d(rows, own.parts.train)
+        except InputError as error:
+            refused[name] = str(error)
     predictors[BASELINE] = partial(_baseline, problem)
     if boosting:
-        columns = list(dict.fromkeys(name for spec in specs.values() for name in spec.inputs))
-        predictors[BOOSTING] = partial(_boosted, problem, columns)
-    errors: dict[str, list[float]] = {name: [] for name in predictors}
-    for done, (fit, held) in enumerate(folds):
-        progress(done / len(folds), f"Fold {done + 1} of {len(folds)}")
-        for name, predictor in predictors.items():
-            errors[name].append(error_of(y[rows[held]], predictor(rows[fit], rows[held]), first.classifies))
-    return Comparison(_board(pd.DataFrame(errors), folds), len(folds), measure_name(first))
+        used = {
+            name: column
+            for spec in specs.values()
+            for name in spec.inputs
+            if (column := _typed(table, spec, name))
+        }
+        predictors[BOOSTING] = partial(_boosted, problem, list(used.values()))
+
+    repeats = range(1 if first.split.method == "time" else REPEATS)  # time has only one order
+    folds = [fold for at in repeats for fold in make_folds(problem.table, rows, first.split, first.folds, at)]
+    errors: dict[str, list[float]] = {}
+    for done, ((name, predictor), (fit, held)) in enumerate(product(predictors.items(), folds)):
+        report(f"Scoring each model on {len(folds)} folds", done / len(folds) / len(predictors))
+        try:
+            if name not in refused:
+                error_here = error_of(y[rows[held]], predictor(rows[fit], rows[held]), first.classifies)
+                errors.setdefault(name, []).append(error_here)
+        except InputError as error:
+            refused[name] = str(error)
+            errors.pop(name, None)
+    return Comparison(
+        _board(pd.DataFrame(errors), folds), len(folds), measure_name(first), len(rows), refused
+    )
+
+
+def _typed(table: Table, spec: Spec, name: str) -> Column | None:
+    kinds = tuple(kind for kind in spec.kinds if kind.column == name)
+    return table.with_kinds(kinds)[name] if name in table.columns else None
 
 
 def _board(errors: pd.DataFrame, folds: Folds) -> pd.DataFrame:
@@ -108,19 +130,22 @@ def _baseline(problem: Problem, fit: Ints, held: Ints) -> Floats:
     return np.full(len(held), np.bincount(y.astype(int)).argmax() if problem.target.classes else y.mean())
 
 
-def _boosted(problem: Problem, names: list[str], fit: Ints, held: Ints) -> Floats:
+def _boosted(problem: Problem, columns: list[Column], fit: Ints, held: Ints) -> Floats:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-    columns = [problem.table[name] for name in names]
     columns = [column for column in columns if not column.missing[fit].all()]
     categorical = [not column.is_quantity and len(column.levels or ()) < 255 for column in columns]
     learner = HistGradientBoostingClassifier if problem.target.classes else HistGradientBoostingRegressor
     stops_early = len(fit) >= 1000  # fewer rows cannot spare a tenth
     model = learner(
-        max_iter=1000 if stops_early else 100,
-        early_stopping=stops_early,
-        categorical_features=categorical,
-        random_state=0,
+        early_stopping=stops_early, categorical_features=categorical, random_state=0, warm_start=True
     )
     X_fit, X_held = (np.column_stack([column.numbers(rows) for column in columns]) for rows in (fit, held))
-    return np.asarray(model.fit(X_fit, problem.target.values[fit]).predict(X_held))
+    # It is grown in stretches, so that it can be stopped between them.
+    most = 1000 if stops_early else 100
+    stretch = int(np.clip(3e7 / (X_fit.size + 200_000) / max(len(problem.target.classes) - 1, 1), 5, 100))
+    for rounds in (*range(stretch, most, stretch), most):
+        checkpoint()
+        if model.set_params(max_iter=rounds).fit(X_fit, problem.target.values[fit]).n_iter_ < rounds:
+            break
+    return np.asarray(model.predict(X_held))

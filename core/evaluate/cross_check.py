@@ -93,7 +93,9 @@ def _compare(analysis: Analysis) -> CrossCheck:
 
     table, digits = _side_by_side(analysis, terms, design, theirs, y)
     least = min(digits.values())
-    summary = _summary(theirs, terms, spec.target, design.Z.shape[1])
+    summary = _summary(
+        theirs, terms, f"log({spec.target})" if spec.fits_log else spec.target, design.Z.shape[1]
+    )
     if least >= DIGITS_TO_AGREE:
         said = f"Our fit and statsmodels' ({theirs.method}) agree to {least} digits."
         return CrossCheck("agrees", said, digits, table, summary)

@@ -9,6 +9,7 @@ from ..analysis import Analysis
 from ..arrays import Ints
 from ..models.penalised import PenaltyPath
 from ..notes import InputError
+from ..progress import report
 from ..spec import Spec
 from ..training import train, tune
 from .comparison import error_of, predictions_of
@@ -52,7 +53,8 @@ def _curve(analysis: Analysis, trials: Iterable[tuple[float, Spec, Ints]]) -> pd
     if not len(held):
         raise InputError("This chart needs validation rows. Give them a share in the sidebar.")
     points = []
-    for x, spec, rows in trials:
+    for done, (x, spec, rows) in enumerate(trials := list(trials)):
+        report("Refitting", done / len(trials))
         try:
             model, scores = train(analysis.problem, spec, rows)
         except InputError:

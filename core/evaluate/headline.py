@@ -6,12 +6,12 @@ import numpy as np
 
 from ..analysis import Analysis
 from ..data.split import Part
+from ..spec import Spec, View
 from ..summary.metrics import CLASSIFICATION, REGRESSION, Metric
 from ..summary.terms import INTERCEPT
 from ..words import amount, count, number, percent, quoted
 
 SHARES = ("accuracy", "zero_one_loss", "precision", "recall")
-FAIR_LOOKS = 1
 STATISTIC_TITLES = {
     "adjusted_r2": "Adjusted R²",
     "f": "F",
@@ -29,7 +29,7 @@ STATISTIC_TITLES = {
 class Card:
     metric: Metric
     values: dict[Part, str]
-    baseline: str
+    baseline: str  # on the same rows as the last of the values
     why_undefined: str
 
 
@@ -41,7 +41,7 @@ class Headline:
 
 def headline(analysis: Analysis) -> Headline:
     scores = {part: analysis.metrics(part) for part in analysis.open_parts}
-    judged, baseline = scores[analysis.judged_on], analysis.baseline(analysis.judged_on)
+    judged, baseline = scores[analysis.lead], analysis.baseline(analysis.lead)
     cards = tuple(
         Card(
             metric,
@@ -66,11 +66,11 @@ def shown(key: str, value: float, unit: str) -> str:
 
 
 def _sentence(analysis: Analysis, scores: dict[str, float], baseline: dict[str, float]) -> str:
-    rows = count(len(analysis.rows(analysis.judged_on)), "row")
+    rows = len(analysis.rows(analysis.lead))
     where = (
-        f"On {rows} it never saw"
-        if analysis.judged_on == "validation"
-        else f"On its own {rows} of training data"
+        f"On its own {count(rows, 'training row')}"
+        if analysis.lead == "train"
+        else f"On {count(rows, f'{analysis.lead} row')} it never saw"
     )
     target = quoted(analysis.spec.target)
     if analysis.spec.classifies:
@@ -85,15 +85,33 @@ def _sentence(analysis: Analysis, scores: dict[str, float], baseline: dict[str, 
             f"{where}, the model misses {target} by {amount(scores['mae'], analysis.unit)} on average. "
             f"Always guessing the mean misses by {amount(baseline['mae'], analysis.unit)}"
         )
-    return text + ("." if better else ", so this model is no better than that.")
+    text += "." if better else ", so this model is no better than that."
+    logged = f" The model is fitted to the log of {target}, and its predictions are turned back for scoring."
+    return text + logged * analysis.spec.fits_log
 
 
-def looks_verdict(looks: int) -> str:
-    if looks <= FAIR_LOOKS:
+def title(spec: Spec) -> str:
+    return f"Predicting {spec.target}" + ", through its log" * spec.fits_log
+
+
+def is_fair(view: View) -> bool:
+    return view.test_looks <= 1 and not view.test_rows_seen
+
+
+def looks_verdict(analysis: Analysis) -> str:
+    view, rows, said = analysis.spec.view, len(analysis.rows("test")), []
+    if is_fair(view):
         return "This is the first model scored on these test rows, so its test score is a fair estimate."
+    if view.test_looks > 1:
+        said.append(f"{view.test_looks} different models have been scored on these test rows.")
+    if view.test_rows_seen:
+        said.append(
+            f"{view.test_rows_seen:,} of these {rows:,} test rows have also been scored "
+            "under another split or filter."
+        )
     return (
-        f"{looks} different models have been scored on these test rows. Once test scores guide the choice of "
-        "model, they are no longer a fair estimate: expect new data to score worse."
+        f"{' '.join(said)} Once test scores guide the choice of model, they are no longer a fair estimate: "
+        "expect new data to score worse."
     )
 
 

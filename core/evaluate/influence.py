@@ -9,6 +9,7 @@ from scipy.special import expit
 from ..analysis import Analysis
 from ..arrays import Floats, Ints
 from ..models.least_squares import FULL_LEVERAGE, LeastSquaresFit
+from ..progress import checkpoint
 from ..training import l1_share
 
 
@@ -69,6 +70,7 @@ def variance_inflation(covariance: Floats, group: Ints, others: Ints) -> float:
             np.linalg.slogdet(covariance[np.ix_(columns, columns)] + 1e-10 * np.eye(len(columns)))[1]
         )
 
+    checkpoint()
     logs = log_determinant(group) + log_determinant(others) - log_determinant(np.r_[group, others])
     inflation = float(np.exp(logs / len(group)))
     return inflation if inflation < 1e8 else np.inf

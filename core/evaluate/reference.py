@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..progress import checkpoint
 
 MOST_RESTARTS = 12
 # statsmodels builds a model for every coordinate step, so a cold start is affordable only on few terms.
@@ -64,6 +65,7 @@ def _restarted(
     """
     params, tolerance = start, 1e-11 * float(model.endog.std())
     for _ in range(MOST_RESTARTS):
+        checkpoint()
         moved = model.fit_regularized(
             alpha=alphas,
             L1_wt=l1_ratio,
@@ -89,7 +91,7 @@ def logistic(Z: Floats, y: Floats, alphas: Floats) -> Reference:
         shaped = params.reshape(classes - 1, -1).T
         predictions = model.predict(params if classes == 2 else shaped)
         return Reference(f"{name}'s likelihood with the penalty", shaped, predictions, settled=settled)
-    result = model.fit(disp=False, maxiter=200, tol=1e-10, ridge_factor=0)
+    result = model.fit(disp=False, maxiter=200, tol=1e-10, ridge_factor=0, callback=lambda _: checkpoint())
     params, settled = result.params.reshape(Z.shape[1], -1), result.mle_retvals["converged"]
     return Reference(name, params, result.predict(), result.cov_params(), result.llf, result, settled)
 
@@ -105,6 +107,7 @@ def _penalised_likelihood(model: Any, alphas: Floats, classes: int) -> tuple[Flo
         return penalty @ b - model.score(b) / rows
 
     def hessian(b: Floats) -> Any:
+        checkpoint()
         return penalty - model.hessian(b) / rows
 
     def objective(b: Floats) -> Any:

@@ -12,6 +12,7 @@ from scipy.linalg import LinAlgError, cholesky, qr, solve_triangular
 
 from ..arrays import Floats, Ints, row_blocks, sample_of
 from ..notes import InputError
+from ..progress import checkpoint
 from .linear import NOT_FINITE
 
 # The Gram matrix loses log10(condition) digits, so this keeps at least ten.
@@ -124,6 +125,7 @@ def _without_redundant(frame: Frame, R: Floats, rows: int) -> Factor:
     kept, redundant = list(range(frame.width)), {}
     at = first
     while at < len(kept):
+        checkpoint()
         column, earlier = kept[at], np.array(kept[:at], dtype=int)
         recipe = np.abs(solve_triangular(R[:at, :at], R[:at, at], check_finite=False))
         noise = LEAST_NEW_SHARE * lengths[column] + rounding[column] + recipe @ rounding[earlier]

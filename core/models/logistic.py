@@ -15,6 +15,7 @@ from scipy.special import expit, softmax
 
 from ..arrays import Floats, Ints, row_blocks, sample_of
 from ..notes import InputError
+from ..progress import checkpoint
 from .factor import Frame, factor_by_qr, factor_from_gram, full_frame
 from .linear import NOT_FINITE, LinearFit, as_matrix, require_same_rows, spread
 from .separation import Separation, find_separation
@@ -133,6 +134,7 @@ def _likelihood(scores: Floats, codes: Ints) -> tuple[float, Floats, Floats]:
 def _add_curvature(hessian: Floats, A: Floats, fitted: Floats) -> None:
     for a, p in enumerate(fitted):
         for b in range(a):
+            checkpoint()
             cross = (A * (p * fitted[b])[:, None]).T @ A
             hessian[a, :, b] -= cross
             hessian[b, :, a] -= cross

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
+from ..progress import checkpoint
 from .linear import LinearFit, centres, spread
 from .moments import fold_moments, whole_moments
 
@@ -98,6 +99,7 @@ def weight_path(moments: Floats, alphas: Floats, l1_ratio: float) -> Floats:
 
 def ridge_path(moments: Floats, alphas: Floats) -> Floats:
     """One eigendecomposition serves every penalty."""
+    checkpoint()
     values, vectors = np.linalg.eigh(moments[:-1, :-1])
     along = vectors.T @ moments[:-1, -1]
     curvature = np.maximum(values + alphas[:, None], max(1e-15 * values[-1], 1e-300))
@@ -120,6 +122,7 @@ def _descend(
     gram, cross = np.ascontiguousarray(moments[:-1, :-1]), moments[:-1, -1]
     l1, l2 = float(alpha * l1_ratio), float(alpha * (1 - l1_ratio))
     for _ in range(rounds):
+        checkpoint()
         coordinate_descent(gram, cross - gram @ w, l1, l2, w, SWEEPS_PER_ROUND)
         slope = cross - gram @ w - l2 * w
         violation = np.where(w == 0, np.abs(slope) - l1, np.abs(slope - l1 * np.sign(w)))

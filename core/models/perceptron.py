@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Floats, Ints
 from ..notes import InputError
+from ..progress import checkpoint
 from .linear import NOT_FINITE, LinearFit, as_matrix, require_same_rows, spread
 
 MOST_RECORDED_UPDATES = 100
@@ -94,6 +95,7 @@ def _train(
     order, updated = np.arange(len(X)), np.zeros(MOST_RECORDED_UPDATES, dtype=np.int64)
     mistakes: list[int] = []
     for epoch in range(max_epochs):
+        checkpoint()
         if shuffler:
             shuffler.shuffle(order)
         room = updated[sum(mistakes) :]

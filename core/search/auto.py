@@ -1,21 +1,25 @@
-"""“Build the best model”: a recipe of ordinary choices, each with its reason and a way to undo it.
+"""“Build the best model”: a recipe of ordinary choices, each with its reason.
 
 It sees the training rows and the column names, and nothing else.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ..arrays import Floats
+from ..choices import Edit, edits_between, standing
+from ..data.places import coordinates
 from ..data.problem import Problem, pose, settle
 from ..data.split import is_timely
 from ..data.table import Table
-from ..evaluate.comparison import Progress, quietly
+from ..evaluate.comparison import deciding_columns
+from ..progress import stage
 from ..settings import settings
-from ..spec import Location, Spec
-from ..words import count, names, number, percent, quoted, words_in
+from ..spec import MOST_PRODUCTS, Location, Spec
+from ..words import count, names, number, percent, quoted
 from .candidates import candidate_names, search_rows
 from .leaks import find_leaks
 from .suspects import is_code, is_identifier
@@ -35,7 +39,7 @@ CLEARLY_WORSE = 1.05
 class Choice:
     what: str
     why: str
-    undo: Callable[[Spec], Spec]
+    edits: tuple[Edit, ...]
 
 
 @dataclass(frozen=True)
@@ -44,17 +48,18 @@ class Built:
     choices: tuple[Choice, ...]
 
 
-Proposal = tuple[Spec, Choice]
+Proposal = tuple[Spec, str, str]  # the new Spec, what was done, and why
 
 
-def build_best(table: Table, start: Spec, progress: Progress = quietly, keep_features: bool = False) -> Built:
-    """Keeps the target, rows and split of `start`, and decides everything else."""
-    start = settle(table, start)
-    spec = start.with_model("logistic" if start.classifies else "ridge").but(
-        shapes=(), products=(), location=None, intercept=True, missing="fill", searched=True
-    )
-    steps = [
-        ("Looking at the columns", _given_columns if keep_features else _columns),
+def build_best(
+    table: Table, start: Spec, kept_out: Collection[str] = (), keep_features: bool = False
+) -> Built:
+    """Adds to `start`. Its rows, split, kinds, curves, products and location stay as they are."""
+    unchosen = start.features is None and not keep_features
+    spec = settle(table, start.but(features=()) if unchosen else start).but(searched=True)
+    steps: list[tuple[str, Callable[[Problem, Spec], Iterator[Proposal]]]] = [
+        ("Looking at the columns", _basics),
+        *([] if keep_features else [("Looking at the columns", partial(_columns, kept_out))]),
         ("Finding codes", _codes),
         ("Looking for leaks", _leaks),
         ("Taming rare and extreme values", _guards),
@@ -66,56 +71,64 @@ def build_best(table: Table, start: Spec, progress: Progress = quietly, keep_fea
     ]
     choices = []
     for done, (doing, step) in enumerate(steps):
-        progress(done / len(steps), doing)
-        for proposed, choice in step(pose(table, spec), spec):
-            spec = proposed
-            choices.append(choice)
-    return Built(spec, tuple(choices))
+        with stage(doing, done / len(steps)):
+            for proposed, what, why in step(pose(table, spec), spec):
+                choices.append(Choice(what, why, edits_between(spec, proposed)))
+                spec = proposed
+    # A later choice can overrule part of an earlier one, as a leak is first taken in and then left out.
+    final = (replace(choice, edits=standing(choice.edits, spec)) for choice in choices)
+    return Built(spec, tuple(choice for choice in final if choice.edits))
 
 
-def _given_columns(_problem: Problem, _spec: Spec) -> Iterator[Proposal]:
-    return iter(())
+def _basics(_problem: Problem, spec: Spec) -> Iterator[Proposal]:
+    if spec.model == "perceptron":
+        spec = spec.with_model("logistic")
+        yield spec, "Use logistic regression", "It gives probabilities, and takes a penalty."
+    if not spec.intercept:
+        spec = spec.but(intercept=True)
+        yield spec, "Use an intercept", "Without one, every curve would have to pass through the origin."
+    if spec.missing == "drop":
+        yield (
+            spec.but(missing="fill"),
+            "Fill in missing features",
+            "With many features, few rows have no gap.",
+        )
 
 
-def _columns(problem: Problem, spec: Spec) -> Iterator[Proposal]:
-    usable = [
-        name for name in candidate_names(problem, spec.with_features([])) if not is_identifier(problem, name)
-    ]
-    before = spec.chosen
+def _columns(kept_out: Collection[str], problem: Problem, spec: Spec) -> Iterator[Proposal]:
+    candidates = [name for name in candidate_names(problem, spec) if name not in kept_out]
+    usable = [name for name in candidates if name in spec.chosen or not is_identifier(problem, name)]
+    what = f"Use every usable column but {names(kept_out, 3)}" if kept_out else "Use every usable column"
     why = "The penalty shrinks the weak ones. Identifiers and constants stay out."
-    yield (
-        spec.with_features(usable),
-        Choice(f"Use {count(len(usable), 'feature')}", why, lambda s: s.with_features(before)),
-    )
+    yield spec.with_features(usable), what, why
 
 
 def _codes(problem: Problem, spec: Spec) -> Iterator[Proposal]:
-    for name in [name for name in spec.chosen if is_code(problem, name)]:
-        spec = spec.with_kind(name, "nominal")
-        yield spec, _code_choice(name)
-
-
-def _code_choice(name: str) -> Choice:
-    why = "It is a code: a larger number does not mean more."
-    return Choice(f"Treat {quoted(name)} as a category", why, lambda spec: spec.with_kind(name, "numeric"))
+    settled = deciding_columns(spec) | {kind.column for kind in spec.kinds}
+    for name in [name for name in spec.chosen if name not in settled and is_code(problem, name)]:
+        if _is_plain(spec, name):
+            spec = spec.with_kind(name, "nominal")
+            yield (
+                spec,
+                f"Treat {quoted(name)} as a category",
+                "It is a code: a larger number does not mean more.",
+            )
 
 
 def _leaks(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     leaks = [leak for leak in find_leaks(problem, spec, list(spec.chosen)) if leak.certain]
     columns = [leak.column for leak in leaks]
     if leaks and len(leaks) < len(spec.chosen):
-        choice = Choice(
-            f"Leave out {names(columns)}",
-            f"It probably leaks the target: {leaks[0].reason}.",
-            lambda s: s.with_features(list(dict.fromkeys([*s.chosen, *columns]))),
-        )
-        yield spec.without(*columns), choice
+        why = f"It probably leaks the target: {leaks[0].reason}."
+        yield spec.without(*columns), f"Leave out {names(columns)}", why
+
+
+def _is_plain(spec: Spec, name: str) -> bool:
+    return spec.shape(name).curve == "line" and not spec.shape(name).log
 
 
 def _shaped(spec: Spec, columns: list[str], what: str, why: str, **changes: object) -> Proposal:
-    before = {key: getattr(spec.shape(columns[0]), key) for key in changes}
-    choice = Choice(f"{what} {names(columns, 3)}", why, lambda s: s.with_shape(*columns, **before))
-    return spec.with_shape(*columns, **changes), choice
+    return spec.with_shape(*columns, **changes), f"{what} {names(columns, 3)}", why
 
 
 def _training_values(problem: Problem, spec: Spec) -> dict[str, Floats]:
@@ -156,9 +169,9 @@ def _guards(problem: Problem, spec: Spec) -> Iterator[Proposal]:
             {"clip": True},
         ),
     ):
-        if columns:
-            spec, choice = _shaped(spec, columns, what, why, **changes)
-            yield spec, choice
+        if unset := [name for name in columns if not getattr(spec.shape(name), *changes)]:
+            yield (proposal := _shaped(spec, unset, what, why, **changes))
+            spec = proposal[0]
 
 
 def _skewness(x: Floats) -> float:
@@ -172,6 +185,7 @@ def _logs(problem: Problem, spec: Spec) -> Iterator[Proposal]:
         name
         for name, x in _training_values(problem, spec).items()
         if problem.table[name].kind == "numeric"
+        and _is_plain(spec, name)
         and x.min() >= 0
         and _skewness(x) > SKEWED
         and len(np.unique(x)) > 20
@@ -192,10 +206,7 @@ def _logs(problem: Problem, spec: Spec) -> Iterator[Proposal]:
         if typical_miss(problem, logged) < CLEARLY_WORSE * typical_miss(problem, best):
             best, spec = logged, spec.but(log_target=True)
             why = "It is positive and skewed, so effects and misses are more even as percentages."
-            yield (
-                spec,
-                Choice(f"Model the log of {quoted(spec.target)}", why, lambda s: s.but(log_target=False)),
-            )
+            yield spec, f"Model the log of {quoted(spec.target)}", why
     if best != spec:
         yield _shaped(
             spec, skewed, "Take the log of", "A few very large values would set the slope.", log=True
@@ -222,7 +233,8 @@ def _gain(before: float, after: float) -> str:
 
 
 def _splines(problem: Problem, spec: Spec) -> Iterator[Proposal]:
-    columns = [name for name, x in _training_values(problem, spec).items() if len(np.unique(x)) > KNOTS + 1]
+    varied = [name for name, x in _training_values(problem, spec).items() if len(np.unique(x)) > KNOTS + 1]
+    columns = [name for name in varied if spec.shape(name).curve == "line"]
     knots = min(KNOTS, _room(problem, spec) // max(len(columns), 1))
     if columns and knots > 0:
         before = ridge_error(problem, spec)
@@ -233,23 +245,9 @@ def _splines(problem: Problem, spec: Spec) -> Iterator[Proposal]:
             )
 
 
-def coordinates(table: Table) -> tuple[str, str] | None:
-    """The columns that are named like a latitude and a longitude, if there are both."""
-
-    def named(*words: str) -> str | None:
-        numeric = (column.name for column in table.columns.values() if column.kind == "numeric")
-        return next((name for name in numeric if set(words) & set(words_in(name))), None)
-
-    latitude, longitude = (
-        named("lat", "latitude", "lattitude"),
-        named("lon", "lng", "long", "longitude", "longtitude"),
-    )
-    return (latitude, longitude) if latitude and longitude and latitude != longitude else None
-
-
 def _location(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     place = coordinates(problem.table)
-    if not place or not set(place) <= set(spec.chosen):
+    if spec.location or not place or not set(place) <= set(spec.chosen):
         return
     best, lowest = None, (before := ridge_error(problem, spec))
     for centres in (size for size in CENTRES if size <= _room(problem, spec)):
@@ -260,29 +258,28 @@ def _location(problem: Problem, spec: Spec) -> Iterator[Proposal]:
             break
     if best and best.location:
         what = f"Add a smooth location effect, from {best.location.centres} bumps on the map"
-        yield best, Choice(what, _gain(before, lowest), lambda s: s.but(location=None))
+        yield best, what, _gain(before, lowest)
 
 
 def _products(problem: Problem, spec: Spec) -> Iterator[Proposal]:
-    pairs = promising_products(
-        problem, spec, min(_room(problem, spec), 3 + len(problem.parts.train) // 300, 25)
+    most = min(
+        _room(problem, spec), 3 + len(problem.parts.train) // 300, 25, MOST_PRODUCTS - len(spec.products)
     )
+    pairs = promising_products(problem, spec, most)
     if not pairs:
         return
-    before, after = ridge_error(problem, spec), ridge_error(problem, spec.but(products=pairs))
+    crossed = spec.but(products=(*spec.products, *pairs))
+    before, after = ridge_error(problem, spec), ridge_error(problem, crossed)
     # The products were picked on these same rows, so they have a higher bar to clear.
     if after < before * (1 - WORTHWHILE - 6 * len(pairs) / len(search_rows(problem))):
         what = f"Add {count(len(pairs), 'product')}, such as {pairs[0][0]} × {pairs[0][1]}"
-        yield spec.but(products=pairs), Choice(what, _gain(before, after), lambda s: s.but(products=()))
+        yield crossed, what, _gain(before, after)
 
 
 def _penalty(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     why = "It steadies many overlapping terms. Cross-validation on the training rows sets its strength."
     if not spec.classifies:
-        yield spec, Choice("Use a ridge penalty", why, lambda s: s.with_model("least-squares"))
+        yield spec.with_model("ridge"), "Use a ridge penalty", why
         return
     alpha = best_logistic_penalty(problem, spec)
-    yield (
-        spec.but(alpha=alpha),
-        Choice(f"Use a penalty of α = {number(alpha)}", why, lambda s: s.but(alpha=None)),
-    )
+    yield spec.but(alpha=alpha), f"Use a penalty of α = {number(alpha)}", why

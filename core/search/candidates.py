@@ -1,5 +1,6 @@
 """The features that a search may choose from, encoded once on the training rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from ..evaluate.influence import variance_inflation
 from ..models.linear import spread
 from ..models.moments import fold_moments, whole_moments
 from ..notes import InputError
+from ..progress import report
 from ..spec import Spec
 from ..training import response
 from .subsets import Subsets
@@ -53,6 +55,11 @@ def search_rows(problem: Problem, most: int = MOST_ROWS) -> Ints:
     return problem.parts.train[sample_of(len(problem.parts.train), most)]
 
 
+def searched_model(spec: Spec, features: Sequence[str]) -> Spec:
+    """What a search scores for these features: each in its shape, and nothing else."""
+    return spec.but(features=tuple(features), products=(), location=None, intercept=True)
+
+
 def candidate_names(problem: Problem, spec: Spec) -> list[str]:
     """Judged on the training rows alone, so that no held-out row can change a search."""
     rows, names = search_rows(problem), []
@@ -65,9 +72,8 @@ def candidate_names(problem: Problem, spec: Spec) -> list[str]:
 
 
 def gather(problem: Problem, spec: Spec, names: list[str], most_rows: int = MOST_ROWS) -> Candidates:
-    """Each feature keeps the shape that the Spec gives it. Products and the location effect take no part."""
     rows = search_rows(problem, most_rows)
-    plain = spec.but(features=tuple(names), products=(), location=None, intercept=True, model="ridge")
+    plain = searched_model(spec, names).but(model="ridge")
     encoding = learn_encoding(problem.table, rows, plain)
     encoding = Encoding(tuple(encoder for encoder in encoding.encoders if encoder.terms))
     X, y = encoding.matrix(problem.table, rows), response(problem, spec, rows)
@@ -85,6 +91,7 @@ def rank_features(problem: Problem, spec: Spec) -> pd.DataFrame:
 
     For a chosen feature that is what the model loses without it. VIF is among the chosen features.
     """
+    report("Ranking the features")
     found = gather(problem, spec, candidate_names(problem, spec))
     subsets, names = found.cross_validated, found.names
     chosen = [at for at, name in enumerate(names) if name in spec.chosen]
@@ -94,7 +101,8 @@ def rank_features(problem: Problem, spec: Spec) -> pd.DataFrame:
         for at, errors in zip(chosen, subsets.errors_without_each(chosen), strict=True)
     }
     beyond = subsets
-    for at in chosen:
+    for done, at in enumerate(chosen):
+        report("Ranking the features", done / len(chosen))
         beyond = beyond.adding(at)
     adds |= {at: with_chosen - beyond.errors([at]).mean() for at in range(len(names)) if at not in chosen}
     table = pd.DataFrame(
@@ -107,6 +115,8 @@ def rank_features(problem: Problem, spec: Spec) -> pd.DataFrame:
             "vif": _inflation(found, chosen),
         }
     )
+    shares = table[["alone", "adds"]]
+    table[["alone", "adds"]] = shares.mask((shares < 0) & (shares > -0.0005), 0.0)  # or they print as −0.000
     return table.sort_values("alone", ascending=False, kind="stable", ignore_index=True)
 
 

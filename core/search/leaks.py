@@ -12,6 +12,7 @@ import numpy as np
 from ..data.problem import Problem
 from ..data.target import Target
 from ..notes import InputError
+from ..progress import report
 from ..spec import Spec
 from ..words import names, number, percent, words_in
 from .candidates import Candidates, gather, search_rows
@@ -36,6 +37,7 @@ def find_leaks(problem: Problem, spec: Spec, features: list[str]) -> list[Leak]:
     if len(problem.parts.train) < FEWEST_ROWS or len(features) < 2:
         return []
     for posed, scale in _scales(problem, spec, features):
+        report("Looking for leaks")
         try:
             found = gather(posed, scale, features, MOST_ROWS)
         except InputError:

@@ -1,5 +1,7 @@
 """A first analysis for a table that has just arrived, and what follows from changing the target."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -24,6 +26,7 @@ TARGET_WORDS = (
     "class",
     "species",
 )
+MOST_TARGETS = 5
 MOST_FEATURES = 6
 MOST_LEVELS = 30
 FEWEST_ROWS_TO_SPLIT = 10
@@ -34,13 +37,20 @@ def natural_model(column: Column) -> ModelName:
 
 
 def with_target(table: Table, spec: Spec, target: str) -> Spec:
-    """Keeps the model where it still suits, and forgets what belonged to the old target."""
+    """Keeps the model where it still suits, and drops what belonged to the old target."""
+    if target == spec.target:
+        return spec
     model = natural_model(table.with_kinds(spec.kinds)[target])
     spec = spec.without(target).but(target=target, positive=None, cuts=(), log_target=False)
     return spec if spec.classifies == (model == "logistic") else spec.with_model(model)
 
 
 def propose(table: Table, reading: Reading) -> Spec:
+    return next(proposals(table, reading))
+
+
+def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
+    """A first analysis for each of the likeliest targets."""
     columns = [column for column in table.columns.values() if column.kind != "identifier" and column.varies]
     targets = [c for c in columns if c.kind == "numeric" or 0 < len(c.levels or ()) <= MOST_CLASSES]
     if not targets or len(columns) < 2:
@@ -49,14 +59,18 @@ def propose(table: Table, reading: Reading) -> Spec:
             "a model needs two columns that vary and are not identifiers. "
             f"This file was read as {len(table):,} rows of {len(table.columns):,} columns."
         )
-    target = max(reversed(targets), key=_target_appeal)
     split = Split() if len(table) >= FEWEST_ROWS_TO_SPLIT else Split(100, 0, 0)
-    spec = Spec(target=target.name, model=natural_model(target), reading=reading, split=split)
+    for target in sorted(targets, key=_target_appeal)[::-1][:MOST_TARGETS]:
+        spec = Spec(target=target.name, model=natural_model(target), reading=reading, split=split)
+        yield spec.with_features(_first_features(table, spec))
+
+
+def _first_features(table: Table, spec: Spec) -> list[str]:
     try:
         rows = pose(table, spec).parts.train
     except InputError:
-        return spec.with_features(usable_features(table, spec)[:MOST_FEATURES])  # the page says what is wrong
-    return spec.with_features(_strongest(table, spec, rows[sample_of(len(rows), 5000)]))
+        return list(usable_features(table, spec)[:MOST_FEATURES])  # the fit says what is wrong
+    return _strongest(table, spec, rows[sample_of(len(rows), 5000)])
 
 
 def _target_appeal(column: Column) -> tuple[bool, int, bool]:

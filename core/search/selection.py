@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..models.penalised import penalty_grid, weight_path
 from ..notes import InputError
+from ..progress import report
 from .candidates import Candidates
 from .subsets import Subsets
 
@@ -63,6 +64,7 @@ def select(found: Candidates, method: Method, criterion: Criterion, most: int = 
         fit = rows * float(np.log(max(mse, 1e-12 * found.target_variance)))
         return free * (fit + terms * float(np.log(rows))) if terms < rows - 1 else np.inf
 
+    report(f"Searching: {method}")
     if method == "forward":
         path = forward(subsets, judge, most)
     elif method == "backward":

@@ -4,13 +4,14 @@ A class target is scored as least squares on its 0/1 indicators (the Brier score
 features much as logistic regression would at a small part of the cost.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..models.moments import Moments
+from ..progress import checkpoint
 
 # A ridge far too small to change a score, so that redundant columns do not stop a solve.
 JITTER = 1e-8
@@ -33,6 +34,7 @@ class Subsets:
 
     def adding(self, group: int) -> "Subsets":
         """What is left of every column once this group has been regressed out, fold by fold."""
+        checkpoint()
         fitting, held, columns = self.moments.fitting, self.moments.held, self.groups[group]
         weights = np.linalg.solve(_block(fitting, columns), fitting[:, columns])
         half = held[:, :, columns] - weights.mT @ held[:, columns][:, :, columns] / 2
@@ -46,26 +48,39 @@ class Subsets:
     def errors_without_each(self, chosen: Sequence[int]) -> Iterator[Floats]:
         """One inverse serves every drop."""
         columns = self.columns(chosen)
-        inverse = np.linalg.inv(_block(self.moments.fitting, columns))
+        inverse = _by_fold(np.linalg.inv, _block(self.moments.fitting, columns))
         weights = self._weights(columns)
-        held = self.moments.held[:, columns][:, :, columns]
+        held = self.moments.held[:, columns[:, None], columns]
+        held_inverse, held_weights = _by_fold(np.matmul, held, inverse), held @ weights
         start = 0
         for group in chosen:
             own = slice(start, start := start + len(self.groups[group]))
-            without = weights - inverse[:, :, own] @ np.linalg.solve(inverse[:, own, own], weights[:, own])
-            yield self._held_out(columns, without, held)
+            shift = np.linalg.solve(inverse[:, own, own], weights[:, own])
+            without = weights - inverse[:, :, own] @ shift
+            yield self._held_out(columns, without, held_weights - held_inverse[:, :, own] @ shift)
 
     def _weights(self, columns: Ints) -> Floats:
         fitting = self.moments.fitting
         return np.linalg.solve(_block(fitting, columns), fitting[:, columns, -self.targets :])
 
-    def _held_out(self, columns: Ints, weights: Floats, block: Floats | None = None) -> Floats:
+    def _held_out(self, columns: Ints, weights: Floats, held_times_weights: Floats | None = None) -> Floats:
+        checkpoint()
         held, last = self.moments.held, slice(-self.targets, None)
-        block = held[:, columns[:, None], columns] if block is None else block
-        change = weights * (block @ weights - 2 * held[:, columns, last])
+        if held_times_weights is None:
+            held_times_weights = held[:, columns[:, None], columns] @ weights
+        change = weights * (held_times_weights - 2 * held[:, columns, last])
         return np.asarray(
             np.maximum(np.trace(held[:, last, last], axis1=1, axis2=2) + change.sum(axis=(1, 2)), 0)
         )
+
+
+def _by_fold(operation: Callable[..., Floats], *stacks: Floats) -> Floats:
+    """On a wide table one fold is as much as can be done between two chances to stop."""
+    done = []
+    for matrices in zip(*stacks, strict=True):
+        checkpoint()
+        done.append(operation(*matrices))
+    return np.array(done)
 
 
 def _block(moments: Floats, columns: Ints) -> Floats:

@@ -14,6 +14,7 @@ from ..models.linear import spread
 from ..models.logistic import fit_logistic
 from ..models.moments import fold_moments
 from ..models.penalised import fit_penalised
+from ..progress import checkpoint
 from ..spec import Spec
 from ..training import response
 from .candidates import search_rows
@@ -53,6 +54,7 @@ def _ridge_errors(trial: _Trial) -> Floats:
     moments, width = fold_moments(np.column_stack([trial.X, trial.Y]), trial.folds), trial.X.shape[1]
     errors = np.zeros(len(ALPHAS))
     for fitting, held in zip(moments.fitting, moments.held, strict=True):
+        checkpoint()
         values, vectors = np.linalg.eigh(fitting[:width, :width])
         along = vectors.T @ fitting[:width, width:]
         for at, alpha in enumerate(ALPHAS):
@@ -94,7 +96,8 @@ def promising_products(problem: Problem, spec: Spec, most: int) -> tuple[tuple[s
         if isinstance(encoder, Quantity)
     }
     weightiest = sorted(weight, key=lambda encoder: -weight[encoder])[:FEATURES_FOR_PRODUCTS]
-    products = [Product(left, right) for left, right in combinations(weightiest, 2)]
+    taken = set(map(frozenset, spec.products))
+    products = [Product(a, b) for a, b in combinations(weightiest, 2) if {a.name, b.name} not in taken]
     if not products or most < 1:
         return ()
     P = Encoding(tuple(products)).matrix(problem.table, trial.rows)

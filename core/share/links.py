@@ -3,7 +3,6 @@
 import base64
 import zlib
 
-from ..data.table import Source
 from ..notes import InputError
 from ..spec import Spec
 from .document import MOST_BYTES, damaged, read_document, write_document
@@ -11,8 +10,8 @@ from .document import MOST_BYTES, damaged, read_document, write_document
 DIGEST_LENGTH = 12
 
 
-def encode_link(source: Source, spec: Spec) -> str:
-    document = write_document(spec, data=source.bundled, digest=source.digest[:DIGEST_LENGTH])
+def encode_link(bundled: str | None, digest: str, spec: Spec) -> str:
+    document = write_document(spec, data=bundled, digest=digest[:DIGEST_LENGTH])
     return base64.urlsafe_b64encode(zlib.compress(document, 9)).decode().rstrip("=")
 
 
@@ -35,8 +34,8 @@ def decode_link(token: str) -> tuple[Spec, str | None, str]:
     return spec, name, digest
 
 
-def require_same_data(source: Source, digest: str) -> None:
-    if source.digest[:DIGEST_LENGTH] != digest:
+def require_same_data(digest: str, in_link: str) -> None:
+    if digest[:DIGEST_LENGTH] != in_link:
         raise InputError(
             "The data here is not the data that this link was made from, so the numbers would differ."
         )

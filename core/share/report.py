@@ -10,7 +10,7 @@ from ..charts import boundary, classification, coefficients, regression
 from ..charts.canvas import PART_COLOURS, Figure, as_html, plotly_script
 from ..evaluate.cases import held_at, plane_features
 from ..evaluate.cross_check import CrossCheck
-from ..evaluate.headline import equation, headline, looks_verdict
+from ..evaluate.headline import equation, headline, looks_verdict, title
 from ..notes import Note
 from .results import choices, readable_terms
 
@@ -23,16 +23,15 @@ def report(analysis: Analysis, check: CrossCheck, notes: Iterable[Note]) -> str:
     )
     revealed = "test" in analysis.open_parts
     return template.render(
-        target=analysis.spec.target,
+        title=title(analysis.spec),
+        lead=analysis.lead,
         data=analysis.table.name,
         credit=analysis.table.credit,
         headline=headline(analysis),
-        test=looks_verdict(analysis.spec.view.test_looks)
-        if revealed
-        else "No test score is shown: it is sealed.",
+        test=looks_verdict(analysis) if revealed else "No test score is shown: it is sealed.",
         colours=PART_COLOURS,
         choices=choices(analysis),
-        charts={title: as_html(chart) for title, chart in _charts(analysis).items()},
+        charts={name: as_html(chart) for name, chart in _charts(analysis).items()},
         equation=equation(analysis),
         terms=readable_terms(analysis),
         check=check,
@@ -51,6 +50,6 @@ def _charts(analysis: Analysis) -> dict[str, Figure]:
             charts["Sigmoid"] = classification.sigmoid(analysis, None)
         charts["Confusion matrix"] = classification.confusion(analysis)
         if len(names := plane_features(analysis)) >= 2:
-            title = f"Decision boundary. {held_at(analysis, *names[:2])}".strip(". ")
-            charts[title] = boundary.boundary(analysis, (names[0], names[1]))
+            name = f"Decision boundary. {held_at(analysis, *names[:2])}".strip(". ")
+            charts[name] = boundary.boundary(analysis, (names[0], names[1]))
     return charts | {"Standardised effects": coefficients.effects(analysis)}

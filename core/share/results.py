@@ -12,7 +12,7 @@ from ..data.table import Column, Table
 from ..evaluate.cross_check import CrossCheck
 from ..notes import Note
 from ..spec import MODEL_TITLES, Spec
-from ..words import count, listed, number
+from ..words import count, listed, number, ratio
 
 
 def plain(value: Any) -> Any:
@@ -101,14 +101,30 @@ def readable_terms(analysis: Analysis) -> pd.DataFrame:
         terms = terms.assign(
             p_value=["<0.0001" if p < 1e-4 else float(np.round(p, 4)) for p in terms["p_value"]]
         )
-    return as_text(terms).rename(columns=titles)
+    if "odds_ratio" in terms:
+        terms = _with_readable_odds(analysis, terms)
+    return as_text(terms).rename(columns=titles | {"step": "Odds per"})
+
+
+def _with_readable_odds(analysis: Analysis, terms: pd.DataFrame) -> pd.DataFrame:
+    """One dollar more changes no odds visibly, so each ratio is for a round step near the term's SD."""
+    spread = (analysis.terms["standardised"] / analysis.terms["estimate"]).to_numpy()
+    is_dummy = terms["term"].isin([term.name for term in analysis.model.encoding.terms if term.unit_scale])
+    with np.errstate(all="ignore"):
+        step = np.where(is_dummy | ~(spread > 0), 1.0, 10 ** np.floor(np.log10(spread) + 0.5))
+    odds = {key: terms[key] ** step for key in ("odds_ratio", "odds_lower", "odds_upper") if key in terms}
+    terms = terms.assign(**{key: [ratio(value) for value in column] for key, column in odds.items()})
+    if (step != 1).any():
+        steps = np.where(np.isnan(spread), "", [f"+{number(size)}" for size in step])
+        terms.insert(terms.columns.get_loc("odds_ratio"), "step", steps)
+    return terms
 
 
 def nickname(spec: Spec) -> str:
     """A model in a few words."""
     shaped = sum(shape.column in spec.chosen for shape in spec.shapes)
     extras = [
-        "log target" if spec.log_target and not spec.classifies else "",
+        "log target" if spec.fits_log else "",
         f"{shaped} reshaped" if shaped else "",
         count(len(spec.products), "product") if spec.products else "",
         "location" if spec.location else "",

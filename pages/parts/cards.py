@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.data.split import Part
-from core.evaluate.headline import FAIR_LOOKS, Card, headline, looks_verdict
+from core.evaluate.headline import Card, headline, is_fair, looks_verdict
 from core.words import UNDEFINED
 
 from . import state
@@ -21,7 +21,7 @@ def draw(analysis: Analysis) -> None:
     )
     for card in top.cards:
         with grid.container(border=True, key=f"card {card.metric.key}", gap=None, height="stretch"):
-            _card(card, analysis.open_parts[-1], narrow)
+            _card(card, analysis.lead, narrow)
     st.markdown(literal(top.sentence))
 
 
@@ -30,7 +30,8 @@ def _card(card: Card, lead: Part, narrow: bool) -> None:
     why = f" Where it is undefined, {card.why_undefined}." if card.why_undefined else ""
     lead_name = f":{_COLOURS[lead]}[{lead}]"
     label = card.metric.title if narrow else f"{card.metric.title} · {lead_name}"
-    st.metric(label, literal(card.values[lead]), help=card.metric.help + why)
+    baseline_rows = f" The baseline is scored on the {lead} rows."
+    st.metric(label, literal(card.values[lead]), help=card.metric.help + baseline_rows + why)
     others = [
         f":{_COLOURS[part]}[{part} **{literal(value)}**]"
         for part, value in card.values.items()
@@ -64,4 +65,4 @@ def seal(analysis: Analysis) -> None:
 def looks(analysis: Analysis) -> None:
     view = analysis.spec.view
     if view.reveal_test and len(analysis.rows("test")):
-        (st.success if view.test_looks <= FAIR_LOOKS else st.warning)(looks_verdict(view.test_looks))
+        (st.success if is_fair(view) else st.warning)(looks_verdict(analysis))

@@ -26,7 +26,7 @@ def draw(analysis: Analysis) -> Case:
 
 def _field(column: Column, typical: float) -> float:
     label, about = literal(column.title), literal(column.about or "It starts at a typical value.")
-    key = f"case {state.work().source.digest[:8]} {column.kind} {column.name}"
+    key = f"case {state.work().id} {column.kind} {column.name}"
     if column.levels is not None:
         level = st.selectbox(label, column.levels, int(typical), key=key, help=about, persist_state="session")
         return float(column.levels.index(level)) if level in column.levels else -1.0

@@ -31,8 +31,8 @@ def sigmoid() -> None:
             "Against", quantities, "sigmoid x", about, index=None, placeholder="the model's score"
         )
         which = focus(analysis)
-        as_logit = st.toggle(
-            "Logit scale", key="logit", help="On the scale of log odds the sigmoid is a straight line."
+        as_logit = display.switch(
+            "Logit scale", "logit", "On the scale of log odds the sigmoid is a straight line."
         )
     held = held_at(analysis, feature) if feature else ""
     about = (
@@ -88,8 +88,8 @@ def decision_boundary() -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         pair = _two_features(names)
-        solid = len(names) > 2 and st.toggle(
-            "3-D", key="solid", help="Three features, with the boundary as a plane."
+        solid = len(names) > 2 and display.switch(
+            "3-D", "solid", "Three features, with the boundary as a plane."
         )
         if solid:
             third = display.choose(
@@ -102,13 +102,13 @@ def decision_boundary() -> None:
         contours = (
             not solid
             and analysis.model.has_probabilities
-            and st.toggle("Probability contours", key="contours", help="Lines of equal probability.")
+            and display.switch("Probability contours", "contours", "Lines of equal probability.")
         )
         if len(analysis.spec.inputs) > 2:
             about = "Refits with only these features, so that the chart shows the whole model."
-            state.action(
-                "Fit on just these two", lambda spec: spec.with_features(pair).but(location=None), help=about
-            )
+            work = state.work()
+            two = work.spec.with_features(pair).but(location=None).with_view(reveal_test=False)
+            state.button("Fit on just these two", work.adopt, two, "fit on just two features", help=about)
     if solid:
         display.chart(
             boundary.boundary_3d(analysis, (*pair, third)),

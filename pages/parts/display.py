@@ -3,14 +3,12 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
 from core.charts.canvas import Figure
-from core.evaluate.comparison import Progress
 from core.notes import InputError, Note
 from core.words import count
 
@@ -33,13 +31,8 @@ def literal(text: object) -> str:
 
 def problem(error: InputError, key: str = "problem") -> None:
     st.error(literal(error), icon=":material/error:")
-    with st.container(horizontal=True):
-        if error.fix:
-            state.action(error.fix.label, error.fix.apply, type="primary", key=f"{key} fix")
-        if previous := state.work().previous:
-            state.action(
-                "Undo the last change", lambda _: previous, key=f"{key} undo", icon=":material/undo:"
-            )
+    if error.fix:
+        state.action(error.fix.label, error.fix.apply, type="primary", key=f"{key} fix")
 
 
 def bad_link(error: InputError) -> None:
@@ -140,13 +133,17 @@ def drawer(
 
 def choose(label: str, options: Sequence[Any], key: str, about: str, **more: Any) -> Any:
     """A choice about what to look at, which is not part of the Spec."""
-    return st.selectbox(label, options, key=key, help=about, **{"width": 280, **more})
+    return st.selectbox(
+        label, options, key=key, help=about, persist_state="session", **{"width": 280, **more}
+    )
 
 
-@contextmanager
-def progress() -> Iterator[Progress]:
-    slot = st.empty()
-    try:
-        yield lambda share, doing: slot.progress(share, doing)
-    finally:
-        slot.empty()
+def switch(label: str, key: str, about: str, on: bool = False) -> bool:
+    """Like `choose`, it keeps its value while another tab or page is open."""
+    return st.toggle(label, on, key=key, help=about, persist_state="session")
+
+
+def pick(label: str, options: Sequence[Any], key: str, about: str) -> Any:
+    return st.segmented_control(
+        label, options, default=options[0], required=True, key=key, help=about, persist_state="session"
+    )

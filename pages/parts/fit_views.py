@@ -9,7 +9,7 @@ from core.evaluate.cases import held_at
 from core.evaluate.cross_check import cross_check
 from core.evaluate.headline import STATISTIC_TITLES, equation
 from core.share.results import as_text, readable_terms
-from core.words import number
+from core.words import count, number
 
 from . import display, state
 
@@ -41,8 +41,8 @@ def fitted_line() -> None:
         name = display.choose(
             "Over the feature", inputs, "line feature", "The feature on the horizontal axis."
         )
-        plane = has_plane and st.toggle(
-            "Plane in 3-D", True, key="plane", help="Both features at once. Drag to turn it."
+        plane = has_plane and display.switch(
+            "Plane in 3-D", "plane", "Both features at once. Drag to turn it.", on=True
         )
     if plane:
         display.chart(regression.fitted_plane(analysis), "Fitted plane")
@@ -58,6 +58,9 @@ def _coefficient_view(analysis: Analysis) -> tuple[str, pd.DataFrame, dict[str, 
 def weights() -> None:
     spec = state.spec()
     formula, terms, statistics = state.derived(_coefficient_view)
+    scale = f" They describe log({spec.target})." * spec.fits_log
+    trained = count(len(state.analysis().rows("train")), "training row")
+    st.caption(display.literal(f"The estimates, statistics and chart here are from the {trained}.{scale}"))
     st.code(formula, language=None, wrap_lines=True)
     if spec.model == "least-squares":
         about = "Standard errors that stay right when some rows are noisier than others."
@@ -85,7 +88,7 @@ def penalty() -> None:
         display.chart(
             state.derived(coefficients.weight_paths),
             "Coefficient path",
-            "A stronger penalty pulls the weights to zero.",
+            "Fitted on the training rows. A stronger penalty pulls the weights to zero.",
         )
     with next(cells):
         display.chart(
@@ -98,7 +101,7 @@ def penalty() -> None:
 def second_opinion() -> None:
     with st.spinner("Fitting the same model with statsmodels"):
         check = state.derived(cross_check, False)
-        if check.sampled and st.toggle("Run it on every row", key="full check", help="It can take a while."):
+        if check.sampled and display.switch("Run it on every row", "full check", "It can take a while."):
             check = state.derived(cross_check, True)
     alert = {"agrees": st.success, "differs": st.error, "not comparable": st.info}[check.verdict]
     alert(display.literal(check.explanation), title=check.verdict.capitalize())

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from core.data.places import coordinates, may_be_coordinate
 from core.data.table import Table
-from core.search.auto import coordinates
 from core.spec import MOST_CENTRES, MOST_DEGREE, MOST_PRODUCTS, Location, Shape, Spec
 
 from . import display, model_controls, state
@@ -138,19 +138,17 @@ def _products(spec: Spec, _table: Table) -> None:
 
 
 def _location(spec: Spec, table: Table) -> None:
-    numeric = [
-        name for name, column in table.columns.items() if column.kind == "numeric" and name != spec.target
-    ]
-    if len(numeric) < 2 and not spec.location:
-        st.caption("It needs a latitude and a longitude.")
+    free = [column for name, column in table.columns.items() if name != spec.target]
+    numeric = [column.name for column in free if may_be_coordinate(column)]
+    named = coordinates(table)
+    if spec.location is None and not (named and spec.target not in named):
+        _choose_coordinates(numeric)
         return
     state.bind(
         st.toggle,
         "Smooth location effect",
         spec.location is not None,
-        lambda old, on: old.but(
-            location=Location(*(coordinates(table) or (numeric[0], numeric[1]))) if on else None
-        ),
+        lambda old, on: old.but(location=Location(*named) if on and named else None),
         "location",
         help="A surface over latitude and longitude, made of Gaussian bumps.",
     )
@@ -172,4 +170,19 @@ def _location(spec: Spec, table: Table) -> None:
         min_value=2,
         max_value=MOST_CENTRES,
         help="More bumps give more detail. Use ridge with many.",
+    )
+
+
+def _choose_coordinates(names: list[str]) -> None:
+    """No columns are named like a latitude and a longitude, so none are assumed to be."""
+    st.caption("It needs a latitude and a longitude.")
+    if len(names) < 2:
+        return
+    north = display.choose("Latitude", names, "north", "Degrees north.", index=None, width="stretch")
+    others = [name for name in names if name != north]
+    east = display.choose("Longitude", others, "east", "Degrees east.", index=None, width="stretch")
+    state.action(
+        "Add the location effect",
+        lambda old: old.but(location=Location(north, east)),
+        disabled=not (north and east),
     )

@@ -1,74 +1,41 @@
 """The analysis, on every page: the data, the target, the features and the split."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from core.data.catalog import catalog
-from core.data.split import splitting_columns
+from core.data.split import PARTS, splitting_columns
 from core.data.table import Table
 from core.notes import InputError
 from core.search.proposal import with_target
-from core.settings import settings
 from core.spec import MOST_SEED, Spec, Split, SplitMethod
-from core.words import count
+from core.words import count, quoted
 
-from . import reading, state
+from . import data_controls, state
 from .display import drawer, literal
-from .visit import open_bundled
 
-UPLOAD = "(upload)"
 _METHODS: dict[SplitMethod, str] = {
     "random": "At random",
     "time": "By time: earliest rows train",
     "group": "By group: a group stays together",
     "column": "As a column says",
 }
+_NEEDS = {
+    "time": "It needs dates, or numbers such as years. Make a column a date on the Data page.",
+    "column": "It needs one that holds train, validation or test.",
+}
 
 
 def draw() -> None:
-    _data()
-    table = state.work().typed_table()
+    data_controls.draw()
+    try:
+        table = state.work().typed_table()
+    except InputError:
+        return  # the file is not at hand, and the page says why
     _columns(table)
     _split(table)
-
-
-def refusal() -> None:
-    refused = state.visit().refusal
-    if refused is None:
-        return
-    st.error(literal(refused.message), icon=":material/error:", title="Nothing was changed")
-    if source := refused.source:
-        retry = partial(state.visit().take_upload, source)
-        view = partial(reading.controls, refused.reading, None, retry, "refused")
-        drawer(st.expander, "Read the file another way", "retry", view)
-
-
-def _data() -> None:
-    visit = state.visit()
-    titles = {name: dataset.title for name, dataset in catalog().datasets.items()}
-    if visit.upload:
-        titles[UPLOAD] = visit.upload.source.name
-
-    def switch(name: str) -> None:
-        visit.switch_to(visit.upload if name == UPLOAD and visit.upload else open_bundled(name))
-
-    about = "A bundled data set, or the file that you uploaded."
-    current = visit.work.source.bundled or UPLOAD
-    # The key changes with the upload, because a browser keeps showing an option's old label.
-    key = f"data {visit.uploads_taken}"
-    state.mirror(
-        st.selectbox, "Data", current, switch, key, options=list(titles), format_func=titles.get, help=about
-    )
-    st.file_uploader(
-        "Or upload your own",
-        key=state.upload_key(),
-        on_change=state.take_upload,
-        max_upload_size=max(1, round(settings().max_upload_mb)),
-        help="CSV or other text, Excel, .ods, Parquet, a zip or gzip of one, or a saved .fitboard file. "
-        "It stays in memory, private to you, unless you share it.",
-    )
 
 
 def _columns(table: Table) -> None:
@@ -108,10 +75,7 @@ def _with_shares(spec: Spec, ends: tuple[int, int]) -> Spec:
 def _with_method(table: Table, spec: Spec, method: SplitMethod) -> Spec:
     columns = _split_columns(table, spec, method)
     if method != "random" and not columns:
-        raise InputError(
-            "No column suits that split."
-            + (" It needs one that holds train, validation or test." if method == "column" else "")
-        )
+        raise InputError(f"No column suits that split. {_NEEDS.get(method, '')}")
     return _by_column(_with_split(spec, method=method, column=columns[0] if columns else None))
 
 
@@ -139,7 +103,7 @@ def _split(table: Table) -> None:
         disabled=split.method == "column",
         help="Train is left of the first handle, validation between the two, and test on the right.",
     )
-    st.caption(_shares_in_words(split))
+    st.caption(_split_in_words(split))
     view = partial(_seed_and_method, table)
     drawer(st.popover, "Seed and method", "split settings", view, icon=":material/casino:", width="stretch")
     st.caption(literal(f"{count(len(table), 'row')}, {count(len(table.columns), 'column')}. {table.credit}"))
@@ -181,9 +145,14 @@ def _seed_and_method(table: Table) -> None:
         )
 
 
-def _shares_in_words(split: Split) -> str:
-    if split.method == "column":
-        return "Each row's part is given by a column."
+def _split_in_words(split: Split) -> str:
+    """The shares that the rows really fell into, which ties and groups can move far from those asked for."""
+    shares = [split.train, split.validation, split.test]
+    with suppress(InputError):
+        sizes = [len(state.work().problem().parts[part]) for part in PARTS]
+        shares = [round(100 * size / sum(sizes)) for size in sizes]
+    how = {"random": "at random", "time": "by time, on", "group": "by groups of", "column": "as given by"}
     return (
-        f":blue[train {split.train}%] · :orange[validation {split.validation}%] · :green[test {split.test}%]"
+        f":blue[train {shares[0]}%] · :orange[validation {shares[1]}%] · :green[test {shares[2]}%]  \n"
+        f"Split {how[split.method]} {literal(quoted(split.column)) if split.column else ''}"
     )

@@ -15,16 +15,6 @@ from tests.services import DIRECT, dashboard, free_port, program, running, s3_se
 HOUSES = houses().to_csv(index=False).encode()
 
 
-def test_a_share_outlives_a_killed_server(visit, tmp_path):
-    settings, port = {"FITBOARD_STORE": str(tmp_path)}, free_port()
-    with dashboard(settings, port) as url:
-        sender = visit(url).upload("houses.csv", HOUSES).features("area")
-        score, link = sender.card("rmse").inner_text(), sender.share()
-        sender.page.close()
-    with dashboard(settings, port):
-        expect(visit(link).card("rmse")).to_have_text(score)
-
-
 def nginx_configuration(folder, port, replicas):
     """The documented file, with this test's ports and users."""
     site = (ROOT / "deploy" / "nginx.conf").read_text()
@@ -46,7 +36,7 @@ def nginx_configuration(folder, port, replicas):
     return str(folder / "nginx.conf")
 
 
-def test_a_share_from_one_replica_opens_on_another_behind_nginx_with_s3(visit, tmp_path):
+def test_work_and_shares_move_between_replicas_behind_nginx_with_s3(visit, tmp_path):
     nginx, port, replicas = program("nginx"), free_port(), (free_port(), free_port())
     login = {"http_credentials": {"username": "sender", "password": "secret"}}
     url = f"http://127.0.0.1:{port}/fitboard/"
@@ -72,7 +62,7 @@ def test_a_share_from_one_replica_opens_on_another_behind_nginx_with_s3(visit, t
             )
             sender = visit(url, **login).upload("houses.csv", HOUSES).features("area")
             score, link = sender.card("rmse").inner_text(), sender.share()
-            sender.page.close()
+            sender.settle()
         assert link.startswith(url + "?share=")
         with dashboard(settings, replicas[1]):
             recipient = visit(link, **login)
@@ -81,6 +71,9 @@ def test_a_share_from_one_replica_opens_on_another_behind_nginx_with_s3(visit, t
                 "button", name="Share"
             ).first.click()
             recipient.sees("which is the limit")
+            sender.press("Delete this share").sees("The share is deleted")
+            visit(link, **login).sees("no such share")
+            expect(sender.go("Fit").reload().card("rmse")).to_have_text(score)
 
 
 def test_two_visitors_with_files_of_one_name_never_see_each_others(server, visit):

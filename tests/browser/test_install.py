@@ -28,7 +28,7 @@ def test_fits_a_model_and_serves_a_deep_link_on_a_cold_server(visit, tmp_path):
     done = subprocess.run([*command, *fit], cwd=folder, capture_output=True, check=True)
     assert json.loads(done.stdout)["cross_check"]["verdict"] == "agrees"
 
-    with dashboard({}, command=command, cwd=folder) as url:
+    with dashboard({"FITBOARD_STORE": str(tmp_path / "store")}, command=command, cwd=folder) as url:
         visitor = visit(url + "data").sees("1,758").sees("Seed and method")
         visitor.go("Fit").drew("Residuals against fitted")
         expect(visitor.card("rmse")).to_contain_text("$")

@@ -11,11 +11,16 @@ IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
 class Visitor:
     def __init__(self, page, url):
         self.page, self.requests = page, []
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(30_000)
         page.on("request", lambda request: self.requests.append(request.url))
         page.goto(url)
         page.locator("h1, [data-testid=stAlert]").first.wait_for()
         self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.page.locator("h1, [data-testid=stAlert]").first.wait_for()
+        return self.settle()
 
     def settle(self):
         """Idle twice running, because a rerun takes a moment to start."""
@@ -42,6 +47,10 @@ class Visitor:
         self.page.get_by_role("tab", name=name).click()
         expect(self.settle().page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
         return self
+
+    @property
+    def data(self):
+        return self.page.locator("[class*='st-key-data-'] input").first
 
     def tabs(self):
         return self.page.get_by_role("tab").all_inner_texts()
@@ -74,7 +83,7 @@ class Visitor:
         file = {"name": name, "mimeType": "text/csv", "buffer": content}
         self.page.get_by_test_id(where).locator("input[type=file]").set_input_files(file)
         if where == "stSidebar":
-            expect(self.page.locator("[class*='st-key-data-'] input").first).to_have_value(name)
+            expect(self.data).to_have_value(name)
         return self.settle()
 
     def download(self, name):

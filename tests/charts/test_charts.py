@@ -121,7 +121,7 @@ def test_a_chart_stops_growing_with_the_rows_and_keeps_the_extremes():
     assert max(np.max(trace["y"]) for trace in figure.data) == max(
         large.residuals(part).max() for part in large.open_parts
     )
-    assert "of 64,000 rows" in figure.layout.annotations[0].text
+    assert "of 64,000 training and validation rows" in figure.layout.annotations[0].text
 
 
 def test_a_row_of_leverage_one_breaks_no_chart():

@@ -7,17 +7,22 @@ from streamlit.testing.v1 import AppTest
 
 from core.data.catalog import bundled_source, catalog
 from core.share.links import encode_link
+from core.workspace.opening import address
 from tests.helpers import ROOT
 
 PAGES = ["data", "fit", "features", "compare", "diagnose", "predict", "learn", "share"]
-DRAWERS = ["settings", "split settings", "interval settings", "reading", "retry"]
+DRAWERS = ["settings", "split settings", "interval settings", "reading", "retry", "your data"]
 
 
 class Dashboard:
     def __init__(self, data=None, query=None, **changes):
         self.app = AppTest.from_file(ROOT / "tests" / "entry.py", default_timeout=300)
         if data:
-            query = {"s": encode_link(bundled_source(data), catalog().datasets[data].spec.but(**changes))}
+            query = {
+                "s": encode_link(
+                    data, bundled_source(data).digest, catalog().datasets[data].spec.but(**changes)
+                )
+            }
         self.app.query_params.update(query or {})
         self.page, self.tab = "fit", None
         self.run()
@@ -41,8 +46,25 @@ class Dashboard:
         return self.run()
 
     def press(self, label):
-        next(button for button in self.app.button if button.label.startswith(label)).click()
+        next(
+            button
+            for button in self.app.button
+            if plain(button.label).removeprefix(":small[").startswith(label)
+        ).click()
         return self.run()
+
+    def open(self, data_id):
+        self.app.sidebar.selectbox[0].set_value(data_id)
+        return self.run()
+
+    @property
+    def address(self):
+        return address(self.work)
+
+    @property
+    def text(self):
+        kinds = ("title", "markdown", "caption", "text", "code")
+        return " ".join(plain(element.value) for kind in kinds for element in getattr(self.app, kind))
 
     def upload(self, name, content):
         self.app.sidebar.file_uploader[0].set_value((name, content, "text/csv"))

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -56,7 +57,11 @@ def touch_something(board, rng):
     widgets = [
         (kind, widget) for kind in kinds for widget in getattr(app.main if rng.random() < 0.75 else app, kind)
     ]
-    widgets = [(kind, w) for kind, w in widgets if not w.disabled and not (w.key or "").startswith("data ")]
+    widgets = [
+        (kind, w)
+        for kind, w in widgets
+        if not w.disabled and not re.match("data |remove data|Forget", w.key or w.label)
+    ]
     if not widgets:
         return None
     kind, widget = rng.choice(widgets)

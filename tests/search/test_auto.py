@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from core.analysis import analyse
+from core.choices import taken_back
 from core.data.problem import pose
 from core.search.auto import build_best
 from core.search.candidates import candidate_names, gather, rank_features
@@ -33,14 +34,14 @@ def town(seed, rows=900):
 
 def test_finds_the_log_the_curve_the_code_and_the_place_and_each_can_be_undone():
     table = table_of(town(0))
-    built = build_best(table, Spec(target="price"))
+    built = build_best(table, start := Spec(target="price", features=("size",)))
     spec = built.spec
     assert spec.log_target and spec.shape("size").log and spec.location
     assert spec.shape("age").curve == "spline"
     assert [(kind.column, kind.kind) for kind in spec.kinds] == [("zip", "nominal")]
     assert analyse(table, spec).residuals("validation").std() < 0.125
-    undone = reduce(lambda spec, choice: choice.undo(spec), built.choices, spec)
-    pd.testing.assert_frame_equal(analyse(table, undone).terms, analyse(table, Spec(target="price")).terms)
+    undone = reduce(lambda spec, choice: taken_back(choice.edits, spec), built.choices, spec)
+    pd.testing.assert_frame_equal(analyse(table, undone).terms, analyse(table, start).terms)
 
 
 def test_a_class_target_gets_penalised_logistic_regression():

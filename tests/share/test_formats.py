@@ -14,10 +14,19 @@ from core.data.table import Source
 from core.notes import InputError
 from core.share import links, saved
 from core.spec import Reading, Spec, View
-from pages.parts.visit import open_address, open_upload
+from core.workspace import opening
+from core.workspace.workspace import Workspace
 from tests.helpers import FIXTURES, houses, said
 
 SOURCE = Source("houses.csv", houses().to_csv(index=False).encode())
+
+
+def open_address(token):
+    return opening.open_address(Workspace(), {"s": token})
+
+
+def open_upload(source):
+    return opening.open_upload(Workspace(), source, Reading())
 
 
 def token_of(document):
@@ -26,23 +35,27 @@ def token_of(document):
 
 def test_version_1_links_open_with_the_same_numbers():
     for link in json.loads((FIXTURES / "version-1-links.json").read_text(encoding="utf-8")):
-        work = open_address(link["s"], None)
+        work = open_address(link["s"])
         assert len(link["results"]) >= 8
         assert saved.drift_notes(link["results"], work.analysis()) == []
 
 
 def test_a_version_1_file_opens_with_the_same_numbers():
     content = (FIXTURES / "version-1.fitboard").read_bytes()
-    work = open_upload(Source("renamed.zip", content), Reading())
+    work = open_upload(Source("renamed.zip", content))
     assert saved.headline_results(work.analysis()) == pytest.approx(
         saved.open_saved(content).results, rel=1e-6
     )
-    assert (work.opening_notes, work.source.name, work.spec.view.reveal_test) == ((), "häuser.csv", True)
+    assert (work.data.drift_notes, work.data.file.name, work.spec.view.reveal_test) == (
+        [],
+        "häuser.csv",
+        True,
+    )
 
 
 def test_no_damage_gives_a_different_analysis():
     spec = catalog().datasets["ames"].spec
-    token = links.encode_link(bundled_source("ames"), spec)
+    token = links.encode_link("ames", bundled_source("ames").digest, spec)
     assert links.decode_link(token)[:2] == (spec, "ames")
     for at in range(len(token) - 1):
         for broken in (token[:at], token[:at] + ("A" if token[at] != "A" else "B") + token[at + 1 :]):
@@ -76,9 +89,9 @@ def test_a_link_that_cannot_be_honoured_is_refused(change, cause):
         "digest": bundled_source("sacramento").digest[:12],
         "spec": {"target": "price"},
     }
-    assert open_address(token_of(good), None).spec.target == "price"
+    assert open_address(token_of(good)).spec.target == "price"
     with pytest.raises(InputError, match=cause):
-        open_address(token_of(good | change), None)
+        open_address(token_of(good | change))
 
 
 def saved_houses(**choices):
@@ -97,9 +110,9 @@ def test_opening_says_so_if_the_numbers_differ():
     with zipfile.ZipFile(edited, "w") as archive:
         archive.writestr("analysis.json", zipfile.ZipFile(io.BytesIO(saved_houses())).read("analysis.json"))
         archive.writestr("data", houses(seed=1).to_csv(index=False))
-    assert "differ" in said(open_upload(Source("a.fitboard", edited.getvalue()), Reading()).opening_notes)
+    assert "differ" in said(open_upload(Source("a.fitboard", edited.getvalue())).data.drift_notes)
 
 
 def test_a_file_cut_short_is_damaged():
     with pytest.raises(InputError, match="damaged"):
-        open_upload(Source("a.fitboard", saved_houses()[:900]), Reading())
+        open_upload(Source("a.fitboard", saved_houses()[:900]))

@@ -1,11 +1,15 @@
+import os
+import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import fsspec
 import pytest
 
 from core.notes import InputError
-from core.share import store
-from tests.services import s3_server
+from core.share import storage, store
+from core.share.storage import hosts_storage
+from tests.services import s3_server, s3_settings
 
 pytestmark = pytest.mark.xdist_group("store")
 
@@ -29,8 +33,8 @@ def backend(request, monkeypatch, tmp_path):
 
 
 def stored_names():
-    with store._store() as (files, root):
-        return files.find(root)
+    files, root = fsspec.url_to_fs(hosts_storage().url, use_listings_cache=False)
+    return files.find(root)
 
 
 def test_the_sharer_can_delete_and_a_recipient_cannot(backend):
@@ -90,3 +94,45 @@ def test_a_store_that_is_down_is_said_to_be(monkeypatch):
         share = store.put(b"content", "ann")
     with pytest.raises(InputError, match="cannot be reached"):
         store.get(share.id)
+
+
+def test_a_mistyped_bucket_is_not_a_missing_share(s3, monkeypatch):
+    use(monkeypatch, s3 | {"FITBOARD_STORE": "s3://sharez/fitboard"})
+    with pytest.raises(InputError, match="cannot be reached"):
+        store.get("0" * 32)
+
+
+def test_a_stalled_server_is_tried_once_and_visitors_do_not_queue(monkeypatch):
+    """It listens and never answers. Both visitors' requests must arrive while neither has been given up."""
+    monkeypatch.setitem(storage._S3, "read_timeout", 3)
+    with socket.create_server(("127.0.0.1", 0)) as stalled, ThreadPoolExecutor(2) as pool:
+        use(monkeypatch, s3_settings(stalled.getsockname()[1]) | {"AWS_MAX_ATTEMPTS": "9"})
+        tries = [pool.submit(store.put, b"content", name) for name in ("ann", "bob")]
+        stalled.settimeout(60)
+        connections = [stalled.accept()[0] for _ in tries]
+        assert not any(one.done() for one in tries)
+        assert all("cannot be reached" in str(one.exception()) for one in tries)
+        stalled.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            stalled.accept()
+        for connection in connections:
+            connection.close()
+
+
+def test_a_killed_write_uses_no_quota_and_is_cleared_away(monkeypatch, tmp_path):
+    monkeypatch.setenv("FITBOARD_SHARES_PER_VISITOR", "1")
+    store.put(b"content", "ann")
+    (whole,) = (tmp_path / "store").iterdir()
+    half = whole.rename(whole.with_suffix(".part"))
+    share = store.put(b"content", "ann")
+    os.utime(half, (0, 0))
+    store.delete(share.delete_key)
+    assert stored_names() == []
+
+
+def test_shares_made_at_the_same_moment_do_not_pass_the_limit(monkeypatch):
+    monkeypatch.setenv("FITBOARD_SHARES_PER_VISITOR", "2")
+    with ThreadPoolExecutor(8) as pool:
+        for _ in range(8):
+            pool.submit(store.put, b"content", "ann")
+    assert len(stored_names()) <= 2

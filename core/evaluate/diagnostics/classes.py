@@ -46,7 +46,7 @@ def calibration(analysis: Analysis) -> Check:
     chance = float(
         np.mean([np.sqrt((promised[rows] * (1 - promised[rows])).sum()) / len(rows) for rows in bins])
     )
-    said = f"Probabilities are off from the observed rates by {100 * gap:.1f} points on average."
+    said = f"Probabilities are off from the {part} rows' rates by {100 * gap:.1f} points on average."
     if gap < max(MISCALIBRATED, 1.8 * chance):
         return Check(
             "Calibration", f"{100 * gap:.1f} points", f"{said} That is small, or within chance.", False

@@ -62,17 +62,20 @@ def influential(analysis: Analysis) -> Check:
         said.append(
             f"Row {listed(alone + 1)} has leverage 1: a term rests on it alone, so nothing checks that term."
         )
-    fix = leave_rows_out(strong.tolist()) if len(strong) else None
+    fix = leave_rows_out(analysis.spec, strong.tolist()) if len(strong) else None
     return Check(
         "Influential rows", figure, " ".join(said) or "No single row moves the fit much.", bool(said), fix
     )
 
 
-def leave_rows_out(rows: list[int]) -> Fix:
-    def apply(spec: Spec) -> Spec:
-        return spec.but(left_out=tuple(sorted(list(dict.fromkeys([*spec.left_out, *rows]))[:MOST_LEFT_OUT])))
-
-    return Fix(f"Leave {count(len(rows), 'row')} out of training", apply)
+def leave_rows_out(spec: Spec, rows: list[int]) -> Fix | None:
+    """None if that would take the rows left out by hand past their limit."""
+    if len({*spec.left_out, *rows}) > MOST_LEFT_OUT:
+        return None
+    return Fix(
+        f"Leave {count(len(rows), 'row')} out of training",
+        lambda old: old.but(left_out=tuple(sorted({*old.left_out, *rows}))),
+    )
 
 
 def overfitting(analysis: Analysis) -> Check:
@@ -89,7 +92,7 @@ def overfitting(analysis: Analysis) -> Check:
     gap = float(held.mean() - trained.mean())
     beyond_chance = gap > 2.5 * np.sqrt(held.var() / len(held) + trained.var() / len(trained))
     if classifies:
-        figure, large = f"{100 * gap:+.1f} points".replace("-", "−"), gap > OVERFIT_GAP
+        figure, large = f"{100 * gap:+z.1f} points".replace("-", "−"), gap > OVERFIT_GAP
     else:
         rounding = 1e-18 * float(analysis.scores("train").var()) or 1e-300
         ratio = float(np.sqrt((held.mean() + rounding) / (trained.mean() + rounding)))

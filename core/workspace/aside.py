@@ -1,0 +1,157 @@
+"""No change discards another choice: what stops applying is set aside, and comes back when it applies again.
+
+Each choice has a setting that it was made in: a penalty has its model, a filter has the kind of its
+column, a product has its two features. When a change takes that setting away, the choice waits for it.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..choices import Choices, Slot, choices_in, spec_of
+from ..data.table import Table
+from ..notes import InputError
+from ..spec import ColumnKind, Spec
+
+# Each may depend on those before it.
+_ORDER = ("target", "model", "kind", "order", "by", "features", "others")
+_ALWAYS_FILLED = (("target",), ("model",))
+MOST_ASIDE = 5000
+
+
+@dataclass(frozen=True)
+class Aside:
+    slot: Slot
+    value: Any
+    setting: str
+    position: int  # among the features
+
+
+@dataclass(frozen=True)
+class Carried:
+    """`aside` is everything that waits now. `left` and `returned` are what this change moved."""
+
+    spec: Spec
+    aside: tuple[Aside, ...]
+    left: tuple[Aside, ...] = ()
+    returned: tuple[Aside, ...] = ()
+
+
+def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Aside, ...]) -> Carried:
+    """The tables are as they were read, without the Specs' kinds."""
+    before, wanted = choices_in(old), choices_in(new)
+    positions: dict[Slot, int] = {("features", name): at for at, name in enumerate(old.chosen)}
+    left, returned, due = [], [], []
+    for stage in _ORDER:
+        for slot, value in before.items():
+            then = _setting(slot, value, before, old_table) if _stage(slot) == stage else None
+            if then is None or then == _setting(slot, value, wanted, table):
+                continue
+            if wanted.get(slot) == value and slot not in _ALWAYS_FILLED:
+                del wanted[slot]
+            if wanted.get(slot) != value or slot == ("target",):
+                left.append(Aside(slot, value, then, positions.get(slot, 0)))
+        for waiting in aside:
+            if _stage(waiting.slot) == stage and _applies(waiting, wanted, table):
+                due.append(waiting)
+                if waiting.slot not in wanted or waiting.slot in _ALWAYS_FILLED:
+                    wanted[waiting.slot] = waiting.value
+                    returned.append(waiting)
+    spec = _in_their_places(spec_of(wanted), returned) if left or returned else new
+    return Carried(spec, _waiting(aside, due, left), tuple(left), tuple(returned))
+
+
+def superseded(spec: Spec, table: Table, aside: tuple[Aside, ...]) -> Carried:
+    """For a Spec that must be taken exactly as it is. It has answered whatever would apply to it."""
+    choices = choices_in(spec)
+    return Carried(spec, tuple(waiting for waiting in aside if not _applies(waiting, choices, table)))
+
+
+def _waiting(aside: tuple[Aside, ...], due: list[Aside], left: list[Aside]) -> tuple[Aside, ...]:
+    gone = set(map(id, due))
+    return (*(waiting for waiting in aside if id(waiting) not in gone), *left)[-MOST_ASIDE:]
+
+
+def _applies(waiting: Aside, choices: Choices, table: Table) -> bool:
+    return _setting(waiting.slot, waiting.value, choices, table) == waiting.setting
+
+
+def _stage(slot: Slot) -> str:
+    name = slot[-1] if slot[0] in ("kinds", "split") else slot[0]
+    return name if name in _ORDER else "others"
+
+
+def _in_their_places(spec: Spec, returned: list[Aside]) -> Spec:
+    places = {back.slot[1]: back.position for back in returned if back.slot[0] == "features"}
+    features = [name for name in spec.chosen if name not in places]
+    for name in sorted(places, key=places.__getitem__):
+        features.insert(places[name], name)
+    return spec.but(features=tuple(features))
+
+
+def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | None:
+    """What must hold for the choice to apply, in a form that can be compared. None if it cannot apply."""
+    target = str(choices["target",])
+    match slot:
+        case ("model",) | ("log_target",) | ("positive",):
+            return target
+        case ("cuts",):
+            return f"{target} as {_form(target, choices, table)}"
+        case ("alpha",):
+            return str(choices["model",])
+        case ("filters", column):
+            return _form(column, choices, table)
+        case ("left_out",):  # they are row numbers
+            used = table.reading
+            return f"{len(table)} rows after {used.skip_rows} + {used.header_rows} lines of {used.sheet}"
+    return "" if _has_its_columns(slot, value, choices, table) else None
+
+
+def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> bool:
+    match slot:
+        case ("target",):
+            return value in table.columns
+        case ("split", "by"):
+            return value["column"] in table.columns
+        case ("shapes", column, _):
+            return column in table.columns
+        case ("kinds", column, "kind"):
+            return _can_be(table, ColumnKind(column, value))
+        case ("kinds", column, "order"):
+            return choices.get(("kinds", column, "kind")) == "ordinal"
+        case ("features", column):
+            return _is_free(column, choices, table)
+        case ("products", *columns):
+            return all(("features", column) in choices for column in columns)
+        case ("location",):
+            columns = [value["latitude"], value["longitude"]]
+            return all(_is_free(c, choices, table) and _form(c, choices, table) == "numbers" for c in columns)
+    return True
+
+
+def _is_free(column: str, choices: Choices, table: Table) -> bool:
+    """A column of groups or parts says nothing about rows of another group or part."""
+    by = choices.get(("split", "by"), {})
+    splits = by.get("column") == column and by["method"] != "time"
+    return column in table.columns and column != choices["target",] and not splits
+
+
+def _can_be(table: Table, wanted: ColumnKind) -> bool:
+    if wanted.column not in table.columns:
+        return False
+    try:
+        if wanted.kind in ("numeric", "date"):
+            table.with_kinds((wanted,))
+    except InputError:
+        return False
+    return True
+
+
+def _form(name: str, choices: Choices, table: Table) -> str | None:
+    """Does the column hold levels, dates or numbers?"""
+    if name not in table.columns:
+        return None
+    column = table[name]
+    kind = choices.get(("kinds", name, "kind"), column.kind)
+    if kind == "identifier":
+        return "numbers" if column.levels is None and column.kind != "date" else "levels"
+    return {"numeric": "numbers", "date": "dates"}.get(kind, "levels")

@@ -1,0 +1,107 @@
+"""One cache for the whole server, bounded in bytes.
+
+Streamlit's own caches hash only a sample of a large table, so they can give one visitor another's
+result, and they are bounded in entries. Keys here start with a digest of the data.
+"""
+
+import sys
+import threading
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Hashable, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ..settings import MEGABYTE, settings
+
+Result = TypeVar("Result")
+Key = tuple[str, Hashable]
+Holdings = dict[int, int]  # bytes, by the id of the object that has them
+LEAST_CHARGE = 20_000  # covers the key
+LONG = 200
+
+
+def holdings(thing: Any, found: Holdings | None = None) -> Holdings:
+    """Everything that `thing` keeps alive."""
+    found = {} if found is None else found
+    while isinstance(thing, np.ndarray) and isinstance(thing.base, np.ndarray):
+        thing = thing.base
+    if id(thing) in found or callable(thing):
+        return found
+    found[id(thing)] = sys.getsizeof(thing)
+    parts: Any = ()
+    if isinstance(thing, np.ndarray):
+        found[id(thing)] = thing.nbytes
+    elif isinstance(thing, tuple | list) and len(thing) > LONG:  # a sample stands for a long list
+        step = len(thing) // 50
+        found[id(thing)] += step * sum(sum(holdings(item).values()) for item in thing[::step])
+    elif isinstance(thing, tuple | list):
+        parts = thing
+    elif isinstance(thing, Mapping):
+        parts = list(thing.values())
+    elif hasattr(thing, "__dict__") and not isinstance(thing, pd.DataFrame | pd.Series):
+        parts = list(vars(thing).values())
+    for part in parts:
+        holdings(part, found)
+    return found
+
+
+class Cache:
+    """What several entries share, as every analysis shares its table, is charged once."""
+
+    def __init__(self, most_bytes: float) -> None:
+        self.used = 0
+        self._most = most_bytes
+        self._entries: OrderedDict[Key, tuple[Any, Holdings]] = OrderedDict()
+        self._holders: Counter[int] = Counter()
+        self._sizes: Holdings = {}
+        self._lock = threading.Lock()
+
+    def remember(self, key: Key, compute: Callable[[], Result]) -> Result:
+        """The lock is not held while computing, so one visitor's long search holds up nobody else."""
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+                known: Result = self._entries[key][0]
+                return known
+        value = compute()
+        charges = _charges(key, holdings(value))
+        with self._lock:
+            if key not in self._entries and sum(charges.values()) <= self._most:
+                self._add(key, value, charges)
+            while self.used > self._most:
+                self._remove(next(iter(self._entries)))
+        return value
+
+    def forget(self, digest: str) -> None:
+        with self._lock:
+            for key in [key for key in self._entries if key[0] == digest]:
+                self._remove(key)
+
+    def _add(self, key: Key, value: Any, charges: Holdings) -> None:
+        self._entries[key] = (value, charges)
+        for owner, size in charges.items():
+            if not self._holders[owner]:
+                self._sizes[owner] = size
+                self.used += size
+            self._holders[owner] += 1
+
+    def _remove(self, key: Key) -> None:
+        for owner in self._entries.pop(key)[1]:
+            self._holders[owner] -= 1
+            if not self._holders[owner]:
+                del self._holders[owner]
+                self.used -= self._sizes.pop(owner)
+
+
+def _charges(key: Key, held: Holdings) -> Holdings:
+    """Large objects are tracked one by one. The small ones are charged to the entry's own key."""
+    large = {owner: size for owner, size in held.items() if size >= LEAST_CHARGE}
+    return large | {id(key): LEAST_CHARGE + sum(held.values()) - sum(large.values())}
+
+
+@cache
+def shared() -> Cache:
+    return Cache(settings().cache_mb * MEGABYTE)

@@ -1,0 +1,140 @@
+"""What a workspace holds, as plain frozen data, and the form in which it is stored."""
+
+import zlib
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from ..data.table import Source
+from ..notes import Note
+from ..share.store import Share
+from ..spec import Reading, Spec
+from .history import History, State, Step
+from .looks import Looks, merged_looks
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class File:
+    """A `Source` without its bytes, which may be in memory or only in the store."""
+
+    name: str
+    digest: str
+    size: int
+    bundled: str | None = None
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        return cls(source.name, source.digest, len(source.content), source.bundled)
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """An upload's `id` is random, so that an address says nothing about the file."""
+
+    id: str
+    file: File
+    history: History
+    share_id: str | None = None
+    new_rows: File | None = None
+    new_rows_reading: Reading = field(default_factory=Reading)
+    drift: tuple[Spec, str] | None = None  # a saved analysis whose numbers did not come out the same
+
+    @property
+    def drift_notes(self) -> list[Note]:
+        applies = self.drift and self.drift[0] == self.history.now.state.spec
+        return [Note(self.drift[1], warning=True)] if self.drift and applies else []
+
+
+@dataclass(frozen=True)
+class OwnShare:
+    share: Share
+    file: File
+    spec: Spec
+
+
+@dataclass(frozen=True)
+class Contents:
+    data_sets: tuple[DataSet, ...] = ()
+    last_opened: str = ""
+    looks: Looks = ()
+    shares: tuple[OwnShare, ...] = ()
+
+    def find(self, data_id: str) -> DataSet | None:
+        return next((data for data in self.data_sets if data.id == data_id), None)
+
+    def with_data_set(self, new: DataSet) -> Self:
+        if self.find(new.id) is None:
+            return replace(self, data_sets=(*self.data_sets, new))
+        return replace(self, data_sets=tuple(new if old.id == new.id else old for old in self.data_sets))
+
+    @property
+    def uploads(self) -> dict[str, File]:
+        """By digest, the oldest first."""
+        files = (file for data in self.data_sets for file in (data.file, data.new_rows))
+        return {file.digest: file for file in files if file and not file.bundled}
+
+    @property
+    def is_blank(self) -> bool:
+        """Is there nothing that a new visit would not bring by itself?"""
+        changed = any(len(data.history.steps) > 1 for data in self.data_sets)
+        return not (changed or self.uploads or self.looks or self.shares)
+
+
+def merged(stored: Contents, live: Contents) -> Contents:
+    """What was done while the store was slow to answer goes on top of what it held."""
+    for data in live.data_sets:
+        if earlier := stored.find(data.id):
+            history, state = earlier.history, data.history.now.state
+            names = {pin.name for pin in state.pins}
+            pins = (*(pin for pin in history.now.state.pins if pin.name not in names), *state.pins)
+            step = Step(replace(state, pins=pins), "carry on from where this visit had got to")
+            data = replace(earlier, history=history.then(step) if data.history.at else history)
+        stored = stored.with_data_set(data)
+    return replace(
+        stored,
+        last_opened=live.last_opened or stored.last_opened,
+        looks=merged_looks(stored.looks, live.looks),
+        shares=tuple(dict.fromkeys((*stored.shares, *live.shares))),
+    )
+
+
+# A step stores only the parts of its state that differ from the step before. Most steps change the Spec
+# alone, and ten pins would otherwise be written a hundred times.
+@dataclass(frozen=True)
+class _Document:
+    version: int
+    contents: Contents
+    changed: dict[str, list[list[str]]]
+
+
+_DOCUMENT = TypeAdapter(_Document)
+_NOTHING = State(Spec(target=""))
+
+
+def encode(contents: Contents) -> bytes:
+    changed: dict[str, list[list[str]]] = {}
+    for data in contents.data_sets:
+        steps, before = [], _NOTHING
+        for step in data.history.steps:
+            parts = {name: part for name, part in vars(step.state).items() if part is not vars(before)[name]}
+            changed.setdefault(data.id, []).append(list(parts))
+            steps.append(replace(step, state=replace(_NOTHING, **parts)))
+            before = step.state
+        contents = contents.with_data_set(replace(data, history=replace(data.history, steps=tuple(steps))))
+    return zlib.compress(_DOCUMENT.dump_json(_Document(VERSION, contents, changed)), 1)
+
+
+def decode(stored: bytes) -> Contents:
+    document = _DOCUMENT.validate_json(zlib.decompress(stored))
+    contents = document.contents
+    for data in contents.data_sets:
+        steps, state = [], _NOTHING
+        for step, names in zip(data.history.steps, document.changed[data.id], strict=True):
+            parts: dict[str, Any] = {name: getattr(step.state, name) for name in names}
+            state = replace(state, **parts)
+            steps.append(replace(step, state=state))
+        contents = contents.with_data_set(replace(data, history=replace(data.history, steps=tuple(steps))))
+    return contents

@@ -1,0 +1,147 @@
+"""The ways into a data set: by name, by upload and by address. Whatever is refused changes nothing."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from ..data.catalog import bundled_source, catalog
+from ..data.table import Source
+from ..notes import InputError
+from ..search.proposal import proposals
+from ..share import links, saved, store
+from ..spec import Reading, Spec
+from . import looks
+from .contents import DataSet, File
+from .history import History, State, Step
+from .results import Results
+from .work import Work
+from .workspace import Workspace
+
+REPLACED = "This replaced your earlier choices for this data set. Undo brings them back."
+
+
+class UploadNotHereError(InputError):
+    """The address names an upload that this browser's workspace does not have."""
+
+
+def address(work: Work) -> dict[str, str]:
+    """An upload that has not been shared is named by a number that opens nothing by itself."""
+    data = work.data
+    if not data.file.bundled and not data.share_id:
+        return {"upload": data.id}
+    link = {"s": links.encode_link(data.file.bundled, data.file.digest, work.spec.but(view=work.view()))}
+    return link if data.file.bundled else {"share": str(data.share_id), **link}
+
+
+def open_by_id(workspace: Workspace, data_id: str) -> Work:
+    if workspace.contents.find(data_id) is None:
+        file = File.of(bundled_source(data_id))
+        _add(workspace, file, Results(workspace, file).checked(catalog().datasets[data_id].spec))
+    workspace.keeper.update(lambda old: replace(old, last_opened=data_id))
+    return Work(workspace, data_id)
+
+
+def open_last(workspace: Workspace) -> Work:
+    last = workspace.contents.last_opened
+    return open_by_id(workspace, last if last in workspace.titles() else catalog().opening)
+
+
+def open_upload(workspace: Workspace, source: Source, reading: Reading) -> Work:
+    """A file that is here already is opened as it was left."""
+    if saved.is_saved(source):
+        return _open_saved(workspace, saved.open_saved(source.content), "open the saved analysis")
+    try:
+        file = workspace.hold(source)
+        if known := _holding(workspace, file):
+            return open_by_id(workspace, known.id)
+        return open_by_id(workspace, _add(workspace, file, _first_fit(Results(workspace, file), reading)))
+    finally:
+        workspace.release()
+
+
+def _first_fit(results: Results, reading: Reading) -> Spec:
+    """The likeliest analysis that can be fitted, or that one click would mend."""
+    errors = []
+    for spec in proposals(results.table(reading), reading):
+        try:
+            return results.fit(results.checked(spec)).spec
+        except InputError as error:
+            if error.fix:
+                return results.checked(spec)
+            errors.append(error)
+    raise errors[0]
+
+
+def open_address(workspace: Workspace, query: Mapping[str, str]) -> Work:
+    """A link either opens exactly what it says, or raises."""
+    token, share_id = query.get("s"), query.get("share")
+    if token is None and share_id is None:
+        if "upload" in query and workspace.contents.find(query["upload"]) is None:
+            raise UploadNotHereError("This address is for an uploaded file that is not here.")
+        return open_by_id(workspace, query["upload"]) if "upload" in query else open_last(workspace)
+    if token is None:
+        return _open_saved(workspace, saved.open_saved(store.get(str(share_id))), "open a link", share_id)
+    spec, name, digest = links.decode_link(token)
+    if share_id is None:
+        if name is None:
+            raise InputError(
+                "This link is for an uploaded file, but the part that names the share is missing."
+            )
+        source = bundled_source(name)
+        links.require_same_data(source.digest, digest)
+        return _open_with(workspace, File.of(source), spec, "open a link")
+    if known := next((data for data in workspace.contents.data_sets if data.share_id == share_id), None):
+        links.require_same_data(known.file.digest, digest)
+        return _open_with(workspace, known.file, spec, "open a link")
+    shared = saved.open_saved(store.get(share_id))
+    links.require_same_data(shared.source.digest, digest)
+    shared = shared if shared.spec == spec else replace(shared, spec=spec, results={})
+    return _open_saved(workspace, shared, "open a link", share_id)
+
+
+def _open_saved(workspace: Workspace, stored: saved.Saved, words: str, share_id: str | None = None) -> Work:
+    try:
+        work = _open_with(workspace, workspace.hold(stored.source), stored.spec, words)
+    finally:
+        workspace.release()
+    drift = None
+    with suppress(InputError):  # the page says why it cannot be fitted
+        drift = next(iter(saved.drift_notes(stored.results, work.analysis())), None)
+    work.amend(share_id=share_id or work.data.share_id, drift=drift and (work.spec, drift.message))
+    return work
+
+
+def _open_with(workspace: Workspace, file: File, sent: Spec, words: str) -> Work:
+    spec, known = Results(workspace, file).checked(sent), _holding(workspace, file)
+    work = open_by_id(workspace, file.bundled or (known.id if known else _add(workspace, file, spec)))
+    if work.spec != spec:
+        had_work = known and (known.history.at or not file.bundled)
+        work.adopt(spec, words, REPLACED if had_work else "")
+    _count_senders_looks(work, sent)
+    return work
+
+
+def _count_senders_looks(work: Work, sent: Spec) -> None:
+    """A revealed model is counted when it is shown, so it is taken off here."""
+    view, digest = sent.view, work.data.file.digest
+    if view.test_looks or view.test_rows_seen:
+        with suppress(InputError):
+            told = (
+                work.results.test_rows(work.spec),
+                view.test_looks - view.reveal_test,
+                view.test_rows_seen,
+            )
+            work.workspace.keeper.update(
+                lambda old: replace(old, looks=looks.with_told(old.looks, digest, *told))
+            )
+
+
+def _holding(workspace: Workspace, file: File) -> DataSet | None:
+    return next((data for data in workspace.contents.data_sets if data.file == file), None)
+
+
+def _add(workspace: Workspace, file: File, spec: Spec) -> str:
+    new = DataSet(file.bundled or secrets.token_hex(6), file, History((Step(State(spec)),)))
+    workspace.keeper.update(lambda old: old.with_data_set(new))
+    return new.id

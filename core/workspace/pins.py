@@ -1,0 +1,52 @@
+"""A pin is a model. The rows that it is scored on are always those of the current analysis."""
+
+from dataclasses import dataclass
+
+from ..evaluate.comparison import BASELINE, BOOSTING, deciding_columns
+from ..notes import InputError
+from ..search.auto import Choice
+from ..share.results import nickname
+from ..spec import Spec
+from ..words import quoted
+
+MOST_PINS = 10
+LONGEST_NAME = 120
+CURRENT = "Current model"
+
+
+@dataclass(frozen=True)
+class Pin:
+    name: str
+    spec: Spec
+    built: tuple[Choice, ...] = ()
+
+    def on_rows_of(self, current: Spec) -> Spec:
+        """The pinned model, with the current reading, filters, split and view."""
+        own = set(self.spec.inputs) - deciding_columns(current)
+        pinned = {kind.column: kind for kind in self.spec.kinds if kind.column in own}
+        kinds = [pinned.pop(k.column, None) if k.column in own else k for k in current.kinds]
+        return self.spec.but(
+            reading=current.reading,
+            kinds=(*filter(None, kinds), *pinned.values()),
+            filters=current.filters,
+            missing=current.missing,
+            split=current.split,
+            folds=current.folds,
+            left_out=self.spec.left_out if self.spec.reading == current.reading else (),
+            view=current.view,
+        ).with_view(threshold=self.spec.view.threshold)
+
+
+def free_name(spec: Spec, pins: tuple[Pin, ...]) -> str:
+    taken = {pin.name.partition(".")[0] for pin in pins}
+    number = next(n for n in range(len(pins) + 1, 2 * len(pins) + 2) if str(n) not in taken)
+    return f"{number}. {nickname(spec)}"
+
+
+def checked_name(typed: str, others: tuple[Pin, ...]) -> str:
+    name = " ".join(typed.split())
+    if not name:
+        raise InputError("A pin needs a name.")
+    if name in (CURRENT, BASELINE, BOOSTING, *(pin.name for pin in others)):
+        raise InputError(f"The name {quoted(name)} is taken. Each model on the board needs its own.")
+    return name

@@ -1,0 +1,52 @@
+"""What follows from one file and a Spec, through the server's cache."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+from ..analysis import Analysis, analyse
+from ..data.catalog import load
+from ..data.problem import Problem, pose, question, settle
+from ..data.table import Table
+from ..spec import Reading, Spec
+from . import cache, looks
+from .cache import Result
+from .contents import File
+from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Results:
+    workspace: Workspace
+    file: File
+
+    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        return cache.shared().remember((self.file.digest, (self.file.name, self.file.bundled, key)), compute)
+
+    def table(self, reading: Reading) -> Table:
+        """As it was read, without any Spec's kinds."""
+        return self.remember(reading, lambda: load(self.workspace.source(self.file), reading))
+
+    def typed_table(self, spec: Spec) -> Table:
+        table = self.table(spec.reading)
+        return self.remember((spec.reading, spec.kinds), lambda: table.with_kinds(spec.kinds))
+
+    def problem(self, spec: Spec) -> Problem:
+        table = self.table(spec.reading)
+        return self.remember((table.digest, question(spec)), lambda: pose(table, spec))
+
+    def fit(self, spec: Spec) -> Analysis:
+        """With the test rows sealed."""
+        fitting = spec.without_view()
+        fitted = self.remember(fitting, lambda: analyse(self.table(spec.reading), fitting, self.remember))
+        return fitted.viewed(replace(spec.view, reveal_test=False))
+
+    def test_rows(self, spec: Spec) -> str:
+        return self.remember(("test", question(spec)), lambda: looks.packed(self.problem(spec).parts.test))
+
+    def checked(self, spec: Spec) -> Spec:
+        """Refuses a Spec that names what the table lacks. One that merely cannot be fitted passes."""
+        table = self.typed_table(spec)
+        for name in (spec.target, *spec.inputs, spec.split.column, *(rule.column for rule in spec.filters)):
+            if name is not None:
+                table[name]
+        return settle(self.table(spec.reading), spec).with_view(test_looks=0, test_rows_seen=0)

@@ -1,0 +1,133 @@
+"""Choices and changes in words."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..choices import Edit, Slot, choices_in, edits_between
+from ..spec import MODEL_TITLES, Spec
+from ..words import count, exact, listed, names, quoted
+from .aside import Aside, Carried
+
+_NOUNS = {
+    "missing": "the rule for missing features",
+    "left_out": "the rows left out of training",
+    "folds": "the number of folds",
+    "log_target": "the log target",
+    "location": "the location effect",
+    "alpha": "the penalty α",
+    "l1_ratio": "the share of L1",
+    "positive": "the positive class",
+    "shares": "the split",
+    "by": "the method of the split",
+    "skip_rows": "the lines skipped above",
+    "header_rows": "the header lines",
+    "skip_footer": "the rows skipped at the end",
+    "decimal": "the decimal mark",
+    "day_first": "day-first dates",
+    "keep_case": "keeping letter case apart",
+    "max_epochs": "the most epochs",
+    "tau": "the threshold τ",
+    "standardise": "standardising",
+    "shuffle": "shuffling",
+    "average": "averaging",
+    "robust": "robust standard errors",
+    "interval": "the interval's method",
+    "level": "the interval's level",
+    "clip": "the clipping",
+    "flag_missing": "the flag for missing values",
+    "pool_below": "the pooling of rare levels",
+}
+_BOOKKEEPING = (("searched",), ("view", "test_looks"), ("view", "test_rows_seen"))
+_REVEAL = ("view", "reveal_test")
+_OF_THE_MODEL = ("shapes", "products", "location", "log_target", "alpha", "l1_ratio", "intercept", "left_out")
+
+
+def change_in_words(old: Spec, new: Spec, moved: Iterable[Aside] = ()) -> str:
+    """Everything that differs, but for what was set aside or came back: `moves_in_words` tells those."""
+    untold = {*(aside.slot for aside in moved), *_BOOKKEEPING} - {("target",)}
+    edits = [edit for edit in edits_between(old, new) if edit.slot not in untold]
+    edits = [edit for edit in edits if edit.slot != _REVEAL] or edits  # any new model seals the score
+    edits.sort(key=lambda edit: edit.slot[0] not in ("reading", "target"))
+    phrases = [_phrase(edit) for edit in edits if edit.slot[0] != "features"]
+    for verb, after in (("add", True), ("remove", None)):
+        if features := [e.slot[1] for e in edits if e.slot[0] == "features" and e.after == after]:
+            phrases.append(f"{verb} {names(features, 3)}")
+    return listed(phrases, 3) or "reorder the features"
+
+
+def moves_in_words(carried: Carried) -> str:
+    sentences = [
+        f"{opening}: {listed(_nouns(moved), 5)}."
+        for opening, moved in (
+            ("Set aside, to come back when it applies again", carried.left),
+            ("Brought back", carried.returned),
+        )
+        if moved
+    ]
+    return " ".join(sentences)
+
+
+def model_in_words(spec: Spec) -> list[str]:
+    """What a model holds, a line for each choice."""
+    lines = [
+        f"{MODEL_TITLES[spec.model]}, predicting {quoted(spec.target)}",
+        f"Features: {listed(spec.chosen, 100)}",
+    ]
+    for slot, value in choices_in(spec).items():
+        unused = slot[0] == "shapes" and slot[1] not in spec.chosen
+        if slot[0] in (*_OF_THE_MODEL, "positive", "cuts", "perceptron") and not unused:
+            noun = _noun(slot).removeprefix("the ")
+            lines.append(noun[0].upper() + noun[1:] + ("" if value is True else f": {_value(slot, value)}"))
+    return lines
+
+
+def _nouns(moved: Iterable[Aside]) -> list[str]:
+    features = [aside.slot[1] for aside in moved if aside.slot[0] == "features"]
+    others = [
+        MODEL_TITLES[aside.value].lower() if aside.slot == ("model",) else _noun(aside.slot)
+        for aside in moved
+        if aside.slot[0] != "features"
+    ]
+    return [f"the feature{'s' * (len(features) > 1)} {names(features, 3)}"] * bool(features) + others
+
+
+def _noun(slot: Slot) -> str:
+    match slot:
+        case ("products", left, right):
+            return f"the product {quoted(left)} × {quoted(right)}"
+        case ("filters", column):
+            return f"the filter on {quoted(column)}"
+        case ("kinds" | "shapes", column, field):
+            return f"{_NOUNS.get(field, f'the {field}')} of {quoted(column)}"
+    return _NOUNS.get(slot[-1], f"the {slot[-1]}")
+
+
+def _phrase(edit: Edit) -> str:
+    slot, noun = edit.slot, _noun(edit.slot)
+    if slot == _REVEAL:
+        return "reveal the test score" if edit.after else "seal the test score"
+    if slot == ("split", "by"):
+        by = edit.after
+        return f"split by {by['method']}, on {quoted(by['column'])}" if by else "split at random"
+    if slot == ("left_out",):
+        more = len(edit.after or ()) - len(edit.before or ())
+        return f"leave out {count(more, 'row')}" if more > 0 else f"put back {count(-more, 'row')}"
+    if slot[0] in ("products", "filters", "location"):
+        return f"{'remove' if edit.after is None else 'add' if edit.before is None else 'change'} {noun}"
+    if isinstance(edit.after, bool) or (isinstance(edit.before, bool) and slot[-1] != "day_first"):
+        return f"turn {'on' if edit.after or (edit.after is None and not edit.before) else 'off'} {noun}"
+    return f"reset {noun}" if edit.after is None else f"set {noun} to {_value(slot, edit.after)}"
+
+
+def _value(slot: Slot, value: Any) -> str:
+    if slot == ("model",):
+        return MODEL_TITLES[value].lower()
+    if slot == ("left_out",):
+        return listed((row + 1 for row in value), 10)
+    if isinstance(value, dict):
+        return ("/" if slot[-1] == "shares" else ", ").join(map(str, value.values()))
+    if isinstance(value, list):
+        return listed((_value(slot, item) for item in value), 4)
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return quoted(value) if isinstance(value, str) else exact(value)

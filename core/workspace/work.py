@@ -1,0 +1,217 @@
+"""The work on one data set: its results, and every way of changing it."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..analysis import Analysis
+from ..choices import choices_in, taken_back
+from ..data.problem import Problem
+from ..data.table import Source, Table
+from ..evaluate.comparison import common_ground
+from ..notes import InputError
+from ..search.auto import Choice, build_best
+from ..search.candidates import searched_model
+from ..search.proposal import propose
+from ..spec import Reading, Spec, View
+from ..words import count, quoted
+from . import looks
+from .aside import Carried, carry, superseded
+from .cache import Result
+from .contents import DataSet
+from .history import State, Step
+from .pins import CURRENT, MOST_PINS, Pin, checked_name, free_name
+from .results import Results
+from .wording import change_in_words, moves_in_words
+from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Work:
+    workspace: Workspace
+    id: str
+
+    @property
+    def data(self) -> DataSet:
+        if found := self.workspace.contents.find(self.id):
+            return found
+        raise InputError("This data set was removed, in another tab.")
+
+    @property
+    def state(self) -> State:
+        return self.data.history.now.state
+
+    @property
+    def spec(self) -> Spec:
+        return self.state.spec
+
+    @property
+    def results(self) -> Results:
+        return Results(self.workspace, self.data.file)
+
+    def source(self) -> Source:
+        return self.workspace.source(self.data.file)
+
+    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        return self.results.remember(key, compute)
+
+    def table(self) -> Table:
+        return self.results.table(self.spec.reading)
+
+    def typed_table(self) -> Table:
+        return self.results.typed_table(self.spec)
+
+    def problem(self) -> Problem:
+        return self.results.problem(self.spec)
+
+    def analysis(self) -> Analysis:
+        """The only way to a revealed test score, so no look goes uncounted."""
+        spec, results = self.spec, self.results
+        fitted = results.fit(spec)
+        if spec.view.reveal_test and len(fitted.rows("test")):
+            rows, model = (
+                results.test_rows(spec),
+                self.remember(("sketch", spec), lambda: looks.sketch(fitted)),
+            )
+            self.workspace.keeper.update(
+                lambda old: replace(old, looks=looks.with_look(old.looks, results.file.digest, rows, model))
+            )
+        return fitted.viewed(self.view())
+
+    def view(self) -> View:
+        """The Spec's view, with the looks at its test rows counted."""
+        spec, digest = self.spec, self.data.file.digest
+        own = tuple(seen for seen in self.workspace.contents.looks if seen.data == digest)
+        with suppress(InputError):  # there are no test rows to count
+            if own:
+                rows = self.results.test_rows(spec)
+                models, seen = self.remember((own, rows), lambda: looks.counts(own, digest, rows))
+                return replace(spec.view, test_looks=models, test_rows_seen=seen)
+        return spec.view
+
+    def amend(self, **changes: Any) -> None:
+        data = self.data
+        self.workspace.keeper.update(
+            lambda old: old.with_data_set(replace(old.find(self.id) or data, **changes))
+        )
+
+    def undo(self) -> None:
+        self.amend(history=self.data.history.moved(-1))
+
+    def redo(self) -> None:
+        self.amend(history=self.data.history.moved(1))
+
+    def record(self, words: str, remark: str = "", **changes: Any) -> None:
+        self.amend(history=self.data.history.then(Step(replace(self.state, **changes), words, remark)))
+
+    def change(self, spec: Spec) -> None:
+        """A change by hand. A feature that it takes out stays out of searches, unless all are cleared."""
+        carried, old = self._carried(spec), self.spec
+        waiting = {aside.slot for aside in carried.left}
+        out = [n for n in old.chosen if n not in carried.spec.chosen and ("features", n) not in waiting]
+        cleared = len(out) > 1 and not carried.spec.chosen
+        self._take(carried, kept_out=(*self.state.kept_out, *([] if cleared else out)))
+
+    def adopt(self, spec: Spec, words: str, remark: str = "", **changes: Any) -> None:
+        """A whole Spec, from a link, a pin or a search. It is taken exactly as it is."""
+        carried = superseded(spec, self.results.table(spec.reading), self.state.aside)
+        self._take(carried, words, remark, **changes)
+
+    def reread(self, reading: Reading) -> None:
+        """If the target's column is gone, and none is waiting to come back, a new one is proposed."""
+        spec, table = self.spec.but(reading=reading), self.results.table(reading)
+        if self._carried(spec).spec.target not in table.columns:
+            fresh = propose(table, reading)
+            survives = set(spec.chosen) & table.columns.keys() - {fresh.target}
+            features = (*spec.chosen, *([] if survives else fresh.chosen))
+            spec = spec.but(target=fresh.target, model=fresh.model, features=tuple(dict.fromkeys(features)))
+        self._take(self._carried(spec), change_in_words(self.spec, self.spec.but(reading=reading)))
+
+    def keep_out(self, names: list[str]) -> None:
+        self.record("change what searches leave out", kept_out=tuple(names))
+
+    def build(self) -> None:
+        """Starts from the user's own choices: what an earlier build chose is decided afresh."""
+        start = self.spec
+        for choice in reversed(self.state.built):
+            start = taken_back(choice.edits, start)
+        start = start.with_features([name for name in start.chosen if name not in self.state.kept_out])
+        built = build_best(self.table(), start, kept_out=self.state.kept_out)
+        self.adopt(built.spec.with_view(reveal_test=False), "build the best model", built=built.choices)
+
+    def use_selected(self, features: tuple[str, ...]) -> None:
+        spec = searched_model(self.spec, features).but(searched=True).with_view(reveal_test=False)
+        self.adopt(spec, f"use the {count(len(features), 'selected feature')}")
+
+    def drop(self, choice: Choice) -> None:
+        self._take(self._carried(taken_back(choice.edits, self.spec)), f"drop {quoted(choice.what)}")
+
+    def is_current(self, pin: Pin) -> bool:
+        pinned, now = (spec.but(searched=False) for spec in (pin.on_rows_of(self.spec), self.spec))
+        return choices_in(pinned) == choices_in(now)
+
+    def can_pin(self) -> bool:
+        return len(self.state.pins) < MOST_PINS and not any(map(self.is_current, self.state.pins))
+
+    def rivals(self) -> dict[str, Spec]:
+        """The current model and the pins that answer the same question, each on the current rows."""
+        spec, pins = self.spec, self.state.pins
+        models = {pin.name: pin.on_rows_of(spec) for pin in pins}
+        models |= {} if any(map(self.is_current, pins)) else {CURRENT: spec}
+        return {
+            name: model.without_view().with_view(threshold=model.view.threshold)
+            for name, model in models.items()
+            if common_ground(model) == common_ground(spec)
+        }
+
+    def pin(self) -> None:
+        pins = self.state.pins
+        if self.can_pin():
+            new = Pin(free_name(self.spec, pins), self.spec, self.state.built)
+            self.record(f"pin {quoted(new.name)}", pins=(*pins, new))
+
+    def unpin(self, pin: Pin) -> None:
+        self.record(f"remove the pin {quoted(pin.name)}", pins=self._pins_but(pin))
+
+    def rename(self, pin: Pin, typed: str) -> None:
+        renamed = replace(pin, name=checked_name(typed, self._pins_but(pin)))
+        pins = tuple(renamed if other == pin else other for other in self.state.pins)
+        self.record(f"rename a pin to {quoted(renamed.name)}", pins=pins)
+
+    def restore(self, pin: Pin) -> None:
+        spec = pin.on_rows_of(self.spec).with_view(reveal_test=False)
+        self.adopt(spec, f"restore {quoted(pin.name)}", built=pin.built)
+
+    def take_new_rows(self, source: Source | None) -> None:
+        self.amend(new_rows=source and self.workspace.hold(source), new_rows_reading=Reading())
+        self.workspace.release()
+
+    def _pins_but(self, pin: Pin) -> tuple[Pin, ...]:
+        return tuple(other for other in self.state.pins if other != pin)
+
+    def _carried(self, spec: Spec) -> Carried:
+        """Any change to what is predicted seals the test score again."""
+        old = self.spec
+        carried = carry(old, self.table(), spec, self.results.table(spec.reading), self.state.aside)
+        if _model_of(carried.spec) == _model_of(old):
+            return carried
+        return replace(carried, spec=carried.spec.with_view(reveal_test=False))
+
+    def _take(self, carried: Carried, words: str = "", remark: str = "", **changes: Any) -> None:
+        spec = self.results.checked(carried.spec)
+        if spec.target != self.spec.target:
+            changes.setdefault("built", ())
+        kept_out = dict.fromkeys(changes.pop("kept_out", self.state.kept_out))
+        self.record(
+            words or change_in_words(self.spec, spec, (*carried.left, *carried.returned)),
+            remark or moves_in_words(carried),
+            spec=spec,
+            aside=carried.aside,
+            kept_out=tuple(name for name in kept_out if name not in spec.chosen),
+            **changes,
+        )
+
+
+def _model_of(spec: Spec) -> Hashable:
+    return spec.without_view().but(searched=False), spec.view.threshold

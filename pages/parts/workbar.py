@@ -1,0 +1,103 @@
+"""What frames every page: Undo and Redo, what the last action has to say, and the progress of long work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from textwrap import shorten
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.progress import Stage, watching
+from core.spec import Reading
+from core.workspace import keeping
+from core.workspace.jobs import CANCELLED, Job, StoppedError
+
+from . import reading, state
+from .display import drawer, literal
+
+LONGEST_LABEL = 48
+
+
+def history() -> None:
+    work = state.work()
+    steps = work.data.history
+    with st.container(horizontal=True, vertical_alignment="center", gap="small", key="history"):
+        for name, words, move in (("Undo", steps.to_undo, work.undo), ("Redo", steps.to_redo, work.redo)):
+            label = f"{name}: {literal(shorten(words, LONGEST_LABEL, placeholder=' …'))}" if words else name
+            state.button(
+                f":small[{label}]",
+                move,
+                key=name.lower(),
+                icon=f":material/{name.lower()}:",
+                type="tertiary",
+                disabled=not words,
+                help=literal(words) if len(words) > LONGEST_LABEL else None,
+            )
+        if steps.now.remark and not steps.to_redo:
+            st.caption(f":material/info: {literal(steps.now.remark)}", width="content")
+
+
+def message() -> None:
+    visit = state.visit()
+    if (said := visit.message) is None:
+        return
+    if said.kind == "refusal":
+        st.error(literal(said.text), icon=":material/error:", title="Nothing was changed")
+    else:
+        (st.success if said.kind == "success" else st.warning)(literal(said.text))
+    if said.reading is not None and (file := visit.workspace.refused):
+
+        def retry(another: Reading) -> None:
+            visit.take_upload(visit.workspace.source(file), another)
+
+        view = partial(reading.controls, said.reading, None, retry, "refused")
+        drawer(st.expander, "Read the file another way", "retry", view)
+
+
+def safety() -> None:
+    """Warns while a reload would lose something. It runs on a timer, since the store answers in its own time.
+
+    The timer has a second job. With one set, a browser that reconnects asks for the page at once. Without,
+    its next click would reach a server that has never drawn that button, and would be lost.
+    """
+    workspace = state.visit().workspace
+    unsettled = not workspace.keeper.in_step or keeping.risk(workspace)
+
+    @st.fragment(run_every=2 if unsettled else 600)
+    def warn() -> None:
+        if risk := keeping.risk(workspace):
+            st.warning(literal(risk), icon=":material/cloud_off:")
+
+    warn()
+
+
+@contextmanager
+def job() -> Iterator[None]:
+    """Whatever runs long inside gets a progress bar and Cancel.
+
+    Drawing the bar is also what lets Streamlit end a run whose visitor has clicked or left.
+    """
+    visit, slot = state.visit(), st.bottom.empty()
+    bars: list[DeltaGenerator] = []
+
+    def show(stage: Stage) -> None:
+        if not bars:
+            row = slot.container(horizontal=True, vertical_alignment="bottom", key="job")
+            bars.append(row.empty())
+            row.button("Cancel", on_click=setattr, args=(visit, "cancelled", True), icon=":material/close:")
+        bars[0].progress(stage.share_done, stage.doing)
+
+    cancelled, visit.cancelled = visit.cancelled, False
+    try:
+        with watching(Job(visit.workspace, show, cancelled)):
+            yield
+        if cancelled:  # work that a button began does not begin again, so there was nothing left to stop
+            slot.info(CANCELLED)
+            return
+    except StoppedError as stopped:
+        row = slot.container(horizontal=True, vertical_alignment="center")
+        row.info(str(stopped))
+        row.button("Run it again", icon=":material/play_arrow:")
+    else:
+        slot.empty()

@@ -1,0 +1,189 @@
+"""A workspace in the store. A new `Workspace` on the same locker stands for a restarted server."""
+
+import threading
+import time
+
+import pytest
+
+from core.notes import InputError
+from core.share import store
+from core.share.storage import Storage, StoreError, hosts_storage
+from core.workspace import cache, keeper, keeping, locker, sharing, workspace
+from core.workspace.locker import Locker, sweep
+from core.workspace.opening import UploadNotHereError, address, open_address, open_by_id, open_last
+from core.workspace.workspace import Workspace, workspace_for
+from tests.helpers import houses, uploaded
+
+
+@pytest.fixture(autouse=True)
+def fresh_server(monkeypatch):
+    monkeypatch.setattr(workspace, "_open", type(workspace._open)())
+    monkeypatch.setattr(keeper, "PAUSES", (0.01,) * 3)
+
+
+def settled(space):
+    assert space.keeper.wait(lambda: space.keeper.in_step, 60), space.keeper.trouble
+    return space
+
+
+def restarted(space):
+    for digest in space.contents.uploads:
+        cache.shared().forget(digest)
+    new = Workspace(settled(space).keeper.locker)
+    new.keeper.refresh()
+    return settled(new)
+
+
+def stored_files(tmp_path):
+    return [path for path in (tmp_path / "store").rglob("*") if path.is_file()]
+
+
+def test_everything_comes_back_for_the_same_key_and_nothing_for_another(tmp_path):
+    work = uploaded(workspace=settled(workspace_for("first key")))
+    work.pin()
+    work.change(work.spec.without("age").with_view(threshold=0.4))
+    work.change(work.spec.with_view(reveal_test=True))
+    scores = work.analysis().metrics("test")
+    again = open_address(restarted(work.workspace), address(work))
+    assert again.workspace.contents == work.workspace.contents
+    assert (again.analysis().metrics("test"), again.analysis().spec.view.test_looks) == (scores, 1)
+    with pytest.raises(UploadNotHereError):
+        open_address(settled(workspace_for("second key")), address(work))
+    assert not [path for path in stored_files(tmp_path) if "first" in str(path)]
+    assert work.data.file.digest[:6] not in str(address(work))
+
+
+def test_a_visitor_who_changes_nothing_stores_nothing(tmp_path):
+    settled(open_last(workspace_for("key")).workspace)
+    assert stored_files(tmp_path) == []
+
+
+def test_it_expires(monkeypatch, tmp_path):
+    space = settled(uploaded(workspace=workspace_for("key")).workspace)
+    sweep(hosts_storage())
+    assert len(stored_files(tmp_path)) == 2
+    monkeypatch.setattr(locker, "_now", lambda: time.time() + 86_500)
+    assert space.keeper.locker.read().data_sets == ()
+    sweep(hosts_storage())
+    assert list((tmp_path / "store" / "workspaces").iterdir()) == []
+
+
+def test_remove_and_forget_delete_from_the_store(tmp_path):
+    space = workspace_for("key")
+    first, _ = uploaded(workspace=space), uploaded(houses(seed=1), space)
+    assert len(settled(space).keeper.stored) == 2
+    space.remove(first.id)
+    assert len(settled(space).keeper.stored) == 1 and len(stored_files(tmp_path)) == 2
+    assert space.forget(60)
+    assert (stored_files(tmp_path), space.keeper.in_memory) == ([], {})
+
+
+def test_a_file_past_the_quota_is_said_not_to_be_kept_and_its_choices_wait_for_it(monkeypatch):
+    monkeypatch.setenv("FITBOARD_WORKSPACE_MB", "0.2")
+    space = workspace_for("key")
+    small, large = uploaded(workspace=space), uploaded(houses(9000), space, "large.csv")
+    large.change(large.spec.with_features(["age"]))
+    assert "no room for “large.csv”" in keeping.risk(settled(space))
+    space = restarted(space)
+    assert open_by_id(space, small.id).analysis()
+    with pytest.raises(InputError, match="Upload it again"):
+        open_by_id(space, large.id).analysis()
+    assert uploaded(houses(9000), space, "large.csv").analysis().spec.chosen == ("age",)
+
+
+def test_all_workspaces_together_are_bounded_and_leave_the_shares_their_room(monkeypatch, tmp_path):
+    monkeypatch.setenv("FITBOARD_ALL_WORKSPACES_MB", "0.25")
+    monkeypatch.setenv("FITBOARD_STORE_MB", "0.15")
+    settled(uploaded(workspace=workspace_for("first")).workspace)
+    second = uploaded(workspace=workspace_for("second")).workspace
+    assert not second.keeper.wait(lambda: second.keeper.in_step, 60)
+    assert "failing or full" in keeping.risk(second)
+    assert store.put(b"content", "ann")
+
+
+def test_a_stalled_store_holds_up_no_fit_and_loses_no_earlier_work(monkeypatch):
+    earlier = uploaded(workspace=workspace_for("key"))
+    ames = open_by_id(earlier.workspace, "ames")
+    ames.change(ames.spec.without("Year_Built"))
+    ames.pin()
+    released, listing = threading.Event(), Storage.listing
+    space = Workspace(settled(earlier.workspace).keeper.locker)
+    monkeypatch.setattr(
+        Storage, "listing", lambda *args, **more: released.wait(60) and listing(*args, **more)
+    )
+    space.keeper.refresh()
+    meanwhile = open_last(space)
+    meanwhile.change(meanwhile.spec.with_model("ridge"))
+    assert meanwhile.analysis() and uploaded(houses(seed=2), space).analysis()
+    assert "has not answered" in keeping.risk(space)
+    released.set()
+    assert len(restarted(space).contents.uploads) == 2 and keeping.risk(space) == ""
+    assert (meanwhile.spec.model, len(meanwhile.state.pins)) == ("ridge", 1)
+    meanwhile.undo()
+    assert "Year_Built" not in meanwhile.spec.chosen
+
+
+def test_a_failing_store_is_reported_and_tried_again(monkeypatch):
+    def fail(*_):
+        raise StoreError("down")
+
+    space = settled(workspace_for("key"))
+    with monkeypatch.context() as broken:
+        broken.setattr(Storage, "write", fail)
+        work = uploaded(workspace=space)
+        assert not space.keeper.wait(lambda: space.keeper.in_step, 60)
+        assert work.analysis() and "a reload may lose" in keeping.risk(space)
+    space.keeper.refresh()
+    assert restarted(space).contents == space.contents
+
+
+def test_a_visit_to_one_replica_sees_what_was_done_on_another():
+    here = uploaded(workspace=workspace_for("key"))
+    there = open_by_id(restarted(here.workspace), here.id)
+    there.change(there.spec.with_features(["noise"]))
+    settled(there.workspace)
+    assert open_last(settled(workspace_for("key"))).spec.chosen == ("noise",)
+
+
+def test_idle_uploads_leave_memory_and_come_back(monkeypatch):
+    monkeypatch.setenv("FITBOARD_UPLOADS_MB", "0.02")
+    works = []
+    for seed in range(4):
+        works.append(uploaded(houses(seed=seed), workspace_for(f"key {seed}")))
+        settled(works[-1].workspace)
+    assert [len(work.workspace.keeper.in_memory) for work in works] == [0, 0, 1, 1]
+    assert works[0].source().content == houses(seed=0).to_csv(index=False).encode()
+    assert [len(work.workspace.keeper.in_memory) for work in works] == [1, 0, 0, 1]
+
+
+def test_an_upload_that_is_not_stored_is_never_dropped_for_another(monkeypatch):
+    monkeypatch.setenv("FITBOARD_UPLOADS_MB", "0.012")
+    first = uploaded(workspace=workspace_for(None))
+    with pytest.raises(InputError, match="as many uploads as it can"):
+        uploaded(houses(seed=1), workspace_for(None))
+    assert first.source()
+    del first
+    assert uploaded(houses(seed=1), workspace_for(None))
+
+
+def test_a_delete_key_is_kept_until_the_store_confirms(monkeypatch):
+    def fail(*_):
+        raise StoreError("down")
+
+    work = uploaded(workspace=workspace_for("key"))
+    sharing.share(work, "ann")
+    space = restarted(work.workspace)
+    (own,) = sharing.live_shares(space)
+    with monkeypatch.context() as broken, pytest.raises(StoreError):
+        broken.setattr(Storage, "remove", fail)
+        sharing.delete(space, own.share.delete_key)
+    assert sharing.live_shares(space) == [own]
+    sharing.delete(space, own.share.delete_key)
+    assert sharing.live_shares(space) == []
+    with pytest.raises(InputError, match="no such share"):
+        store.get(own.share.id)
+
+
+def test_a_damaged_state_starts_afresh():
+    hosts_storage().write("workspaces/name/state", b"junk")
+    assert Locker(hosts_storage(), "name").read().is_blank
