@@ -48,8 +48,8 @@ def main() -> None:
     state.turn_to(page.title)
     with st.sidebar:
         sidebar.draw()
-    workbar.history()
-    with st.container():
+    with st.container(gap=None):
+        workbar.history()
         workbar.safety()
         workbar.message()
     with workbar.job():

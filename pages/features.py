@@ -137,7 +137,7 @@ def built_choice(at: int, choice: Choice) -> None:
 def best_model() -> None:
     st.markdown(
         "Tries logs, splines, products and location on the training rows, and keeps what helps. "
-        "Your own curves and products stay, and so does the model's linear form."
+        "The model stays linear, and your own curves and products stay in it."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         asked = st.button("Build the best model", type="primary", icon=":material/auto_awesome:")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from textwrap import shorten
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.progress import Stage, watching
+from core.progress import watching
 from core.spec import Reading
 from core.workspace import keeping
 from core.workspace.jobs import CANCELLED, Job, StoppedError
@@ -78,26 +78,26 @@ def job() -> Iterator[None]:
 
     Drawing the bar is also what lets Streamlit end a run whose visitor has clicked or left.
     """
-    visit, slot = state.visit(), st.bottom.empty()
-    bars: list[DeltaGenerator] = []
+    visit = state.visit()
+    slot = cache(lambda: st.bottom.empty())  # only if it is needed: even empty, it covers part of the page
 
-    def show(stage: Stage) -> None:
-        if not bars:
-            row = slot.container(horizontal=True, vertical_alignment="bottom", key="job")
-            bars.append(row.empty())
-            row.button("Cancel", on_click=setattr, args=(visit, "cancelled", True), icon=":material/close:")
-        bars[0].progress(stage.share_done, stage.doing)
+    @cache
+    def bar() -> DeltaGenerator:
+        row = slot().container(horizontal=True, vertical_alignment="bottom")
+        place = row.empty()
+        row.button("Cancel", on_click=setattr, args=(visit, "cancelled", True), icon=":material/close:")
+        return place
 
     cancelled, visit.cancelled = visit.cancelled, False
     try:
-        with watching(Job(visit.workspace, show, cancelled)):
+        with watching(Job(visit.workspace, lambda now: bar().progress(now.share_done, now.doing), cancelled)):
             yield
-        if cancelled:  # work that a button began does not begin again, so there was nothing left to stop
-            slot.info(CANCELLED)
-            return
     except StoppedError as stopped:
-        row = slot.container(horizontal=True, vertical_alignment="center")
+        row = slot().container(horizontal=True, vertical_alignment="center")
         row.info(str(stopped))
         row.button("Run it again", icon=":material/play_arrow:")
-    else:
-        slot.empty()
+        return
+    if cancelled:  # work that a button began does not begin again, so there was nothing left to stop
+        slot().info(CANCELLED)
+    elif bar.cache_info().currsize:
+        slot().empty()
