@@ -45,7 +45,7 @@ def main() -> None:
     except InputError as error:
         display.bad_link(error)
         return
-    state.turn_to(page.title)
+    state.visit().turn_to(page.title)
     with st.sidebar:
         sidebar.draw()
     with st.container(gap=None):
@@ -64,6 +64,6 @@ def main() -> None:
 app = st.App(
     main,
     middleware=[Middleware(server.BrowserKey)],
-    lifespan=server.sweeping,
+    lifespan=server.lifespan,
     on_script_error=display.unexpected,
 )

@@ -7,9 +7,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from core.analysis import Analysis, analyse
 from core.arrays import Floats
-from core.data.catalog import catalog, load
-from core.data.table import Source
-from core.evaluate.intervals import coverage
+from core.checks.intervals import coverage
+from core.reading.catalog import catalog, load
+from core.reading.table import Source
 from core.search.auto import build_best
 from core.spec import Reading, Spec, Split
 

@@ -10,9 +10,7 @@ from glum import GeneralizedLinearRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron
 
 from core.arrays import Floats
-from core.models.least_squares import fit_least_squares
-from core.models.logistic import fit_logistic
-from core.models.perceptron import fit_perceptron
+from core.solvers.plain_arrays import fit_least_squares, fit_logistic, fit_perceptron
 
 from .measure import Result, faster, peak_bytes, seconds
 

@@ -14,10 +14,10 @@ import pandas as pd
 import statsmodels.api as sm
 
 from core.analysis import Analysis, analyse
-from core.data.catalog import load
-from core.data.table import Source
-from core.evaluate.headline import headline
+from core.reading.catalog import load
+from core.reading.table import Source
 from core.spec import Reading, Spec
+from core.summary.headline import headline
 from core.workspace.opening import open_upload
 from core.workspace.workspace import Workspace
 

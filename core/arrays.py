@@ -1,10 +1,11 @@
 """Names for the array types, and the one way in which long arrays are cut up or thinned."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from pydantic import PlainSerializer, PlainValidator
 
 from .progress import checkpoint
 
@@ -12,12 +13,28 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+
+def _read_as(kind: type) -> PlainValidator:
+    def read(stored: Any) -> NDArray[Any]:
+        try:
+            return np.array(stored, dtype=kind)
+        except (TypeError, OverflowError) as error:
+            raise ValueError("these are not numbers") from error
+
+    return PlainValidator(read)
+
+
+# The same arrays, where they are written to JSON as nested lists. NaN is written as null.
+_AS_LISTS = PlainSerializer(lambda array: np.asarray(array).tolist())
+StoredFloats = Annotated[Floats, _read_as(float), _AS_LISTS]
+StoredInts = Annotated[Ints, _read_as(int), _AS_LISTS]
+
 # About 1 MB of float64: a block stays in the processor's cache while it is worked on.
 BLOCK_CELLS = 131_072
 
 
 def row_blocks(rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
-    size = max(cells // max(width, 1), 1024)
+    size = max(cells // max(width, 1), min(cells, 1024))
     for start in range(0, rows, size):
         checkpoint()
         yield slice(start, start + size)
@@ -35,3 +52,8 @@ def sample_of(count: int, most: int) -> Ints:
 def equal_bins(values: Floats, count: int) -> list[Ints]:
     """Positions of the values, from lowest to highest, in bins of equal size."""
     return np.array_split(np.argsort(values), max(1, min(count, len(values))))
+
+
+def as_matrix(X: ArrayLike) -> Floats:
+    matrix = np.asarray(X, dtype=np.float64)
+    return matrix[:, None] if matrix.ndim == 1 else matrix

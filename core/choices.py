@@ -8,10 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .spec import Spec
+from .spec import Spec, validated
 
 Slot = tuple[str, ...]
 Choices = dict[Slot, Any]
+_RECORDS = ("reading", "perceptron", "view")  # each of their fields is a choice
 # These make sense only together.
 _SPLIT_SLOTS = {"shares": ("train", "validation", "test"), "seed": ("seed",), "by": ("method", "column")}
 
@@ -26,7 +27,7 @@ class Edit:
 def choices_in(spec: Spec) -> Choices:
     found: Choices = {("model",): spec.model}
     for name, value in spec.to_dict(brief=True).items():
-        if name == "features":
+        if name in ("features", "also"):
             found |= {(name, column): True for column in value}
         elif name == "products":
             found |= {(name, *pair): True for pair in value}
@@ -39,7 +40,7 @@ def choices_in(spec: Spec) -> Choices:
             for slot, keys in _SPLIT_SLOTS.items():
                 if value.keys() & keys:
                     found[name, slot] = {key: getattr(spec.split, key) for key in keys}
-        elif name in ("reading", "perceptron", "view"):
+        elif name in _RECORDS:
             found |= {(name, key): setting for key, setting in value.items()}
         else:
             found[name,] = value
@@ -47,12 +48,12 @@ def choices_in(spec: Spec) -> Choices:
 
 
 def spec_of(choices: Mapping[Slot, Any]) -> Spec:
-    fields: dict[str, Any] = {"features": [], "products": [], "filters": []}
+    fields: dict[str, Any] = {"features": [], "also": [], "products": [], "filters": []}
     by_column: dict[str, dict[str, dict[str, Any]]] = {"kinds": {}, "shapes": {}}
     for (name, *rest), value in choices.items():
         if value is None:
             continue
-        if name == "features":
+        if name in ("features", "also"):
             fields[name] += rest
         elif name == "products":
             fields[name].append(rest)
@@ -66,7 +67,7 @@ def spec_of(choices: Mapping[Slot, Any]) -> Spec:
             fields[name] = value
     fields["kinds"] = [kind for kind in by_column["kinds"].values() if "kind" in kind]
     fields["shapes"] = [shape for _, shape in sorted(by_column["shapes"].items())]
-    return Spec.from_dict(fields)
+    return validated(fields)
 
 
 def edits_between(old: Spec, new: Spec) -> tuple[Edit, ...]:
@@ -83,4 +84,4 @@ def standing(edits: Iterable[Edit], spec: Spec) -> tuple[Edit, ...]:
 
 def taken_back(edits: Iterable[Edit], spec: Spec) -> Spec:
     earlier = spec_of(choices_in(spec) | {edit.slot: edit.before for edit in standing(edits, spec)})
-    return earlier.with_features(earlier.chosen)  # a product goes with its features
+    return earlier.with_features(earlier.chosen).without_idle()  # a product goes with its features

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from .spec import Spec
+if TYPE_CHECKING:
+    from .spec import Spec
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,7 @@ class Fix:
     """A change to the Spec that a button can make."""
 
     label: str
-    apply: Callable[[Spec], Spec]
+    apply: Callable[["Spec"], "Spec"]
 
 
 @dataclass(frozen=True)

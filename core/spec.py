@@ -6,30 +6,27 @@ that keeps the old behaviour, and any other change needs a new `VERSION` with a 
 """
 
 import re
+import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic.dataclasses import dataclass
 
-VERSION = 1
+from .families import FAMILIES, usual_model
+from .families.family import Family, Option
+
+VERSION = 2
 
 Kind = Literal["numeric", "nominal", "ordinal", "date", "identifier"]
-ModelName = Literal["least-squares", "ridge", "lasso", "elastic-net", "logistic", "perceptron"]
 Curve = Literal["line", "polynomial", "spline"]
 SplitMethod = Literal["random", "time", "group", "column"]
 Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
 Percent = Annotated[int, Field(ge=0, le=100)]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-MODEL_TITLES: dict[ModelName, str] = {
-    "least-squares": "Least squares",
-    "ridge": "Ridge",
-    "lasso": "Lasso",
-    "elastic-net": "Elastic net",
-    "logistic": "Logistic",
-    "perceptron": "Perceptron",
-}
+OPTIONS: tuple[Option, ...] = get_args(Option)
 MOST_DEGREE = 10
 MOST_CENTRES = 600
 MOST_EPOCHS = 1000
@@ -37,6 +34,7 @@ MOST_FOLDS = 10
 MOST_CLASSES = 20
 MOST_PRODUCTS = 50
 MOST_LEFT_OUT = 500
+MOST_FURTHER_TARGETS = 10
 MOST_SEED = 2**31 - 1
 
 _STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -110,9 +108,12 @@ class Shape:
 
 @dataclass(frozen=True, config=_STRICT)
 class Location:
+    """`method` finds the centres. scikit-learn's depends on the processor, and is kept for version 1."""
+
     latitude: str
     longitude: str
     centres: Annotated[int, Field(ge=2, le=MOST_CENTRES)] = 40
+    method: Literal["exact", "scikit-learn"] = "exact"
 
 
 @dataclass(frozen=True, config=_STRICT)
@@ -145,12 +146,14 @@ class Spec:
     """An analysis. `features=None` takes every usable column.
 
     `alpha=None` has ridge, lasso and elastic net choose their penalty by cross-validation, and
-    leaves logistic regression without one. `cuts` turn a numeric target into classes.
+    leaves logistic regression without one. `cuts` turn a numeric target into classes. `also` are
+    further targets. `exact_quantiles` takes medians and knots from every training row, however many.
     """
 
     target: str
     features: tuple[str, ...] | None = None
-    model: ModelName = "least-squares"
+    model: str = usual_model(classifies=False)
+    also: Annotated[tuple[str, ...], Field(max_length=MOST_FURTHER_TARGETS)] = ()
     reading: Reading = Reading()
     kinds: tuple[ColumnKind, ...] = ()
     filters: Annotated[tuple[Filter, ...], Field(max_length=100)] = ()
@@ -171,10 +174,14 @@ class Spec:
     cuts: Annotated[tuple[float, ...], Field(max_length=MOST_CLASSES - 1)] = ()
     perceptron: PerceptronRule = PerceptronRule()
     searched: bool = False
+    exact_quantiles: bool = False
     view: View = View()
 
     def __post_init__(self) -> None:
+        if self.model not in FAMILIES:
+            raise ValueError(f"there is no model {self.model!r}, only {', '.join(FAMILIES)}")
         for names in (
+            self.targets,
             self.chosen,
             [shape.column for shape in self.shapes],
             [kind.column for kind in self.kinds],
@@ -184,25 +191,63 @@ class Spec:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Spec":
-        return _ADAPTER.validate_python(fields)
+        """Reads plain data as any release wrote it, in a script or a stored file."""
+        if "also" not in fields and fields.keys() >= _VERSION_1_FIELDS:
+            return from_version_1(fields)
+        spec = validated(_with_centres_of_version_1(fields))
+        # Version 1 wrote these into its scripts after a change of model, and those scripts must still run.
+        if left_over := [
+            name for name in spec.idle_choices() if name not in ("alpha", "log_target", "robust")
+        ]:
+            warnings.warn(f"{', '.join(left_over)} has no effect with the model {spec.model}.", stacklevel=2)
+        return spec.unset(left_over)
 
     def to_dict(self, *, brief: bool = False) -> dict[str, Any]:
         fields: dict[str, Any] = _ADAPTER.dump_python(self, mode="json", exclude_defaults=brief)
+        if self.location:  # plain data that names no method is version 1's
+            fields["location"]["method"] = self.location.method
         return fields
 
     @property
+    def family(self) -> Family:
+        return FAMILIES[self.model]
+
+    @property
     def classifies(self) -> bool:
-        return self.model in ("logistic", "perceptron")
+        return self.family.scoring.classifies
 
     @property
     def penalised(self) -> bool:
-        if self.model in ("ridge", "lasso", "elastic-net"):
-            return self.alpha != 0
-        return self.model == "logistic" and bool(self.alpha)
+        return self.family.penalised(self)
+
+    def takes(self, option: Option) -> bool:
+        return option in self.family.options(self)
+
+    def idle_choices(self) -> list[Option]:
+        """Those that are set, though the family ignores them."""
+        ignored = (option for option in OPTIONS if not self.takes(option))
+        return [option for option in ignored if self._option(option) != _DEFAULTS._option(option)]
+
+    def without_idle(self) -> Self:
+        return self.unset(self.idle_choices())
+
+    def unset(self, options: Iterable[Option]) -> Self:
+        spec = self
+        for option in options:
+            change = spec.with_view if hasattr(View, option) else spec.but
+            spec = change(**{option: _DEFAULTS._option(option)})
+        return spec
+
+    def _option(self, option: Option) -> Any:
+        return getattr(self.view if hasattr(View, option) else self, option)
 
     @property
-    def fits_log(self) -> bool:
-        return self.log_target and not self.classifies
+    def targets(self) -> tuple[str, ...]:
+        return (self.target, *self.also)
+
+    @property
+    def modelled(self) -> str:
+        return f"log({self.target})" if self.log_target else self.target
 
     @property
     def chosen(self) -> tuple[str, ...]:
@@ -226,9 +271,17 @@ class Spec:
     def with_view(self, **changes: Any) -> Self:
         return self.but(view=replace(self.view, **changes))
 
-    def with_model(self, model: ModelName) -> Self:
+    def with_model(self, model: str) -> Self:
         """A penalty means something else to each model, so it does not carry over."""
-        return self.but(model=model, alpha=None)
+        return self.but(model=model, alpha=None).without_idle()
+
+    def for_target(self, name: str) -> Self:
+        """The same analysis of one of the further targets. The first target's classes are its own."""
+        return self.but(target=name, also=(), positive=None, cuts=())
+
+    def with_also(self, further: Iterable[str]) -> Self:
+        further = tuple(further)
+        return self.without(*further).but(also=further) if self.features else self.but(also=further)
 
     def with_features(self, features: tuple[str, ...] | list[str]) -> Self:
         products = tuple(pair for pair in self.products if set(pair) <= set(features))
@@ -255,3 +308,24 @@ class Spec:
 
 
 _ADAPTER = TypeAdapter(Spec)
+_DEFAULTS = Spec(target="")
+_VERSION_1_FIELDS = _DEFAULTS.to_dict().keys() - {"also", "exact_quantiles"}
+
+
+def validated(fields: Any) -> Spec:
+    """Plain data of the current version."""
+    return _ADAPTER.validate_python(fields)
+
+
+def from_version_1(fields: dict[str, Any]) -> Spec:
+    """Version 1 kept the choices of earlier models, and ignored them."""
+    return validated({**_with_centres_of_version_1(fields), "exact_quantiles": True}).without_idle()
+
+
+def _with_centres_of_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    location = fields.get("location")
+    return (
+        {**fields, "location": {"method": "scikit-learn", **location}}
+        if isinstance(location, dict)
+        else fields
+    )

@@ -1,35 +1,35 @@
-"""Linear models that are cross-checked against statsmodels. These names are the whole public interface."""
+"""Linear models that are cross-checked against statsmodels. `core/library.py` lists the public names."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-# Installed, `core` is inside this package. In a checkout it is next door.
-if not (Path(__file__).parent / "core").is_dir():
-    __path__.append(str(Path(__file__).parent.parent))
 
+def _core_package() -> str:
+    """Installed, `core` is inside this package. In a checkout it is next door, and is loaded by its plain
+    name, as the pages load it, unless the user has a `core` of their own.
+    """
+    here = Path(__file__).resolve().parent
+    if not (here / "core").is_dir():
+        plain = find_spec("core")
+        if plain and plain.origin and Path(plain.origin).resolve().parents[1] == here.parent:
+            return "core"
+        __path__.append(str(here.parent))
+    return f"{__name__}.core"
+
+
+_CORE = _core_package()
 if TYPE_CHECKING:
-    from core.analysis import analyse
-    from core.data.catalog import read_table
-    from core.models.least_squares import fit_least_squares
-    from core.models.logistic import fit_logistic
-    from core.models.perceptron import fit_perceptron
-    from core.notes import InputError
-    from core.spec import Spec
+    from core.library import InputError as InputError
+    from core.library import Spec as Spec
+    from core.library import analyse as analyse
+    from core.library import fit_least_squares as fit_least_squares
+    from core.library import fit_logistic as fit_logistic
+    from core.library import fit_perceptron as fit_perceptron
+    from core.library import load as load
+    from core.library import read_table as read_table
 else:
-    from .core.analysis import analyse
-    from .core.data.catalog import read_table
-    from .core.models.least_squares import fit_least_squares
-    from .core.models.logistic import fit_logistic
-    from .core.models.perceptron import fit_perceptron
-    from .core.notes import InputError
-    from .core.spec import Spec
-
-__all__ = [
-    "InputError",
-    "Spec",
-    "analyse",
-    "fit_least_squares",
-    "fit_logistic",
-    "fit_perceptron",
-    "read_table",
-]
+    _library = import_module(f"{_CORE}.library")
+    __all__ = _library.__all__
+    globals().update({name: getattr(_library, name) for name in __all__})

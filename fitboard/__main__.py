@@ -1,11 +1,10 @@
 """The `fitboard` command."""
 
-from typing import TYPE_CHECKING
+from importlib import import_module
 
-if TYPE_CHECKING:
-    from core.cli import main
-else:
-    from .core.cli import main
+from . import _CORE
+
+main = import_module(f"{_CORE}.cli").main
 
 if __name__ == "__main__":
     raise SystemExit(main())

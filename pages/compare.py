@@ -3,11 +3,12 @@
 import streamlit as st
 
 from core.charts.choosing import differences, error_curves
-from core.evaluate import curves
-from core.evaluate.comparison import compare, measure_name
-from core.share.results import as_text, nickname
+from core.export.tables import as_text
+from core.search import curves
+from core.search.comparison import compare, measure_name
+from core.summary.description import nickname
 from core.workspace.pins import CURRENT, MOST_PINS
-from pages.parts import cards, display, pins, state
+from pages.parts import cards, display, pins, state, targets
 
 work, spec, analysis = state.work(), state.spec(), state.analysis()
 error_title = measure_name(spec) + (f" ({analysis.unit})" if analysis.unit and not spec.classifies else "")
@@ -74,7 +75,7 @@ def flexibility() -> None:
         with next(cells):
             figure = error_curves(state.derived(curves.degree_curve, name), "Degree", error_title)
             display.chart(figure, "Error by degree")
-    if spec.model != "perceptron":
+    if analysis.model.fit.loss:
         with next(cells):
             figure = error_curves(state.derived(curves.penalty_curve), "Penalty α", error_title, log_x=True)
             display.chart(figure, "Error by penalty")
@@ -96,6 +97,7 @@ def final_score() -> None:
 
 
 st.title("Compare", anchor=False)
+targets.first_only()
 display.tabs(
     "compare tab",
     {

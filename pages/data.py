@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from core.charts import data as charts
-from core.data.catalog import catalog
-from core.data.split import PARTS
+from core.design.split import PARTS
 from core.notes import InputError
+from core.reading.catalog import catalog
 from core.spec import KINDS
 from pages.parts import display, filters, reading, state
 

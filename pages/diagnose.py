@@ -5,18 +5,22 @@ import streamlit as st
 
 from core.charts import classification
 from core.charts import diagnostics as charts
-from core.data.places import coordinates
-from core.evaluate.cases import held_at
-from core.evaluate.diagnostics import diagnose
-from core.evaluate.diagnostics.check import Check
-from core.evaluate.diagnostics.stability import leave_rows_out
-from core.evaluate.headline import headline
-from core.evaluate.influence import describe_rows, has_influence, influence, worst_predicted
+from core.checks.diagnostics import diagnose
+from core.checks.diagnostics.check import Check
+from core.checks.diagnostics.stability import leave_rows_out
+from core.checks.influence import has_influence, influence
+from core.design.places import coordinates
+from core.explain.rows import describe_rows, worst_predicted
+from core.explain.what_if import held_at
 from core.spec import MOST_LEFT_OUT
+from core.summary.headline import headline
 from core.words import listed
-from pages.parts import classifier_views, display, state
+from pages.parts import classifier_views, display, state, targets
 
-spec, analysis = state.spec(), state.analysis()
+st.title("Diagnose", anchor=False)
+targets.choose()
+analysis = state.analysis()
+spec = analysis.spec
 _BADGES = {
     True: ":orange-badge[:material/warning: Look]",
     False: ":green-badge[:material/check: Fine]",
@@ -143,13 +147,13 @@ def worst() -> None:
     offer_to_leave_out(rows[picked["selection"]["rows"]].tolist())
 
 
-st.title("Diagnose", anchor=False)
 with st.container():
     st.markdown(display.literal(state.derived(headline).sentence))
     if spec.left_out:
-        every_row = spec.but(left_out=())
+        every_row, shown = state.spec().but(left_out=()), state.visit().shown_target
         before = state.work().remember(
-            ("before", every_row), lambda: headline(state.work().results.fit(every_row))
+            ("before", every_row, shown),
+            lambda: headline(state.work().results.fit(every_row).every_target[shown]),
         )
         rows_out = listed((row + 1 for row in spec.left_out), 30)
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -6,16 +6,16 @@ import streamlit as st
 
 from core.charts.choosing import selection_path
 from core.choices import standing
-from core.data.problem import question
-from core.evaluate.headline import headline
+from core.design.problem import question
 from core.notes import InputError
 from core.search.auto import Choice
 from core.search.candidates import candidate_names, gather, rank_features, searched_model
 from core.search.selection import CRITERIA, METHODS, MOST_FOR_BEST_SUBSET, select
 from core.search.suspects import suspicions
+from core.summary.headline import headline
 from core.words import count, listed
 from core.workspace.wording import change_in_words
-from pages.parts import display, shape_controls, state
+from pages.parts import display, shape_controls, state, targets
 
 work, spec = state.work(), state.spec()
 # What a search depends on. The chosen features change it only by the rows that they drop.
@@ -151,6 +151,7 @@ def best_model() -> None:
 
 st.title("Features", anchor=False)
 with st.container():
+    targets.first_only()
     try:
         st.markdown(display.literal(state.derived(headline).sentence))
     except InputError as error:

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.analysis import Analysis
-from core.evaluate.headline import title
 from core.notes import Note
 from core.search.suspects import suspicions
-from pages.parts import cards, classifier_views, display, fit_views, model_controls, state
+from core.summary.headline import title
+from pages.parts import cards, classifier_views, display, fit_views, model_controls, state, targets
 
 # A leak makes a fit look very good, so only then is it worth searching for one on every change.
 SUSPICIOUSLY_GOOD = 0.85
@@ -19,16 +19,18 @@ def warnings(analysis: Analysis) -> list[Note]:
     )
 
 
-spec = state.spec()
+heading = st.empty()
+targets.choose()
+spec, is_first = state.spec(), state.visit().shown_target == 0
 target = state.work().typed_table()[spec.target]
-st.title(display.literal(title(spec)), anchor=False)
+heading.title(display.literal(title(spec.for_target(spec.targets[state.visit().shown_target]))), anchor=False)
 toolbar = st.container(horizontal=True, vertical_alignment="center")
 with toolbar:
     model_controls.model(target)
 class_controls = (
     st.container(horizontal=True, vertical_alignment="bottom", gap="medium") if spec.classifies else toolbar
 )
-if spec.classifies:
+if spec.classifies and is_first:
     with class_controls:
         model_controls.classes(target)
 
@@ -37,12 +39,13 @@ with st.spinner("Fitting"):
 with toolbar:
     st.space("stretch")
     cards.seal(analysis)
-if analysis.model.has_probabilities and len(analysis.model.classes) == 2:
+if spec.takes("threshold") and len(analysis.model.classes) == 2:
     with class_controls:
         model_controls.threshold()
 
 cards.draw(analysis)
 with st.container():
+    targets.overview()
     cards.looks(analysis)
     display.notes([*state.work().data.drift_notes, *analysis.notes, *state.derived(warnings)])
 
@@ -55,6 +58,6 @@ if spec.classifies:
     }
 else:
     views = {"Residuals": fit_views.residuals, "Fitted line": fit_views.fitted_line}
-    views |= {"Penalty": fit_views.penalty} if spec.penalised else {}
+    views |= {"Penalty": fit_views.penalty} if spec.penalised and spec.family.tune else {}
 display.tabs("fit tab", views | {"Coefficients": fit_views.weights, "Cross-check": fit_views.second_opinion})
 st.caption("Training scores are optimistic. Only held-out scores estimate the error on new data.")

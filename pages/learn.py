@@ -4,9 +4,8 @@ from typing import get_args
 
 import streamlit as st
 
+from core import lessons
 from core.charts import lessons as charts
-from core.evaluate import lessons
-from core.models.perceptron import PerceptronFit
 from core.words import number, percent
 from pages.parts import classifier_views, display, state
 
@@ -164,8 +163,7 @@ def perceptron() -> None:
             percent(analysis.metrics("train")["zero_one_loss"], 1),
             help="The share of rows that it gets wrong at the end.",
         )
-    if isinstance(analysis.model.fit, PerceptronFit):
-        classifier_views.perceptron_training(analysis, analysis.model.fit)
+    classifier_views.perceptron_training(analysis, analysis.model.fit)
 
 
 st.title("Learn", anchor=False)

@@ -7,19 +7,24 @@ import pandas as pd
 import streamlit as st
 
 from core.charts.choosing import waterfall
-from core.data.table import Table
-from core.evaluate import cases, intervals
-from core.evaluate.influence import describe_rows
-from core.evaluate.prediction import predict_file, predict_rows
-from core.share.spreadsheet import to_csv
+from core.checks import intervals
+from core.explain.one_case import contributions, most_similar, strangeness
+from core.explain.rows import describe_rows
+from core.explain.what_if import what_if_table
+from core.export.spreadsheet import to_csv
+from core.inference.intervals import Interval, NoInterval
+from core.reading.table import Table
 from core.words import amount, listed, number, percent, words_in
-from pages.parts import cards, case_form, display, reading, state
+from pages.parts import cards, case_form, display, reading, state, targets
 
 MOST_ROWS_SHOWN = 1000
 HOME_WORDS = {"bedroom", "bedrooms", "beds", "rooms", "sqft"}
 FIRST = np.array([0])
 
-spec, analysis = state.spec(), state.analysis()
+heading = st.empty()
+targets.choose()
+analysis = state.analysis()
+spec = analysis.spec
 
 
 def interval_settings() -> None:
@@ -34,7 +39,7 @@ def interval_settings() -> None:
         format="percent",
         help=about,
     )
-    if spec.model == "least-squares":
+    if spec.takes("interval"):
         about = (
             "Conformal assumes only that new cases are like the validation rows. "
             "Classical assumes normal errors."
@@ -49,8 +54,7 @@ def interval_settings() -> None:
         )
 
 
-def quantity(case: Table, answer: pd.Series) -> None:
-    method = state.derived(intervals.calibrate)
+def quantity(case: Table, answer: pd.Series, method: Interval) -> None:
     ends = " to ".join(amount(answer[end], analysis.unit) for end in ("lower", "upper"))
     with st.grid(2, min_column_width=280):
         label = f"Predicted {display.literal(spec.target)}"
@@ -97,14 +101,14 @@ def category(answer: pd.Series) -> None:
 
 def one_case() -> None:
     result = st.container()
-    case = cases.cases_table(analysis, case_form.draw(analysis))
+    case = what_if_table(analysis, case_form.draw(analysis))
     with result:
-        answer = predict_rows(analysis, case, FIRST).iloc[0]
-        if spec.classifies:
-            category(answer)
+        answer = pd.DataFrame(analysis.output.columns(case, FIRST)).iloc[0]
+        if analysis.output.interval:
+            quantity(case, answer, analysis.output.interval)
         else:
-            quantity(case, answer)
-        display.notes(cases.strangeness(analysis, case))
+            category(answer)
+        display.notes(strangeness(analysis, case))
     scored = analysis.model.classes[1] if len(analysis.model.classes) == 2 else answer["prediction"]
     scale = (
         f"Score for {scored}"
@@ -114,9 +118,9 @@ def one_case() -> None:
         else analysis.problem.target.column.title
     )
     about = "From the average training row to this case, one feature at a time."
-    display.chart(waterfall(*cases.contributions(analysis, case), scale), "Why this prediction", about)
+    display.chart(waterfall(*contributions(analysis, case), scale), "Why this prediction", about)
     st.markdown("**The most similar training rows**")
-    display.table(describe_rows(analysis, cases.most_similar(analysis, case)), hide_index=False)
+    display.table(describe_rows(analysis, most_similar(analysis, case)), hide_index=False)
 
 
 def many_rows() -> None:
@@ -134,8 +138,8 @@ def many_rows() -> None:
     view = partial(reading.controls, told, None, lambda new: work.amend(new_rows_reading=new), "new rows")
     display.drawer(st.expander, "How to read the file", "new rows reading", view)
     found = work.remember(
-        ("predictions", file.digest, told, spec),
-        lambda: predict_file(analysis, work.table(), work.workspace.source(file), told),
+        ("predictions", file.digest, told, work.spec),
+        lambda: work.analysis().predictor.predict_file(work.workspace.source(file), told),
     )
     display.notes(found.notes)
     st.download_button(
@@ -156,7 +160,7 @@ def coverage() -> None:
         "for low and high predictions alike?"
     )
     cards.seal(analysis)
-    if "test" not in analysis.open_parts or state.derived(intervals.calibrate).method == "none":
+    if "test" not in analysis.open_parts or isinstance(analysis.output.interval, NoInterval):
         st.caption("It takes an interval and revealed test rows to tell.")
         return
     cards.looks(analysis)
@@ -172,8 +176,8 @@ def coverage() -> None:
 
 words = {word for name in analysis.table.columns for word in words_in(name)}
 prices_homes = "price" in words_in(spec.target) and words & HOME_WORDS and not spec.classifies
-st.title("Price this house" if prices_homes else "Predict", anchor=False)
-if not spec.classifies:
+heading.title("Price this house" if prices_homes else "Predict", anchor=False)
+if spec.takes("level"):
     display.drawer(st.popover, "Interval", "interval settings", interval_settings, icon=":material/tune:")
 display.tabs(
     "predict tab",

@@ -1,5 +1,6 @@
 """Share: a link, or files to take away."""
 
+import json
 from collections.abc import Callable
 from datetime import UTC, datetime
 from urllib.parse import urlencode
@@ -7,14 +8,15 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from core.analysis import Analysis
-from core.evaluate.cross_check import cross_check
-from core.evaluate.prediction import predict_open_parts
+from core.export.findings import findings
+from core.export.predictions import predict_open_parts
+from core.export.report import report
+from core.export.script import script
+from core.export.spreadsheet import to_csv
+from core.export.tables import every_term
 from core.settings import MEGABYTE, settings
 from core.share import saved
-from core.share.report import report
-from core.share.results import nickname
-from core.share.script import script
-from core.share.spreadsheet import to_csv
+from core.summary.description import nickname
 from core.words import number
 from core.workspace import keeping, sharing
 from core.workspace.contents import OwnShare
@@ -96,11 +98,11 @@ downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
     "Report": (
         "report.html",
         "Cards, charts and the cross-check in one page that opens offline.",
-        lambda: report(analysis, cross_check(analysis), analysis.notes),
+        lambda: report(findings(analysis)),
     ),
     "Saved analysis": (
         "analysis.fitboard",
-        "The data and your choices. Upload it here later, or use it with `fitboard predict`.",
+        "The data, your choices and the fitted model. For an upload here, or `fitboard predict`.",
         lambda: saved.save(workspace.source(file), analysis),
     ),
     "Python script": (
@@ -108,10 +110,15 @@ downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
         "Reproduces the numbers, beside the same fit in statsmodels.",
         lambda: script(analysis, file.bundled or file.name),
     ),
+    "Choices": (
+        "spec.json",
+        "Your choices alone, for `fitboard fit DATA --spec spec.json`.",
+        lambda: json.dumps(analysis.spec.to_dict(), indent=2, ensure_ascii=False),
+    ),
     "Coefficients": (
         "coefficients.csv",
         "The coefficient table, at full precision.",
-        lambda: to_csv(analysis.terms),
+        lambda: to_csv(every_term(analysis)),
     ),
     "Predictions": (
         "predictions.csv",
@@ -122,5 +129,7 @@ downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
 grid = st.grid(3, min_column_width=240)
 for title, (file_name, about, content) in downloads.items():
     with grid.container(border=True, height="stretch"):
-        st.download_button(title, content, file_name, icon=":material/download:", on_click="ignore")
+        st.download_button(
+            title, state.as_job(content), file_name, icon=":material/download:", on_click="ignore"
+        )
         st.caption(about)

@@ -6,6 +6,16 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pytest
 
+from core.settings import settings
+
+
+@pytest.fixture
+def monkeypatch(monkeypatch):
+    """Settings are read once, so a test that changes one has them read again."""
+    setenv = monkeypatch.setenv
+    monkeypatch.setenv = lambda *pair: (setenv(*pair), settings.cache_clear())
+    return monkeypatch
+
 
 @pytest.fixture(autouse=True)
 def own_settings(monkeypatch, tmp_path):

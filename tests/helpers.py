@@ -1,14 +1,16 @@
 """Small tables for the tests."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from core.analysis import analyse
-from core.data.catalog import catalog, load, read_table
-from core.data.table import Source
+from core.reading.catalog import catalog, load, read_table
+from core.reading.table import Source
 from core.spec import Reading, Spec
 from core.workspace.opening import open_upload
 from core.workspace.workspace import Workspace
@@ -67,3 +69,13 @@ def csv_source(frame, name="houses.csv"):
 def uploaded(frame=None, workspace=None, name="houses.csv"):
     source = csv_source(houses() if frame is None else frame, name)
     return open_upload(workspace or Workspace(), source, Reading())
+
+
+def with_fit(analysis, **changes):
+    """As if the solver had gone wrong."""
+    return replace(analysis, model=replace(analysis.model, fit=replace(analysis.model.fit, **changes)))
+
+
+def about(predictions, rel):
+    """Classes must be equal, and numbers close."""
+    return predictions if isinstance(predictions[0], str) else pytest.approx(predictions, rel=rel)

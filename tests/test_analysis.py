@@ -7,9 +7,10 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
 
 from core.analysis import analyse
-from core.data.catalog import catalog
+from core.families import FAMILIES
 from core.notes import InputError
-from core.spec import MODEL_TITLES, ColumnKind, Filter, Location, PerceptronRule, Shape, Spec, Split
+from core.reading.catalog import catalog
+from core.spec import ColumnKind, Filter, Location, PerceptronRule, Shape, Spec, Split
 from tests.helpers import bundled, fitted, houses, read, said, table_of
 
 BY_COLUMN = Split(method="column", column="part")
@@ -26,13 +27,13 @@ def choices(model):
     return {
         "model": model,
         "split": BY_COLUMN,
-        "cuts": (360.0,),
+        "cuts": (360.0,) if FAMILIES[model].scoring.classifies else (),
         "alpha": 0.01 if model == "logistic" else None,
     }
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("model", MODEL_TITLES)
+@pytest.mark.parametrize("model", FAMILIES)
 def test_held_out_rows_never_change_the_fit(seed, model):
     frame = with_parts(seed)
     held = frame["part"] != "train"
@@ -51,7 +52,7 @@ def test_held_out_rows_never_change_the_fit(seed, model):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("model", ["least-squares", "ridge", "lasso", "logistic"])
 def test_row_order_never_changes_the_fit(seed, model):
-    frame, spec = with_parts(seed), choices(model) | {"alpha": 0.05}
+    frame, spec = with_parts(seed), choices(model) | {"alpha": None if model == "least-squares" else 0.05}
     shuffled = frame.sample(frac=1, random_state=seed)
     assert_allclose(
         fitted(frame, **spec).terms["estimate"], fitted(shuffled, **spec).terms["estimate"], rtol=1e-7
@@ -59,7 +60,7 @@ def test_row_order_never_changes_the_fit(seed, model):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("model", MODEL_TITLES)
+@pytest.mark.parametrize("model", FAMILIES)
 def test_units_and_origin_never_change_the_predictions(seed, model):
     frame = with_parts(seed)
     moved = frame.assign(area=frame["area"] * 1e-7, age=frame["age"] * 1e6 + 1.7e12)
@@ -130,7 +131,7 @@ def test_smearing_brings_a_log_model_back_to_the_mean():
     analysis = fitted(
         pd.DataFrame({"x": x, "price": np.exp(x + random.normal(0, 0.5, len(x)))}), log_target=True
     )
-    assert analysis.model.smearing == pytest.approx(np.exp(0.5**2 / 2), rel=0.01)
+    assert analysis.model.link.smearing == pytest.approx(np.exp(0.5**2 / 2), rel=0.01)
     assert analysis.predicted("validation").sum() == pytest.approx(
         analysis.actual("validation").sum(), rel=0.03
     )
@@ -171,6 +172,8 @@ def test_filters_and_left_out_rows_move_no_other_row():
         ("x,price\n1,5\n2,6\n", {}, "too few rows"),
         ("x,price\n1,5\n1,6\n1,7\n1,9\n1,3\n", {}, "no usable feature"),
         ("a,b,c,price\n1,2,4,5\n2,1,3,6\n5,7,1,9\n", {"split": EVERY_ROW}, "ridge"),
+        ("x,price\n1,5e-200\n2,6e-200\n3,8e-200\n", {"split": EVERY_ROW}, "too little to square"),
+        ("x,price\n1e-200,5\n2e-200,6\n4e-200,8\n", {"split": EVERY_ROW}, "too little to square"),
         ("x,price\n1e200,5\n2,6\n3,8\n", {"split": EVERY_ROW}, "too large"),
         ("x,price\n" + "1,a\n2,b\n" * 9 + "3,c\n", {"model": "logistic"}, "class “c” has 1 row"),
     ],
@@ -182,7 +185,7 @@ def test_what_cannot_be_fitted_is_explained(text, choice, cause):
 
 def test_thousands_of_dummies_are_refused_before_the_matrix_is_made(monkeypatch):
     table = table_of(houses(5000).assign(owner=[f"o{row}" for row in range(5000)]))
-    monkeypatch.setattr("core.data.encoding.Encoding.matrix", lambda *_: pytest.fail("allocated"))
+    monkeypatch.setattr("core.design.encoding.Encoding.matrix", lambda *_: pytest.fail("allocated"))
     spec = Spec(target="price", features=("area", "owner"))
     with pytest.raises(InputError, match="“owner” is an identifier") as refusal:
         analyse(table, spec)

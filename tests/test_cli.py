@@ -1,10 +1,14 @@
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 
+from core.analysis import analyse
 from core.cli import main
-from tests.helpers import FIXTURES, houses
+from core.spec import Filter, Shape, Spec, Split
+from tests.helpers import FIXTURES, ROOT, houses
 
 CASES = json.loads((FIXTURES / "cases" / "expected.json").read_text(encoding="utf-8"))
 
@@ -112,3 +116,63 @@ def test_bad_input_gets_one_message(data, flags, cause, capsys):
 def test_readable_output(capsys):
     assert main(["fit", "sacramento", "--target", "price", "--feature", "sqft"]) == 0
     assert "Cross-check: agrees" in capsys.readouterr().out
+
+
+def fit_json(capsys, *arguments):
+    assert main(["fit", *map(str, arguments), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_further_targets_get_the_same_object_and_their_own_columns(data, tmp_path, capsys):
+    saved, out, features = (
+        tmp_path / "a.fitboard",
+        tmp_path / "out.csv",
+        ["--feature", "area", "--feature", "district"],
+    )
+    both = fit_json(capsys, data, "--target", "price", "--also", "age", *features, "--save", saved)
+    alone = fit_json(capsys, data, "--target", "age", *features)
+    assert both["also"][0].keys() == alone.keys() == both.keys()
+    assert both["also"][0]["metrics"]["validation"] == pytest.approx(alone["metrics"]["validation"])
+    assert both["also"][0]["cross_check"]["verdict"] == "agrees"
+    assert main(["predict", str(saved), data, "--output", str(out)]) == 0
+    assert list(pd.read_csv(out))[-4:] == ["upper", "age: prediction", "age: lower", "age: upper"]
+
+
+def test_a_spec_file_gives_every_choice_and_a_flag_overrules_it(data, tmp_path, capsys):
+    shapes, filters = (Shape("area", curve="spline"),), (Filter("age", high=60),)
+    spec = Spec(
+        target="price", model="lasso", alpha=0.3, shapes=shapes, filters=filters, split=Split(70, 30, 0, 4)
+    )
+    (file := tmp_path / "spec.json").write_text(json.dumps(spec.to_dict()))
+    for flags, expected in (
+        ([], spec),
+        (["--seed", 9, "--alpha", 2], spec.but(alpha=2, split=Split(70, 30, 0, 9))),
+    ):
+        found = fit_json(capsys, data, "--spec", file, *flags)
+        assert found["metrics"]["validation"] == pytest.approx(
+            analyse(houses(), expected).metrics("validation")
+        )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "not JSON"),
+        ("[]", "one JSON object"),
+        ("{}", "Name the column"),
+        ('{"target": "price", "colour": 1}', "colour"),
+        ('{"target": "price", "model": "poisson"}', "no model 'poisson'"),
+        ('{"target": "price", "l1_ratio": 0.2}', "no effect"),
+    ],
+)
+def test_a_bad_spec_file_gets_one_message(data, tmp_path, capsys, text, cause):
+    (tmp_path / "spec.json").write_text(text)
+    assert main(["fit", data, "--spec", str(tmp_path / "spec.json")]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_a_reader_that_stops_early_causes_no_traceback():
+    command = [sys.executable, "-m", "fitboard", "fit", "sacramento", "--target", "price"]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""

@@ -7,7 +7,7 @@ import pytest
 
 from core.cli import main
 from core.cli.arguments import parser
-from core.data.catalog import catalog
+from core.reading.catalog import catalog
 from core.settings import Settings
 from tests.helpers import ROOT, bundled, houses, said
 
@@ -49,7 +49,7 @@ def test_the_guides_penguin_lesson():
 
 def test_every_setting_and_flag_is_documented():
     assert [
-        name for name in Settings.__annotations__ if f"`FITBOARD_{name.upper()}`" not in text("hosting.md")
+        name for name in Settings.model_fields if f"`FITBOARD_{name.upper()}`" not in text("hosting.md")
     ] == []
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {flag for command in commands for flag in re.findall(r"--[a-z1-]+", command.format_usage())}

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..analysis import Analysis
 from ..arrays import Floats
-from ..evaluate.cases import slice_scores, sweep
-from ..models.linear import spread
+from ..explain.what_if import slice_scores, sweep
+from ..solvers.moments import spread
 from .canvas import (
     ALERT_COLOUR,
     GUIDE_COLOUR,
@@ -91,7 +91,7 @@ def margins(analysis: Analysis, scores: Floats) -> dict[int, Floats]:
     It is predicted where that is above 0.
     """
     if scores.ndim == 1:
-        return {1: scores - analysis.model.cut(analysis.spec.view.threshold)}
+        return {1: scores - analysis.model.link.cut(analysis.spec.view.threshold)}
     ahead = {}
     for k in range(scores.shape[1]):
         leads = scores[:, [k]] - np.delete(scores, k, axis=1)
@@ -138,7 +138,7 @@ def boundary(analysis: Analysis, names: tuple[str, str], contours: bool = False)
     ahead = margins(analysis, scores)
     regions = ahead | ({0: -ahead[1]} if scores.ndim == 1 else {})
     traces = [plane.region(margin, class_colour(k, 0.14)) for k, margin in regions.items()]
-    if contours and (chances := analysis.model.probabilities(scores)) is not None:
+    if contours and (chances := analysis.model.link.probabilities(scores)) is not None:
         levels = {"start": 0.1, "end": 0.9, "size": 0.2, "coloring": "none", "showlabels": True}
         shown = chances[:, 1] if scores.ndim == 1 else chances.max(axis=1)
         traces.append(

@@ -12,8 +12,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ..arrays import Floats, Ints, equal_bins, sample_of
-from ..data.split import Part
-from ..data.table import Column, as_dates
+from ..design.split import Part
+from ..reading.days import as_dates
+from ..reading.table import Column
 from ..words import listed
 
 Trace = dict[str, Any]

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from ..analysis import Analysis
 from ..arrays import Bools, Floats, equal_bins, sample_of
-from ..data.split import Part
-from ..evaluate.cases import slice_scores, sweep
-from ..models.logistic import probabilities
+from ..design.split import Part
+from ..explain.what_if import slice_scores, sweep
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
@@ -78,11 +77,11 @@ def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: b
     traces.append(
         points(at(middles), height(rates), "training rate", {"color": PART_COLOURS["train"], "size": 10})
     )
-    traces.append(line(at(grid), curve if as_logit else probabilities(curve)[:, 1], "model"))
+    traces.append(line(at(grid), curve if as_logit else expit(curve), "model"))
     if len(analysis.model.classes) == 2:
         level = height(np.full(2, analysis.spec.view.threshold))
         traces.append(guide(at(grid[[0, -1]]), level, "threshold"))
-        cut = analysis.model.cut(analysis.spec.view.threshold)
+        cut = analysis.model.link.cut(analysis.spec.view.threshold)
         traces += [guide(at(np.array([x, x])), [low, high]) for x in _crossings(grid, curve - cut)]
     title = f"{'Log odds' if as_logit else 'Probability'} of {analysis.model.classes[focus]}"
     return figure(
@@ -171,7 +170,7 @@ def precision_recall(analysis: Analysis, focus: int = 1) -> Figure:
 def calibration(analysis: Analysis, focus: int = 1) -> Figure:
     traces = [guide([0, 1], [0, 1], "perfect")]
     for r in _rankings(analysis, focus):
-        chance, bins = probabilities(r.scores)[:, 1], equal_bins(r.scores, min(10, len(r.scores) // 10))
+        chance, bins = expit(r.scores), equal_bins(r.scores, min(10, len(r.scores) // 10))
         promised, happened = (
             [float(values[rows].mean()) for rows in bins] for values in (chance, r.positive)
         )
@@ -181,7 +180,7 @@ def calibration(analysis: Analysis, focus: int = 1) -> Figure:
 
 def binned_residuals(analysis: Analysis) -> Figure:
     """Most bins should lie within two standard errors of zero."""
-    chance, actual = probabilities(analysis.scores("train"))[:, 1], analysis.actual("train")
+    chance, actual = expit(analysis.scores("train")), analysis.actual("train")
     bins = equal_bins(chance, min(int(np.sqrt(len(chance))), 40))
     x = np.array([chance[rows].mean() for rows in bins])
     y = np.array([actual[rows].mean() for rows in bins]) - x

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..analysis import Analysis
-from ..evaluate.curves import path_of
+from ..search.curves import path_of
 from .canvas import (
     MODEL_COLOUR,
     PART_COLOURS,

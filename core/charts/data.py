@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
-from ..data.table import Column, Table
+from ..reading.table import Column, Table
 from .canvas import (
     DIVERGING,
     GUIDE_COLOUR,

@@ -5,11 +5,11 @@ from scipy.special import ndtri
 
 from ..analysis import Analysis
 from ..arrays import Floats, Ints
-from ..data.split import Part
-from ..evaluate.cases import slice_scores, sweep
-from ..evaluate.diagnostics.stability import HIGH_COOKS
-from ..evaluate.influence import Influence
-from ..models.least_squares import FULL_LEVERAGE
+from ..checks.diagnostics.stability import HIGH_COOKS
+from ..checks.influence import Influence
+from ..design.split import Part
+from ..explain.what_if import slice_scores, sweep
+from ..inference.sandwich import FULL_LEVERAGE
 from .canvas import (
     ALERT_COLOUR,
     DIVERGING,
@@ -80,7 +80,7 @@ def misses(analysis: Analysis, part: Part) -> Floats:
     """For a classifier: the true class's probability less 1, or signed by class if there are two."""
     if not analysis.spec.classifies:
         return analysis.residuals(part)
-    actual, chances = analysis.actual(part), analysis.model.probabilities(analysis.scores(part))
+    actual, chances = analysis.actual(part), analysis.model.link.probabilities(analysis.scores(part))
     if len(analysis.model.classes) == 2:
         return np.asarray(actual - (analysis.predicted(part) if chances is None else chances[:, 1]))
     if chances is None:

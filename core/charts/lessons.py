@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ..evaluate.lessons import NOISE, Sample, polynomial, true_curve
+from ..lessons import NOISE, Sample, polynomial, true_curve
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,

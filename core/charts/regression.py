@@ -6,7 +6,7 @@ import numpy as np
 
 from ..analysis import Analysis
 from ..arrays import Floats
-from ..evaluate.cases import slice_scores, sweep
+from ..explain.what_if import slice_scores, sweep
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
@@ -55,7 +55,7 @@ def fitted_line(analysis: Analysis, name: str) -> Figure:
     drawn = cloud(analysis, values_of(analysis, name), analysis.residuals, most=400)
     x, residuals = drawn.coordinates
     on_line = slice_scores(analysis, {name: x})
-    fitted, moved = model.in_units(on_line), model.back(on_line + residuals)
+    fitted, moved = model.link.predict(on_line), model.link.back(on_line + residuals)
     dots = replace(drawn, coordinates=(x, moved)).by_part(column)
     at = np.concatenate([dot["x"] for dot in dots]) if dots else x
     segments = line(
@@ -63,7 +63,7 @@ def fitted_line(analysis: Analysis, name: str) -> Figure:
     )
 
     grid = sweep(analysis, name)
-    curve = line_over(column, grid, model.in_units(slice_scores(analysis, {name: grid})), "fitted")
+    curve = line_over(column, grid, model.link.predict(slice_scores(analysis, {name: grid})), "fitted")
     adjusted = ", adjusted for the other features" if len(analysis.spec.inputs) > 1 else ""
     y = axis(analysis.problem.target.column.title + adjusted)
     return figure([segments, *dots, curve], column_axis(column), y, drawn.remark, height=460)
@@ -81,7 +81,7 @@ def fitted_plane(analysis: Analysis) -> Figure:
     )
     xs, ys = sweep(analysis, first.name, 25), sweep(analysis, second.name, 25)
     x, y = np.meshgrid(xs, ys)
-    z = analysis.model.in_units(slice_scores(analysis, {first.name: x.ravel(), second.name: y.ravel()}))
+    z = analysis.model.link.predict(slice_scores(analysis, {first.name: x.ravel(), second.name: y.ravel()}))
     surface = {"type": "surface", "x": placed(first, xs), "y": placed(second, ys), "z": z.reshape(x.shape)}
     surface |= {
         "opacity": 0.45,

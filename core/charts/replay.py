@@ -5,19 +5,18 @@ from typing import Any
 import numpy as np
 
 from ..analysis import Analysis
-from ..evaluate.cases import cases_table, typical_case
-from ..models.logistic import LogisticFit
-from ..models.perceptron import PerceptronFit
+from ..explain.what_if import typical_case, what_if_table
+from ..solvers.fit import Fit
 from .boundary import Plane, class_cloud, class_points
 from .canvas import ALERT_COLOUR, PART_COLOURS, Figure, axis, class_colour, figure, line, points
 
 FRAME_MILLISECONDS = 450
 
 
-def perceptron_replay(analysis: Analysis, fit: PerceptronFit, names: tuple[str, str], run: int = 0) -> Figure:
+def perceptron_replay(analysis: Analysis, fit: Fit, names: tuple[str, str], run: int = 0) -> Figure:
     """Each frame shows a row that was got wrong, and the boundary just after the update that it caused."""
     history, plane = fit.runs[run], Plane.over(analysis, names, 16)
-    grid = cases_table(analysis, typical_case(analysis), plane.varied)
+    grid = what_if_table(analysis, typical_case(analysis), plane.varied)
     scores = (
         analysis.model.encoding.matrix(grid, np.arange(len(grid))) @ history.weights[:, :-1].T
         + history.weights[:, -1]
@@ -31,7 +30,9 @@ def perceptron_replay(analysis: Analysis, fit: PerceptronFit, names: tuple[str, 
             "name": str(step + 1),
             "traces": [0, 1],
             "data": [
-                plane.region((scores[:, step] - fit.tau).astype(np.float32), inside),
+                plane.region(
+                    (scores[:, step] - fit.link.cut(analysis.spec.view.threshold)).astype(np.float32), inside
+                ),
                 points([x[step]], [y[step]], "the row it got wrong", ring, rows[[step]]),
             ],
         }
@@ -82,7 +83,7 @@ def _player(frames: int) -> dict[str, Any]:
     }
 
 
-def mistakes_by_epoch(analysis: Analysis, fit: PerceptronFit) -> Figure:
+def mistakes_by_epoch(analysis: Analysis, fit: Fit) -> Figure:
     several = len(fit.runs) > 1
     traces = [
         line(
@@ -98,7 +99,7 @@ def mistakes_by_epoch(analysis: Analysis, fit: PerceptronFit) -> Figure:
     return figure(traces, axis("Epoch"), axis("Mistakes on the training rows", rangemode="tozero"))
 
 
-def likelihood_by_iteration(fit: LogisticFit) -> Figure:
+def likelihood_by_iteration(fit: Fit) -> Figure:
     history = list(fit.log_likelihoods)
     trace = line(np.arange(len(history)), history, "", PART_COLOURS["train"], mode="lines+markers")
     return figure([trace], axis("Newton iteration"), axis("Log-likelihood of the training rows"))

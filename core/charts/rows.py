@@ -7,8 +7,8 @@ import numpy as np
 
 from ..analysis import Analysis
 from ..arrays import Floats, Ints
-from ..data.split import Part
-from ..data.table import Column
+from ..design.split import Part
+from ..reading.table import Column
 from .canvas import MOST_POINTS, Trace, part_marker, placed, points, rows_remark, thinned
 
 

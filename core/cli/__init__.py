@@ -1,6 +1,7 @@
 """The command line. Bad input gets one message on standard error, and exit status 2."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -23,6 +24,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         from . import commands
 
         getattr(commands, args.command)(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # whoever was reading, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except InputError as error:
         print(f"fitboard: {error}", file=sys.stderr)
         return 2

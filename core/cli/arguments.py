@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from ..spec import MODEL_TITLES
+from ..families import FAMILIES
 
 SEPARATORS = {
     "comma": ",",
@@ -43,9 +43,11 @@ def parser() -> ArgumentParser:
 
 def _add_model(command: ArgumentParser) -> None:
     add = command.add_argument_group("model").add_argument
-    add("--target", required=True, metavar="COL")
+    add("--target", metavar="COL")
+    add("--also", action="append", metavar="COL", help="a further target, on the same features and split")
+    add("--spec", metavar="FILE.json", help="any choice that the dashboard has; other flags overrule it")
     add("--feature", action="append", metavar="COL", help="repeat for each; default: every usable column")
-    add("--model", choices=[*MODEL_TITLES, "auto"], help="default: least-squares, or logistic for categories")
+    add("--model", choices=[*FAMILIES, "auto"], help="default: least-squares, or logistic for categories")
     add(
         "--alpha",
         type=float,
@@ -55,7 +57,6 @@ def _add_model(command: ArgumentParser) -> None:
     add(
         "--l1-ratio",
         type=float,
-        default=0.5,
         metavar="R",
         help="the elastic net's share of L1 (default: 0.5)",
     )
@@ -77,10 +78,8 @@ def _add_model(command: ArgumentParser) -> None:
 
 def _add_split(command: ArgumentParser) -> None:
     group = command.add_argument_group("split")
-    group.add_argument(
-        "--split", default="60/20/20", metavar="TRAIN/VALIDATION/TEST", help="default: 60/20/20"
-    )
-    group.add_argument("--seed", type=int, default=0, metavar="N")
+    group.add_argument("--split", metavar="TRAIN/VALIDATION/TEST", help="default: 60/20/20")
+    group.add_argument("--seed", type=int, metavar="N")
     add = group.add_mutually_exclusive_group().add_argument
     add("--split-column", metavar="COL", help="COL holds train, validation or test")
     add("--split-time", metavar="COL", help="train on the earliest rows")

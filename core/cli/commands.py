@@ -1,36 +1,35 @@
 """inspect, fit and predict."""
 
 import json
-import re
 from argparse import Namespace
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ..analysis import Analysis, analyse
-from ..data.catalog import catalog, load, open_source
-from ..data.files.reader import match_name
-from ..data.table import Source, Table
-from ..evaluate.cross_check import CrossCheck, cross_check
-from ..evaluate.headline import headline
-from ..evaluate.prediction import predict_file, predict_open_parts
+from ..analysis import analyse
+from ..export.findings import Findings, findings
+from ..export.predictions import predict_open_parts
+from ..export.records import fit_results, inspection, note_records, plain
+from ..export.script import script
+from ..export.spreadsheet import to_csv
+from ..export.tables import as_text, readable_terms
 from ..notes import InputError, Note
+from ..reading.catalog import catalog, load, open_source
+from ..reading.table import Source, Table
 from ..search.auto import build_best
-from ..search.proposal import natural_model
-from ..search.suspects import suspicions
-from ..share import results, saved
-from ..share.script import script
-from ..share.spreadsheet import to_csv
-from ..spec import PerceptronRule, Reading, Spec, Split, View
-from ..words import count, listed, quoted
+from ..share import saved
+from ..spec import Reading, Spec, validated
+from ..summary.headline import headline, side_by_side
+from ..words import count
+from .choices import reading_from, spec_file, spec_from
 
 
 def inspect(args: Namespace) -> None:
-    _, table, start = _open(args)
-    found = results.inspection(table.with_kinds(start.kinds)) | {"reading": asdict(table.reading)}
+    _, table, start = _open(args, {})
+    found = inspection(table.with_kinds(start.kinds)) | {"reading": asdict(table.reading)}
     if args.json:
         _print_json(found)
         return
@@ -38,153 +37,67 @@ def inspect(args: Namespace) -> None:
         f"{name} {value!r}" for name, value in found["reading"].items() if value not in (None, False)
     )
     print(f"{table.name}: {count(len(table), 'row')}; {how}\n")
-    _print_table(results.as_text(pd.DataFrame(found["columns"]), 6))
+    _print_table(as_text(pd.DataFrame(found["columns"]), 6))
     _print_notes(table.notes)
 
 
 def fit(args: Namespace) -> None:
-    source, table, start = _open(args)
-    spec, said = _spec(args, table, start), []
+    given = spec_file(args.spec)
+    source, table, start = _open(args, given)
+    spec, said = spec_from(args, table, start, names_a_model="model" in given)
     if args.model == "auto":
-        built = build_best(table, spec, keep_features=bool(args.feature))
-        spec, said = built.spec, [Note(f"{choice.what}. {choice.why}") for choice in built.choices]
+        built = build_best(table, spec, keep_features=spec.features is not None)
+        spec, said = built.spec, [*said, *(Note(f"{choice.what}. {choice.why}") for choice in built.choices)]
     analysis = analyse(table, spec)
-    check = cross_check(analysis)
-    notes = [*said, *analysis.notes, *suspicions(analysis.problem, analysis.spec, list(analysis.spec.chosen))]
+    found = findings(analysis, said)
     outputs: dict[str, Callable[[], bytes]] = {
         "predictions": lambda: to_csv(predict_open_parts(analysis)),
         "save": lambda: saved.save(source, analysis),
-        "report": lambda: _report(analysis, check, notes),
+        "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),
     }
     for flag, content in outputs.items():
         if path := getattr(args, flag):
-            _write(path, content(), args.data)
+            _write(path, content(), args.data, *filter(None, [args.spec]))
     if args.json:
-        _print_json(results.fit_results(analysis, check, notes))
-    else:
-        _print_fit(analysis, check, notes)
+        _print_json(fit_results(*found))
+        return
+    if analysis.also:
+        _print_table(side_by_side(analysis))
+    for own in found:
+        _print_fit(own)
 
 
 def predict(args: Namespace) -> None:
-    stored = saved.open_saved(open_source(Path(args.saved)).content)
-    table = load(stored.source, stored.spec.reading)
-    analysis = analyse(table, stored.spec)
-    predicted = predict_file(analysis, table, open_source(args.data), _reading(args))
+    predictor, drift = saved.open_saved(open_source(Path(args.saved)).content).predictor()
+    predicted = predictor.predict_file(open_source(args.data), Reading(**reading_from(args)))
     _write(args.output, to_csv(predicted.frame), args.data, args.saved)
-    notes = [*saved.drift_notes(stored.results, analysis), *predicted.notes]
+    notes = [*drift, *predicted.notes]
     if args.json:
-        _print_json({"rows": len(predicted.frame), "notes": results.note_records(notes)})
+        _print_json({"rows": len(predicted.frame), "notes": note_records(notes)})
     else:
         print(f"Wrote {count(len(predicted.frame), 'prediction')} to {args.output}")
         _print_notes(notes)
 
 
-def _reading(args: Namespace) -> Reading:
-    names = (
-        "encoding",
-        "separator",
-        "decimal",
-        "skip_rows",
-        "header_rows",
-        "skip_footer",
-        "keep_case",
-        "sheet",
-    )
-    return Reading(
-        **{name: getattr(args, name) for name in names}, day_first=args.dates and args.dates == "day-first"
-    )
-
-
-def _open(args: Namespace) -> tuple[Source, Table, Spec]:
-    """The Spec holds how the file is read, and a bundled data set's column kinds."""
-    source, reading = open_source(args.data), _reading(args)
+def _open(args: Namespace, given: dict[str, Any]) -> tuple[Source, Table, Spec]:
+    """A bundled data set brings its reading and its column kinds."""
+    source = open_source(args.data)
     if saved.is_saved(source):
         raise InputError(
             "That is a saved analysis, not a table. Use it with `fitboard predict`, "
             "or open it in the dashboard."
         )
-    start = catalog().datasets[source.bundled].spec if source.bundled else Spec(target="")
-    reading = start.reading if reading == Reading() else reading
-    return source, load(source, reading), Spec(target="", reading=reading, kinds=start.kinds)
+    listed_as = catalog().datasets[source.bundled].spec if source.bundled else Spec(target="")
+    start = validated({"target": "", "reading": listed_as.reading, "kinds": listed_as.kinds} | given)
+    reading = replace(start.reading, **reading_from(args))
+    return source, load(source, reading), start.but(reading=reading)
 
 
-def _column(table: Table, typed: str) -> str:
-    """A name may be typed in any letter case, as long as only one column matches."""
-    alike = [name for name in table.columns if match_name(name) == match_name(typed)]
-    return alike[0] if len(alike) == 1 else table[typed].name
+def _report(found: list[Findings]) -> bytes:
+    from ..export.report import report  # plotly is slow to import
 
-
-def _spec(args: Namespace, table: Table, spec: Spec) -> Spec:
-    for name in args.categorical:
-        spec = spec.with_kind(_column(table, name), "nominal")
-    target = table.with_kinds(spec.kinds)[_column(table, args.target)]
-    model = args.model
-    if model in (None, "auto"):
-        two_numbers = (
-            model is None and target.levels is None
-        )  # least squares stays the default for any number
-        model = (
-            "logistic"
-            if args.positive or args.cut
-            else "least-squares"
-            if two_numbers
-            else natural_model(target)
-        )
-    spec = spec.but(
-        target=target.name,
-        features=tuple(dict.fromkeys(_column(table, name) for name in args.feature))
-        if args.feature
-        else None,
-        model=model,
-        alpha=args.alpha,
-        l1_ratio=args.l1_ratio,
-        intercept=not args.no_intercept,
-        perceptron=PerceptronRule(bias=not args.no_intercept),
-        log_target=args.log_target,
-        positive=args.positive,
-        cuts=tuple(args.cut),
-        missing="drop" if args.drop_missing else "fill",
-        split=_split(args, table),
-        view=View(robust=args.robust, reveal_test=args.test, test_looks=int(args.test)),
-    )
-    _require_fitting_flags(args, spec)
-    return spec
-
-
-def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
-    """A flag that would be ignored is refused, so that nobody believes it took effect."""
-    idle = {
-        "--alpha": args.alpha is not None
-        and (args.model == "auto" or spec.model in ("least-squares", "perceptron")),
-        "--no-intercept": args.no_intercept and args.model == "auto",
-        "--drop-missing": args.drop_missing and args.model == "auto",
-        "--log-target": args.log_target and spec.classifies,
-        "--positive": args.positive is not None and (not spec.classifies or bool(args.cut)),
-        "--cut": bool(args.cut) and not spec.classifies,
-        "--robust": args.robust and (args.model == "auto" or spec.model != "least-squares"),
-    }
-    if flags := [flag for flag, is_idle in idle.items() if is_idle]:
-        raise InputError(
-            f"{listed(flags)} would have no effect with the model {args.model or spec.model} as given."
-        )
-
-
-def _split(args: Namespace, table: Table) -> Split:
-    shares = re.fullmatch(r"([0-9]+)/([0-9]+)(?:/([0-9]+))?", args.split)
-    if not shares:
-        raise InputError(f"--split takes three whole percentages such as 60/20/20, not {quoted(args.split)}.")
-    train, validation, test = (int(share or 0) for share in shares.groups())
-    for method in ("column", "time", "group"):
-        if column := getattr(args, f"split_{method}"):
-            return Split(train, validation, test, args.seed, method, _column(table, column))
-    return Split(train, validation, test, args.seed)
-
-
-def _report(analysis: Analysis, check: CrossCheck, notes: list[Note]) -> bytes:
-    from ..share.report import report  # plotly is slow to import
-
-    return report(analysis, check, notes).encode()
+    return report(found).encode()
 
 
 def _write(path: str, content: bytes, *inputs: str) -> None:
@@ -197,7 +110,7 @@ def _write(path: str, content: bytes, *inputs: str) -> None:
 
 
 def _print_json(found: dict[str, Any]) -> None:
-    print(json.dumps(results.plain(found), indent=2))
+    print(json.dumps(plain(found), indent=2))
 
 
 def _print_table(frame: pd.DataFrame) -> None:
@@ -209,8 +122,8 @@ def _print_notes(notes: Iterable[Note]) -> None:
         print(f"{'Warning' if note.warning else 'Note'}: {note.message}")
 
 
-def _print_fit(analysis: Analysis, check: CrossCheck, notes: list[Note]) -> None:
-    top = headline(analysis)
+def _print_fit(found: Findings) -> None:
+    analysis, check, notes, top = found.analysis, found.check, found.notes, headline(found.analysis)
     print(top.sentence, end="\n\n")
     _print_table(
         pd.DataFrame(
@@ -220,6 +133,6 @@ def _print_fit(analysis: Analysis, check: CrossCheck, notes: list[Note]) -> None
             ]
         )
     )
-    _print_table(results.readable_terms(analysis))
+    _print_table(readable_terms(analysis))
     print(f"Cross-check: {check.verdict}. {check.explanation}")
     _print_notes(notes)

@@ -1,23 +1,19 @@
 """Starts the dashboard."""
 
-import math
 import runpy
 import sys
 from pathlib import Path
 
-from ..data.catalog import catalog
+from ..reading.catalog import catalog
 from ..settings import settings
 
 APP = Path(__file__).resolve().parents[2] / "app.py"
 
 
 def serve(host: str, port: int | None) -> int:
-    catalog()  # a bad catalogue should stop the start, not greet the first visitor
-    options = {
-        "server.address": host,
-        "server.port": port,
-        "server.maxUploadSize": math.ceil(settings().max_upload_mb),
-    }
+    catalog()  # a bad catalogue or setting should stop the start, not greet the first visitor
+    settings.cache_clear()  # the dashboard reads them once Streamlit has added its secrets
+    options = {"server.address": host, "server.port": port}
     sys.argv = [
         "streamlit",
         "run",

@@ -11,19 +11,20 @@ import numpy as np
 
 from ..arrays import Floats
 from ..choices import Edit, edits_between, standing
-from ..data.places import coordinates
-from ..data.problem import Problem, pose, settle
-from ..data.split import is_timely
-from ..data.table import Table
-from ..evaluate.comparison import deciding_columns
+from ..design.places import coordinates
+from ..design.problem import Problem, pose, settle
+from ..design.split import is_timely
+from ..families import automatic_model, usual_model
 from ..progress import stage
+from ..reading.table import Table
 from ..settings import settings
 from ..spec import MOST_PRODUCTS, Location, Spec
 from ..words import count, names, number, percent, quoted
 from .candidates import candidate_names, search_rows
+from .comparison import deciding_columns
 from .leaks import find_leaks
+from .quick_fits import best_logistic_penalty, promising_products, ridge_error, typical_miss
 from .suspects import is_code, is_identifier
-from .trials import best_logistic_penalty, promising_products, ridge_error, typical_miss
 
 RARE_LEVEL = 10
 SKEWED = 1.0
@@ -81,9 +82,9 @@ def build_best(
 
 
 def _basics(_problem: Problem, spec: Spec) -> Iterator[Proposal]:
-    if spec.model == "perceptron":
-        spec = spec.with_model("logistic")
-        yield spec, "Use logistic regression", "It gives probabilities, and takes a penalty."
+    if not spec.takes("intercept"):
+        spec = spec.with_model(usual_model(spec.classifies))
+        yield spec, f"Use the {spec.family.title.lower()} model", "It has a likelihood, and takes a penalty."
     if not spec.intercept:
         spec = spec.but(intercept=True)
         yield spec, "Use an intercept", "Without one, every curve would have to pass through the origin."
@@ -278,8 +279,9 @@ def _products(problem: Problem, spec: Spec) -> Iterator[Proposal]:
 
 def _penalty(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     why = "It steadies many overlapping terms. Cross-validation on the training rows sets its strength."
-    if not spec.classifies:
-        yield spec.with_model("ridge"), "Use a ridge penalty", why
+    spec = spec.with_model(automatic_model(spec.classifies))
+    if spec.family.tune:
+        yield spec, "Use a ridge penalty", why
         return
     alpha = best_logistic_penalty(problem, spec)
     yield spec.but(alpha=alpha), f"Use a penalty of α = {number(alpha)}", why

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
-from ..data.encoding import Encoding, learn_encoding
-from ..data.problem import Problem, usable_features
-from ..data.split import Folds, make_folds
-from ..evaluate.influence import variance_inflation
-from ..models.linear import spread
-from ..models.moments import fold_moments, whole_moments
+from ..checks.influence import variance_inflation
+from ..design.encoding import Encoding
+from ..design.learning import learn_encoding
+from ..design.problem import Problem, usable_features
+from ..design.split import make_folds
+from ..families import usual_model
 from ..notes import InputError
 from ..progress import report
+from ..rows import Folds, Rows
+from ..solvers.moments import Moments, fold_moments, moments_of, spread
 from ..spec import Spec
 from ..training import response
 from .subsets import Subsets
@@ -42,13 +44,21 @@ class Candidates:
     def targets(self) -> int:
         return int(self.Z.shape[1]) - len(self.encoding.terms)
 
+    @property
+    def rows(self) -> Rows:
+        return Rows.of(self.Z[:, : -self.targets], self.Z[:, -self.targets :])
+
+    @cached_property
+    def moments(self) -> Moments:
+        return moments_of(self.rows)
+
     @cached_property
     def cross_validated(self) -> Subsets:
-        return Subsets(fold_moments(self.Z, self.folds), self.encoding.groups, self.targets)
+        return Subsets.over(fold_moments(self.rows, self.folds), self.encoding.groups, self.targets)
 
     @cached_property
     def in_sample(self) -> Subsets:
-        return Subsets(whole_moments(self.Z), self.encoding.groups, self.targets)
+        return Subsets.over([(self.moments, self.moments)], self.encoding.groups, self.targets)
 
 
 def search_rows(problem: Problem, most: int = MOST_ROWS) -> Ints:
@@ -73,7 +83,7 @@ def candidate_names(problem: Problem, spec: Spec) -> list[str]:
 
 def gather(problem: Problem, spec: Spec, names: list[str], most_rows: int = MOST_ROWS) -> Candidates:
     rows = search_rows(problem, most_rows)
-    plain = searched_model(spec, names).but(model="ridge")
+    plain = searched_model(spec, names).with_model(usual_model(spec.classifies))
     encoding = learn_encoding(problem.table, rows, plain)
     encoding = Encoding(tuple(encoder for encoder in encoding.encoders if encoder.terms))
     X, y = encoding.matrix(problem.table, rows), response(problem, spec, rows)
@@ -124,6 +134,6 @@ def _inflation(found: Candidates, chosen: list[int]) -> list[float]:
     """For a feature that is not chosen, the VIF that it would have if it were."""
     subsets = found.in_sample
     return [
-        variance_inflation(subsets.moments.fitting[0], group, subsets.columns([k for k in chosen if k != at]))
+        variance_inflation(subsets.fitting[0], group, subsets.columns([k for k in chosen if k != at]))
         for at, group in enumerate(subsets.groups)
     ]

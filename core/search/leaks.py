@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.problem import Problem
-from ..data.target import Target
+from ..design.problem import Problem
+from ..design.target import Target
+from ..families import usual_model
 from ..notes import InputError
 from ..progress import report
 from ..spec import Spec
@@ -50,7 +51,10 @@ def find_leaks(problem: Problem, spec: Spec, features: list[str]) -> list[Leak]:
 def _scales(problem: Problem, spec: Spec, features: list[str]) -> Iterator[tuple[Problem, Spec]]:
     column, plain = problem.target.column, spec.but(shapes=(), log_target=False)
     if spec.classifies and spec.cuts and column.levels is None:  # what leaks the number leaks its bands
-        problem, plain = replace(problem, target=Target(column, column.values)), plain.with_model("ridge")
+        problem, plain = (
+            replace(problem, target=Target(column, column.values)),
+            plain.with_model(usual_model(False)),
+        )
     if not plain.classifies:
         # A few gaps or zeros would hide an identity, so those rows take no part.
         rows = search_rows(problem, MOST_ROWS)

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
-from ..data.problem import pose, usable_features
-from ..data.table import Column, Table
-from ..data.target import is_categorical
+from ..design.problem import pose, usable_features
+from ..design.target import is_categorical
+from ..families import usual_model
 from ..notes import InputError
-from ..spec import MOST_CLASSES, ModelName, Reading, Spec, Split
-from ..words import words_in
+from ..reading.table import Column, Table
+from ..spec import MOST_CLASSES, Reading, Spec, Split
+from ..words import count, words_in
 
 TARGET_WORDS = (
     "target",
@@ -32,17 +33,29 @@ MOST_LEVELS = 30
 FEWEST_ROWS_TO_SPLIT = 10
 
 
-def natural_model(column: Column) -> ModelName:
-    return "logistic" if is_categorical(column) else "least-squares"
+def natural_model(column: Column) -> str:
+    return usual_model(is_categorical(column))
 
 
 def with_target(table: Table, spec: Spec, target: str) -> Spec:
     """Keeps the model where it still suits, and drops what belonged to the old target."""
     if target == spec.target:
         return spec
-    model = natural_model(table.with_kinds(spec.kinds)[target])
-    spec = spec.without(target).but(target=target, positive=None, cuts=(), log_target=False)
-    return spec if spec.classifies == (model == "logistic") else spec.with_model(model)
+    classifies = is_categorical(table.with_kinds(spec.kinds)[target])
+    spec = spec.without(target).with_also(name for name in spec.also if name != target)
+    spec = spec.but(target=target, positive=None, cuts=(), log_target=False)
+    return spec if spec.classifies == classifies else spec.with_model(usual_model(classifies))
+
+
+def further_targets(table: Table, spec: Spec) -> list[str]:
+    """The columns that the Spec's family could predict as well."""
+    columns = (column for column in table.columns.values() if column.name != spec.target and column.varies)
+    return [c.name for c in columns if c.kind == "numeric" or _suits_as_levels(c, spec)]
+
+
+def _suits_as_levels(column: Column, spec: Spec) -> bool:
+    few_classes = column.kind in ("nominal", "ordinal") and len(column.levels or ()) <= MOST_CLASSES
+    return few_classes if spec.classifies else column.kind == "ordinal"
 
 
 def propose(table: Table, reading: Reading) -> Spec:
@@ -57,7 +70,7 @@ def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
         raise InputError(
             "There is no usable feature and target: "
             "a model needs two columns that vary and are not identifiers. "
-            f"This file was read as {len(table):,} rows of {len(table.columns):,} columns."
+            f"This file was read as {count(len(table), 'row')} of {count(len(table.columns), 'column')}."
         )
     split = Split() if len(table) >= FEWEST_ROWS_TO_SPLIT else Split(100, 0, 0)
     for target in sorted(targets, key=_target_appeal)[::-1][:MOST_TARGETS]:

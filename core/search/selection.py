@@ -1,15 +1,15 @@
 """Automatic selection: a subset of features for each size, scored by cross-validation or BIC."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
 
 from ..arrays import Floats
-from ..models.penalised import penalty_grid, weight_path
 from ..notes import InputError
 from ..progress import report
+from ..solvers.penalised import Quadratic, penalty_grid, weight_path
 from .candidates import Candidates
 from .subsets import Subsets
 
@@ -142,12 +142,12 @@ def _best_subsets(subsets: Subsets) -> list[list[int]]:
 
 def _lasso_entries(found: Candidates) -> list[list[int]]:
     """Features in the order in which the lasso first gives any of their terms a weight."""
-    moments, width = found.in_sample.moments.fitting[0], len(found.encoding.terms)
+    every, width = Quadratic.of(found.moments, True, found.targets), len(found.encoding.terms)
     entry = np.full(width, np.inf)
-    for target in range(width, len(moments)):
-        own = np.r_[np.arange(width), target]
-        alphas = penalty_grid(moments[np.ix_(own, own)], 1.0)[0] * np.geomspace(1, 1e-4, 100)
-        weights = np.abs(weight_path(moments[np.ix_(own, own)], alphas, 1.0))
+    for target in range(found.targets):
+        own = replace(every, cross=every.cross[:, [target]])
+        alphas = penalty_grid(own, 1.0)[0] * np.geomspace(1, 1e-4, 100)
+        weights = np.abs(weight_path(own, alphas, 1.0))
         first = (weights > 0).argmax(axis=0)
         # Of two that enter at one step, the larger weight came first.
         when = -(alphas[first] + 1e-9 * weights[first, np.arange(width)])

@@ -5,13 +5,13 @@ features much as logistic regression would at a small part of the cost.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..models.moments import Moments
 from ..progress import checkpoint
+from ..solvers.moments import Moments
 
 # A ridge far too small to change a score, so that redundant columns do not stop a solve.
 JITTER = 1e-8
@@ -19,11 +19,20 @@ JITTER = 1e-8
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """The moments' last `targets` columns are the target. Errors come as one mean squared error a fold."""
+    """Mean products for each fold's fitting rows and held-out rows, both about the fitting rows' means.
 
-    moments: Moments
+    Their last `targets` columns are the target. Errors come as one mean squared error a fold.
+    """
+
+    fitting: Floats
+    held: Floats
     groups: tuple[Ints, ...]
     targets: int
+
+    @classmethod
+    def over(cls, folds: list[tuple[Moments, Moments]], groups: tuple[Ints, ...], targets: int) -> "Subsets":
+        held = np.array([out.about(inside.mean) for inside, out in folds])
+        return cls(np.array([inside.covariance for inside, _ in folds]), held, groups, targets)
 
     def columns(self, chosen: Sequence[int]) -> Ints:
         return np.concatenate([np.zeros(0, dtype=int), *(self.groups[group] for group in chosen)])
@@ -35,22 +44,18 @@ class Subsets:
     def adding(self, group: int) -> "Subsets":
         """What is left of every column once this group has been regressed out, fold by fold."""
         checkpoint()
-        fitting, held, columns = self.moments.fitting, self.moments.held, self.groups[group]
+        fitting, held, columns = self.fitting, self.held, self.groups[group]
         weights = np.linalg.solve(_block(fitting, columns), fitting[:, columns])
         half = held[:, :, columns] - weights.mT @ held[:, columns][:, :, columns] / 2
         shift = half @ weights
-        return Subsets(
-            Moments(fitting - fitting[:, :, columns] @ weights, held - shift - shift.mT),
-            self.groups,
-            self.targets,
-        )
+        return replace(self, fitting=fitting - fitting[:, :, columns] @ weights, held=held - shift - shift.mT)
 
     def errors_without_each(self, chosen: Sequence[int]) -> Iterator[Floats]:
         """One inverse serves every drop."""
         columns = self.columns(chosen)
-        inverse = _by_fold(np.linalg.inv, _block(self.moments.fitting, columns))
+        inverse = _by_fold(np.linalg.inv, _block(self.fitting, columns))
         weights = self._weights(columns)
-        held = self.moments.held[:, columns[:, None], columns]
+        held = self.held[:, columns[:, None], columns]
         held_inverse, held_weights = _by_fold(np.matmul, held, inverse), held @ weights
         start = 0
         for group in chosen:
@@ -60,12 +65,12 @@ class Subsets:
             yield self._held_out(columns, without, held_weights - held_inverse[:, :, own] @ shift)
 
     def _weights(self, columns: Ints) -> Floats:
-        fitting = self.moments.fitting
+        fitting = self.fitting
         return np.linalg.solve(_block(fitting, columns), fitting[:, columns, -self.targets :])
 
     def _held_out(self, columns: Ints, weights: Floats, held_times_weights: Floats | None = None) -> Floats:
         checkpoint()
-        held, last = self.moments.held, slice(-self.targets, None)
+        held, last = self.held, slice(-self.targets, None)
         if held_times_weights is None:
             held_times_weights = held[:, columns[:, None], columns] @ weights
         change = weights * (held_times_weights - 2 * held[:, columns, last])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..data.problem import Problem
+from ..design.problem import Problem
 from ..notes import Fix, Note, leave_out
 from ..spec import Spec
 from ..words import quoted, words_in

@@ -1,1 +1,1 @@
-"""Getting an analysis out and back in: links, files, the store, the report and the script."""
+"""Getting an analysis out and back in: links, saved files and the store."""

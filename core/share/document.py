@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..notes import InputError, first_problem
-from ..spec import VERSION, Spec
+from ..spec import VERSION, Spec, from_version_1, validated
 
 MOST_BYTES = 1_000_000
 
@@ -25,14 +25,15 @@ def read_document(content: bytes, what: str) -> tuple[Spec, dict[str, Any]]:
             raise InputError(
                 f"This {what} was made by a newer version of Fitboard. Update Fitboard to open it."
             )
-        return Spec.from_dict(document["spec"]), document
+        read_spec = from_version_1 if document["version"] == 1 else validated
+        return read_spec(document["spec"]), document
     except InputError:
         raise
     except ValidationError as error:
         raise InputError(
             f"This {what} holds a choice that is not allowed ({first_problem(error)})."
         ) from error
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise damaged(what) from error
 
 

@@ -1,50 +1,99 @@
-"""The .fitboard file: a zip of `analysis.json` (the Spec and headline results) and `data` (the
-original file).
-"""
+"""The .fitboard file: a zip of `analysis.json`, `data` (the original file) and `predictor.json`."""
 
 import io
 import math
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ..analysis import Analysis
-from ..data.catalog import bundled_source, catalog
-from ..data.files.unpack import ARCHIVE_ERRORS, ZIP, read_member, require_unpacked_size
-from ..data.table import Source
+from pydantic import TypeAdapter
+
+from ..analysis import Analysis, analyse
 from ..notes import InputError, Note
-from ..spec import Spec
+from ..predict.predictor import Predictor
+from ..reading.catalog import bundled_source, catalog, load
+from ..reading.files.unpack import ARCHIVE_ERRORS, ZIP, read_member, require_unpacked_size
+from ..reading.table import Source, Table
+from ..spec import Kind, Reading, Spec
 from ..words import number
 from .document import damaged, read_document, write_document
+from .stored_predictor import read_predictor, write_predictor
 
-MANIFEST, DATA = "analysis.json", "data"
+MANIFEST, DATA, PREDICTOR = "analysis.json", "data", "predictor.json"
 Results = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """What the reader made of the file, so that a later reader cannot quietly make something else of it."""
+
+    reading: Reading
+    kinds: dict[str, Kind]
+
+    def imposed_on(self, spec: Spec, read: Callable[[Reading], Table]) -> Spec:
+        """Writes into the Spec whatever the reader would now decide differently."""
+        now = asdict(read(spec.reading).reading)
+        then = {name: value for name, value in asdict(self.reading).items() if value not in (None, now[name])}
+        spec = spec.but(reading=replace(spec.reading, **then))
+        table = read(spec.reading).with_kinds(spec.kinds)
+        for name in (*spec.targets, *spec.inputs, spec.split.column, *(rule.column for rule in spec.filters)):
+            if name in self.kinds and table[name].kind != self.kinds[name]:
+                spec = spec.with_kind(name, self.kinds[name])
+        return spec
+
+
+_RESOLVED: TypeAdapter[Resolved | None] = TypeAdapter(Resolved | None)
 
 
 @dataclass(frozen=True, eq=False)
 class Saved:
+    """A file of version 1 has no `resolved` and no `stored_predictor`."""
+
     source: Source
     spec: Spec
     results: Results
+    resolved: Resolved | None
+    stored_predictor: bytes | None
+
+    def spec_for(self, read: Callable[[Reading], Table]) -> Spec:
+        return self.resolved.imposed_on(self.spec, read) if self.resolved else self.spec
+
+    def predictor(self) -> tuple[Predictor, list[Note]]:
+        """Only version 1 is fitted again, and says so if that gives other numbers."""
+        if self.stored_predictor is not None:
+            return read_predictor(self.stored_predictor), []
+        analysis = analyse(load(self.source, self.spec.reading), self.spec)
+        return analysis.predictor, drift_notes(self.results, analysis)
 
 
 def headline_results(analysis: Analysis) -> Results:
     """A sealed test score is not among them."""
     return {
-        f"{part} {key}": value if math.isfinite(value) else None
-        for part in analysis.open_parts
-        for key, value in analysis.metrics(part).items()
+        f"{part} {key}" + ("" if own is analysis else f" of {own.spec.target}"): value
+        if math.isfinite(value)
+        else None
+        for own in analysis.every_target
+        for part in own.open_parts
+        for key, value in own.metrics(part).items()
     }
 
 
 def save(source: Source, analysis: Analysis) -> bytes:
+    table = analysis.table
+    resolved = Resolved(table.reading, {name: column.kind for name, column in table.columns.items()})
     manifest = write_document(
-        analysis.spec, name=source.name, data=source.bundled, results=headline_results(analysis)
+        analysis.spec,
+        name=source.name,
+        data=source.bundled,
+        results=headline_results(analysis),
+        resolved=_RESOLVED.dump_python(resolved, mode="json"),
     )
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         archive.writestr(MANIFEST, manifest)
         archive.writestr(DATA, source.content)
+        archive.writestr(PREDICTOR, write_predictor(analysis.predictor))
     return content.getvalue()
 
 
@@ -64,11 +113,13 @@ def open_saved(content: bytes) -> Saved:
         results = {
             str(key): None if value is None else float(value) for key, value in document["results"].items()
         }
+        resolved = _RESOLVED.validate_python(document.get("resolved"))
+        predictor = read_member(archive, PREDICTOR) if document["version"] > 1 else None
     except InputError:
         raise
     except (*ARCHIVE_ERRORS, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise damaged("file") from error
-    return Saved(_as_bundled(source, document.get("data")), spec, results)
+    return Saved(_as_bundled(source, document.get("data")), spec, results, resolved, predictor)
 
 
 def _as_bundled(source: Source, name: Any) -> Source:

@@ -1,1 +1,1 @@
-"""The tables that describe a fit: its terms and its scores."""
+"""An analysis in a few cards and words."""

@@ -1,6 +1,6 @@
 """No change discards another choice: what stops applying is set aside, and comes back when it applies again.
 
-Each choice has a setting that it was made in: a penalty has its model, a filter has the kind of its
+Each choice has a setting that it was made in: a penalty has its family, a filter has the kind of its
 column, a product has its two features. When a change takes that setting away, the choice waits for it.
 """
 
@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..choices import Choices, Slot, choices_in, spec_of
-from ..data.table import Table
 from ..notes import InputError
-from ..spec import ColumnKind, Spec
+from ..reading.table import Table
+from ..spec import OPTIONS, ColumnKind, Spec
 
 # Each may depend on those before it.
-_ORDER = ("target", "model", "kind", "order", "by", "features", "others")
+_ORDER = ("target", "model", "kind", "order", "by", "also", "features", "alpha", "others")
 _ALWAYS_FILLED = (("target",), ("model",))
 MOST_ASIDE = 5000
 
@@ -91,6 +91,8 @@ def _in_their_places(spec: Spec, returned: list[Aside]) -> Spec:
 def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | None:
     """What must hold for the choice to apply, in a form that can be compared. None if it cannot apply."""
     target = str(choices["target",])
+    if (option := slot[slot[0] == "view"]) in OPTIONS and not _model_in(choices).takes(option):
+        return None
     match slot:
         case ("model",) | ("log_target",) | ("positive",):
             return target
@@ -106,12 +108,18 @@ def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | No
     return "" if _has_its_columns(slot, value, choices, table) else None
 
 
+def _model_in(choices: Choices) -> Spec:
+    return Spec(target="", model=choices["model",], alpha=choices.get(("alpha",)))
+
+
 def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> bool:
     match slot:
         case ("target",):
             return value in table.columns
         case ("split", "by"):
             return value["column"] in table.columns
+        case ("also", column):
+            return column in table.columns and column != choices["target",]
         case ("shapes", column, _):
             return column in table.columns
         case ("kinds", column, "kind"):
@@ -132,7 +140,8 @@ def _is_free(column: str, choices: Choices, table: Table) -> bool:
     """A column of groups or parts says nothing about rows of another group or part."""
     by = choices.get(("split", "by"), {})
     splits = by.get("column") == column and by["method"] != "time"
-    return column in table.columns and column != choices["target",] and not splits
+    is_target = column == choices["target",] or ("also", column) in choices
+    return column in table.columns and not is_target and not splits
 
 
 def _can_be(table: Table, wanted: ColumnKind) -> bool:

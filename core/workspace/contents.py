@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
-from ..data.table import Source
 from ..notes import Note
+from ..reading.table import Source
 from ..share.store import Share
 from ..spec import Reading, Spec
-from .history import History, State, Step
-from .looks import Looks, merged_looks
+from .history import History, State
+from .looks import Looks
 
 VERSION = 1
 
@@ -81,24 +81,6 @@ class Contents:
         """Is there nothing that a new visit would not bring by itself?"""
         changed = any(len(data.history.steps) > 1 for data in self.data_sets)
         return not (changed or self.uploads or self.looks or self.shares)
-
-
-def merged(stored: Contents, live: Contents) -> Contents:
-    """What was done while the store was slow to answer goes on top of what it held."""
-    for data in live.data_sets:
-        if earlier := stored.find(data.id):
-            history, state = earlier.history, data.history.now.state
-            names = {pin.name for pin in state.pins}
-            pins = (*(pin for pin in history.now.state.pins if pin.name not in names), *state.pins)
-            step = Step(replace(state, pins=pins), "carry on from where this visit had got to")
-            data = replace(earlier, history=history.then(step) if data.history.at else history)
-        stored = stored.with_data_set(data)
-    return replace(
-        stored,
-        last_opened=live.last_opened or stored.last_opened,
-        looks=merged_looks(stored.looks, live.looks),
-        shares=tuple(dict.fromkeys((*stored.shares, *live.shares))),
-    )
 
 
 # A step stores only the parts of its state that differ from the step before. Most steps change the Spec

@@ -1,7 +1,7 @@
 """Holds a workspace's contents in memory, and keeps the store in step from a thread of its own.
 
-No change waits for the store. Nothing is written before the store has been read, or a slow answer
-would cost a visitor their earlier work.
+No change waits for the store. Every write follows a read, and takes in what another replica or an
+earlier visit has put there.
 """
 
 import logging
@@ -9,8 +9,9 @@ import threading
 from collections.abc import Callable
 
 from ..share.storage import StoreError
-from .contents import Contents, merged
+from .contents import Contents
 from .locker import Locker
+from .merging import merged
 
 _log = logging.getLogger(__name__)
 PAUSES = (1, 2, 5, 10, 30, 60)  # between tries; after the last, the next change tries again
@@ -25,34 +26,26 @@ class Keeper:
         self.in_memory: dict[str, bytes] = {}  # uploads, by digest
         self.stored: frozenset[str] = frozenset()
         self.trouble = ""
-        self._must_read = self._must_write = self._running = False
-        self._unchanged = True  # since the store last had these contents
+        self.has_read = self.in_step = True
+        self._agreed: Contents | None = Contents()  # what the store last had; None after `clear`
+        self._running = False
         self._changed = threading.Condition()
-
-    @property
-    def has_read(self) -> bool:
-        return not self._must_read
-
-    @property
-    def in_step(self) -> bool:
-        return not (self._must_read or self._must_write)
 
     def update(self, change: Callable[[Contents], Contents]) -> None:
         with self._changed:
             if (new := change(self.contents)) != self.contents:
-                self.contents, self._unchanged = new, False
+                self.contents = new
                 self._catch_up()
 
     def refresh(self) -> None:
         """For each new visit: another replica may have been at work, and the time to expiry starts anew."""
         with self._changed:
-            self._must_read |= self._unchanged and self.locker is not None
-            self.trouble = ""
+            self.has_read, self.trouble = self.locker is None, ""
             self._catch_up()
 
     def clear(self) -> None:
         with self._changed:
-            self.contents, self._must_read, self._unchanged, self.trouble = Contents(), False, False, ""
+            self.contents, self._agreed, self.trouble = Contents(), None, ""
             self._catch_up()
 
     def wait(self, done: Callable[[], bool], seconds: float) -> bool:
@@ -64,7 +57,7 @@ class Keeper:
     def _catch_up(self) -> None:
         if self.locker is None:
             return
-        self._must_write = True
+        self.in_step = False
         self._changed.notify_all()
         if not self._running:
             self._running = True
@@ -85,10 +78,7 @@ class Keeper:
 
     def _try(self, locker: Locker) -> str:
         try:
-            if self._must_read:
-                self._take(locker.read())
-            else:
-                self._write(locker)
+            self._write(locker, self._take(locker.read()))
         except StoreError as error:
             return str(error)
         except Exception:  # the thread must live, and the visitor must be told
@@ -96,16 +86,19 @@ class Keeper:
             return "The workspace could not be kept."
         return ""
 
-    def _take(self, stored: Contents) -> None:
+    def _take(self, stored: Contents | None) -> Contents:
         with self._changed:
-            if self._must_read:  # or the visitor has asked to be forgotten meanwhile
-                self.contents = stored if self._unchanged else merged(stored, self.contents)
-                self._must_read = False
+            if stored is not None and self._agreed is not None:
+                self.contents, self._agreed = merged(self._agreed, stored, self.contents), stored
+            self.has_read = True
+            self._changed.notify_all()
+            return self.contents
 
-    def _write(self, locker: Locker) -> None:
-        contents = self.contents
+    def _write(self, locker: Locker, contents: Contents) -> None:
+        agreed = self._agreed
         stored = locker.write(contents, dict(self.in_memory))
         with self._changed:
             self.stored = stored
-            if self.contents is contents:
-                self._must_write, self._unchanged = self._must_read, True
+            if self._agreed is agreed:  # or the visitor has asked to be forgotten meanwhile
+                self._agreed = Contents() if contents.is_blank else contents
+            self.in_step = self.contents is contents and self.has_read

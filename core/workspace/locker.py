@@ -26,17 +26,17 @@ class Locker:
     storage: Storage
     name: str
 
-    def read(self) -> Contents:
+    def read(self) -> Contents | None:
         inside = self._inside()
         if STATE not in inside or _has_expired(inside[STATE]):
-            return Contents()
+            return None
         try:
             return decode(self.storage.read(inside[STATE].name))
         except StoreError:
             raise
         except (ValueError, KeyError, zlib.error):
             _log.exception("A stored workspace is damaged")
-            return Contents()
+            return None
 
     def upload(self, digest: str) -> bytes | None:
         found = self._inside().get(digest)

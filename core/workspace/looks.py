@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..analysis import Analysis
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Floats, Ints
 
 SKETCH_LENGTH = 6
 Sketch = tuple[float, ...]
@@ -43,12 +43,20 @@ def _unpacked(rows: str) -> Bools:
 
 def sketch(analysis: Analysis) -> Sketch:
     """The size of the test predictions, then a few fixed mixtures of them."""
-    predicted = analysis.predicted("test")
-    if analysis.spec.classifies:
-        predicted = np.r_[predicted, np.tanh(analysis.scores("test").ravel() / 10)]
+    predicted = np.concatenate([_shown(own) for own in analysis.every_target])
     mixtures = np.random.RandomState(0).normal(size=(SKETCH_LENGTH, len(predicted))) @ predicted
     spread = np.linalg.norm(predicted - predicted.mean()) + 1e-6 * np.linalg.norm(predicted)
     return tuple(np.nan_to_num(np.r_[spread, mixtures]).tolist())
+
+
+def _shown(analysis: Analysis) -> Floats:
+    """A class hides small changes of its score, so for classes both count."""
+    predicted = analysis.predicted("test")
+    return (
+        np.r_[predicted, np.tanh(analysis.scores("test").ravel() / 10)]
+        if analysis.spec.classifies
+        else predicted
+    )
 
 
 def _same_model(one: Sketch, other: Sketch) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ..data.catalog import bundled_source, catalog
-from ..data.table import Source
 from ..notes import InputError
+from ..reading.catalog import bundled_source, catalog
+from ..reading.table import Source
 from ..search.proposal import proposals
 from ..share import links, saved, store
 from ..spec import Reading, Spec
@@ -73,6 +73,16 @@ def _first_fit(results: Results, reading: Reading) -> Spec:
     raise errors[0]
 
 
+def reconnect(workspace: Workspace, query: Mapping[str, str]) -> Work:
+    """For a page that was open all along. Its address may be older than what another tab has done since."""
+    if "s" in query:
+        name, share_id = links.decode_link(query["s"])[1], query.get("share", "")
+        for data in workspace.contents.data_sets:
+            if data.id == name or data.share_id == share_id:
+                return Work(workspace, data.id)
+    return open_address(workspace, query)
+
+
 def open_address(workspace: Workspace, query: Mapping[str, str]) -> Work:
     """A link either opens exactly what it says, or raises."""
     token, share_id = query.get("s"), query.get("share")
@@ -96,13 +106,14 @@ def open_address(workspace: Workspace, query: Mapping[str, str]) -> Work:
         return _open_with(workspace, known.file, spec, "open a link")
     shared = saved.open_saved(store.get(share_id))
     links.require_same_data(shared.source.digest, digest)
-    shared = shared if shared.spec == spec else replace(shared, spec=spec, results={})
+    shared = shared if shared.spec == spec else replace(shared, spec=spec, results={}, resolved=None)
     return _open_saved(workspace, shared, "open a link", share_id)
 
 
 def _open_saved(workspace: Workspace, stored: saved.Saved, words: str, share_id: str | None = None) -> Work:
     try:
-        work = _open_with(workspace, workspace.hold(stored.source), stored.spec, words)
+        file = workspace.hold(stored.source)
+        work = _open_with(workspace, file, stored.spec_for(Results(workspace, file).table), words)
     finally:
         workspace.release()
     drift = None

@@ -1,12 +1,12 @@
 """A pin is a model. The rows that it is scored on are always those of the current analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..evaluate.comparison import BASELINE, BOOSTING, deciding_columns
 from ..notes import InputError
 from ..search.auto import Choice
-from ..share.results import nickname
+from ..search.comparison import BASELINE, BOOSTING, deciding_columns
 from ..spec import Spec
+from ..summary.description import nickname
 from ..words import quoted
 
 MOST_PINS = 10
@@ -20,21 +20,28 @@ class Pin:
     spec: Spec
     built: tuple[Choice, ...] = ()
 
+    def barred_by(self, current: Spec) -> list[str]:
+        """A feature that has since become the column of groups or parts."""
+        column = current.split.column if current.split.method != "time" else None
+        return [name for name in self.spec.inputs if name == column != self.spec.split.column]
+
     def on_rows_of(self, current: Spec) -> Spec:
         """The pinned model, with the current reading, filters, split and view."""
         own = set(self.spec.inputs) - deciding_columns(current)
         pinned = {kind.column: kind for kind in self.spec.kinds if kind.column in own}
         kinds = [pinned.pop(k.column, None) if k.column in own else k for k in current.kinds]
-        return self.spec.but(
+        model = self.spec.without(*self.barred_by(current))
+        return model.but(
+            also=tuple(name for name in current.also if name not in (model.target, *model.inputs)),
             reading=current.reading,
             kinds=(*filter(None, kinds), *pinned.values()),
             filters=current.filters,
             missing=current.missing,
             split=current.split,
             folds=current.folds,
-            left_out=self.spec.left_out if self.spec.reading == current.reading else (),
-            view=current.view,
-        ).with_view(threshold=self.spec.view.threshold)
+            left_out=model.left_out if model.reading == current.reading else (),
+            view=replace(current.view, threshold=model.view.threshold),
+        ).without_idle()
 
 
 def free_name(spec: Spec, pins: tuple[Pin, ...]) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
 from ..analysis import Analysis, analyse
-from ..data.catalog import load
-from ..data.problem import Problem, pose, question, settle
-from ..data.table import Table
+from ..design.problem import Problem, pose, question, settle
+from ..reading.catalog import load
+from ..reading.table import Table
 from ..spec import Reading, Spec
 from . import cache, looks
 from .cache import Result
@@ -46,7 +46,7 @@ class Results:
     def checked(self, spec: Spec) -> Spec:
         """Refuses a Spec that names what the table lacks. One that merely cannot be fitted passes."""
         table = self.typed_table(spec)
-        for name in (spec.target, *spec.inputs, spec.split.column, *(rule.column for rule in spec.filters)):
+        for name in (*spec.targets, *spec.inputs, spec.split.column, *(rule.column for rule in spec.filters)):
             if name is not None:
                 table[name]
-        return settle(self.table(spec.reading), spec).with_view(test_looks=0, test_rows_seen=0)
+        return settle(self.table(spec.reading), spec.without_idle()).with_view(test_looks=0, test_rows_seen=0)

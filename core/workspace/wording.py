@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..choices import Edit, Slot, choices_in, edits_between
-from ..spec import MODEL_TITLES, Spec
+from ..families import FAMILIES
+from ..spec import OPTIONS, Spec
 from ..words import count, exact, listed, names, quoted
 from .aside import Aside, Carried
 
@@ -37,9 +38,9 @@ _NOUNS = {
     "flag_missing": "the flag for missing values",
     "pool_below": "the pooling of rare levels",
 }
-_BOOKKEEPING = (("searched",), ("view", "test_looks"), ("view", "test_rows_seen"))
+_BOOKKEEPING = (("searched",), ("exact_quantiles",), ("view", "test_looks"), ("view", "test_rows_seen"))
 _REVEAL = ("view", "reveal_test")
-_OF_THE_MODEL = ("shapes", "products", "location", "log_target", "alpha", "l1_ratio", "intercept", "left_out")
+_OF_THE_MODEL = ("shapes", "products", "location", "left_out", *OPTIONS)
 
 
 def change_in_words(old: Spec, new: Spec, moved: Iterable[Aside] = ()) -> str:
@@ -70,12 +71,12 @@ def moves_in_words(carried: Carried) -> str:
 def model_in_words(spec: Spec) -> list[str]:
     """What a model holds, a line for each choice."""
     lines = [
-        f"{MODEL_TITLES[spec.model]}, predicting {quoted(spec.target)}",
+        f"{spec.family.title}, predicting {quoted(spec.target)}",
         f"Features: {listed(spec.chosen, 100)}",
     ]
     for slot, value in choices_in(spec).items():
         unused = slot[0] == "shapes" and slot[1] not in spec.chosen
-        if slot[0] in (*_OF_THE_MODEL, "positive", "cuts", "perceptron") and not unused:
+        if slot[0] in _OF_THE_MODEL and not unused:
             noun = _noun(slot).removeprefix("the ")
             lines.append(noun[0].upper() + noun[1:] + ("" if value is True else f": {_value(slot, value)}"))
     return lines
@@ -84,7 +85,7 @@ def model_in_words(spec: Spec) -> list[str]:
 def _nouns(moved: Iterable[Aside]) -> list[str]:
     features = [aside.slot[1] for aside in moved if aside.slot[0] == "features"]
     others = [
-        MODEL_TITLES[aside.value].lower() if aside.slot == ("model",) else _noun(aside.slot)
+        FAMILIES[aside.value].title.lower() if aside.slot == ("model",) else _noun(aside.slot)
         for aside in moved
         if aside.slot[0] != "features"
     ]
@@ -95,6 +96,8 @@ def _noun(slot: Slot) -> str:
     match slot:
         case ("products", left, right):
             return f"the product {quoted(left)} × {quoted(right)}"
+        case ("also", column):
+            return f"the further target {quoted(column)}"
         case ("filters", column):
             return f"the filter on {quoted(column)}"
         case ("kinds" | "shapes", column, field):
@@ -112,7 +115,7 @@ def _phrase(edit: Edit) -> str:
     if slot == ("left_out",):
         more = len(edit.after or ()) - len(edit.before or ())
         return f"leave out {count(more, 'row')}" if more > 0 else f"put back {count(-more, 'row')}"
-    if slot[0] in ("products", "filters", "location"):
+    if slot[0] in ("products", "filters", "location", "also"):
         return f"{'remove' if edit.after is None else 'add' if edit.before is None else 'change'} {noun}"
     if isinstance(edit.after, bool) or (isinstance(edit.before, bool) and slot[-1] != "day_first"):
         return f"turn {'on' if edit.after or (edit.after is None and not edit.before) else 'off'} {noun}"
@@ -121,7 +124,7 @@ def _phrase(edit: Edit) -> str:
 
 def _value(slot: Slot, value: Any) -> str:
     if slot == ("model",):
-        return MODEL_TITLES[value].lower()
+        return FAMILIES[value].title.lower()
     if slot == ("left_out",):
         return listed((row + 1 for row in value), 10)
     if isinstance(value, dict):

@@ -7,12 +7,12 @@ from typing import Any
 
 from ..analysis import Analysis
 from ..choices import choices_in, taken_back
-from ..data.problem import Problem
-from ..data.table import Source, Table
-from ..evaluate.comparison import common_ground
+from ..design.problem import Problem
 from ..notes import InputError
+from ..reading.table import Source, Table
 from ..search.auto import Choice, build_best
 from ..search.candidates import searched_model
+from ..search.comparison import common_ground
 from ..search.proposal import propose
 from ..spec import Reading, Spec, View
 from ..words import count, quoted
@@ -123,6 +123,7 @@ class Work:
         spec, table = self.spec.but(reading=reading), self.results.table(reading)
         if self._carried(spec).spec.target not in table.columns:
             fresh = propose(table, reading)
+            spec = spec.with_also(name for name in spec.also if name != fresh.target)
             survives = set(spec.chosen) & table.columns.keys() - {fresh.target}
             features = (*spec.chosen, *([] if survives else fresh.chosen))
             spec = spec.but(target=fresh.target, model=fresh.model, features=tuple(dict.fromkeys(features)))

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from core.analysis import Analysis
-from core.data.split import Part
-from core.evaluate.headline import Card, headline, is_fair, looks_verdict
+from core.design.split import Part
+from core.summary.headline import Card, headline, is_fair, looks_verdict
 from core.words import UNDEFINED
 
 from . import state

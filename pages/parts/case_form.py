@@ -3,8 +3,9 @@
 import streamlit as st
 
 from core.analysis import Analysis
-from core.data.table import FIRST_DAY, LAST_DAY, Column, as_day, day_number
-from core.evaluate.cases import Case, typical_case
+from core.explain.what_if import Case, typical_case
+from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
+from core.reading.table import Column
 
 from . import state
 from .display import literal

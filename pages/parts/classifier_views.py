@@ -4,10 +4,9 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.charts import boundary, classification, replay
-from core.evaluate.cases import held_at, plane_features
-from core.models.logistic import LogisticFit
-from core.models.perceptron import PerceptronFit
-from core.summary.remarks import perceptron_ending
+from core.explain.what_if import held_at, plane_features
+from core.inference.remarks import perceptron_ending
+from core.solvers.fit import Fit
 
 from . import display, state
 
@@ -126,14 +125,14 @@ def decision_boundary() -> None:
 def training() -> None:
     analysis = state.analysis()
     fit = analysis.model.fit
-    if isinstance(fit, LogisticFit):
+    if fit.log_likelihoods:
         about = "Each Newton step uses the slope and the curvature of the likelihood, so a few are enough."
         display.chart(replay.likelihood_by_iteration(fit), "Log-likelihood by iteration", about)
-    elif isinstance(fit, PerceptronFit):
+    elif fit.runs:
         perceptron_training(analysis, fit)
 
 
-def perceptron_training(analysis: Analysis, fit: PerceptronFit) -> None:
+def perceptron_training(analysis: Analysis, fit: Fit) -> None:
     names = plane_features(analysis)
     with st.container(horizontal=True):
         pair = _two_features(names) if len(names) > 2 else tuple(names)

@@ -8,7 +8,8 @@ from typing import Any
 
 import streamlit as st
 
-from core.data.table import FIRST_DAY, LAST_DAY, Column, Table, as_day, day_number
+from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
+from core.reading.table import Column, Table
 from core.spec import Filter, Spec
 from core.words import listed
 

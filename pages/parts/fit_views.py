@@ -5,10 +5,10 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.charts import coefficients, regression
-from core.evaluate.cases import held_at
-from core.evaluate.cross_check import cross_check
-from core.evaluate.headline import STATISTIC_TITLES, equation
-from core.share.results import as_text, readable_terms
+from core.checks.cross_check import cross_check
+from core.explain.what_if import held_at
+from core.export.tables import as_text, readable_terms
+from core.summary.headline import STATISTIC_TITLES, equation
 from core.words import count, number
 
 from . import display, state
@@ -56,20 +56,20 @@ def _coefficient_view(analysis: Analysis) -> tuple[str, pd.DataFrame, dict[str, 
 
 
 def weights() -> None:
-    spec = state.spec()
+    spec = state.analysis().spec
     formula, terms, statistics = state.derived(_coefficient_view)
-    scale = f" They describe log({spec.target})." * spec.fits_log
+    scale = f" They describe log({spec.target})." * spec.log_target
     trained = count(len(state.analysis().rows("train")), "training row")
     st.caption(display.literal(f"The estimates, statistics and chart here are from the {trained}.{scale}"))
     st.code(formula, language=None, wrap_lines=True)
-    if spec.model == "least-squares":
+    if spec.takes("robust"):
         about = "Standard errors that stay right when some rows are noisier than others."
         state.bind_view(st.toggle, "Robust standard errors (HC3)", "robust", help=about)
     numbers = [name for name in terms.columns if name not in ("Class", "Term", "Status")]
     display.table(
         terms, column_config={name: st.column_config.TextColumn(alignment="right") for name in numbers}
     )
-    if spec.penalised or spec.model == "perceptron":
+    if state.analysis().model.fit.covariance is None:
         st.caption(
             "Classical standard errors and p-values do not hold under a penalty "
             "or for the perceptron, so none are shown."
@@ -99,15 +99,14 @@ def penalty() -> None:
 
 
 def second_opinion() -> None:
-    with st.spinner("Fitting the same model with statsmodels"):
-        check = state.derived(cross_check, False)
-        if check.sampled and display.switch("Run it on every row", "full check", "It can take a while."):
-            check = state.derived(cross_check, True)
+    check = state.derived(cross_check, False)
+    if check.sampled and display.switch("Run it on every row", "full check", "It can take a while."):
+        check = state.derived(cross_check, True)
     alert = {"agrees": st.success, "differs": st.error, "not comparable": st.info}[check.verdict]
     alert(display.literal(check.explanation), title=check.verdict.capitalize())
     if check.side_by_side is None:
         return
-    with st.grid(4, min_column_width=150):
+    with st.grid(5, min_column_width=140):
         for what, digits in check.digits.items():
             st.metric(
                 what[0].upper() + what[1:],
@@ -118,5 +117,7 @@ def second_opinion() -> None:
     display.table(as_text(check.side_by_side, 11).rename(columns=_SIDES))
     if check.summary:
         with st.expander("statsmodels' own summary"):
-            st.caption("statsmodels is given standardised columns, so its coefficients here are per SD.")
+            st.caption(
+                "It is given standardised columns and a centred target, so its coefficients are per SD."
+            )
             st.code(check.summary, language=None)

@@ -6,12 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from core.data.problem import even_cuts
-from core.data.table import Column
-from core.data.target import is_categorical
-from core.spec import MODEL_TITLES, MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec
+from core.design.problem import even_cuts
+from core.design.target import is_categorical
+from core.families import FAMILIES
+from core.reading.table import Column
+from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec
 
-from . import display, state
+from . import display, state, targets
 
 _SWITCHES = {
     "standardise": ("Standardise", "Puts every term on the same scale first."),
@@ -24,7 +25,7 @@ _SWITCHES = {
 def model(target: Column) -> None:
     spec = state.spec()
     numeric = target.levels is None or target.kind == "ordinal" or not spec.classifies
-    options = [name for name in MODEL_TITLES if numeric or name in ("logistic", "perceptron")]
+    options = [name for name, family in FAMILIES.items() if numeric or family.scoring.classifies]
     state.bind(
         st.segmented_control,
         "Model",
@@ -32,12 +33,12 @@ def model(target: Column) -> None:
         Spec.with_model,
         "model",
         options=options,
-        format_func=MODEL_TITLES.get,
+        format_func=lambda name: FAMILIES[name].title,
         required=True,
         wrap=True,
         label_visibility="collapsed",
     )
-    view = partial(_perceptron if spec.model == "perceptron" else _settings, spec)
+    view = partial(_settings, spec)
     display.drawer(st.popover, "Settings", "settings", view, icon=":material/tune:")
 
 
@@ -47,36 +48,34 @@ def log_target() -> None:
 
 
 def _settings(spec: Spec) -> None:
-    state.bind_field(
-        st.toggle, "Intercept", "intercept", help="Without one, the fit must pass through the origin."
-    )
-    if not spec.classifies:
-        log_target()
-    if spec.model == "least-squares":
-        return
-    state.bind_field(
-        partial(st.number_input, value=None),
-        "Penalty α",
-        "alpha",
-        min_value=0.0,
-        step=0.001,
-        format="%g",
-        placeholder="none" if spec.classifies else "chosen by cross-validation",
-        help="A larger penalty shrinks the weights more.",
-    )
-    if spec.model == "elastic-net":
+    if spec.takes("intercept"):
         state.bind_field(
-            st.slider,
-            "Share of L1",
-            "l1_ratio",
-            min_value=0.01,
-            max_value=0.99,
-            help="0 would be ridge, and 1 the lasso.",
+            st.toggle, "Intercept", "intercept", help="Without one, the fit must pass through the origin."
         )
-    if not spec.classifies:
+    if spec.takes("log_target"):
+        log_target()
+    if spec.takes("alpha"):
+        state.bind_field(
+            partial(st.number_input, value=None),
+            "Penalty α",
+            "alpha",
+            min_value=0.0,
+            step=0.001,
+            format="%g",
+            placeholder="chosen by cross-validation" if spec.family.tune else "none",
+            help="A larger penalty shrinks the weights more.",
+        )
+    if spec.takes("l1_ratio"):
+        about = "0 would be ridge, and 1 the lasso."
+        state.bind_field(st.slider, "Share of L1", "l1_ratio", min_value=0.01, max_value=0.99, help=about)
+    if spec.family.tune:
         state.bind_field(
             st.slider, "Folds", "folds", min_value=2, max_value=MOST_FOLDS, help="For cross-validation."
         )
+    if spec.takes("perceptron"):
+        _perceptron(spec)
+    if len(state.work().table().columns) > 2:
+        targets.further("also in settings")
 
 
 def _with_rule(name: str, spec: Spec, value: Any) -> Spec:

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from core.words import names
 from core.workspace.pins import LONGEST_NAME, Pin
 from core.workspace.wording import model_in_words
 
@@ -14,6 +15,8 @@ def draw(pin: Pin, why_not_scored: str) -> None:
     work = state.work()
     with st.container(horizontal=True, vertical_alignment="center"):
         unlike = f"  \n:gray[Not compared. {display.literal(why_not_scored)}]" if why_not_scored else ""
+        if not unlike and (barred := pin.barred_by(work.spec)):
+            unlike = f"  \n:gray[Without {display.literal(names(barred))}, which now splits the rows.]"
         st.markdown(display.literal(pin.name) + unlike, width="stretch")
         display.drawer(st.popover, "Details", f"details {pin.name}", partial(_details, pin), type="tertiary")
         state.button(

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.data.table import Table
+from core.reading.table import Table
 from core.spec import Reading
 
 from . import state

@@ -1,5 +1,6 @@
-"""What happens outside any page: giving a browser its key, and clearing the store of what has expired."""
+"""What happens outside any page: starting up, giving a browser its key, and clearing the store."""
 
+import math
 import re
 import secrets
 import threading
@@ -10,6 +11,7 @@ import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import config
 
 from core.notes import InputError
 from core.settings import settings
@@ -61,8 +63,10 @@ def _cookie(request: HTTPConnection) -> str:
 
 
 @asynccontextmanager
-async def sweeping(_app: object) -> AsyncIterator[None]:
-    """What has expired is deleted even if nobody visits."""
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    """Reads the settings, and sees that what has expired is deleted even if nobody visits."""
+    st.secrets.load_if_toml_exists()  # which copies them into the environment
+    config.set_option("server.maxUploadSize", math.ceil(settings().max_upload_mb))
     stopped = threading.Event()
 
     def keep_sweeping() -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from core.data.places import coordinates, may_be_coordinate
-from core.data.table import Table
+from core.design.places import coordinates, may_be_coordinate
+from core.reading.table import Table
 from core.spec import MOST_CENTRES, MOST_DEGREE, MOST_PRODUCTS, Location, Shape, Spec
 
 from . import display, model_controls, state
@@ -14,7 +14,7 @@ from . import display, model_controls, state
 
 def draw() -> None:
     spec, table = state.spec(), state.work().typed_table()
-    if not spec.classifies:
+    if spec.takes("log_target"):
         model_controls.log_target()
     grid = st.grid(3, min_column_width=260)
     for title, section in (("One feature", _one_feature), ("Products", _products), ("Location", _location)):
@@ -138,10 +138,10 @@ def _products(spec: Spec, _table: Table) -> None:
 
 
 def _location(spec: Spec, table: Table) -> None:
-    free = [column for name, column in table.columns.items() if name != spec.target]
+    free = [column for name, column in table.columns.items() if name not in spec.targets]
     numeric = [column.name for column in free if may_be_coordinate(column)]
     named = coordinates(table)
-    if spec.location is None and not (named and spec.target not in named):
+    if spec.location is None and not (named and not set(named) & set(spec.targets)):
         _choose_coordinates(numeric)
         return
     state.bind(

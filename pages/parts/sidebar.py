@@ -6,14 +6,14 @@ from functools import partial
 
 import streamlit as st
 
-from core.data.split import PARTS, splitting_columns
-from core.data.table import Table
+from core.design.split import PARTS, splitting_columns
 from core.notes import InputError
+from core.reading.table import Table
 from core.search.proposal import with_target
 from core.spec import MOST_SEED, Spec, Split, SplitMethod
 from core.words import count, quoted
 
-from . import data_controls, state
+from . import data_controls, state, targets
 from .display import drawer, literal
 
 _METHODS: dict[SplitMethod, str] = {
@@ -49,13 +49,15 @@ def _columns(table: Table) -> None:
         options=list(table.columns),
         help="The column to predict.",
     )
+    if spec.also:
+        targets.further("also")
     state.bind(
         st.multiselect,
         "Features",
         list(spec.chosen),
         Spec.with_features,
         "features",
-        options=[name for name in table.columns if name != spec.target or name in spec.chosen],
+        options=[name for name in table.columns if name not in spec.targets or name in spec.chosen],
         wrap=True,
         help="The columns to predict it from.",
     )

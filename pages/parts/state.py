@@ -2,21 +2,23 @@
 
 import os
 from collections.abc import Callable, Hashable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import streamlit as st
-from pydantic import ValidationError
+from streamlit import runtime
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 from threadpoolctl import threadpool_limits
 
 from core.analysis import Analysis
-from core.data.table import Source
-from core.notes import InputError, first_problem
+from core.progress import Stage, watching
+from core.reading.table import Source
 from core.settings import settings
 from core.spec import Spec
 from core.workspace.cache import Result
+from core.workspace.jobs import Job, StoppedError
 from core.workspace.opening import address
 from core.workspace.work import Work
 
@@ -28,25 +30,22 @@ def begin() -> None:
     """The address is read once, when a visit starts, and written on every run: a page switch drops it."""
     _one_thread_each()
     if "visit" not in st.session_state:
-        st.session_state["visit"] = arrive(browser_key(), st.query_params.to_dict())
-    visit().keep_up()
+        st.session_state["visit"] = arrive(
+            key_in(st.context.cookies), st.query_params.to_dict(), _page_was_open()
+        )
+    visit().begin_run()
     write_address()
 
 
-def browser_key() -> str | None:
-    return key_in(st.context.cookies)
+def _page_was_open() -> bool:
+    """A page that reconnects sends its widgets' values. One that has just loaded has none."""
+    run = get_script_run_ctx()
+    return bool(run and run.session_state.get_widget_states())
 
 
 def write_address() -> None:
     if st.query_params.to_dict() != (wanted := address(work())):
         st.query_params.from_dict(wanted)
-
-
-def turn_to(page: str) -> None:
-    """A message is about the page on which it was given."""
-    if visit().page not in ("", page):
-        _clear_message()
-    visit().page = page
 
 
 @cache
@@ -77,35 +76,16 @@ def derived(compute: Callable[..., Result], *arguments: Hashable) -> Result:
     """`compute(analysis, *arguments)`, cached."""
     name = (compute.__module__, compute.__qualname__)  # a page's functions are made anew on every run
     current = analysis()
-    return work().remember((name, current.spec, arguments), lambda: compute(current, *arguments))
+    return work().remember((name, spec(), current.spec, arguments), lambda: compute(current, *arguments))
 
 
 def analysis() -> Analysis:
-    return work().analysis()
+    """Of the target that the page shows."""
+    return work().analysis().every_target[visit().shown_target]
 
 
 def attempt(action: Callable[..., object], *arguments: Any) -> None:
-    """For callbacks. A change that is refused leaves everything as it was, and says why."""
-    visit().message = None
-    try:
-        action(*arguments)
-    except InputError as error:
-        visit().message = Message(str(error))
-    except ValidationError as error:
-        visit().message = Message(f"That choice is not allowed ({first_problem(error)}).")
-    if not (visit().message or Message("")).reading:
-        _release_refused_file()
-
-
-def _clear_message() -> None:
-    visit().message = None
-    _release_refused_file()
-
-
-def _release_refused_file() -> None:
-    if (workspace := visit().workspace).refused:
-        workspace.refused = None
-        workspace.release()
+    visit().attempt_as_drawn(partial(action, *arguments))
 
 
 def confirm(text: str) -> None:
@@ -151,8 +131,7 @@ def bind(
     **options: Any,
 ) -> None:
     """A widget for one choice in the Spec. The Spec is the truth, so choices survive page switches."""
-    drawn_for = work()
-    mirror(widget, label, value, lambda new: drawn_for.change(change(drawn_for.spec, new)), key, **options)
+    mirror(widget, label, value, lambda new: work().change(change(spec(), new)), key, **options)
 
 
 def bind_field(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
@@ -175,8 +154,7 @@ def button(label: str, act: Callable[..., object], *arguments: Any, **options: A
 
 
 def action(label: str, change: Callable[[Spec], Spec], **options: Any) -> None:
-    drawn_for = work()
-    button(label, lambda: drawn_for.change(change(drawn_for.spec)), **options)
+    button(label, lambda: work().change(change(spec())), **options)
 
 
 def uploader(label: str, take: Callable[[Source], object], name: str, about: str) -> None:
@@ -184,10 +162,11 @@ def uploader(label: str, take: Callable[[Source], object], name: str, about: str
     key = f"{name} {visit().uploads_taken}"
 
     def arrived() -> None:
-        if file := st.session_state.get(key):
-            visit().uploads_taken += 1
+        current = visit()
+        if isinstance(file := st.session_state.get(key), UploadedFile):  # or an earlier run has taken it
+            current.uploads_taken += 1
             _free_streamlits_copy(file.file_id)
-            attempt(take, Source(file.name, file.getvalue()))
+            current.attempt(partial(take, Source(file.name, file.getvalue())))
 
     most = max(1, round(settings().max_upload_mb))
     st.file_uploader(label, key=key, on_change=arrived, max_upload_size=most, help=about)
@@ -197,6 +176,21 @@ def _free_streamlits_copy(file_id: str) -> None:
     """It would stay until the visit ends, outside every bound of ours."""
     if (run := get_script_run_ctx()) and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
         run.uploaded_file_mgr.remove_file(run.session_id, file_id)
+
+
+def as_job(make: Callable[[], Result]) -> Callable[[], Result]:
+    """For a download, which is made outside any run. It is the visitor's one job, and ends if they leave."""
+    workspace, run = visit().workspace, get_script_run_ctx()
+
+    def stop_if_left(_stage: Stage) -> None:
+        if run and not runtime.get_instance().is_active_session(run.session_id):
+            raise StoppedError
+
+    def watched() -> Result:
+        with watching(Job(workspace, stop_if_left)):
+            return make()
+
+    return watched
 
 
 def visitor() -> str:

@@ -1,13 +1,17 @@
 """What belongs to one open tab. The work itself is in the workspace, which outlives it."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from core.data.table import Source
-from core.notes import InputError
+from pydantic import ValidationError
+
+from core.notes import InputError, first_problem
+from core.reading.table import Source
 from core.share import saved
 from core.spec import Reading
 from core.workspace import keeping, opening
+from core.workspace.history import History
 from core.workspace.work import Work
 from core.workspace.workspace import Workspace, workspace_for
 
@@ -37,9 +41,13 @@ class Visit:
     message: Message | None = None
     page: str = ""
     uploads_taken: int = 0
+    shown_target: int = 0  # of several, the one that this run of the page is about
     tabs: dict[str, Tabs] = field(default_factory=dict)
     heard_from: str = ""  # the widget whose change started this run
     cancelled: bool = False
+    _drawn: History | None = None  # as the page in the browser shows it
+    # A click starts a new run at once, while the last one may still be reading an upload.
+    _acting: threading.RLock = field(default_factory=threading.RLock)
 
     @property
     def workspace(self) -> Workspace:
@@ -48,10 +56,48 @@ class Visit:
     def open(self, data_id: str) -> None:
         self.work = opening.open_by_id(self.workspace, data_id)
 
-    def keep_up(self) -> None:
-        """This tab or another may have removed the data set."""
-        if self.workspace.contents.find(self.work.id) is None:
+    def begin_run(self) -> None:
+        with self._acting:
+            self._catch_up()
+            self.shown_target = 0
+
+    def turn_to(self, page: str) -> None:
+        """A message is about the page on which it was given."""
+        if self.page not in ("", page):
+            self.attempt(lambda: None)
+        self.page = page
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """A change that is refused leaves everything as it was, and says why."""
+        with self._acting:
+            self.message = None
+            try:
+                action()
+            except InputError as error:
+                self.message = Message(str(error))
+            except ValidationError as error:
+                self.message = Message(f"That choice is not allowed ({first_problem(error)}).")
+            if self.workspace.refused and not (self.message and self.message.reading):
+                self.workspace.refused = None
+                self.workspace.release()
+
+    def attempt_as_drawn(self, action: Callable[[], object]) -> None:
+        """For an action that means what it does only on the page as the user sees it."""
+
+        def if_current() -> None:
+            if self.work.data.history != self._drawn:
+                raise InputError(
+                    "This data set was changed in another tab. It is shown as it is now: try again."
+                )
+            action()
+            self._catch_up()
+
+        self.attempt(if_current)
+
+    def _catch_up(self) -> None:
+        if self.workspace.contents.find(self.work.id) is None:  # this tab or another has removed it
             self.work = opening.open_last(self.workspace)
+        self._drawn = self.work.data.history
 
     def take_upload(self, source: Source, reading: Reading) -> None:
         try:
@@ -73,7 +119,7 @@ class Visit:
         )
 
 
-def arrive(key: str | None, query: Mapping[str, str]) -> Visit:
+def arrive(key: str | None, query: Mapping[str, str], was_open: bool) -> Visit:
     workspace = workspace_for(key)
     keeper = workspace.keeper
     needs_store = "upload" in query and workspace.contents.find(query["upload"]) is None
@@ -83,6 +129,6 @@ def arrive(key: str | None, query: Mapping[str, str]) -> Visit:
             "This server's store does not answer, so your upload cannot be fetched. Reload to try again."
         )
     try:
-        return Visit(opening.open_address(workspace, query))
+        return Visit((opening.reconnect if was_open else opening.open_address)(workspace, query))
     except opening.UploadNotHereError:
         return Visit(opening.open_last(workspace), Message(keeping.loss(workspace), "warning"))

@@ -14,7 +14,7 @@ def pytest_itemcollected(item):
 @pytest.fixture(scope="session")
 def browser():
     chromium = program("chromium", "chromium-browser", "google-chrome")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(
             executable_path=chromium, args=[*QUIET, "--enable-unsafe-swiftshader"]

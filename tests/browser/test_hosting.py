@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from urllib.request import Request
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import HOSTILE, ROOT, houses
+from tests.helpers import FIXTURES, HOSTILE, ROOT, houses
 from tests.services import DIRECT, dashboard, free_port, program, running, s3_server
 
 HOUSES = houses().to_csv(index=False).encode()
@@ -138,3 +139,23 @@ def test_a_hostile_name_is_shown_literally_everywhere(server, visit, tmp_path, m
     expect(report.locator(".scatterlayer .point").first).to_be_attached()
     assert rendered_markup(report) == []
     assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [report.url]
+
+
+def test_links_and_shares_of_version_1_open_with_their_numbers(visit, tmp_path):
+    folder = FIXTURES / "release-1"
+    cases = [
+        case for case in json.loads((folder / "expected.json").read_text(encoding="utf-8")) if "link" in case
+    ]
+    with dashboard({"FITBOARD_STORE": str(tmp_path)}) as url:
+        visitor = visit(url)
+        for at, case in enumerate(cases):
+            (tmp_path / f"{at:032x}.99999999999.{0:016x}.fitboard").write_bytes(
+                (folder / case["file"]).read_bytes()
+            )
+            key = "r2" if "r2" in case["metrics"] else "auc"
+            for query in (f"s={case['link']}", f"share={at:032x}"):
+                visitor.page.goto(f"{url}?{query}")
+                expect(visitor.page.locator(f".st-key-card-{key}")).to_contain_text(
+                    f"{case['metrics'][key]:.3f}"
+                )
+                assert "numbers differ" not in visitor.settle().text()

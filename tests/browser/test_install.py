@@ -11,6 +11,15 @@ from tests.helpers import ROOT
 from tests.services import dashboard
 
 
+def test_settings_are_read_from_streamlits_secrets(visit, tmp_path):
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "secrets.toml").write_text(
+        'FITBOARD_MAX_UPLOAD_MB = "7"\nFITBOARD_WORKSPACE_DAYS = 3'
+    )
+    with dashboard({"FITBOARD_STORE": str(tmp_path / "store"), "PYTHONPATH": str(ROOT)}, cwd=tmp_path) as url:
+        visit(url).sees("7MB per file").sees("for 3 days")
+
+
 def test_fits_a_model_and_serves_a_deep_link_on_a_cold_server(visit, tmp_path):
     installed = os.environ.get("FITBOARD_TEST_COMMAND")
     command, folder = ([installed], tmp_path) if installed else ([sys.executable, "-m", "fitboard"], ROOT)

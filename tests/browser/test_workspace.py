@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.browser.visitor import Visitor
 from tests.helpers import houses
 from tests.services import dashboard, free_port
 
@@ -39,13 +40,18 @@ def test_work_and_delete_keys_outlast_a_killed_server(visit, tmp_path):
     with dashboard(settings, port) as url:
         sender = visit(url).upload("houses.csv", HOUSES).features("area")
         score, link = sender.card("rmse").inner_text(), sender.share()
-        sender.settle()
+        stale = (
+            Visitor(sender.page.context.new_page(), url).pick("data-", "Sacramento homes").features("sqft")
+        )
+        newer = Visitor(sender.page.context.new_page(), stale.page.url).pick("features", "beds")
     with dashboard(settings, port):
         expect(visit(link).card("rmse")).to_have_text(score)
         sender.press("Delete this share").sees("The share is deleted")  # in the page that was left open
         visit(link).sees("no such share")
         expect(sender.go("Fit").reload().card("rmse")).to_have_text(score)
         sender.sees("Undo: add “area”")
+        for tab in (stale, newer):  # the older tab's address does not roll the work back
+            tab.sees("Undo: add “beds”")
     assert not list(tmp_path.glob("*.fitboard"))
 
 
@@ -86,3 +92,17 @@ def test_a_long_job_shows_progress_and_can_be_cancelled(server, visit):
     expect(visitor.page.get_by_role("progressbar")).to_be_visible()
     visitor.press("Cancel").sees("Cancelled")
     expect(visitor.page.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_a_click_while_a_file_is_read_loses_nothing(server, visit):
+    visitor, frame = (
+        visit(server),
+        houses(200_000).assign(note=lambda rows: rows["age"].map("{} years".format)),
+    )
+    file = {"name": "long.csv", "mimeType": "text/csv", "buffer": frame.to_csv(index=False).encode()}
+    with visitor.page.expect_response(re.compile("upload_file")):
+        visitor.page.locator("input[type=file]").set_input_files(file)
+    for name in ("Fitted line", "Coefficients", "Residuals"):
+        visitor.page.get_by_role("tab", name=name).click()
+    expect(visitor.data).to_have_value("long.csv")
+    visitor.settle().sees("Predicting price")

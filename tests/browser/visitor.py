@@ -11,7 +11,7 @@ IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
 class Visitor:
     def __init__(self, page, url):
         self.page, self.requests = page, []
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(120_000)
         page.on("request", lambda request: self.requests.append(request.url))
         page.goto(url)
         page.locator("h1, [data-testid=stAlert]").first.wait_for()

@@ -6,9 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from core.charts import boundary, classification, diagnostics, regression, replay
-from core.evaluate.cases import cases_table, typical_case
-from core.evaluate.influence import influence
-from core.evaluate.prediction import predict_rows
+from core.checks.influence import influence
+from core.explain.what_if import typical_case, what_if_table
 from core.spec import PerceptronRule, Shape, Split, View
 from tests.helpers import bundled, fitted, houses
 
@@ -20,8 +19,8 @@ def named(figure, name):
 
 
 def classes_at(analysis, x, y):
-    table = cases_table(analysis, typical_case(analysis), dict(zip(PAIR, (x, y), strict=True)))
-    return predict_rows(analysis, table, np.arange(len(x)))["prediction"].to_numpy()
+    table = what_if_table(analysis, typical_case(analysis), dict(zip(PAIR, (x, y), strict=True)))
+    return analysis.predictor.columns(table, np.arange(len(x)))["prediction"].to_numpy()
 
 
 def drawn_line(trace):

@@ -5,7 +5,7 @@ import json
 import plotly.graph_objects as go
 from streamlit.testing.v1 import AppTest
 
-from core.data.catalog import bundled_source, catalog
+from core.reading.catalog import bundled_source, catalog
 from core.share.links import encode_link
 from core.workspace.opening import address
 from tests.helpers import ROOT

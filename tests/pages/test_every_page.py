@@ -3,21 +3,22 @@ import re
 
 import pytest
 
-from core.data.catalog import catalog
-from core.spec import MODEL_TITLES
+from core.families import FAMILIES
+from core.reading.catalog import catalog
 from tests.helpers import HOSTILE, houses
 from tests.pages.driver import PAGES, Dashboard
 
 COMBINATIONS = [
     (data, model)
     for data in catalog().datasets
-    for model in MODEL_TITLES
-    if data != "penguins" or model in ("logistic", "perceptron")
+    for model in FAMILIES
+    if data != "penguins" or FAMILIES[model].scoring.classifies
 ]
 
 
 @pytest.mark.parametrize(
-    ("data", "model"), [*COMBINATIONS, *(("penguins", m) for m in list(MODEL_TITLES)[:4])]
+    ("data", "model"),
+    [*COMBINATIONS, *(("penguins", m) for m in FAMILIES if ("penguins", m) not in COMBINATIONS)],
 )
 def test_every_tab_of_every_page_opens(data, model):
     numeric_target = {"target": "body_mass_g"} if (data, model) not in COMBINATIONS else {}
@@ -28,6 +29,17 @@ def test_every_tab_of_every_page_opens(data, model):
             continue
         for tab in board.every_tab(page):
             assert not board.alerts("error"), (page, tab)
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_every_tab_opens_for_a_further_target(model):
+    board = Dashboard("sacramento", model=model, features=("sqft", "latitude"), also=("baths",))
+    assert board.app.dataframe[0].value["Target"].tolist() == ["price", "baths"]
+    assert "Predicting baths" in board.set("selectbox", "shown target", "baths").text
+    for page in set(PAGES) - {"learn", "data"}:
+        for tab in board.every_tab(page):
+            assert not board.alerts("error"), (page, tab)
+    assert "Predicted baths" in board.go("predict", "One case").metrics
 
 
 def awkward_upload():
@@ -92,7 +104,7 @@ def touch_something(board, rng):
 
 def choices_of(widget):
     """AppTest knows a widget's labels, but must be given its values."""
-    known = [*MODEL_TITLES, "random", "time", "group", "column", "fill", "drop", ",", ";", ".", True, False]
+    known = [*FAMILIES, "random", "time", "group", "column", "fill", "drop", ",", ";", ".", True, False]
 
     def label_of(value):
         try:

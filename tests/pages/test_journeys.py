@@ -231,3 +231,11 @@ def test_remove_and_forget():
     assert board.press("Remove b.csv").app.sidebar.selectbox[0].options[5:] == ["a.csv"]
     assert board.press("Forget my data").app.sidebar.selectbox[0].options[5:] == []
     assert not board.work.workspace.keeper.in_memory
+
+
+def test_a_stale_tab_cannot_discard_what_another_tab_did():
+    board = Dashboard("sacramento", features=("sqft",))
+    board.work.change(board.spec.with_features(["sqft", "beds"]))  # as another tab would
+    assert "changed in another tab" in board.set("multiselect", "features", ["sqft", "baths"]).alerts("error")
+    assert board.spec.features == ("sqft", "beds")
+    assert len(board.set("multiselect", "features", ["sqft", "beds", "baths"]).spec.features) == 3

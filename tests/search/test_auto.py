@@ -6,7 +6,7 @@ import pytest
 
 from core.analysis import analyse
 from core.choices import taken_back
-from core.data.problem import pose
+from core.design.problem import pose
 from core.search.auto import build_best
 from core.search.candidates import candidate_names, gather, rank_features
 from core.search.proposal import propose
@@ -62,6 +62,7 @@ def test_held_out_rows_change_no_selection_penalty_or_automatic_choice(seed, mod
     )
     changed.loc[held, "zip"] = np.arange(held.sum())
     start = Spec(target="price", model=model, cuts=(150.0,), split=Split(method="column", column="part"))
+    start = start.without_idle()
 
     def decisions(rows):
         table = table_of(rows)

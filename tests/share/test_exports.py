@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from core.evaluate.cross_check import cross_check
-from core.evaluate.headline import shown
-from core.share.report import report
-from core.share.script import script
-from core.share.spreadsheet import to_csv
+from core.export.findings import findings
+from core.export.report import report
+from core.export.script import script
+from core.export.spreadsheet import to_csv
 from core.spec import View
+from core.summary.headline import shown
 from tests.helpers import HOSTILE, bundled, fitted, houses
 
 CODE = '"""\'\'\'\\" + str(1 / 0) #'
@@ -44,7 +44,7 @@ def test_the_script_reproduces_the_numbers(choices, tmp_path):
 
 
 def report_of(analysis):
-    return report(analysis, cross_check(analysis), analysis.notes).split("</head>")[-1]
+    return report(findings(analysis)).split("</head>")[-1]
 
 
 def test_the_report_has_the_credit_and_keeps_the_seal():

@@ -3,20 +3,25 @@
 import base64
 import io
 import json
+import random
 import zipfile
 import zlib
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import fitboard
 from core.analysis import analyse
-from core.data.catalog import bundled_source, catalog, load
-from core.data.table import Source
 from core.notes import InputError
+from core.reading.catalog import bundled_source, catalog, load
+from core.reading.table import Source
 from core.share import links, saved
-from core.spec import Reading, Spec, View
+from core.share.stored_predictor import read_predictor
+from core.spec import Location, Reading, Spec, View
 from core.workspace import opening
 from core.workspace.workspace import Workspace
-from tests.helpers import FIXTURES, houses, said
+from tests.helpers import FIXTURES, about, fitted, houses, said
 
 SOURCE = Source("houses.csv", houses().to_csv(index=False).encode())
 
@@ -68,7 +73,7 @@ def test_no_damage_gives_a_different_analysis():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "newer version"),
+        ({"version": 3}, "newer version"),
         ({"data": "../datasets/ames.csv"}, "no data set"),
         ({"digest": "0" * 12}, "not the data"),
         ({"spec": {"target": "nothing"}}, "no column"),
@@ -110,9 +115,97 @@ def test_opening_says_so_if_the_numbers_differ():
     with zipfile.ZipFile(edited, "w") as archive:
         archive.writestr("analysis.json", zipfile.ZipFile(io.BytesIO(saved_houses())).read("analysis.json"))
         archive.writestr("data", houses(seed=1).to_csv(index=False))
+        archive.writestr("predictor.json", "{}")
     assert "differ" in said(open_upload(Source("a.fitboard", edited.getvalue())).data.drift_notes)
 
 
 def test_a_file_cut_short_is_damaged():
     with pytest.raises(InputError, match="damaged"):
         open_upload(Source("a.fitboard", saved_houses()[:900]))
+
+
+RELEASE = FIXTURES / "release-1"
+RELEASED = [
+    case for case in json.loads((RELEASE / "expected.json").read_text(encoding="utf-8")) if "file" in case
+]
+
+
+@pytest.mark.parametrize("case", RELEASED, ids=lambda case: case["name"])
+def test_version_1_predicts_the_same_before_and_after_it_is_saved_again(case, tmp_path):
+    work = open_upload(Source("old.fitboard", (RELEASE / case["file"]).read_bytes()))
+    assert work.data.drift_notes == []
+    (tmp_path / "new.fitboard").write_bytes(saved.save(work.source(), work.analysis()))
+    data = RELEASE / case["data"] if "." in case["data"] else case["data"]
+    for file in (RELEASE / case["file"], tmp_path / "new.fitboard"):
+        predicted = fitboard.load(file).predict(data)
+        for name, wanted in case["predictions"].items():
+            assert predicted[name][: len(wanted)].tolist() == about(wanted, 1e-6)
+
+
+def test_version_1_keeps_its_centres_and_sheds_what_its_model_ignored():
+    place = {"latitude": "latitude", "longitude": "longitude", "centres": 5}
+    spec = {"target": "price", "model": "ridge", "location": place, "cuts": [9.0], "view": {"robust": True}}
+    document = {
+        "version": 1,
+        "data": "sacramento",
+        "digest": bundled_source("sacramento").digest[:12],
+        "spec": spec,
+    }
+    opened = open_address(token_of(document)).analysis().spec
+    assert (opened.location.method, opened.cuts, opened.view.robust) == ("scikit-learn", (), False)
+    assert Spec.from_dict(opened.to_dict(brief=True)) == opened
+    new = opened.but(location=Location("latitude", "longitude"))
+    assert Spec.from_dict(new.to_dict(brief=True)).location.method == "exact"
+    with pytest.warns(UserWarning, match="cuts has no effect"):  # as in a script that version 1 wrote
+        assert Spec.from_dict({"target": "price", "cuts": [9.0]}).cuts == ()
+
+
+def rewritten(content, **members):
+    old, new = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    with zipfile.ZipFile(new, "w") as archive:
+        for name in old.namelist():
+            archive.writestr(name, members.get(name.removesuffix(".json"), bytes)(old.read(name)))
+    return new.getvalue()
+
+
+def test_predicting_needs_neither_the_rows_nor_a_solver(monkeypatch):
+    without_rows = rewritten(saved_houses(), data=lambda _: b"")
+    expected = fitted(houses()).predict(houses(5, seed=3))
+    monkeypatch.setattr("core.share.saved.analyse", None)
+    pd.testing.assert_frame_equal(
+        saved.open_saved(without_rows).predictor()[0].predict(houses(5, seed=3)), expected
+    )
+
+
+def test_any_damage_to_a_stored_predictor_is_refused_or_harmless():
+    content = saved_houses(
+        products=(("area", "district"),),
+        location=Location("age", "noise", 2),
+        view=View(interval="classical"),
+    )
+    stored, rng = zipfile.ZipFile(io.BytesIO(content)).read("predictor.json"), random.Random(0)
+    refusals = 0
+    for _ in range(300):
+        document = owner = json.loads(stored)
+        key = rng.choice(list(owner))
+        while isinstance(owner[key], dict | list) and owner[key] and rng.random() < 0.85:
+            owner = owner[key]
+            key = rng.choice(list(owner) if isinstance(owner, dict) else range(len(owner)))
+        owner[key] = rng.choice([None, [], -7, 10**6, "text", [[1.0]], {}])
+        try:
+            with np.errstate(all="ignore"):
+                read_predictor(json.dumps(document).encode()).predict(houses(3))
+        except InputError:
+            refusals += 1
+    assert refusals > 150
+
+
+def test_a_saved_file_is_read_as_it_was_then_whatever_the_reader_now_decides():
+    def as_an_earlier_reader_had_it(manifest):
+        document = json.loads(manifest)
+        document["resolved"]["kinds"]["age"], document["resolved"]["reading"]["skip_footer"] = "nominal", 20
+        return json.dumps(document)
+
+    assert open_upload(Source("a.fitboard", saved_houses())).spec.reading == Reading()
+    work = open_upload(Source("a.fitboard", rewritten(saved_houses(), analysis=as_an_earlier_reader_had_it)))
+    assert (len(work.table()), work.typed_table()["age"].kind) == (280, "nominal")

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 from core.choices import choices_in, spec_of, standing
-from core.data.catalog import catalog
-from core.data.table import Source
+from core.families import FAMILIES
 from core.notes import InputError
+from core.reading.catalog import catalog
+from core.reading.table import Source
 from core.search.proposal import with_target
-from core.spec import KINDS, MODEL_TITLES, Filter, Location, Reading, Split
+from core.spec import KINDS, Filter, Location, Reading, Split
 from core.workspace.contents import decode, encode
 from core.workspace.opening import address, open_address, open_by_id, open_upload
 from core.workspace.workspace import Workspace
@@ -108,7 +109,7 @@ def random_change(work, rng):
         "feature": (spec.with_features(features), ("features", column)),
         "kind": (spec.with_kind(column, rng.choice(KINDS), ()), ("kinds", column)),
         "filter": (spec.with_filter(rule), ("filters", column)),
-        "model": (spec.with_model(rng.choice(list(MODEL_TITLES))), ("model",)),
+        "model": (spec.with_model(rng.choice(list(FAMILIES))), ("model",)),
         "alpha": (spec.but(alpha=rng.random()), ("alpha",)),
         "shape": (spec.with_shape(column, curve=rng.choice(["line", "spline"])), ("shapes", column)),
         "product": (spec.but(products=(*spec.products, *[(column, other)] * pair)), ("products",)),
@@ -246,3 +247,24 @@ def test_pins_have_distinct_names():
     for taken in (f" {second.name} ", "Baseline", ""):
         with pytest.raises(InputError):
             work.rename(first, taken)
+
+
+def test_a_pin_goes_without_the_column_that_now_makes_the_groups():
+    work = uploaded()
+    work.pin()
+    work.change(work.spec.but(split=Split(method="group", column="age")))
+    work.restore(work.state.pins[0])
+    assert not [spec for spec in (work.spec, *work.rivals().values()) if "age" in spec.chosen]
+
+
+def test_further_targets_and_a_familys_own_choices_wait_their_turn():
+    work = uploaded()
+    work.change(work.spec.with_view(robust=True).but(log_target=True))
+    before = work.spec
+    work.change(work.spec.with_also(["age"]).with_model("perceptron"))
+    assert work.analysis().also and "age" not in work.spec.chosen
+    retarget(work, "age")
+    retarget(work, "price")
+    assert work.spec.also == ("age",)
+    work.change(work.spec.with_also([]).with_model("least-squares"))
+    assert work.spec == before

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from core.evaluate import curves
-from core.evaluate.comparison import compare
-from core.evaluate.cross_check import cross_check
+from core.checks.cross_check import cross_check
 from core.progress import checkpoint, watching
+from core.search import curves
 from core.search.candidates import gather, rank_features
+from core.search.comparison import compare
 from core.search.selection import select
 from core.search.suspects import suspicions
 from core.workspace import jobs

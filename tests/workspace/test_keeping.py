@@ -9,7 +9,9 @@ from core.notes import InputError
 from core.share import store
 from core.share.storage import Storage, StoreError, hosts_storage
 from core.workspace import cache, keeper, keeping, locker, sharing, workspace
+from core.workspace.contents import Contents
 from core.workspace.locker import Locker, sweep
+from core.workspace.merging import merged
 from core.workspace.opening import UploadNotHereError, address, open_address, open_by_id, open_last
 from core.workspace.workspace import Workspace, workspace_for
 from tests.helpers import houses, uploaded
@@ -63,7 +65,7 @@ def test_it_expires(monkeypatch, tmp_path):
     sweep(hosts_storage())
     assert len(stored_files(tmp_path)) == 2
     monkeypatch.setattr(locker, "_now", lambda: time.time() + 86_500)
-    assert space.keeper.locker.read().data_sets == ()
+    assert space.keeper.locker.read() is None
     sweep(hosts_storage())
     assert list((tmp_path / "store" / "workspaces").iterdir()) == []
 
@@ -186,4 +188,33 @@ def test_a_delete_key_is_kept_until_the_store_confirms(monkeypatch):
 
 def test_a_damaged_state_starts_afresh():
     hosts_storage().write("workspaces/name/state", b"junk")
-    assert Locker(hosts_storage(), "name").read().is_blank
+    assert Locker(hosts_storage(), "name").read() is None
+
+
+def test_a_second_tab_leaves_the_first_its_untouched_data_set():
+    work = open_by_id(settled(workspace_for("key")), "sacramento")
+    settled(work.workspace)
+    assert settled(workspace_for("key")).contents.find("sacramento")
+
+
+def test_a_reload_that_the_store_answers_late_keeps_redo_and_what_was_taken_out():
+    work = open_by_id(workspace_for("key"), "sacramento")
+    work.change(work.spec.without("beds"))
+    work.change(work.spec.with_model("ridge"))
+    work.undo()
+    late = open_address(Workspace(), address(work)).workspace.contents
+    assert merged(Contents(), work.workspace.contents, late).find("sacramento") == work.data
+
+
+def test_a_stale_replica_takes_in_what_another_did_and_undoes_none_of_it():
+    here = uploaded(workspace=workspace_for("key"))
+    doomed = uploaded(houses(seed=2), here.workspace)
+    there = uploaded(houses(seed=1), restarted(here.workspace))
+    sharing.share(there, "ann")
+    there.workspace.remove(doomed.id)
+    settled(there.workspace)
+    here.pin()
+    after = restarted(here.workspace)
+    assert [data.id for data in after.contents.data_sets] == [here.id, there.id]
+    assert open_by_id(after, there.id).source() and open_by_id(after, here.id).state.pins
+    assert len(sharing.live_shares(after)) == 1

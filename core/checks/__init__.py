@@ -1,0 +1,1 @@
+"""Judging a finished analysis: the cross-check, the diagnostics and the intervals."""

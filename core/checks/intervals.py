@@ -1,0 +1,38 @@
+"""Checks on the prediction intervals: how many test rows they hold, and what statsmodels makes of them."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import Analysis
+from ..arrays import Floats, Ints, equal_bins
+from ..reading.table import Table
+from .standardised import Standardised
+
+
+def coverage(analysis: Analysis) -> pd.DataFrame:
+    """The share of test rows inside their interval: all of them, then by fifth of the prediction."""
+    scores, actual = analysis.scores("test"), analysis.actual("test")
+    ends = analysis.output.columns(analysis.table, analysis.rows("test"))
+    inside = (ends["lower"] <= actual) & (actual <= ends["upper"])
+    groups: dict[str, Ints] = {"All": np.arange(len(scores))}
+    if len(scores) >= 25:
+        groups |= dict(
+            zip(("Lowest fifth", "2nd", "3rd", "4th", "Highest fifth"), equal_bins(scores, 5), strict=True)
+        )
+    return pd.DataFrame(
+        [{"group": name, "rows": len(rows), "covered": inside[rows].mean()} for name, rows in groups.items()]
+    )
+
+
+def statsmodels_interval(analysis: Analysis, table: Table, rows: Ints) -> tuple[Floats, Floats]:
+    """The classical interval for `rows`, as statsmodels computes it."""
+    from statsmodels.regression.linear_model import OLS
+
+    model, design, (X, y) = analysis.model, Standardised.of(analysis, True), analysis.training_data()
+    with warnings.catch_warnings(action="ignore"):
+        theirs = OLS(y - design.level, design.columns(X)).fit()
+        prediction = theirs.get_prediction(design.columns(model.encoding.matrix(table, rows)))
+    ends = prediction.conf_int(obs=True, alpha=1 - analysis.spec.view.level) + design.level
+    return model.link.back(ends[:, 0]), model.link.back(ends[:, 1])

@@ -1,1 +1,0 @@
-"""From bytes to a typed table, its split into parts, and the matrix that a model sees."""

@@ -1,0 +1,1 @@
+"""The target, the split, and the encoders that turn a table's rows into a matrix."""

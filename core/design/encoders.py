@@ -1,0 +1,187 @@
+"""How one feature becomes terms. An encoder is plain data: what was learnt on the training rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from ..spec import Shape
+from ..words import exact
+from .expressions import Expression, Group, Number, call
+
+MISSING_LEVEL, POOLED_LEVEL = "(missing)", "(other)"
+_POWERS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """The name is a label, and is never parsed. A term that runs from 0 to 1 is not standardised."""
+
+    name: str
+    expression: Expression
+    unit_scale: bool = False
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number, a date or an ordinal's rank: filled, perhaps clipped and logged, then bent by a curve."""
+
+    shape: Shape
+    fill: float
+    low: float
+    high: float
+    offset: Literal[0, 1] | None  # log(x + offset), or None for no log
+    centre: float = 0.0  # a round number near the middle, on the logged scale
+    knots: tuple[float, ...] = ()
+    kind: Literal["quantity"] = "quantity"
+
+    @property
+    def name(self) -> str:
+        return self.shape.column
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @property
+    def width(self) -> int:
+        return len(self.terms)
+
+    @cached_property
+    def plain(self) -> Term:
+        x: Expression = Number(self.name, self.fill)
+        if self.shape.clip:
+            x = call("min", call("max", x, self.low), self.high)
+        if self.offset is None:
+            return Term(self.name, x)
+        # A value that has no logarithm is taken as the smallest that training saw.
+        x = call("+", call("if", call(">", x, -self.offset), x, self.low), self.offset)
+        return Term(f"log({'1 + ' * self.offset}{self.name})", call("log", x))
+
+    def about(self, origin: float) -> Term:
+        name = f"({self.plain.name} {'+' if origin < 0 else '−'} {exact(abs(origin))})"
+        return Term(name, call("-", self.plain.expression, origin))
+
+    @cached_property
+    def factors(self) -> tuple[Term, ...]:
+        """What it brings to a product. It is centred, so the other's weight is its slope at this centre."""
+        return (self.about(self.centre),)
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        (centred,), shape = self.factors, self.shape
+        powers = range(2, shape.degree + 1 if shape.curve == "polynomial" else 0)
+        gap = Term(f"{self.name} is missing", call("is missing", Number(self.name, np.nan)), unit_scale=True)
+        return (
+            self.plain,
+            *(
+                Term(centred.name + str(n).translate(_POWERS), call("^", centred.expression, n))
+                for n in powers
+            ),
+            *(Term(past.name + "₊", call("max", past.expression, 0)) for past in map(self.about, self.knots)),
+            *[gap] * shape.flag_missing,
+        )
+
+
+@dataclass(frozen=True)
+class Category:
+    """A dummy for each group of levels but the baseline. `None` stands for a missing value."""
+
+    name: str
+    labels: tuple[str, ...]
+    members: tuple[tuple[str | None, ...], ...]
+    shares: tuple[float, ...]
+    has_baseline: bool = True
+    kind: Literal["category"] = "category"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @property
+    def width(self) -> int:
+        return len(self.labels) - self.has_baseline
+
+    @cached_property
+    def group(self) -> Group:
+        return Group(self.name, self.members)
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """An unseen level gets each level's share, and so the training-weighted average effect."""
+        return tuple(
+            Term(f"{self.name}={label}", call("indicator", self.group, at, share), unit_scale=True)
+            for at, (label, share) in enumerate(zip(self.labels, self.shares, strict=True))
+        )[self.has_baseline :]
+
+    @property
+    def factors(self) -> tuple[Term, ...]:
+        return self.terms
+
+
+@dataclass(frozen=True)
+class Product:
+    left: Quantity | Category
+    right: Quantity | Category
+    kind: Literal["product"] = "product"
+
+    @property
+    def name(self) -> str:
+        return f"{self.left.name} × {self.right.name}"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.left.name, self.right.name
+
+    @property
+    def width(self) -> int:
+        return len(self.left.factors) * len(self.right.factors)
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(
+            Term(f"{a.name} × {b.name}", call("*", a.expression, b.expression), a.unit_scale and b.unit_scale)
+            for a in self.left.factors
+            for b in self.right.factors
+        )
+
+
+@dataclass(frozen=True)
+class Place:
+    """A smooth surface over the map: Gaussian bumps, narrow where the training rows are dense."""
+
+    latitude: Quantity
+    longitude: Quantity
+    shrink: float  # the length of a degree of longitude, in degrees of latitude
+    bumps: tuple[tuple[float, float, float], ...]  # north, east and width
+    name: str = "location"
+    kind: Literal["place"] = "place"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.latitude.name, self.longitude.name
+
+    @property
+    def width(self) -> int:
+        return len(self.bumps)
+
+    @cached_property
+    def position(self) -> tuple[Expression, Expression]:
+        return self.latitude.plain.expression, call("*", self.longitude.plain.expression, self.shrink)
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(
+            Term(f"location {at + 1}", self._bump(*bump), True) for at, bump in enumerate(self.bumps)
+        )
+
+    def _bump(self, north: float, east: float, width: float) -> Expression:
+        squares = (call("^", call("-", *pair), 2) for pair in zip(self.position, (north, east), strict=True))
+        exponent = call("/", call("+", *squares), -2 * width**2)
+        return call("exp", call("max", exponent, -50))  # smaller numbers would only slow the sums down
+
+
+# One group of terms, which go in and out of a model together.
+Encoder = Annotated[Quantity | Category | Product | Place, Field(discriminator="kind")]

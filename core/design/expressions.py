@@ -1,0 +1,110 @@
+"""A term of the model as a small tree, and its value in NumPy.
+
+The operations are few and plain, so that the same tree can be written in other languages.
+"""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..reading.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Number:
+    """A column's number, its days since 1970, or its rank. Where it is missing, `fill`."""
+
+    column: str
+    fill: float
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Which of `members` has the row's level, or −1. `None` stands for a missing value."""
+
+    column: str
+    members: tuple[tuple[str | None, ...], ...]
+
+
+Operation = Literal["+", "-", "*", "/", "^", "min", "max", "log", "exp", ">", "if", "is missing", "indicator"]
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    operation: Operation
+    arguments: "tuple[Expression, ...]"
+
+
+Expression = Number | Group | Call | float
+
+
+def call(operation: Operation, *arguments: Expression) -> Call:
+    return Call(operation, arguments)
+
+
+def _indicator(group: Ints, wanted: float, unseen: float) -> Floats:
+    dummy: Floats = (group == wanted).astype(float)
+    dummy[group < 0] = unseen
+    return dummy
+
+
+_IN_NUMPY: dict[Operation, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": operator.pow,
+    "min": np.minimum,
+    "max": np.maximum,
+    "log": np.log,
+    "exp": np.exp,
+    ">": np.greater,
+    "if": np.where,
+    "is missing": np.isnan,
+    "indicator": _indicator,
+}
+
+
+def shared_parts(expressions: Iterable[Expression]) -> frozenset[Expression]:
+    """The parts that occur more than once, and so are worth keeping."""
+    uses: Counter[Expression] = Counter()
+    waiting = list(expressions)
+    while waiting:
+        if isinstance(part := waiting.pop(), Number | Group | Call):
+            uses[part] += 1
+            waiting += part.arguments if isinstance(part, Call) and uses[part] == 1 else ()
+    return frozenset(part for part, times in uses.items() if times > 1)
+
+
+class Evaluator:
+    """Works expressions out for some rows of a table."""
+
+    def __init__(self, table: Table, rows: Ints, shared: frozenset[Expression] = frozenset()) -> None:
+        self._table, self._rows, self._shared = table, rows, shared
+        self._known: dict[Expression, Any] = {}
+
+    def __call__(self, expression: Expression) -> Any:
+        if expression not in self._shared:
+            return self._work_out(expression)
+        if expression not in self._known:
+            self._known[expression] = self._work_out(expression)
+        return self._known[expression]
+
+    def _work_out(self, expression: Expression) -> Any:
+        match expression:
+            case Call(operation, arguments):
+                return _IN_NUMPY[operation](*map(self, arguments))
+            case Number(name, fill):
+                x = self._table[name].numbers(self._rows)
+                return np.where(np.isnan(x), fill, x) if self._table[name].has_gaps else x
+            case Group(name, members):
+                column = self._table[name]
+                group = {level: at for at, levels in enumerate(members) for level in levels}
+                lookup = [group.get(level, -1) for level in (*(column.levels or ()), None)]
+                return np.array(lookup, dtype=np.int32)[column.values[self._rows]]
+        return expression

@@ -1,0 +1,175 @@
+"""Learns the encoders: ranges and counts from every training row, quantiles from a fixed sample."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import partial
+from typing import Literal, Protocol, TypeVar
+
+import numpy as np
+
+from ..arrays import Floats, Ints, sample_of
+from ..notes import Fix, InputError, leave_out
+from ..progress import checkpoint
+from ..reading.table import Column, Table
+from ..settings import settings
+from ..spec import Location, Shape, Spec
+from ..words import names, quoted
+from .centres import CENTRES_BY
+from .encoders import MISSING_LEVEL, POOLED_LEVEL, Category, Encoder, Place, Product, Quantity
+from .encoding import Encoding
+from .expressions import Evaluator
+from .target import require_sane_size
+
+Result = TypeVar("Result")
+MOST_QUANTILE_ROWS = 1_000_000
+MOST_PLACE_ROWS = 20_000
+NO_LOCATION = Fix("Remove the location effect", lambda spec: spec.but(location=None))
+
+
+class Remember(Protocol):
+    """A cache: gives the result stored under `key`, or computes it. The caller owns the storage."""
+
+    def __call__(self, key: Hashable, compute: Callable[[], Result], /) -> Result: ...
+
+
+def forget(_key: Hashable, compute: Callable[[], Result], /) -> Result:
+    return compute()
+
+
+def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = forget) -> Encoding:
+    """Refuses a design that is too large while it is still only a list of names."""
+    _require_features(table, spec)
+    most = len(rows) if spec.exact_quantiles else MOST_QUANTILE_ROWS
+    mains: dict[str, Quantity | Category] = {}
+    for name in spec.chosen:
+        checkpoint()
+        column, shape = table[name], spec.shape(name)
+        if column.is_quantity:
+            mains[name] = remember((shape, most), partial(learn_quantity, column, rows, shape, most))
+        else:
+            mains[name] = remember(shape, partial(learn_category, column, rows, shape))
+    encoders: list[Encoder] = list(mains.values())
+    first = next((encoder for encoder in encoders if isinstance(encoder, Category)), None)
+    if first and not spec.family.has_intercept(spec):
+        # No intercept stands in for the baseline, so the first category keeps every level, as in R.
+        encoders[encoders.index(first)] = replace(first, has_baseline=False)
+
+    widths = {encoder.name: encoder.width for encoder in encoders}
+    products = [Product(mains[a], mains[b]) for a, b in spec.products if a in mains and b in mains]
+    crossed = sum(product.width for product in products)
+    _require_size(widths, crossed + (spec.location.centres if spec.location else 0), len(rows))
+    encoders += products
+    if spec.location:
+        encoders.append(
+            remember((spec.location, most), partial(learn_place, table, rows, spec.location, most))
+        )
+    encoding = Encoding(tuple(encoders))
+    if not encoding.terms:
+        raise InputError(
+            f"No feature varies in the training rows ({names(spec.inputs)}), so there is nothing to fit."
+        )
+    return encoding
+
+
+def learn_quantity(column: Column, rows: Ints, shape: Shape, most: int) -> Quantity:
+    x = column.numbers(rows)
+    x = x[~np.isnan(x)]
+    if not len(x):
+        return Quantity(replace(shape, curve="line", flag_missing=False), 0.0, 0.0, 0.0, None)
+    low, high = float(x.min()), float(x.max())
+    require_sane_size(column.name, low, high)
+    if shape.log and low < 0:
+        raise InputError(
+            f"{quoted(column.name)} has negative values, so it has no logarithm.",
+            Fix("Use it without the log", lambda spec: spec.with_shape(shape.column, log=False)),
+        )
+    offset: Literal[0, 1] | None = None if not shape.log else 0 if low > 0 else 1
+    x = x[sample_of(len(x), most)] if len(x) > most else x
+    marks = np.array([low, fill := float(np.median(x)), high])
+    least, middle, greatest = marks if offset is None else np.log(marks + offset)
+    knots: tuple[float, ...] = ()
+    if shape.curve == "spline":
+        knots = _knots(x if offset is None else np.log(x + offset), shape.degree, greatest - least)
+    return Quantity(shape, fill, low, high, offset, _round(middle, greatest - least), knots)
+
+
+def _knots(x: Floats, how_many: int, span: float) -> tuple[float, ...]:
+    """Quantiles of the values above the smallest, because many columns are mostly zero."""
+    inner = x[(x > x.min()) & (x < x.max())]
+    if not len(inner):
+        return ()
+    quantiles = np.quantile(inner, np.arange(1, how_many + 1) / (how_many + 1), method="lower")
+    return tuple(sorted({knot for q in quantiles if x.min() < (knot := _round(q, span)) < x.max()}))
+
+
+def _round(value: float, span: float) -> float:
+    """Short enough to print in a term's name, so that the name is the exact formula."""
+    return round(float(value), 4 - int(np.ceil(np.log10(span)))) if span > 0 else float(value)
+
+
+def learn_category(column: Column, rows: Ints, shape: Shape) -> Category:
+    levels = (*(column.levels or ()), None)
+    sizes = np.roll(np.bincount(column.values[rows] + 1, minlength=len(levels)), -1)
+    rare = (sizes > 0) & (sizes < shape.pool_below)
+    own = np.flatnonzero((sizes > 0) & ~rare)
+    members: list[tuple[str | None, ...]] = [(levels[at],) for at in own]
+    labels, counts = [MISSING_LEVEL if level is None else level for (level,) in members], list(sizes[own])
+    if rare.any():
+        members.append(tuple(levels[at] for at in np.flatnonzero(rare)))
+        labels.append(POOLED_LEVEL)
+        counts.append(sizes[rare].sum())
+    shares = tuple(float(size / len(rows)) for size in counts)
+    return Category(column.name, tuple(labels), tuple(members), shares)
+
+
+def learn_place(table: Table, rows: Ints, location: Location, most: int) -> Place:
+    for name in (location.latitude, location.longitude):
+        if table[name].kind != "numeric":
+            raise InputError(
+                f"The location effect needs numbers, and {quoted(name)} is {table[name].kind}.", NO_LOCATION
+            )
+    latitude, longitude = (
+        learn_quantity(table[name], rows, Shape(name), most)
+        for name in (location.latitude, location.longitude)
+    )
+    shrink = float(np.cos(np.radians(latitude.fill))) if abs(latitude.fill) < 85 else 1.0
+    # The last digit of a cosine depends on the processor.
+    place = Place(latitude, longitude, round(shrink, 9) if location.method == "exact" else shrink, ())
+    evaluate = Evaluator(table, rows[sample_of(len(rows), MOST_PLACE_ROWS)])
+    points = np.column_stack([evaluate(part) for part in place.position])
+    how_many = min(location.centres, len(np.unique(points, axis=0)))
+    if how_many < 2:
+        return place
+    centres = np.unique(CENTRES_BY[location.method](points, how_many), axis=0)
+    distances = np.sort(np.linalg.norm(centres[:, None] - centres, axis=2), axis=1)
+    bumps = np.column_stack([centres, distances[:, 1:3].mean(axis=1)])
+    return replace(place, bumps=tuple(map(tuple, bumps.tolist())))
+
+
+def _require_features(table: Table, spec: Spec) -> None:
+    if not spec.inputs:
+        raise InputError("There is no usable feature. Choose a column that varies and is not an identifier.")
+    for name in spec.inputs:
+        if name in spec.targets:
+            raise InputError(f"{quoted(name)} is the target, so it cannot be a feature too.", leave_out(name))
+        if table[name].kind == "identifier":
+            raise InputError(
+                f"{quoted(name)} is an identifier: nearly every row has its own value, so a model could only "
+                "memorise it. Leave it out, or change its kind if that is wrong.",
+                leave_out(name),
+            )
+
+
+def _require_size(widths: dict[str, int], extra: int, rows: int) -> None:
+    limits, terms = settings(), sum(widths.values()) + extra
+    if terms <= limits.max_terms and terms * rows <= limits.max_cells:
+        return
+    widest = max(widths, key=widths.__getitem__, default="")
+    blamed = widths.get(widest, 0) > terms / 4
+    advice = f"{quoted(widest)} alone makes {widths[widest]:,}." if blamed else "Use fewer features or rows."
+    raise InputError(
+        f"This model would have {terms:,} terms on {rows:,} rows, "
+        f"and the limits are {limits.max_terms:,} terms "
+        f"and {limits.max_cells:,} cells. {advice}",
+        leave_out(widest) if blamed else None,
+    )

@@ -1,0 +1,231 @@
+"""The question that a Spec asks of a table: the target, and the rows of each part."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Ints
+from ..notes import Fix, InputError, Note
+from ..reading.table import Column, Table
+from ..spec import Filter, Spec, Split
+from ..words import count, listed, quoted
+from .split import NO_PART, PARTS, Parts, assign_parts, may_be_time
+from .target import Target, is_categorical, make_target, quantile_cuts, require_target
+
+FEWEST_TRAINING_ROWS = 3
+FAR_FROM_ASKED = 5  # percentage points
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`table` has the Spec's kinds applied."""
+
+    table: Table
+    target: Target
+    parts: Parts
+    notes: tuple[Note, ...]
+
+
+def question(spec: Spec) -> Hashable:
+    """The choices that a `Problem` depends on, so that specs which share one can be told."""
+    dropped_for = tuple(sorted(spec.inputs)) if spec.missing == "drop" else ()
+    target = (spec.target, spec.classifies, spec.cuts, spec.positive)
+    return target, spec.reading, spec.kinds, spec.filters, dropped_for, spec.left_out, spec.split
+
+
+def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
+    """`table` must have the Spec's kinds applied."""
+    taken = (*spec.targets, spec.split.column if spec.split.method in ("column", "group") else None)
+    columns = table.columns.values()
+    return tuple(c.name for c in columns if c.name not in taken and c.kind != "identifier" and c.varies)
+
+
+def settle(table: Table, spec: Spec) -> Spec:
+    """Writes down what the Spec left to the data: the features, and where a numeric target is cut."""
+    if spec.features is not None and (not spec.classifies or spec.cuts):
+        return spec
+    table = table.with_kinds(spec.kinds)
+    if spec.features is None:
+        spec = spec.but(features=usable_features(table, spec))
+    target = table[spec.target]
+    if (
+        spec.classifies
+        and not spec.cuts
+        and spec.positive is None
+        and target.varies
+        and not is_categorical(target)
+    ):
+        spec = spec.but(cuts=even_cuts(table, spec, 2))
+    return spec
+
+
+def even_cuts(table: Table, spec: Spec, bands: int) -> tuple[float, ...]:
+    """Where to cut the target into bands of about equal size. `table` must have the Spec's kinds applied.
+
+    They come from the training rows. A random split is the exception: it is stratified by these
+    very bands, so they must be settled first, from every row.
+    """
+    target = table[spec.target]
+    rows = ~target.missing & _passing(table, spec)
+    if spec.split.method != "random":
+        rows &= assign_parts(table, spec.split, rows, None) == 0
+    varied = len(np.unique(target.values[rows])) > 1
+    return quantile_cuts(target.values[rows if varied else ~target.missing], bands)
+
+
+def _passing(table: Table, spec: Spec) -> Bools:
+    passing = np.ones(len(table), dtype=bool)
+    for rule in spec.filters:
+        passing &= _passes(table[rule.column], rule)
+    return passing
+
+
+def pose(table: Table, spec: Spec) -> Problem:
+    table = table.with_kinds(spec.kinds)
+    target = _target(table, spec)
+    return _problem(table, spec, target, _parts_of_rows(table, spec, target), spec.split.column)
+
+
+def pose_further(table: Table, spec: Spec, name: str) -> Problem:
+    """A further target. Each row is in the part that it has for the first, so that their scores compare."""
+    own, table = settle(table, spec.for_target(name)), table.with_kinds(spec.kinds)
+    first = _target(table, spec)
+    try:
+        decides = spec.target if spec.split.method == "time" or first.classes else None
+        split_by = " or ".join(filter(None, [spec.split.column, decides]))
+        return _problem(table, own, _target(table, own), _parts_of_rows(table, spec, first), split_by)
+    except InputError as error:
+        fix = Fix(
+            "Stop predicting it", lambda old: old.with_also([other for other in old.also if other != name])
+        )
+        raise InputError(f"{quoted(name)} cannot be a further target. {error}", fix) from error
+
+
+def _target(table: Table, spec: Spec) -> Target:
+    require_target(table[spec.target])
+    return make_target(table[spec.target], spec)
+
+
+def _parts_of_rows(table: Table, spec: Spec, target: Target) -> Ints:
+    known = ~np.isnan(target.values)
+    classes = np.where(known, target.values, -1).astype(int) if target.classes else None
+    return assign_parts(table, spec.split, known & _passing(table, spec), classes)
+
+
+def _problem(table: Table, spec: Spec, target: Target, part: Ints, split_by: str | None) -> Problem:
+    known, passing = ~np.isnan(target.values), _passing(table, spec)
+    complete = np.ones(len(table), dtype=bool)
+    for name in spec.inputs if spec.missing == "drop" else ():
+        complete &= ~table[name].missing
+    # Only training rows can be left out by hand: dropping held-out rows would flatter a score.
+    by_hand = np.zeros(len(table), dtype=bool)
+    by_hand[[row for row in spec.left_out if row < len(table) and part[row] == 0]] = True
+
+    used, notes = np.ones(len(table), dtype=bool), []
+    for keep, reason in (
+        (passing, "left out by a filter"),
+        (known, f"left out for having no {quoted(spec.target)}"),
+        (part != NO_PART, f"left out for having no {quoted(split_by)} to split by"),
+        (complete, "left out for a missing feature"),
+        (~by_hand, "left out of training by hand"),
+    ):
+        if lost := int((used & ~keep).sum()):
+            notes.append(Note(f"{count(lost, 'row')} {reason}."))
+        used &= keep
+    parts = Parts(*(np.flatnonzero(used & (part == k)) for k in range(len(PARTS))))
+    _require_enough(target, parts, spec)
+    notes += _split_notes(table, spec.split, part[known & passing])
+    return Problem(table, _without_empty_classes(target, parts.train), parts, tuple(notes))
+
+
+def _split_notes(table: Table, split: Split, part: Ints) -> Iterator[Note]:
+    """Rows of one date or group stay together, so the parts can be far from the shares asked for."""
+    if split.method == "time" and not may_be_time(table[str(split.column)]):
+        message = f"The split is by time, but {quoted(split.column)} does not look like one"
+        yield Note(f"{message}: the rows with its lowest values train.", split.column, warning=True)
+    if split.method == "column":
+        return
+    sizes = np.bincount(part[part != NO_PART], minlength=len(PARTS))
+    asked, got = np.array([split.train, split.validation, split.test]), 100 * sizes / sizes.sum()
+    empty = [name for name, share, size in zip(PARTS, asked, sizes, strict=True) if share and not size]
+    if empty or (split.column and np.abs(got - asked).max() > FAR_FROM_ASKED):
+        why = (
+            f"rows with the same {quoted(split.column)} stay together"
+            if split.column
+            else "there are few rows"
+        )
+        message = (
+            f"The split is {'/'.join(f'{share:.0f}' for share in got)} and not {'/'.join(map(str, asked))}, "
+            f"because {why}."
+        )
+        yield Note(message + f" There are no {listed(empty)} rows." * bool(empty), warning=bool(empty))
+
+
+def _passes(column: Column, rule: Filter) -> Bools:
+    """A missing value is within no range, and is none of the levels that are left out."""
+    if bool(rule.without) != (column.levels is not None):
+        raise InputError(
+            f"The filter on {quoted(column.name)} was made for another kind of column: "
+            f"it is now {column.kind}.",
+            Fix("Remove the filter", lambda spec: spec.with_filter(Filter(column.name))),
+        )
+    if column.levels is not None:
+        return np.asarray(column.in_levels(rule.without) < 0)
+    low, high = -np.inf if rule.low is None else rule.low, np.inf if rule.high is None else rule.high
+    return (low <= column.values) & (column.values <= high)
+
+
+def _require_enough(target: Target, parts: Parts, spec: Spec) -> None:
+    if len(parts.train) < FEWEST_TRAINING_ROWS:
+        raise InputError(
+            f"There are too few rows: {len(parts.train)} to train on, "
+            f"and a fit needs {FEWEST_TRAINING_ROWS}. "
+            "Use more data, a larger training share or fewer filters."
+        )
+    y = target.values[parts.train]
+    if target.classes:
+        _require_classes(target, parts, spec)
+    elif y.min() == y.max():
+        raise InputError(f"The target {quoted(spec.target)} has the same value in every training row.")
+
+
+def _class_sizes(target: Target, rows: Ints) -> Ints:
+    return np.bincount(target.values[rows].astype(int), minlength=len(target.classes))
+
+
+def _without_empty_classes(target: Target, train: Ints) -> Target:
+    """A filter can take a whole class away."""
+    if not target.classes or (present := _class_sizes(target, train) > 0).all():
+        return target
+    renumbered = np.r_[np.where(present, np.cumsum(present) - 1, np.nan), np.nan]
+    classes = tuple(name for name, kept in zip(target.classes, present, strict=True) if kept)
+    return Target(target.column, renumbered[np.nan_to_num(target.values, nan=-1).astype(int)], classes)
+
+
+def _require_classes(target: Target, parts: Parts, spec: Spec) -> None:
+    trained = _class_sizes(target, parts.train)
+    sizes = trained + _class_sizes(target, parts.validation) + _class_sizes(target, parts.test)
+    shares = (spec.split.train, spec.split.validation, spec.split.test)
+    needed = sum(share > 0 for share in shares) if spec.split.method == "random" else 1
+    if (trained > 0).sum() < 2:
+        raise InputError(
+            f"The training rows hold only one class of {quoted(spec.target)}, and a classifier needs two."
+        )
+    for name, size, in_train in zip(target.classes, sizes, trained, strict=True):
+        if size and (size < needed or not in_train):
+            removable = name in (target.column.levels or ()) and (sizes > 0).sum() > 2
+            raise InputError(
+                f"The class {quoted(name)} has {count(int(size), 'row')}, "
+                f"{in_train} of them in training: too few "
+                "to split. Leave it out, merge it with another class, or change the split.",
+                _without_class(name) if removable else None,
+            )
+
+
+def _without_class(name: str) -> Fix:
+    def apply(spec: Spec) -> Spec:
+        old = next((rule for rule in spec.filters if rule.column == spec.target), Filter(spec.target))
+        return spec.with_filter(replace(old, without=(*old.without, name)))
+
+    return Fix("Leave this class out", apply)

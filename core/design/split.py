@@ -1,0 +1,151 @@
+"""Which rows train, validate and test, and the folds within the training rows.
+
+A link must rebuild the same split for ever. So this uses `RandomState`, whose stream numpy has
+frozen, and a golden test pins the result.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats, Ints
+from ..notes import InputError
+from ..reading.table import Column, Table
+from ..rows import Folds
+from ..spec import Split, SplitMethod
+from ..words import names, quoted, words_in
+
+Part = Literal["train", "validation", "test"]
+PARTS: tuple[Part, ...] = ("train", "validation", "test")
+NO_PART = -1
+_TIME_WORDS = {"date", "time", "timestamp", "year", "yr", "quarter", "month", "week", "day", "sold", "sale"}
+_PART_WORDS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "test": 2, "testing": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """Positions in the table, in the table's order."""
+
+    train: Ints
+    validation: Ints
+    test: Ints
+
+    def __getitem__(self, part: Part) -> Ints:
+        rows: Ints = getattr(self, part)
+        return rows
+
+
+def assign_parts(table: Table, split: Split, wanted: Bools, classes: Ints | None) -> Ints:
+    """Each row's position in `PARTS`, or `NO_PART`. With `classes`, a random split is stratified."""
+    if split.column is None:
+        return _at_random(len(table), split, classes)
+    column = table[split.column]
+    if split.method == "column":
+        return _as_labelled(column)
+    if split.method == "time":
+        if not column.is_quantity:
+            raise InputError(
+                f"A split by time needs a date or a number, and {quoted(column.name)} is neither."
+            )
+        return _in_order(np.where(wanted, column.numbers(), np.nan), split)
+    return _in_order(_shuffled_groups(column, slice(None), split.seed), split)
+
+
+def is_timely(column: Column) -> bool:
+    """Does it say when a row happened? The year in which a house was built does not."""
+    words = set(words_in(column.name))
+    return column.kind == "date" or bool(words - {"sold", "sale"} and words <= _TIME_WORDS)
+
+
+def may_be_time(column: Column) -> bool:
+    """A date, a number that is named like a time, or one that only rises down the table."""
+    named = set(words_in(column.name)) & {*_TIME_WORDS, "period", "season", "wave", "t"} - {"sold", "sale"}
+    return column.is_quantity and bool(
+        column.kind == "date" or named or (np.diff(column.numbers()) >= 0).all()
+    )
+
+
+def splitting_columns(table: Table, method: SplitMethod) -> list[str]:
+    """The columns that a split can follow, the likeliest first."""
+    columns = [column for column in table.columns.values() if column.varies and method != "random"]
+    if method == "time":
+        columns = [column for column in columns if may_be_time(column)]
+        columns.sort(key=lambda column: (column.kind != "date", not is_timely(column)))
+    elif method == "group":
+        columns.sort(key=lambda column: (column.kind != "nominal", -len(column.levels or ())))
+    else:
+        columns = [c for c in columns if c.levels and all(level.lower() in _PART_WORDS for level in c.levels)]
+    return [column.name for column in columns]
+
+
+def make_folds(table: Table, rows: Ints, split: Split, count: int, repeat: int = 0) -> Folds:
+    """Pairs of (fitting, held-out) positions within `rows`, made the way the split was.
+
+    Folds by group keep a group together. Folds by time hold out later rows than they fit on.
+    """
+    seed = (split.seed + 1 + repeat) % 2**32
+    if split.method == "time" and split.column:
+        block = _blocks(table[split.column].numbers(rows), count + 1)
+        pairs = [(block < k, block == k) for k in range(1, count + 1)]
+    else:
+        grouped = split.column and split.method == "group"
+        order = (
+            _shuffled_groups(table[str(split.column)], rows, seed)
+            if grouped
+            else np.random.RandomState(seed).permutation(len(rows)).astype(float)
+        )
+        block = _blocks(order, count)
+        pairs = [(block != k, block == k) for k in range(count)]
+    folds: Folds = [
+        (np.flatnonzero(fit), np.flatnonzero(held)) for fit, held in pairs if fit.sum() > 1 and held.any()
+    ]
+    if len(folds) < 2:
+        raise InputError("There are too few training rows, dates or groups for cross-validation.")
+    return folds
+
+
+def _sizes(rows: int, split: Split) -> tuple[int, int]:
+    """Where the training rows end, and where the validation rows end."""
+    return (rows * split.train + 50) // 100, (rows * (split.train + split.validation) + 50) // 100
+
+
+def _at_random(rows: int, split: Split, classes: Ints | None) -> Ints:
+    order = np.random.RandomState(split.seed).permutation(rows)
+    strata = [order] if classes is None else [order[classes[order] == k] for k in range(classes.max() + 1)]
+    parts = np.full(rows, NO_PART, dtype=np.int8)
+    for members in strata:
+        for part, chosen in enumerate(np.split(members, _sizes(len(members), split))):
+            parts[chosen] = part
+    return parts
+
+
+def _rank(keys: Floats) -> Ints:
+    """How many keys are smaller. Equal keys share a rank, and so stay together."""
+    return np.searchsorted(np.sort(keys), keys)
+
+
+def _in_order(keys: Floats, split: Split) -> Ints:
+    known = ~np.isnan(keys)
+    parts = np.searchsorted(_sizes(int(known.sum()), split), _rank(keys), side="right")
+    return np.where(known, parts, NO_PART)
+
+
+def _blocks(keys: Floats, count: int) -> Ints:
+    return _rank(keys) * count // len(keys)
+
+
+def _shuffled_groups(column: Column, rows: Ints | slice, seed: int) -> Floats:
+    codes, groups = pd.factorize(column.numbers(rows), sort=True)
+    return np.asarray(np.r_[np.random.RandomState(seed).permutation(len(groups)), np.nan][codes])
+
+
+def _as_labelled(column: Column) -> Ints:
+    column = column.as_levels()
+    levels = column.levels or ()
+    if unknown := [level for level in levels if level.lower() not in _PART_WORDS]:
+        raise InputError(
+            f"{quoted(column.name)} must hold only train, validation or test, but it has {names(unknown, 3)}."
+        )
+    return np.take([*(_PART_WORDS[level.lower()] for level in levels), NO_PART], column.values)

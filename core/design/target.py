@@ -1,0 +1,106 @@
+"""What is to be predicted: a quantity, or a class."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Floats
+from ..families import usual_model
+from ..notes import Fix, InputError
+from ..reading.table import Column
+from ..spec import MOST_CLASSES, Spec
+from ..words import exact, names, quoted
+
+LARGEST_VALUE = 1e100  # squares and their sums must stay finite
+SMALLEST_SPAN = 1e-150  # and must not vanish
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """`values` has a number for every row, or its position in `classes`, and NaN where it is missing.
+
+    Of two classes, the second is the positive one.
+    """
+
+    column: Column
+    values: Floats
+    classes: tuple[str, ...] = ()
+
+
+def is_categorical(column: Column) -> bool:
+    """Does it hold classes as it stands? A number with only two values does."""
+    if column.levels is not None:
+        return True
+    present = column.values[~column.missing]
+    return bool(len(present) and ((present == present.min()) | (present == present.max())).all())
+
+
+def quantile_cuts(present: Floats, bands: int) -> tuple[float, ...]:
+    """Cuts that make bands of about equal size. Two bands meet at the median."""
+    cuts = np.unique(np.quantile(present, np.arange(1, bands) / bands))
+    below_top = cuts[cuts < present.max()]
+    return tuple(map(float, below_top)) or (float(present[present < present.max()].max()),)
+
+
+def require_target(column: Column) -> None:
+    if not column.varies:
+        what = "has no values" if column.missing.all() else "has the same value in every row"
+        raise InputError(f"The target {quoted(column.name)} {what}, so there is nothing to predict.")
+
+
+def require_sane_size(name: str, low: float, high: float) -> None:
+    if max(high, -low) > LARGEST_VALUE:
+        raise InputError(f"{quoted(name)} has values beyond 1e100, too large to square. Use a larger unit.")
+    if 0 < high - low < SMALLEST_SPAN:
+        raise InputError(
+            f"{quoted(name)} varies by less than 1e-150, too little to square. Use a smaller unit."
+        )
+
+
+def make_target(column: Column, spec: Spec) -> Target:
+    if not spec.classifies:
+        return _quantity(column)
+    if spec.cuts and column.levels is None:
+        return _bands(column, sorted(set(spec.cuts)))
+    return _classes(column, spec.positive)
+
+
+def _quantity(column: Column) -> Target:
+    if column.levels is not None and column.kind != "ordinal":
+        raise InputError(
+            f"The target {quoted(column.name)} holds categories, such as {names(column.levels[:2])}, "
+            "and this "
+            "model needs numbers. Use logistic regression or the perceptron, or change the column's kind.",
+            Fix("Use logistic regression", lambda spec: spec.with_model(usual_model(classifies=True))),
+        )
+    values = column.numbers()
+    require_sane_size(column.name, float(np.nanmin(values)), float(np.nanmax(values)))
+    return Target(column, values)
+
+
+def _bands(column: Column, cuts: list[float]) -> Target:
+    edges = [column.text(cut) if column.kind == "date" else exact(float(f"{cut:.10g}")) for cut in cuts]
+    middle = [f"{low} to {high}" for low, high in pairwise(edges)]
+    values = np.where(column.missing, np.nan, np.searchsorted(cuts, column.values))
+    return Target(column, values, (f"up to {edges[0]}", *middle, f"above {edges[-1]}"))
+
+
+def _classes(column: Column, positive: str | None) -> Target:
+    labelled = column.as_levels()
+    levels = tuple(labelled.text(code) for code in np.unique(labelled.values[~labelled.missing]))
+    if positive is not None and positive not in levels:
+        raise InputError(f"{quoted(column.name)} has no class {quoted(positive)}. It has {names(levels)}.")
+    if positive is None and len(levels) > MOST_CLASSES:
+        raise InputError(
+            f"{quoted(column.name)} has {len(levels):,} classes, and the limit is {MOST_CLASSES}. "
+            "Choose another target, or one class to tell from the rest."
+        )
+    codes = np.where(column.missing, np.nan, labelled.in_levels(levels))
+    if positive is None:
+        return Target(column, codes, levels)
+    others = [level for level in levels if level != positive]
+    negative = others[0] if len(others) == 1 else f"not {positive}"
+    return Target(
+        column, np.where(column.missing, np.nan, codes == levels.index(positive)), (negative, positive)
+    )

@@ -1,1 +1,0 @@
-"""Judging a finished analysis: the cross-check, diagnostics, intervals and comparisons."""

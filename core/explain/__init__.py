@@ -1,0 +1,1 @@
+"""What a model does with particular rows, real or made up."""

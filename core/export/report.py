@@ -1,0 +1,63 @@
+"""A report as one HTML file that opens offline."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from ..analysis import Analysis
+from ..charts import boundary, classification, coefficients, regression
+from ..charts.canvas import PART_COLOURS, Figure, as_html, plotly_script
+from ..explain.what_if import held_at, plane_features
+from ..summary.description import choices_in_words
+from ..summary.headline import equation, headline, looks_verdict, side_by_side, title
+from .findings import Findings
+from .tables import readable_terms
+
+TEMPLATE = Path(__file__).with_name("report.html")
+
+
+def report(found: list[Findings]) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined)
+    first = found[0].analysis
+    return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+        data=first.table.name,
+        credit=first.table.credit,
+        colours=PART_COLOURS,
+        overview=side_by_side(first) if first.also else None,
+        sections=[_section(own) for own in found],
+        plotly=plotly_script(),
+    )
+
+
+def _section(found: Findings) -> dict[str, Any]:
+    analysis = found.analysis
+    return {
+        "title": title(analysis.spec),
+        "lead": analysis.lead,
+        "headline": headline(analysis),
+        "test": looks_verdict(analysis)
+        if "test" in analysis.open_parts
+        else "No test score is shown: it is sealed.",
+        "choices": choices_in_words(analysis),
+        "charts": {name: as_html(chart) for name, chart in _charts(analysis).items()},
+        "equation": equation(analysis),
+        "terms": readable_terms(analysis),
+        "check": found.check,
+        "notes": found.notes,
+    }
+
+
+def _charts(analysis: Analysis) -> dict[str, Figure]:
+    charts = {}
+    if not analysis.spec.classifies:
+        charts["Residuals against fitted"] = regression.residuals_against_fitted(analysis)
+        charts["Predicted against actual"] = regression.predicted_against_actual(analysis)
+    else:
+        if analysis.model.has_probabilities:
+            charts["Sigmoid"] = classification.sigmoid(analysis, None)
+        charts["Confusion matrix"] = classification.confusion(analysis)
+        if len(names := plane_features(analysis)) >= 2:
+            name = f"Decision boundary. {held_at(analysis, *names[:2])}".strip(". ")
+            charts[name] = boundary.boundary(analysis, (names[0], names[1]))
+    return charts | {"Standardised effects": coefficients.effects(analysis)}

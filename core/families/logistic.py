@@ -1,0 +1,104 @@
+"""Logistic regression, for two classes or more. It has a penalty only if it is given one."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..notes import InputError
+from ..progress import checkpoint
+from ..settings import settings
+from ..solvers.fit import Fit
+from ..solvers.logistic import between_classes, logistic
+from .family import FOR_CLASSES, Family, Task
+from .reference import Answer, Inputs, Reference
+from .scores import CLASS_SCORING
+
+GENTLE_PENALTY = 0.001
+
+
+def _fit(task: Task) -> Fit:
+    spec, terms, scores, limits = task.spec, task.rows.width, task.classes - 1, settings()
+    if not spec.alpha:
+        task.require_more_rows_than_terms("a penalty, as in ridge regression", "Add a penalty")
+    if terms * scores > limits.max_terms or len(task.rows) * terms * scores**2 > 4 * limits.max_cells:
+        raise InputError(
+            f"{task.classes} classes with {terms:,} terms each is past the limit. Use fewer of either."
+        )
+    return logistic(
+        task.rows, task.classes, spec.intercept, spec.alpha or 0.0, task.scales if spec.alpha else None
+    )
+
+
+def _class_name(scores: int) -> str:
+    return "Logit" if scores == 1 else "MNLogit"
+
+
+def _model(Z: Floats, y: Floats, scores: int) -> Any:
+    from statsmodels.discrete import discrete_model
+
+    # As indicators, so that a class is known though these rows lack it.
+    outcomes = y if scores == 1 else np.eye(scores + 1)[y.astype(int)]
+    return getattr(discrete_model, _class_name(scores))(outcomes, Z)
+
+
+def _gradient(Z: Floats, y: Floats, params: Floats) -> Floats:
+    return np.asarray(_model(Z, y, params.shape[1]).score(params.T.ravel()).reshape(params.T.shape).T)
+
+
+def _by_statsmodels(given: Inputs) -> Answer:
+    width, scores = given.ours.shape
+    model, name = _model(given.Z, given.y, scores), _class_name(scores)
+    if given.alphas.any():
+        params, settled = _penalised_likelihood(
+            model, np.kron(between_classes(scores + 1), np.diag(given.alphas))
+        )
+        shaped = params.reshape(scores, -1).T
+        predictions = model.predict(params if scores == 1 else shaped)
+        return Answer(f"{name}'s likelihood with the penalty", shaped, predictions, settled=settled)
+    result = model.fit(disp=False, maxiter=200, tol=1e-10, ridge_factor=0, callback=lambda _: checkpoint())
+    # Its summary would otherwise fit a model of the intercepts alone, slowly and with no way to stop.
+    sizes = np.bincount(given.y.astype(int))
+    result.set_null_options(llnull=float(sizes @ np.log(sizes / len(given.y))))
+    params, settled = result.params.reshape(width, -1), result.mle_retvals["converged"]
+    return Answer(name, params, result.predict(), result.cov_params(), result.llf, result, settled)
+
+
+def _penalised_likelihood(model: Any, penalty: Floats) -> tuple[Floats, bool]:
+    """Logit has no L2 penalty of its own, so scipy minimises its likelihood plus one."""
+    from scipy.optimize import minimize
+
+    rows = len(model.exog)
+
+    def gradient(b: Floats) -> Any:
+        return penalty @ b - model.score(b) / rows
+
+    def hessian(b: Floats) -> Any:
+        checkpoint()
+        return penalty - model.hessian(b) / rows
+
+    def objective(b: Floats) -> Any:
+        return b @ penalty @ b / 2 - model.loglike(b) / rows
+
+    params = minimize(objective, np.zeros(len(penalty)), jac=gradient, hess=hessian, method="trust-exact").x
+    for _ in range(8):  # the trust region stops at about four digits
+        step = np.linalg.solve(hessian(params), gradient(params))
+        params = params - step
+        if np.abs(step).max() < 1e-9:
+            return params, True
+    return params, False
+
+
+LOGISTIC = Family(
+    name="logistic",
+    title="Logistic",
+    scoring=CLASS_SCORING,
+    options=lambda _spec: FOR_CLASSES | {"intercept", "alpha", "threshold"},
+    has_intercept=lambda spec: spec.intercept,
+    penalised=lambda spec: bool(spec.alpha),
+    with_penalty=lambda spec: spec.with_model("logistic").but(alpha=GENTLE_PENALTY),
+    fit=_fit,
+    fit_together=None,
+    tune=None,
+    reference=Reference(_by_statsmodels, _gradient, False, _class_name),
+)

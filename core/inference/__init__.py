@@ -1,0 +1,1 @@
+"""What a fit says about its terms, and how sure that is."""

@@ -1,0 +1,87 @@
+"""What a user should know about a fit before trusting it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..design.encoding import Encoding
+from ..families.family import with_penalty
+from ..notes import Fix, Note, leave_out
+from ..solvers.fit import Fit, Separation
+from ..spec import Spec
+from ..words import count, names, number, quoted
+from .terms import why_redundant
+
+
+def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
+    yield from _redundancy(fit, encoding, spec)
+    if fit.separation:
+        yield _separation(encoding, fit.separation)
+    elif not fit.converged:
+        yield Note(
+            "The solver stopped before it converged. Use a stronger penalty or fewer terms.", warning=True
+        )
+    if fit.residual_df == 0:
+        yield Note(
+            "With as many terms as rows the fit is exact, and standard errors are undefined.", warning=True
+        )
+    if fit.runs:
+        yield Note(perceptron_ending(fit))
+    if fit.path:
+        yield Note(
+            f"The penalty α = {number(fit.path.best)} was chosen by cross-validation on the training rows."
+        )
+    if spec.log_target:
+        yield Note(
+            f"The model predicts {spec.modelled}. Scores are in the target's own units: exp of the "
+            f"prediction, times {number(float(fit.link.predict(np.zeros(()))))} to undo the bias of exp "
+            "(smearing)."
+        )
+    if spec.searched and fit.covariance:
+        yield Note("A search chose these features on the same rows, so p-values look better than they are.")
+
+
+def perceptron_ending(fit: Fit) -> str:
+    epochs = count(max(len(run.mistakes) for run in fit.runs), "epoch")
+    if all(run.converged for run in fit.runs):
+        return f"The perceptron stopped at a clean pass, after {epochs}: a line separates the training rows."
+    mistakes = count(sum(run.mistakes[-1] for run in fit.runs), "mistake")
+    return (
+        f"The perceptron stopped at the limit of {epochs}, with {mistakes} in the last. "
+        "The classes may overlap."
+    )
+
+
+def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
+    redundant = fit.redundant
+    for encoder, group in zip(encoding.encoders, encoding.groups, strict=True):
+        lost = [term for term in group if term in redundant]
+        removable = (
+            leave_out(encoder.name) if encoder.name in spec.chosen and len(lost) == len(group) else None
+        )
+        if not len(group):
+            yield Note(
+                f"{quoted(encoder.name)} does not vary in the training rows, so it adds nothing.",
+                fix=removable,
+            )
+        elif lost:
+            others = (
+                f" So is {count(len(lost) - 1, 'other term')} of {quoted(encoder.name)}." if lost[1:] else ""
+            )
+            message = (
+                f"{quoted(encoding.terms[lost[0]].name)} is not estimable: "
+                f"{why_redundant(encoding.names, redundant[lost[0]])}."
+            )
+            yield Note(message + others, encoder.name, warning=removable is not None, fix=removable)
+
+
+def _separation(encoding: Encoding, separation: Separation) -> Note:
+    terms = names((encoding.terms[term].name for term in separation.columns), 4)
+    how = "Complete separation: every" if separation.complete else "Quasi separation: for some rows, the"
+    what = "training row's class" if separation.complete else "class"
+    return Note(
+        f"{how} {what} follows without error from {terms}. The estimates grow without end, so they have no "
+        "standard errors or p-values. A small penalty keeps them finite.",
+        warning=True,
+        fix=Fix("Add a penalty", with_penalty),
+    )

@@ -1,0 +1,104 @@
+"""The small made-up samples of the Learn page, fitted by the same models as any analysis."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, log_expit
+
+from .analysis import Analysis, analyse
+from .arrays import Floats
+from .families.scores import regression_metrics
+from .reading.table import Column, Table
+from .solvers.plain_arrays import fit_least_squares, fit_logistic
+from .spec import PerceptronRule, Spec, Split
+
+Pattern = Literal["Separable", "Overlapping", "XOR"]
+NOISE = 0.3
+HIGHEST_DEGREE = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    x: Floats
+    y: Floats
+
+
+def line_sample() -> Sample:
+    random = np.random.RandomState(3)
+    x = np.linspace(0.5, 9.5, 10) + random.uniform(-0.3, 0.3, 10)
+    return Sample(x, 1.5 + 0.55 * x + random.normal(0, 0.8, 10))
+
+
+def rss(sample: Sample, intercept: float, slope: float) -> float:
+    return float(((sample.y - intercept - slope * sample.x) ** 2).sum())
+
+
+def best_line(sample: Sample) -> tuple[float, float]:
+    fit = fit_least_squares(sample.x, sample.y)
+    return float(fit.intercept), float(fit.weights[0])
+
+
+def true_curve(x: Floats) -> Floats:
+    return np.asarray(np.sin(np.pi * x))
+
+
+def curve_samples(rows: int, draw: int) -> tuple[Sample, Sample, Sample]:
+    """Training, validation and test samples of y = sin(πx) + noise, with x uniform on (−1, 1)."""
+    random = np.random.RandomState(draw)
+    train, validation, test = (
+        Sample(x := random.uniform(-1, 1, rows), true_curve(x) + random.normal(0, NOISE, rows))
+        for _ in range(3)
+    )
+    return train, validation, test
+
+
+def polynomial(train: Sample, degree: int, x: Floats) -> Floats:
+    powers = np.arange(1, degree + 1)
+    return fit_least_squares(train.x[:, None] ** powers, train.y).predict(x[:, None] ** powers)
+
+
+def errors_by_degree(train: Sample, validation: Sample, test: Sample) -> pd.DataFrame:
+    """The true risk is exact: the distribution is known, and quadrature integrates over it."""
+    nodes, weights = np.polynomial.legendre.leggauss(60)
+    rows = []
+    for degree in range(1, HIGHEST_DEGREE + 1):
+        scores = [regression_metrics(s.y, polynomial(train, degree, s.x)) for s in (train, validation, test)]
+        risk = NOISE**2 + weights @ (polynomial(train, degree, nodes) - true_curve(nodes)) ** 2 / 2
+        rows.append((degree, scores[0]["mse"], scores[1]["mse"], risk, scores[2]["r2"]))
+    return pd.DataFrame(rows, columns=["x", "train", "validation", "risk", "test_r2"]).set_index(
+        "x", drop=False
+    )
+
+
+def coin_sample() -> Sample:
+    random = np.random.RandomState(1)
+    x = np.sort(random.uniform(-4, 4, 40))
+    return Sample(x, (random.uniform(size=40) < expit(0.5 + 1.2 * x)).astype(float))
+
+
+def log_likelihood(sample: Sample, intercept: float, slope: float) -> float:
+    return float(log_expit((2 * sample.y - 1) * (intercept + slope * sample.x)).sum())
+
+
+def likeliest(sample: Sample) -> tuple[float, float]:
+    fit = fit_logistic(sample.x, sample.y)
+    return float(fit.intercept), float(fit.weights[0])
+
+
+def perceptron_lesson(pattern: Pattern, epochs: int) -> Analysis:
+    random = np.random.RandomState(4)
+    corner = random.choice([-1.0, 1.0], (60, 2))
+    if pattern == "XOR":
+        points, y = corner + random.normal(0, 0.3, (60, 2)), corner[:, 0] != corner[:, 1]
+    else:
+        points = random.uniform(-2, 2, (200, 2))
+        score = points @ [1.0, 0.7] - 0.5
+        clear = np.flatnonzero(np.abs(score) > 0.15)[:60]
+        points, y = points[clear], score[clear] + random.normal(0, 0.9, 60) * (pattern == "Overlapping") > 0
+    columns = [Column("x₁", "numeric", points[:, 0]), Column("x₂", "numeric", points[:, 1])]
+    columns.append(Column("y", "nominal", y.astype(int), ("−1", "+1")))
+    rule = PerceptronRule(standardise=False, shuffle=False, average=False, max_epochs=epochs)
+    spec = Spec(target="y", model="perceptron", perceptron=rule, split=Split(100, 0, 0))
+    return analyse(Table({column.name: column for column in columns}), spec)

@@ -1,1 +1,0 @@
-"""Arrays in, a frozen fit out."""

@@ -1,0 +1,1 @@
+"""Predicting with no training rows."""

@@ -1,0 +1,107 @@
+"""A fitted model with all that predicting needs, and no training rows. It is stored as plain JSON."""
+
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..arrays import Ints
+from ..design.notes import encoding_notes
+from ..inference.intervals import Interval
+from ..notes import Note
+from ..reading.catalog import open_source
+from ..reading.files.cells import distinct_names
+from ..reading.files.reader import Precedent, read_source
+from ..reading.frames import table_from_frame
+from ..reading.table import Source, Table
+from ..spec import Reading
+from ..words import names, quoted
+from .model import Model
+from .new_rows import Input, conformed, outside_notes
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """The prediction of one target. A classifier has no `interval`."""
+
+    target: str
+    model: Model
+    threshold: float
+    interval: Interval | None
+
+    def columns(self, table: Table, rows: Ints) -> dict[str, NDArray[Any]]:
+        """`prediction`, then `lower` and `upper` for a quantity, or each class's probability."""
+        model, scores = self.model, self.model.scores(table, rows)
+        columns = {"prediction": model.labelled(scores, self.threshold)}
+        if self.interval:
+            reach = self.interval.reach(scores, partial(model.per_row, table, rows))
+            columns |= {"lower": model.link.back(scores - reach), "upper": model.link.back(scores + reach)}
+        if (chances := model.link.probabilities(scores)) is not None:
+            columns |= {
+                f"probability {name}": own for name, own in zip(model.classes, chances.T, strict=True)
+            }
+        return columns
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    frame: pd.DataFrame
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    inputs: tuple[Input, ...]
+    precedent: Precedent
+    outputs: tuple[Output, ...]
+
+    def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
+        """For a DataFrame, whose index the result keeps, or a file. Any notes are in `attrs["notes"]`."""
+        is_frame = isinstance(data, pd.DataFrame)
+        found = self._predict(
+            table_from_frame(data) if is_frame else self._read(open_source(data), Reading())
+        )
+        frame = found.frame.set_axis(cast(pd.DataFrame, data).index) if is_frame else found.frame
+        frame.attrs["notes"] = [note.message for note in found.notes]
+        return frame
+
+    def predict_file(self, source: Source, reading: Reading) -> Predictions:
+        """The file's own columns, then the predictions."""
+        given = self._read(source, reading)
+        found = self._predict(given)
+        return Predictions(beside(given, np.arange(len(given)), found.frame), found.notes)
+
+    def columns(self, table: Table, rows: Ints) -> pd.DataFrame:
+        """For a table with the kinds of training. A further target's columns have its name in front."""
+        first, *further = self.outputs
+        columns = first.columns(table, rows)
+        for output in further:
+            columns |= {f"{output.target}: {name}": own for name, own in output.columns(table, rows).items()}
+        return pd.DataFrame(columns)
+
+    def _read(self, source: Source, reading: Reading) -> Table:
+        return read_source(source, reading, self.precedent)
+
+    def _predict(self, given: Table) -> Predictions:
+        table, rows, first = conformed(given, self.inputs), np.arange(len(given)), self.outputs[0]
+        notes = [*given.notes, *encoding_notes(first.model.encoding, table, rows, "new ")]
+        notes += outside_notes(self.inputs, table)
+        for output in self.outputs:
+            about = "" if output is first else f"For {quoted(output.target)}: "
+            notes += [Note(about + output.interval.explanation)] if output.interval else []
+        return Predictions(self.columns(table, rows), tuple(notes))
+
+    def __repr__(self) -> str:
+        targets = names(output.target for output in self.outputs)
+        return f"<Fitboard predictor of {targets}, from {names(known.name for known in self.inputs)}>"
+
+
+def beside(table: Table, rows: Ints, predicted: pd.DataFrame) -> pd.DataFrame:
+    """The given columns, then ours. If a name is taken, the given column gets a number."""
+    given = table.to_frame(rows).reset_index(drop=True)
+    given.columns = distinct_names([*predicted.columns, *given.columns])[len(predicted.columns) :]
+    return pd.concat([given, predicted], axis=1)

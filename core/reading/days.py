@@ -1,0 +1,30 @@
+"""A date is held as its days since 1970."""
+
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+
+EPOCH = np.datetime64("1970-01-01", "us")
+DAY = np.timedelta64(1, "D")
+FIRST_DAY, LAST_DAY = date(1000, 1, 1), date(2999, 12, 31)
+
+
+def as_dates(days: Floats) -> Any:
+    return EPOCH + np.round(days * 86_400_000).astype("timedelta64[ms]")
+
+
+def as_days(dates: Any) -> Floats:
+    return np.asarray((np.asarray(dates, dtype="datetime64[us]") - EPOCH) / DAY)
+
+
+def as_day(days: float) -> date:
+    """The calendar day, kept within the years that the reader accepts."""
+    inside = min(max(days, day_number(FIRST_DAY)), day_number(LAST_DAY))
+    return date(1970, 1, 1) + timedelta(days=inside // 1)
+
+
+def day_number(day: date) -> float:
+    return float((day - date(1970, 1, 1)).days)

@@ -1,0 +1,150 @@
+"""Models side by side on the same folds, with an interval on each difference."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ..arrays import Floats, Ints
+from ..design.problem import Problem, pose, question
+from ..design.split import make_folds
+from ..notes import InputError
+from ..progress import checkpoint, report
+from ..reading.table import Column, Table
+from ..rows import Folds
+from ..spec import Spec
+from ..training import train
+
+REPEATS = 3
+BASELINE, BOOSTING = "Baseline", "Gradient boosting"
+Learner = Callable[[Ints, Ints], Floats]  # learns on the first rows, predicts the second
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`board` is best first: model, error, difference from the best with its interval, and a verdict."""
+
+    board: pd.DataFrame
+    folds: int
+    measure: str
+    rows: int
+    refused: dict[str, str]  # why a model is not on the board
+
+
+def deciding_columns(spec: Spec) -> set[str | None]:
+    """The columns that decide which rows take part, and in which part."""
+    return {spec.target, spec.split.column, *(rule.column for rule in spec.filters)}
+
+
+def common_ground(spec: Spec) -> Hashable:
+    """Models are comparable if this is equal: the same target, classes, filters and split."""
+    return question(_without_features(spec))
+
+
+def _without_features(spec: Spec) -> Spec:
+    kinds = tuple(kind for kind in spec.kinds if kind.column in deciding_columns(spec))
+    return spec.but(features=(), location=None, left_out=(), kinds=kinds)
+
+
+def measure_name(spec: Spec) -> str:
+    return "Zero/one loss" if spec.classifies else "RMSE"
+
+
+def error_of(actual: Floats, predicted: Floats, classifies: bool) -> float:
+    return float(np.mean(actual != predicted) if classifies else np.sqrt(np.mean((actual - predicted) ** 2)))
+
+
+def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparison:
+    """Every fold learns the encoding, any tuned penalty and the model afresh, within the training rows.
+
+    Where rows with a missing feature are dropped, only the rows that every model can use take part.
+    """
+    first = next(iter(specs.values()))
+    if any(common_ground(spec) != common_ground(first) for spec in specs.values()):
+        raise ValueError("Only models of the same target, rows and split can be compared.")
+    problem, refused = pose(table, _without_features(first)), {}
+    rows, y = problem.parts.train, problem.target.values
+    learners: dict[str, Learner] = {}
+    for name, spec in specs.items():
+        try:
+            own = pose(table, spec.but(left_out=()))
+            learners[name], rows = partial(_ours, own, spec), np.intersect1d(rows, own.parts.train)
+        except InputError as error:
+            refused[name] = str(error)
+    learners[BASELINE] = partial(_baseline, problem)
+    if boosting:
+        used = {
+            name: column
+            for spec in specs.values()
+            for name in spec.inputs
+            if (column := _typed(table, spec, name))
+        }
+        learners[BOOSTING] = partial(_boosted, problem, list(used.values()))
+
+    repeats = range(1 if first.split.method == "time" else REPEATS)  # time has only one order
+    folds = [fold for at in repeats for fold in make_folds(problem.table, rows, first.split, first.folds, at)]
+    errors: dict[str, list[float]] = {}
+    for done, ((name, learner), (fit, held)) in enumerate(product(learners.items(), folds)):
+        report(f"Scoring each model on {len(folds)} folds", done / len(folds) / len(learners))
+        try:
+            if name not in refused:
+                error_here = error_of(y[rows[held]], learner(rows[fit], rows[held]), first.classifies)
+                errors.setdefault(name, []).append(error_here)
+        except InputError as error:
+            refused[name] = str(error)
+            errors.pop(name, None)
+    return Comparison(
+        _board(pd.DataFrame(errors), folds), len(folds), measure_name(first), len(rows), refused
+    )
+
+
+def _typed(table: Table, spec: Spec, name: str) -> Column | None:
+    kinds = tuple(kind for kind in spec.kinds if kind.column == name)
+    return table.with_kinds(kinds)[name] if name in table.columns else None
+
+
+def _board(errors: pd.DataFrame, folds: Folds) -> pd.DataFrame:
+    """Folds share training rows, so the plain t interval is too narrow; Nadeau and Bengio's widens it."""
+    errors = errors[errors.mean().sort_values(kind="stable").index]
+    gaps = errors.sub(errors.iloc[:, 0], axis=0)
+    overlap = np.mean([len(held) / len(fit) for fit, held in folds])
+    reach = stdtrit(len(folds) - 1, 0.975) * np.sqrt(gaps.var() * (1 / len(folds) + overlap))
+    board = pd.DataFrame({"error": errors.mean(), "difference": gaps.mean()})
+    board = board.assign(lower=board["difference"] - reach, upper=board["difference"] + reach)
+    verdicts = np.where(board["lower"] > 1e-9 * board["error"], "worse", "no real difference")
+    return board.assign(verdict=["best", *verdicts[1:]]).rename_axis("model").reset_index()
+
+
+def _ours(problem: Problem, spec: Spec, fit: Ints, held: Ints) -> Floats:
+    model = train(problem, spec, fit[~np.isin(fit, spec.left_out)])
+    return model.link.predict(model.scores(problem.table, held), spec.view.threshold)
+
+
+def _baseline(problem: Problem, fit: Ints, held: Ints) -> Floats:
+    y = problem.target.values[fit]
+    return np.full(len(held), np.bincount(y.astype(int)).argmax() if problem.target.classes else y.mean())
+
+
+def _boosted(problem: Problem, columns: list[Column], fit: Ints, held: Ints) -> Floats:
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    columns = [column for column in columns if not column.missing[fit].all()]
+    categorical = [not column.is_quantity and len(column.levels or ()) < 255 for column in columns]
+    booster = HistGradientBoostingClassifier if problem.target.classes else HistGradientBoostingRegressor
+    stops_early = len(fit) >= 1000  # fewer rows cannot spare a tenth
+    model = booster(
+        early_stopping=stops_early, categorical_features=categorical, random_state=0, warm_start=True
+    )
+    X_fit, X_held = (np.column_stack([column.numbers(rows) for column in columns]) for rows in (fit, held))
+    # It is grown in stretches, so that it can be stopped between them.
+    most = 1000 if stops_early else 100
+    stretch = int(np.clip(3e7 / (X_fit.size + 200_000) / max(len(problem.target.classes) - 1, 1), 5, 100))
+    for rounds in (*range(stretch, most, stretch), most):
+        checkpoint()
+        if model.set_params(max_iter=rounds).fit(X_fit, problem.target.values[fit]).n_iter_ < rounds:
+            break
+    return np.asarray(model.predict(X_held))

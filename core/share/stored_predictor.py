@@ -1,0 +1,39 @@
+"""A `Predictor` as JSON. It may come from a stranger, so it is tried before it is trusted."""
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from ..predict.predictor import Predictor
+from ..reading.table import Column, Table
+from ..settings import settings
+from .document import damaged
+
+_ADAPTER = TypeAdapter(Predictor)
+
+
+def write_predictor(predictor: Predictor) -> bytes:
+    return _ADAPTER.dump_json(predictor)
+
+
+def read_predictor(content: bytes) -> Predictor:
+    try:
+        predictor = _ADAPTER.validate_json(content)
+        for output in predictor.outputs:  # before any product is multiplied out
+            terms = sum(encoder.width for encoder in output.model.encoding.encoders)
+            if not terms == len(output.model.fit.weights) <= settings().max_terms:
+                raise ValueError("the terms and weights do not match")
+        predictor.columns(_one_blank_row(predictor), np.arange(1))
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+        raise damaged("file") from error
+    return predictor
+
+
+def _one_blank_row(predictor: Predictor) -> Table:
+    return Table(
+        {
+            known.name: Column(
+                known.name, known.kind, np.array([np.nan if known.levels is None else -1]), known.levels
+            )
+            for known in predictor.inputs
+        }
+    )

@@ -1,0 +1,1 @@
+"""The numerical methods: rows in, a frozen fit out."""

@@ -1,0 +1,133 @@
+"""What every solver returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..arrays import Bools, Floats, Ints, StoredFloats, as_matrix
+from ..notes import InputError
+from ..rows import Block
+from .covariance import Covariance
+from .links import Link
+from .losses import Loss, Slopes
+
+NOT_FINITE = "X and y must hold finite numbers: fill or drop the missing values first."
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """All that predicting needs. `weights` is (p,), or (p, m) for m scores, and NaN where not estimable."""
+
+    weights: StoredFloats
+    intercept: StoredFloats
+    link: Link
+
+    def own_scores(self, X: ArrayLike) -> Floats:
+        return as_matrix(X) @ np.nan_to_num(self.weights) + self.intercept
+
+    def scores(self, X: ArrayLike) -> Floats:
+        return self.link.completed(self.own_scores(X))
+
+    @property
+    def coefficients(self) -> Floats:
+        """(1 + p, m), with the intercept first."""
+        return np.vstack([np.atleast_1d(self.intercept), self.weights.reshape(len(self.weights), -1)])
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """α (ρ ‖w‖₁ + (1 − ρ) ‖w‖² / 2), where ρ is `l1_ratio`."""
+
+    alpha: float
+    l1_ratio: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class PenaltyPath:
+    """From the strongest penalty down: the scaled weights, and each fold's held-out MSE."""
+
+    alphas: Floats
+    weights: Floats
+    errors: Floats
+
+    @property
+    def best(self) -> float:
+        return float(self.alphas[self.errors.mean(axis=0).argmin()])
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    complete: bool
+    columns: tuple[int, ...]  # the columns of X that do the separating
+    unbounded: Bools  # a row per coefficient of the basis, a column per class after the first
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One perceptron's history: the first updates, each a row and the weights after it (bias last)."""
+
+    mistakes: tuple[int, ...]
+    rows: Ints
+    weights: Floats
+
+    @property
+    def converged(self) -> bool:
+        return self.mistakes[-1] == 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit(Linear):
+    """What a method lacks is None or empty, so callers ask what a fit has and never what made it."""
+
+    has_intercept: bool
+    loss: Loss | None
+    covariance: Covariance | None = field(repr=False)
+    residual_df: float = np.inf  # tests are t tests where it is finite
+    statistics: Mapping[str, float] = field(default_factory=dict)
+    redundant: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # each with what it is made of
+    converged: bool = True
+    penalty: Penalty | None = None
+    path: PenaltyPath | None = field(default=None, repr=False)  # if cross-validation chose the penalty
+    separation: Separation | None = None
+    log_likelihoods: tuple[float, ...] = field(default=(), repr=False)  # by iteration
+    runs: tuple[Run, ...] = field(default=(), repr=False)
+    classes: NDArray[Any] | None = None  # the labels, for a fit to arrays
+
+    @property
+    def errors(self) -> Floats:
+        """Shaped like `coefficients`."""
+        return self.covariance.errors() if self.covariance else np.full(self.coefficients.shape, np.nan)
+
+    @property
+    def std_errors(self) -> Floats:
+        return self.errors[1:].reshape(self.weights.shape)
+
+    @property
+    def intercept_std_error(self) -> Floats:
+        errors: Floats = self.errors[0].reshape(np.shape(self.intercept))[()]
+        return errors
+
+    def slopes(self, block: Block) -> Slopes:
+        if self.loss is None:
+            raise InputError("This model has no likelihood.")
+        scores = np.atleast_2d(self.own_scores(block.X).T)
+        return self.loss(scores if block.offset is None else scores + block.offset, block.y)
+
+    def row_scores(self, block: Block, A: Floats) -> Floats:
+        """Each row's gradient, by the coefficients of the columns A, one score's after another."""
+        residuals = self.slopes(block).residuals.T * (
+            1 if block.precision is None else block.precision[:, None]
+        )
+        return (residuals[:, :, None] * A[:, None, :]).reshape(len(A), -1)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        predicted = self.link.predict(self.scores(X))
+        return predicted if self.classes is None else np.asarray(self.classes[predicted.astype(int)])
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        if (chances := self.link.probabilities(self.scores(X))) is None:
+            raise InputError("This model gives no probabilities.")
+        return chances

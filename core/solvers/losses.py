@@ -1,0 +1,40 @@
+"""A loss gives each row's log-likelihood and its slopes, and knows no solver.
+
+Scores come as (m, n): a row of them for each of the model's m scores.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    log_likelihood: Floats  # (n,)
+    residuals: Floats  # (m, n): its derivative by each score
+    curvature: Callable[[int, int], Floats]  # (n,): minus its second derivative by two scores
+
+
+Loss = Callable[[Floats, Floats], Slopes]
+
+
+def squared_loss(scores: Floats, y: Floats) -> Slopes:
+    residuals = y - scores
+    return Slopes(-(residuals[0] ** 2) / 2, residuals, lambda _a, _b: np.ones(len(y)))
+
+
+def log_loss(scores: Floats, y: Floats) -> Slopes:
+    """`y` holds class numbers. Class 0 scores 0, and the others have a score each."""
+    observed = y == np.arange(1, len(scores) + 1)[:, None]
+    top = np.maximum(scores.max(axis=0), 0)  # subtracted, so that exp never overflows
+    odds = np.exp(scores - top)
+    total = np.exp(-top) + odds.sum(axis=0)
+    chances = odds / total
+    return Slopes(
+        (scores * observed).sum(axis=0) - top - np.log(total),
+        observed - chances,
+        lambda a, b: chances[a] * ((a == b) - chances[b]),
+    )

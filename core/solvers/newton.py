@@ -1,0 +1,213 @@
+"""Maximises any smooth, concave likelihood of linear scores, by Newton's method with step halving.
+
+`theta` has a row of coefficients, in the basis, for each score.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats
+from ..notes import InputError
+from ..progress import checkpoint
+from ..rows import Block, Rows
+from .basis import Basis
+from .covariance import Covariance, root_of
+from .factor import independent_columns
+from .fit import NOT_FINITE, Fit, Penalty
+from .links import Link
+from .losses import Loss, Slopes
+
+MOST_ITERATIONS = 100
+MOST_HALVINGS = 30
+# Newton's method predicts its own gain in log-likelihood. At this much a row, scores are right to 1e-7.
+SMALLEST_GAIN = 1e-15
+WARM_START_ROWS = 40_000
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The objective, summed over the rows, and its derivatives at `theta`."""
+
+    theta: Floats
+    log_likelihood: float
+    objective: float
+    gradient: Floats
+    hessian: Floats
+
+    @cached_property
+    def inverse_hessian(self) -> Floats:
+        # Scaled to a unit diagonal, so that the units of the columns do not matter.
+        scale = np.sqrt(np.maximum(np.diag(self.hessian), 1e-300))
+        outer = np.outer(scale, scale)
+        return np.asarray(np.linalg.inv(self.hessian / outer + 1e-14 * np.eye(len(scale))) / outer)
+
+    @property
+    def step(self) -> Floats:
+        return (self.inverse_hessian @ self.gradient.ravel()).reshape(self.theta.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    rows: Rows
+    loss: Loss
+    basis: Basis
+    penalty: Floats  # the Hessian of the penalty, for one row
+
+    @cached_property
+    def mass(self) -> float:
+        return self.rows.reduce(lambda block: block.mass)
+
+    def at(self, theta: Floats) -> Point:
+        def sums(block: Block) -> tuple[float, Floats, Floats]:
+            A = self.basis.express(block.X)
+            log_likelihood, residuals, slopes = self._slopes(theta @ A.T, block)
+            return log_likelihood, residuals @ A, _curvature(A, slopes, block)
+
+        log_likelihood, gradient, hessian = self.rows.reduce(sums)
+        pull = self._pull(theta)
+        objective = float((theta * pull).sum()) / 2 - log_likelihood
+        return Point(theta, log_likelihood, objective, gradient - pull, hessian + self.mass * self.penalty)
+
+    def slope(self, theta: Floats) -> tuple[float, Floats]:
+        """The log-likelihood and the gradient alone. It copies nothing, and costs a fifth of `at`."""
+        basis, coefficients = self.basis, self._unshifted(theta)
+        weights, constant = np.ascontiguousarray(coefficients[1:].T), coefficients[0][:, None]
+
+        def sums(block: Block) -> tuple[float, Floats, Floats]:
+            log_likelihood, residuals, _ = self._slopes(weights @ block.X.T + constant, block)
+            return log_likelihood, residuals.sum(axis=1, keepdims=True), residuals @ block.X
+
+        log_likelihood, by_ones, by_X = self.rows.reduce(sums)
+        gradient = np.hstack([*[by_ones] * basis.intercept, by_X[:, basis.kept]])
+        return log_likelihood, gradient @ basis.unshift() - self._pull(theta)
+
+    def still_moving(self, point: Point) -> bool:
+        """Where no maximum exists, the likelihood levels off while some rows' scores run away."""
+        step = self._unshifted(point.step)
+        return self.rows.reduce(lambda block: float(np.abs(block.X @ step[1:] + step[0]).max()), max) > 1e-3
+
+    def _slopes(self, scores: Floats, block: Block) -> tuple[float, Floats, Slopes]:
+        slopes = self.loss(scores if block.offset is None else scores + block.offset, block.y)
+        return (
+            float(block.weighted(slopes.log_likelihood).sum()),
+            block.weighted(slopes.residuals.T).T,
+            slopes,
+        )
+
+    def _unshifted(self, theta: Floats) -> Floats:
+        return np.nan_to_num(self.basis.spread_out(self.basis.unshift() @ theta.T, 0.0))
+
+    def _pull(self, theta: Floats) -> Floats:
+        return self.mass * (self.penalty @ theta.ravel()).reshape(theta.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Maximum:
+    """It is not `settled` if the search stopped short, or the likelihood may have no maximum."""
+
+    likelihood: Likelihood
+    point: Point
+    history: tuple[float, ...]
+    converged: bool
+    settled: bool
+    redundant: dict[int, tuple[int, ...]]
+
+    def as_fit(self, link: Link, penalty: Penalty | None = None) -> Fit:
+        basis, point = self.likelihood.basis, self.point
+        # One more step costs no pass over the data, and doubles the number of right digits.
+        theta = point.theta + point.step if self.settled else point.theta
+        coefficients = basis.spread_out(basis.unshift() @ (theta[0] if len(theta) == 1 else theta.T), 0.0)
+        return Fit(
+            coefficients[1:],
+            coefficients[0],
+            link,
+            has_intercept=basis.intercept,
+            loss=self.likelihood.loss,
+            covariance=None
+            if penalty
+            else Covariance(basis, root_of(point.hessian, inverse=True), np.ones(())),
+            redundant=self.redundant,
+            converged=self.converged,
+            penalty=penalty,
+            log_likelihoods=self.history,
+        )
+
+
+def maximise(
+    rows: Rows, loss: Loss, intercept: bool, scores: int = 1, penalty: Floats | None = None
+) -> Maximum:
+    """`penalty` is its Hessian for one row, by the coefficients of [1, X] or X, one score's after another."""
+    free = penalty is None
+    basis, redundant = independent_columns(rows, intercept) if free else (Basis.over(rows, intercept), {})
+    size = scores * basis.width
+    likelihood = Likelihood(rows, loss, basis, np.zeros((size, size)) if penalty is None else penalty)
+    start, approach = _start(likelihood, np.zeros((scores, basis.width)))
+    point, history, converged = _newton(likelihood, start)
+    settled = not free or (converged and not likelihood.still_moving(point))
+    return Maximum(likelihood, point, (*approach, *history), converged, settled, redundant)
+
+
+def _curvature(A: Floats, slopes: Slopes, block: Block) -> Floats:
+    scores, width = len(slopes.residuals), A.shape[1]
+    hessian = np.empty((scores, width, scores, width))
+    for a in range(scores):
+        for b in range(a):
+            checkpoint()
+            hessian[a, :, b] = hessian[b, :, a] = (A * block.weighted(slopes.curvature(a, b))[:, None]).T @ A
+        weighted = A * np.sqrt(block.weighted(slopes.curvature(a, a)))[:, None]
+        hessian[a, :, a] = weighted.T @ weighted
+    return hessian.reshape(scores * width, -1)
+
+
+def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float]]:
+    """Where Newton's method starts, and the log-likelihoods on the way there.
+
+    A long table is first fitted on a sample. The sample's Hessian is then good enough to close in
+    on the whole table's fit with cheap steps, which usually leaves one full pass to make.
+    """
+    if len(likelihood.rows) < 2 * WARM_START_ROWS:
+        return zero, []
+    sample = replace(likelihood, rows=likelihood.rows.sample(WARM_START_ROWS))
+    point, _, converged = _newton(sample, zero)
+    if not converged or sample.still_moving(point):
+        return zero, []
+    inverse = point.inverse_hessian * sample.mass / likelihood.mass
+    theta, best, last_gain = point.theta, point.theta, np.inf
+    history: list[float] = []
+    while last_gain > 100 * SMALLEST_GAIN * likelihood.mass:
+        log_likelihood, gradient = likelihood.slope(theta)
+        step = inverse @ gradient.ravel()
+        gain = float(step @ gradient.ravel())
+        if not gain < last_gain / 10:  # the sample misleads, as it does about a rare level
+            return best, history[:-1]
+        best, theta, last_gain = theta, theta + step.reshape(theta.shape), gain
+        history.append(log_likelihood)
+    return theta, history
+
+
+def _newton(likelihood: Likelihood, start: Floats) -> tuple[Point, tuple[float, ...], bool]:
+    point = likelihood.at(start)
+    if not np.isfinite(point.hessian).all():
+        raise InputError(NOT_FINITE)
+    history = [point.log_likelihood]
+    for _ in range(MOST_ITERATIONS):
+        gain = float((point.step * point.gradient).sum())
+        if gain < SMALLEST_GAIN * likelihood.mass:
+            return point, tuple(history), True
+        better = _halve_until_better(likelihood, point)
+        if better is None:
+            return point, tuple(history), gain < 1e-6
+        point = better
+        history.append(point.log_likelihood)
+    return point, tuple(history), False
+
+
+def _halve_until_better(likelihood: Likelihood, point: Point) -> Point | None:
+    rounding = 1e-13 * abs(point.objective)
+    for halvings in range(MOST_HALVINGS):
+        trial = likelihood.at(point.theta + point.step / 2**halvings)
+        if trial.objective <= point.objective + rounding:
+            return trial
+    return None

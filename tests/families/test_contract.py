@@ -1,0 +1,165 @@
+"""What every family in the registry must do. tests/pages/test_every_page.py opens each page for each."""
+
+import ast
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import fitboard
+from core.analysis import analyse
+from core.checks import cross_check as checking
+from core.checks.cross_check import cross_check
+from core.design import encoding
+from core.export.findings import findings
+from core.export.report import report
+from core.export.script import script
+from core.export.tables import every_term
+from core.families import FAMILIES
+from core.notes import InputError
+from core.share import saved
+from core.spec import OPTIONS, Location, PerceptronRule, Shape, Spec, View
+from tests.helpers import ROOT, about, csv_source, fitted, houses, table_of, with_fit
+
+SHAPES = (
+    Shape("area", log=True, curve="spline", clip=True, flag_missing=True),
+    Shape("age", curve="polynomial"),
+)
+WAYS = {
+    "plain": {},
+    "shaped": {"shapes": SHAPES, "products": (("age", "district"),), "location": Location("noise", "age", 3)},
+    "three classes": {"cuts": (300.0, 400.0)},
+    "penalised": {"alpha": 0.02},
+    "penalised, three classes": {"alpha": 0.02, "cuts": (300.0, 400.0)},
+    "log, no intercept": {"log_target": True, "intercept": False},
+    "robust, classical": {"view": View(robust=True, interval="classical")},
+}
+SPECS = {
+    f"{model}, {way}": spec
+    for model in FAMILIES
+    for way, choices in WAYS.items()
+    if not (spec := Spec(target="price", model=model, **choices)).idle_choices()
+}
+CHECKED = [name for name, spec in SPECS.items() if spec.family.reference]
+
+
+def noisy():
+    frame = houses(500)
+    frame["price"] += np.random.RandomState(1).normal(0, 50, 500).round(2)
+    return frame.assign(area=frame["area"].where(frame.index % 23 > 0))
+
+
+@pytest.fixture
+def analysis(name):
+    return analyse(table_of(noisy()), SPECS[name])
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_it_agrees_with_its_reference_or_says_that_it_has_none(name, analysis):
+    assert cross_check(analysis).verdict == ("agrees" if name in CHECKED else "not comparable")
+
+
+@pytest.mark.parametrize("name", CHECKED)
+@pytest.mark.parametrize("sample_rows", [200, 50_000])
+@pytest.mark.parametrize("factor", [1.001, -5])
+def test_a_perturbed_fit_differs_even_where_only_a_sample_is_refitted(
+    analysis, monkeypatch, sample_rows, factor
+):
+    monkeypatch.setattr(checking, "SAMPLE_ROWS", sample_rows)
+    assert cross_check(with_fit(analysis, weights=analysis.model.fit.weights * factor)).verdict == "differs"
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_the_cut_into_blocks_does_not_matter(name, analysis, monkeypatch):
+    terms, blocks = analysis.terms, analysis.task().rows.reduce(lambda _: 1)
+    monkeypatch.setattr(encoding, "MOST_KEPT_CELLS", 100)
+    cut = analyse(table_of(noisy()), SPECS[name])
+    assert cut.task().rows.reduce(lambda _: 1) > 10 * blocks
+    pd.testing.assert_frame_equal(cut.terms, terms, rtol=1e-6)
+    assert cut.statistics == pytest.approx(analysis.statistics)
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_a_frequency_of_two_equals_a_repeated_row(analysis):
+    task = replace(analysis.task(), spec=analysis.spec.but(alpha=analysis.alpha))
+    times = 1 + np.arange(len(task.rows)) % 2
+    weighted, repeated = (
+        task.spec.family.fit(replace(task, rows=rows))
+        for rows in (
+            replace(task.rows, frequency=times),
+            task.rows.take(np.repeat(np.arange(len(times)), times)),
+        )
+    )
+    assert not np.allclose(weighted.weights, analysis.model.fit.weights)
+    assert_allclose(weighted.coefficients, repeated.coefficients, rtol=1e-6)
+    assert_allclose(weighted.errors, repeated.errors, rtol=1e-6)
+    assert weighted.statistics == pytest.approx(repeated.statistics)
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_the_stored_predictor_predicts_what_the_fit_did(analysis, tmp_path):
+    (tmp_path / "a.fitboard").write_bytes(saved.save(csv_source(noisy()), analysis))
+    stored, new = fitboard.load(tmp_path / "a.fitboard"), noisy().iloc[analysis.rows("train")]
+    X, _ = analysis.training_data()
+    own = analysis.model.fit.predict(X)
+    expected = np.array(analysis.model.classes)[own.astype(int)] if analysis.model.classes else own
+    assert stored.predict(new)["prediction"].tolist() == about(expected.tolist(), 1e-12)
+    odd = new[:4].assign(area=[np.nan, -3, 9e9, 80], district=["harbour", None, "NORTH", "east"])
+    pd.testing.assert_frame_equal(stored.predict(odd), analysis.predict(odd), rtol=1e-12)
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_the_report_and_the_script_work_for_two_targets(model, tmp_path):
+    noisy().to_csv(tmp_path / "data.csv", index=False)
+    analysis = fitted(noisy(), model=model, also=("noise",))
+    page = report(findings(analysis))
+    assert "Predicting price" in page and "Predicting noise" in page and FAMILIES[model].title in page
+    (tmp_path / "a.py").write_text(script(analysis, str(tmp_path / "data.csv")), encoding="utf-8")
+    pd.testing.assert_frame_equal(
+        every_term(runpy.run_path(tmp_path / "a.py")["analysis"]), every_term(analysis)
+    )
+
+
+CHANGED = {
+    "intercept": False,
+    "log_target": True,
+    "alpha": 0.5,
+    "l1_ratio": 0.9,
+    "positive": "north",
+    "cuts": (400.0,),
+    "perceptron": PerceptronRule(bias=False),
+    "threshold": 0.9,
+    "robust": True,
+    "interval": "classical",
+    "level": 0.6,
+}
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("option", OPTIONS)
+def test_a_choice_either_takes_effect_or_is_refused(model, option):
+    spec = Spec(target="price", model=model)
+    spec = spec.but(target="district") if option == "positive" and spec.classifies else spec
+    changed = (spec.with_view if hasattr(View, option) else spec.but)(**{option: CHANGED[option]})
+    if not spec.takes(option):
+        with pytest.raises(InputError, match=f"{option} would have no effect"):
+            analyse(noisy(), changed)
+        return
+    before, after = analyse(noisy(), spec), analyse(noisy(), changed)
+    assert not (before.terms.equals(after.terms) and before.predict(noisy()).equals(after.predict(noisy())))
+
+
+def test_nothing_outside_the_families_asks_which_model_it_is():
+    files = [path for folder in ("core", "pages") for path in (ROOT / folder).rglob("*.py")]
+    asking = [
+        f"{path.name}:{node.lineno}"
+        for path in files
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if path.parent.name != "families"
+        and isinstance(node, ast.Compare | ast.Match)
+        and any(isinstance(part, ast.Constant) and part.value in FAMILIES for part in ast.walk(node))
+    ]
+    assert len(files) > 100 and asking == []

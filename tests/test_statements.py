@@ -1,0 +1,73 @@
+"""What is said beside the numbers is true of them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from core.charts import boundary, classification, diagnostics, regression
+from core.checks.diagnostics.stability import leave_rows_out
+from core.export.tables import readable_terms
+from core.search.candidates import rank_features
+from core.spec import Location, Spec, Split, View
+from core.summary.headline import headline, shown
+from core.words import percent, ratio
+from tests.helpers import fitted, houses, said
+
+REVEALED = View(reveal_test=True)
+
+
+def test_after_reveal_the_baseline_and_the_sentence_are_on_the_test_rows():
+    analysis = fitted(houses(), view=REVEALED)
+    prices = houses()["price"]
+    miss = (prices[analysis.rows("test")] - prices[analysis.rows("train")].mean()).abs().mean()
+    top = headline(analysis)
+    assert top.cards[1].baseline == shown("mae", miss, "")
+    assert top.sentence.startswith("On 60 test rows") and top.cards[1].values["test"] in top.sentence
+    assert headline(fitted(houses())).sentence.startswith("On 60 validation rows")
+
+
+def test_charts_name_their_rows():
+    classes = fitted(houses(), model="logistic", split=Split(60, 30, 10), view=REVEALED)
+    matrix = classification.confusion(classes)
+    assert np.sum(matrix.data[0]["z"]) == 30 and "test rows" in matrix.to_json()
+    for chart in (classification.sigmoid(classes, None), boundary.boundary(classes, ("area", "age"))):
+        assert "300 training, validation and test rows" in chart.to_json()
+    sealed = fitted(houses())
+    for chart in (regression.fitted_line(sealed, "area"), diagnostics.residual_map(sealed, "area", "age")):
+        assert "240 training and validation rows" in chart.to_json()
+
+
+def test_a_split_that_is_not_what_was_asked_for_says_so():
+    frame = houses().assign(Year=2016 + np.minimum(np.arange(300) // 55, 4))
+    by_year = fitted(frame, split=Split(80, 0, 20, method="time", column="Year"))
+    assert "is 100/0/0 and not 80/0/20" in said(by_year.notes) and "no test rows" in said(by_year.notes)
+    assert "does not look like" not in said(by_year.notes)
+    assert "“age” does not look like one" in said(
+        fitted(frame, split=Split(method="time", column="age")).notes
+    )
+    assert "position on the map" in said(fitted(frame, location=Location("age", "area", 3)).notes)
+
+
+def test_an_odds_ratio_is_given_for_a_step_that_shows():
+    random = np.random.RandomState(0)
+    income = random.normal(60_000, 20_000, 3000).round()
+    sold = random.uniform(size=3000) < 1 / (1 + np.exp(-3.8e-5 * (income - 60_000)))
+    analysis = fitted(pd.DataFrame({"income": income, "sold": sold}), "sold", model="logistic")
+    row = readable_terms(analysis).iloc[1]
+    assert row["Odds per"] == "+10,000"
+    assert float(row["Odds ratio"]) == pytest.approx(np.exp(1e4 * analysis.terms["estimate"][1]), rel=1e-3)
+    assert 1 < float(row["Odds from"]) < float(row["Odds ratio"]) < float(row["Odds to"])
+    assert (ratio(1.000038), ratio(0.99999812), ratio(1)) == ("1.000038", "0.99999812", "1")
+
+
+def test_nothing_prints_as_minus_zero():
+    analysis = fitted(houses(20_000))
+    ranked = rank_features(analysis.problem, analysis.spec)
+    assert "-0.000" not in [f"{share:.3f}" for share in ranked[["alone", "adds"]].to_numpy().ravel()]
+    assert percent(-1e-5, 1) == "0.0%"
+
+
+def test_leaving_rows_out_is_offered_only_if_all_of_them_can_go():
+    spec = Spec(target="price", left_out=tuple(range(400)))
+    assert leave_rows_out(spec, list(range(400, 501))) is None
+    assert len(leave_rows_out(spec, list(range(400, 500))).apply(spec).left_out) == 500
