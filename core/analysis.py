@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from html import escape
 from os import PathLike
 
@@ -20,6 +19,7 @@ from .inference.intervals import Misses, calibrate
 from .inference.remarks import fit_notes
 from .inference.sandwich import hc3
 from .inference.terms import term_table
+from .lazy import lazy
 from .notes import Fix, InputError, Note
 from .predict.new_rows import describe_input
 from .predict.predictor import Output, Predictor
@@ -171,7 +171,7 @@ class Analysis:
         """The scores of predicting the training mean, or the commonest training class."""
         return self.spec.family.scoring.baseline(self.actual(part), self.actual("train"))
 
-    @cached_property
+    @lazy
     def terms(self) -> pd.DataFrame:
         fit, rows = self.model.fit, self.task().rows
         if self.spec.view.robust and fit.covariance:
@@ -180,14 +180,14 @@ class Analysis:
         spreads = spread_of(rows).sd / (1 if self.model.classes else rows.y.std())
         return term_table(fit, self.model.encoding.names, self.model.classes, spreads)
 
-    @cached_property
+    @lazy
     def notes(self) -> tuple[Note, ...]:
         rows = np.concatenate([self.rows(part) for part in self.open_parts])
         encoded = encoding_notes(self.model.encoding, self.table, rows)
         about_the_fit = fit_notes(self.model.fit, self.model.encoding, self.spec)
         return (*self.table.notes, *self.problem.notes, *encoded, *about_the_fit)
 
-    @cached_property
+    @lazy
     def output(self) -> Output:
         interval = None
         if self.spec.takes("level"):
@@ -195,7 +195,7 @@ class Analysis:
             interval = calibrate(self.spec, self.model.fit, trained, held)
         return Output(self.spec.target, self.model, self.spec.view.threshold, interval)
 
-    @cached_property
+    @lazy
     def predictor(self) -> Predictor:
         spec, trained = self.spec, self.rows("train")
         inputs = tuple(

@@ -7,9 +7,12 @@ import pytest
 
 from core.cli import main
 from core.cli.arguments import parser
+from core.families import FAMILIES
 from core.reading.catalog import catalog
 from core.settings import Settings
-from tests.helpers import ROOT, bundled, houses, said
+from tests.helpers import ROOT, bundled, fitted, houses, said
+from tests.pages.driver import PAGES as PAGE_NAMES
+from tests.pages.driver import Dashboard
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
 
@@ -62,3 +65,19 @@ def test_every_setting_and_flag_is_documented():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", text(page))
     assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
+
+
+def test_the_example_family_works_on_every_page(monkeypatch):
+    exec(examples("architecture.md", "python")[0], defined := {})
+    monkeypatch.setitem(FAMILIES, "log-cosh", defined["LOG_COSH"])
+    frame = houses().assign(price=lambda rows: rows["price"].where(rows.index % 50 > 0, 50_000))
+    assert fitted(frame, model="log-cosh").terms["estimate"][1] == pytest.approx(2, abs=0.1)
+    board = (
+        Dashboard()
+        .upload("houses.csv", frame.to_csv(index=False).encode())
+        .set("button_group", "model", "log-cosh")
+    )
+    assert "statsmodels has no log-cosh" in board.go("fit", "Cross-check").alerts("info")
+    assert [
+        (page, tab) for page in PAGE_NAMES for tab in board.every_tab(page) if board.alerts("error")
+    ] == []

@@ -1,12 +1,12 @@
 """How one feature becomes terms. An encoder is plain data: what was learnt on the training rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
+from ..lazy import lazy
 from ..spec import Shape
 from ..words import exact
 from .expressions import Expression, Group, Number, call
@@ -49,7 +49,7 @@ class Quantity:
     def width(self) -> int:
         return len(self.terms)
 
-    @cached_property
+    @lazy
     def plain(self) -> Term:
         x: Expression = Number(self.name, self.fill)
         if self.shape.clip:
@@ -64,12 +64,12 @@ class Quantity:
         name = f"({self.plain.name} {'+' if origin < 0 else '−'} {exact(abs(origin))})"
         return Term(name, call("-", self.plain.expression, origin))
 
-    @cached_property
+    @lazy
     def factors(self) -> tuple[Term, ...]:
         """What it brings to a product. It is centred, so the other's weight is its slope at this centre."""
         return (self.about(self.centre),)
 
-    @cached_property
+    @lazy
     def terms(self) -> tuple[Term, ...]:
         (centred,), shape = self.factors, self.shape
         powers = range(2, shape.degree + 1 if shape.curve == "polynomial" else 0)
@@ -104,11 +104,11 @@ class Category:
     def width(self) -> int:
         return len(self.labels) - self.has_baseline
 
-    @cached_property
+    @lazy
     def group(self) -> Group:
         return Group(self.name, self.members)
 
-    @cached_property
+    @lazy
     def terms(self) -> tuple[Term, ...]:
         """An unseen level gets each level's share, and so the training-weighted average effect."""
         return tuple(
@@ -139,7 +139,7 @@ class Product:
     def width(self) -> int:
         return len(self.left.factors) * len(self.right.factors)
 
-    @cached_property
+    @lazy
     def terms(self) -> tuple[Term, ...]:
         return tuple(
             Term(f"{a.name} × {b.name}", call("*", a.expression, b.expression), a.unit_scale and b.unit_scale)
@@ -167,11 +167,11 @@ class Place:
     def width(self) -> int:
         return len(self.bumps)
 
-    @cached_property
+    @lazy
     def position(self) -> tuple[Expression, Expression]:
         return self.latitude.plain.expression, call("*", self.longitude.plain.expression, self.shrink)
 
-    @cached_property
+    @lazy
     def terms(self) -> tuple[Term, ...]:
         return tuple(
             Term(f"location {at + 1}", self._bump(*bump), True) for at, bump in enumerate(self.bumps)

@@ -1,20 +1,21 @@
 """The design matrix: all the encoders of a model, side by side."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..lazy import lazy
 from ..progress import checkpoint
 from ..reading.table import Table
 from ..rows import Rows
 from .encoders import Encoder, Term
 from .expressions import Evaluator, Expression, shared_parts
 
-# A matrix up to this size is made once and kept. A larger one is made anew, block by block, on each pass.
-MOST_KEPT_CELLS = 12_000_000
+# A matrix of up to 200 MB is made once and kept. A larger one is made anew, block by block, on each pass.
+MOST_KEPT_CELLS = 25_000_000
 # Larger than a solver's own blocks, because each term of each block costs a few calls.
 ROWS_PER_BLOCK = 8192
 
@@ -23,11 +24,11 @@ ROWS_PER_BLOCK = 8192
 class Encoding:
     encoders: tuple[Encoder, ...]
 
-    @cached_property
+    @lazy
     def terms(self) -> tuple[Term, ...]:
         return tuple(term for encoder in self.encoders for term in encoder.terms)
 
-    @cached_property
+    @lazy
     def groups(self) -> tuple[Ints, ...]:
         """The matrix columns of each encoder."""
         ends = accumulate((encoder.width for encoder in self.encoders), initial=0)
@@ -41,7 +42,7 @@ class Encoding:
     def unit_scale(self) -> Bools:
         return np.array([term.unit_scale for term in self.terms], dtype=bool)
 
-    @cached_property
+    @lazy
     def _shared(self) -> frozenset[Expression]:
         return shared_parts(term.expression for term in self.terms)
 
@@ -58,5 +59,5 @@ class Encoding:
         if passes > 1 and len(positions) * width <= MOST_KEPT_CELLS:
             whole = cache(lambda: self.matrix(table, positions))
             return Rows(lambda at: whole()[at], width, y)
-        cells = min(ROWS_PER_BLOCK * width, MOST_KEPT_CELLS // 4)
+        cells = min(ROWS_PER_BLOCK * width, MOST_KEPT_CELLS // 8)
         return Rows(lambda at: self.matrix(table, positions[at]), width, y, block_cells=cells)

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..reading.table import Table
 
 
@@ -47,10 +47,8 @@ def call(operation: Operation, *arguments: Expression) -> Call:
     return Call(operation, arguments)
 
 
-def _indicator(group: Ints, wanted: float, unseen: float) -> Floats:
-    dummy: Floats = (group == wanted).astype(float)
-    dummy[group < 0] = unseen
-    return dummy
+def _indicator(group: Ints, wanted: float, unseen: float) -> Any:
+    return np.where(group < 0, unseen, group == wanted) if group.min(initial=0) < 0 else group == wanted
 
 
 _IN_NUMPY: dict[Operation, Callable[..., Any]] = {
@@ -106,5 +104,5 @@ class Evaluator:
                 column = self._table[name]
                 group = {level: at for at, levels in enumerate(members) for level in levels}
                 lookup = [group.get(level, -1) for level in (*(column.levels or ()), None)]
-                return np.array(lookup, dtype=np.int32)[column.values[self._rows]]
+                return np.array(lookup, dtype=np.int32).take(column.values.take(self._rows))
         return expression

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..lazy import lazy
 from ..notes import Fix, InputError
 from ..rows import Folds, Rows
 from ..solvers.fit import Fit
@@ -39,7 +39,7 @@ class Task:
     unit_scale: Bools  # the terms that run from 0 to 1
     folds: Callable[[], Folds]
 
-    @cached_property
+    @lazy
     def scales(self) -> Floats:
         return penalty_scales(spread_of(self.rows), self.unit_scale)
 

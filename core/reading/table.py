@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
+from ..lazy import lazy
 from ..notes import InputError, Note
 from ..spec import ColumnKind, Kind, Reading
 from ..words import exact, names, quoted
@@ -26,7 +26,7 @@ class Source:
     content: bytes = field(repr=False)
     bundled: str | None = None
 
-    @cached_property
+    @lazy
     def digest(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
 
@@ -47,15 +47,15 @@ class Column:
     def is_quantity(self) -> bool:
         return self.kind in ("numeric", "date", "ordinal")
 
-    @cached_property
+    @lazy
     def missing(self) -> Bools:
         return np.asarray(np.isnan(self.values) if self.levels is None else self.values < 0)
 
-    @cached_property
+    @lazy
     def has_gaps(self) -> bool:
         return bool(self.missing.any())
 
-    @cached_property
+    @lazy
     def varies(self) -> bool:
         present = self.values[~self.missing] if self.has_gaps else self.values
         return bool(len(present) and present.min() < present.max())
@@ -66,7 +66,7 @@ class Column:
 
     def numbers(self, rows: Ints | slice = slice(None)) -> Floats:
         """An ordinal counts as its rank: 0, 1, 2…"""
-        values = self.values[rows]
+        values = self.values[rows] if isinstance(rows, slice) else self.values.take(rows)
         return values if self.levels is None else np.where(values < 0, np.nan, values)
 
     def shown(self, rows: Ints | slice = slice(None)) -> Any:

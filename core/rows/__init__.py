@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import BLOCK_CELLS, Floats, Ints, row_blocks, sample_of
+from ..lazy import lazy
 
 Result = TypeVar("Result")
 Selection = slice | Ints
@@ -32,11 +33,11 @@ class Block:
     offset: Floats | None
     groups: Ints | None
 
-    @cached_property
+    @lazy
     def X(self) -> Floats:
         return self.make_X()
 
-    @cached_property
+    @lazy
     def weights(self) -> Floats | None:
         """What a row counts for in a sum. None stands for all ones, which saves the multiplying."""
         if self.precision is None or self.frequency is None:
@@ -98,6 +99,10 @@ class Rows:
         """The same rows every time, held in memory."""
         block = self._block(sample_of(len(self), most))
         return replace(self, matrix=block.X.__getitem__, **self._per_row(block.at))
+
+    def without_X(self) -> "Rows":
+        """For sums over y and the weights, which can then take far larger blocks."""
+        return replace(self, matrix=lambda at: np.empty((len(self.y[at]), 0)), width=0)
 
     def whole(self) -> Block:
         """For a few rows, or for a method that must visit them in an order of its own."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from ..design.learning import learn_encoding
 from ..design.problem import Problem, usable_features
 from ..design.split import make_folds
 from ..families import usual_model
+from ..lazy import lazy
 from ..notes import InputError
 from ..progress import report
 from ..rows import Folds, Rows
@@ -48,15 +48,15 @@ class Candidates:
     def rows(self) -> Rows:
         return Rows.of(self.Z[:, : -self.targets], self.Z[:, -self.targets :])
 
-    @cached_property
+    @lazy
     def moments(self) -> Moments:
         return moments_of(self.rows)
 
-    @cached_property
+    @lazy
     def cross_validated(self) -> Subsets:
         return Subsets.over(fold_moments(self.rows, self.folds), self.encoding.groups, self.targets)
 
-    @cached_property
+    @lazy
     def in_sample(self) -> Subsets:
         return Subsets.over([(self.moments, self.moments)], self.encoding.groups, self.targets)
 
@@ -92,7 +92,9 @@ def gather(problem: Problem, spec: Spec, names: list[str], most_rows: int = MOST
     variance = float(Y.var(axis=0).sum())
     if variance == 0:
         raise InputError("The target does not vary in the rows that the search uses.")
-    Z = np.column_stack([(X - X.mean(axis=0)) / spread(X), (Y - Y.mean(axis=0)) / np.sqrt(variance)])
+    Z = np.column_stack([X, Y])
+    Z -= Z.mean(axis=0)
+    Z /= np.r_[spread(X), [np.sqrt(variance)] * Y.shape[1]]
     return Candidates(encoding, Z, make_folds(problem.table, rows, spec.split, spec.folds), variance)
 
 

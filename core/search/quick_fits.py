@@ -1,7 +1,6 @@
 """Quick cross-validated fits of a Spec on a sample, for the automatic search to choose between."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +12,7 @@ from ..design.learning import learn_encoding
 from ..design.problem import Problem
 from ..design.split import make_folds
 from ..families.family import penalty_scales
+from ..lazy import lazy
 from ..rows import Folds, Rows
 from ..solvers.links import Identity, Log
 from ..solvers.moments import fold_moments, moments_of, spread, spread_of
@@ -40,7 +40,7 @@ class _Sample:
     Y: Floats
     folds: Folds
 
-    @cached_property
+    @lazy
     def ridge_errors(self) -> Floats:
         """The cross-validated squared error at each of `ALPHAS`."""
         targets, errors = self.Y.shape[1], np.zeros(len(ALPHAS))

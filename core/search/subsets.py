@@ -66,7 +66,8 @@ class Subsets:
 
     def _weights(self, columns: Ints) -> Floats:
         fitting = self.fitting
-        return np.linalg.solve(_block(fitting, columns), fitting[:, columns, -self.targets :])
+        block, cross = _block(fitting, columns), fitting[:, columns, -self.targets :]
+        return cross / block if len(columns) == 1 else np.linalg.solve(block, cross)
 
     def _held_out(self, columns: Ints, weights: Floats, held_times_weights: Floats | None = None) -> Floats:
         checkpoint()
@@ -89,4 +90,6 @@ def _by_fold(operation: Callable[..., Floats], *stacks: Floats) -> Floats:
 
 
 def _block(moments: Floats, columns: Ints) -> Floats:
-    return moments[:, columns[:, None], columns] + JITTER * np.eye(len(columns))
+    block = moments[:, columns[:, None], columns]
+    np.einsum("fii->fi", block)[...] += JITTER
+    return block

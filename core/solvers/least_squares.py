@@ -43,8 +43,9 @@ class _Targets:
 def least_squares(rows: Rows, intercept: bool) -> list[Fit]:
     """A fit for each column of y. A column of X that repeats earlier ones gets a weight of NaN."""
     rows = replace(rows, y=as_matrix(rows.y))
+    only_y = rows.without_X()
     with np.errstate(invalid="ignore"):
-        targets = _Targets(*rows.reduce(_sizes), spread_of(rows, lambda block: block.y_less_offset))
+        targets = _Targets(*only_y.reduce(_sizes), spread_of(only_y, lambda block: block.y_less_offset))
     if not np.isfinite(targets.spread.mean).all():
         raise InputError(NOT_FINITE)
     factor, solved, rss = _by_gram(rows, targets.spread.mean * intercept, intercept) or _by_qr(
@@ -99,11 +100,16 @@ def _by_gram(rows: Rows, level: Floats, intercept: bool) -> Solution | None:
     basis = Basis.over(rows, intercept)
 
     def products(block: Block) -> tuple[Floats, Floats, Floats]:
-        A, Y = block.weighted(basis.express(block.X), 0.5), block.weighted(block.y_less_offset - level, 0.5)
-        return A.T @ A, A.T @ Y, np.einsum("ij,ij->j", Y, Y)
+        """The ones go with the targets, so that X is shifted in one stretch of memory."""
+        D = block.weighted(block.X - basis.shift, 0.5)
+        Y = block.weighted(np.vstack([np.ones(len(D)), (block.y_less_offset - level).T]).T, 0.5)
+        return D.T @ D, Y.T @ D, Y.T @ Y
 
     with np.errstate(all="ignore"):
-        gram, cross, total = rows.reduce(products)
+        DD, YD, YY = rows.reduce(products)
+    first = int(not intercept)
+    gram = np.block([[YY[:1, :1], YD[:1]], [YD[:1].T, DD]])[first:, first:]
+    cross, total = np.vstack([YY[:1, 1:], YD[1:].T])[first:], np.diag(YY)[1:]
     factor = factor_from_gram(basis, gram)
     if factor is None:
         return None

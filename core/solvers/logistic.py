@@ -45,7 +45,9 @@ def between_classes(classes: int) -> Floats:
 
 
 def _statistics(rows: Rows, classes: int, fit: Fit) -> dict[str, float]:
-    count, sizes = rows.reduce(lambda b: (b.count, np.bincount(b.y.astype(int), b.weights, classes)))
+    count, sizes = rows.without_X().reduce(
+        lambda b: (b.count, np.bincount(b.y.astype(int), b.weights, classes))
+    )
     deviance = -2 * fit.log_likelihoods[-1]
     null_deviance = -2 * float(xlogy(sizes, sizes / sizes.sum()).sum())
     found = {

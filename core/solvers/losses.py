@@ -5,6 +5,7 @@ Scores come as (m, n): a row of them for each of the model's m scores.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -28,13 +29,15 @@ def squared_loss(scores: Floats, y: Floats) -> Slopes:
 
 def log_loss(scores: Floats, y: Floats) -> Slopes:
     """`y` holds class numbers. Class 0 scores 0, and the others have a score each."""
-    observed = y == np.arange(1, len(scores) + 1)[:, None]
-    top = np.maximum(scores.max(axis=0), 0)  # subtracted, so that exp never overflows
-    odds = np.exp(scores - top)
-    total = np.exp(-top) + odds.sum(axis=0)
-    chances = odds / total
+    observed = (y == np.arange(1, len(scores) + 1, dtype=y.dtype)[:, None]).astype(float)
+    top = reduce(np.maximum, scores, np.zeros(len(y)))  # subtracted, so that exp never overflows
+    chances = np.exp(scores - top)
+    total = np.exp(-top)
+    for odds in chances:
+        total += odds
+    chances /= total
     return Slopes(
-        (scores * observed).sum(axis=0) - top - np.log(total),
+        np.einsum("mn,mn->n", scores, observed) - top - np.log(total),
         observed - chances,
         lambda a, b: chances[a] * ((a == b) - chances[b]),
     )

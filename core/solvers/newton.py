@@ -4,11 +4,11 @@
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats
+from ..lazy import lazy
 from ..notes import InputError
 from ..progress import checkpoint
 from ..rows import Block, Rows
@@ -36,7 +36,7 @@ class Point:
     gradient: Floats
     hessian: Floats
 
-    @cached_property
+    @lazy
     def inverse_hessian(self) -> Floats:
         # Scaled to a unit diagonal, so that the units of the columns do not matter.
         scale = np.sqrt(np.maximum(np.diag(self.hessian), 1e-300))
@@ -55,9 +55,9 @@ class Likelihood:
     basis: Basis
     penalty: Floats  # the Hessian of the penalty, for one row
 
-    @cached_property
+    @lazy
     def mass(self) -> float:
-        return self.rows.reduce(lambda block: block.mass)
+        return self.rows.without_X().reduce(lambda block: block.mass)
 
     def at(self, theta: Floats) -> Point:
         def sums(block: Block) -> tuple[float, Floats, Floats]:
@@ -86,7 +86,8 @@ class Likelihood:
     def still_moving(self, point: Point) -> bool:
         """Where no maximum exists, the likelihood levels off while some rows' scores run away."""
         step = self._unshifted(point.step)
-        return self.rows.reduce(lambda block: float(np.abs(block.X @ step[1:] + step[0]).max()), max) > 1e-3
+        weights, constant = np.ascontiguousarray(step[1:].T), step[0][:, None]
+        return self.rows.reduce(lambda block: float(np.abs(weights @ block.X.T + constant).max()), max) > 1e-3
 
     def _slopes(self, scores: Floats, block: Block) -> tuple[float, Floats, Slopes]:
         slopes = self.loss(scores if block.offset is None else scores + block.offset, block.y)
@@ -150,13 +151,15 @@ def maximise(
 
 
 def _curvature(A: Floats, slopes: Slopes, block: Block) -> Floats:
+    """A is used up: its last weighting is done in place."""
     scores, width = len(slopes.residuals), A.shape[1]
     hessian = np.empty((scores, width, scores, width))
     for a in range(scores):
         for b in range(a):
             checkpoint()
             hessian[a, :, b] = hessian[b, :, a] = (A * block.weighted(slopes.curvature(a, b))[:, None]).T @ A
-        weighted = A * np.sqrt(block.weighted(slopes.curvature(a, a)))[:, None]
+        roots = np.sqrt(block.weighted(slopes.curvature(a, a)))[:, None]
+        weighted = np.multiply(A, roots, out=A if a == scores - 1 else None)
         hessian[a, :, a] = weighted.T @ weighted
     return hessian.reshape(scores * width, -1)
 

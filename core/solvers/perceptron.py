@@ -45,8 +45,8 @@ def perceptron(rows: Rows, classes: int, rule: Rule, seed: int) -> Fit:
 
     columns, runs = [], []
     for positive in range(classes == 2, classes):
-        steps = np.where(block.y == positive, 1.0, -1.0)
-        steps *= 1 if block.precision is None else block.precision
+        size = 1.0 if block.precision is None else block.precision
+        steps = np.where(block.y == positive, size, -size)
         weights, run = _train(X, steps, np.zeros(0) if block.offset is None else block.offset, rule, seed)
         columns.append(weights @ to_units)
         runs.append(

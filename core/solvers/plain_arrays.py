@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Floats, as_matrix
@@ -33,11 +34,10 @@ def fit_logistic(
     X: ArrayLike, y: ArrayLike, alpha: float = 0.0, *, intercept: bool = True, scales: Floats | None = None
 ) -> Fit:
     """The first class in sorted order is the reference. `scales` default to the columns' population SDs."""
-    rows = _rows(X, y := np.asarray(y))
-    classes = np.unique(y)
-    if len(classes) < 2 or y.ndim != 1 or not alpha >= 0:
-        raise InputError("Logistic regression needs one column y with two or more classes, and alpha ≥ 0.")
-    fit = logistic(replace(rows, y=np.searchsorted(classes, y)), len(classes), intercept, alpha, scales)
+    rows, classes = _class_rows(X, y)
+    if len(classes) < 2 or not alpha >= 0:
+        raise InputError("Logistic regression needs two or more classes, and alpha ≥ 0.")
+    fit = logistic(rows, len(classes), intercept, alpha, scales)
     return replace(fit, classes=classes)
 
 
@@ -54,17 +54,25 @@ def fit_perceptron(
     seed: int = 0,
 ) -> Fit:
     """The defaults are the textbook rule. Weights come back in the units of X."""
-    rows = _rows(X, y := np.asarray(y))
-    classes = np.unique(y)
+    rows, classes = _class_rows(X, y)
     if len(classes) == 1 and classes[0] in (-1, 1):
-        classes = np.array([-1, 1])
-    if len(classes) < 2 or y.ndim != 1 or max_epochs < 1:
-        raise InputError(
-            "The perceptron needs one column y with two or more classes, and at least one epoch."
-        )
+        rows, classes = replace(rows, y=rows.y + (classes[0] == 1)), np.array([-1, 1])
+    if len(classes) < 2 or max_epochs < 1:
+        raise InputError("The perceptron needs two or more classes, and at least one epoch.")
     rule = Rule(standardise, intercept, shuffle, average, max_epochs, tau)
-    fit = perceptron(replace(rows, y=np.searchsorted(classes, y).astype(np.int32)), len(classes), rule, seed)
+    fit = perceptron(rows, len(classes), rule, seed)
     return replace(fit, classes=classes)
+
+
+def _class_rows(X: ArrayLike, y: ArrayLike) -> tuple[Rows, NDArray[Any]]:
+    """With y as positions in the sorted classes."""
+    rows = _rows(X, y := np.asarray(y))
+    if y.ndim != 1:
+        raise InputError(f"y must be one column of classes, but its shape is {y.shape}.")
+    codes, classes = pd.factorize(y, sort=True)
+    if codes.min() < 0:
+        raise InputError(NOT_FINITE)
+    return replace(rows, y=codes.astype(np.min_scalar_type(len(classes)))), np.asarray(classes, y.dtype)
 
 
 def _rows(X: ArrayLike, y: NDArray[Any]) -> Rows:

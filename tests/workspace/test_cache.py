@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from core.analysis import analyse
+from core.rows import Rows
 from core.spec import Spec
 from core.workspace.cache import Cache, holdings
 from tests.helpers import fitted, houses, table_of, uploaded
@@ -62,3 +63,15 @@ def test_a_table_is_charged_once_and_until_its_last_holder_goes():
     assert cache.used > alone
     cache.forget("fits")
     assert cache.used == 0
+
+
+def test_one_objects_slow_attribute_holds_up_no_other_object():
+    started, release = threading.Event(), threading.Event()
+    slow = Rows(lambda _: started.set() or release.wait(30), 1, np.zeros(1)).whole()
+    thread = threading.Thread(target=lambda: slow.X)
+    thread.start()
+    started.wait()
+    assert Rows.of(np.ones((1, 1)), np.zeros(1)).whole().X == 1
+    assert thread.is_alive()
+    release.set()
+    thread.join()
