@@ -195,10 +195,13 @@ class Spec:
         if "also" not in fields and fields.keys() >= _VERSION_1_FIELDS:
             return from_version_1(fields)
         spec = validated(_with_centres_of_version_1(fields))
-        # Version 1 wrote these into its scripts after a change of model, and those scripts must still run.
-        if left_over := [
-            name for name in spec.idle_choices() if name not in ("alpha", "log_target", "robust")
-        ]:
+        if spec.location and "method" not in fields["location"]:
+            message = (
+                'The location names no method, so its centres may vary by processor. Add "method": "exact".'
+            )
+            warnings.warn(message, stacklevel=2)
+        # Version 1 left all but alpha in its scripts after a change of model, and they must still run.
+        if left_over := [name for name in spec.idle_choices() if name != "alpha"]:
             warnings.warn(f"{', '.join(left_over)} has no effect with the model {spec.model}.", stacklevel=2)
         return spec.unset(left_over)
 

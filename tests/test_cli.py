@@ -163,6 +163,8 @@ def test_a_spec_file_gives_every_choice_and_a_flag_overrules_it(data, tmp_path, 
         ('{"target": "price", "colour": 1}', "colour"),
         ('{"target": "price", "model": "poisson"}', "no model 'poisson'"),
         ('{"target": "price", "l1_ratio": 0.2}', "no effect"),
+        ('{"target": "price", "shapes": [{"column": "Aera", "log": true}]}', "no column “Aera”"),
+        ('{"target": "price", "features": ["area"], "products": [["area", "district"]]}', "needs both"),
     ],
 )
 def test_a_bad_spec_file_gets_one_message(data, tmp_path, capsys, text, cause):
@@ -176,3 +178,16 @@ def test_a_reader_that_stops_early_causes_no_traceback():
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_flags_overrule_the_model_and_the_features_of_a_spec_file(tmp_path, capsys):
+    spec = {"target": "price", "model": "ridge", "alpha": 1, "features": ["sqft", "beds", "baths"]}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    flags = ["--model", "least-squares", "--target", "sqft", "--also", "beds"]
+    found = fit_json(capsys, "sacramento", "--spec", str(tmp_path / "spec.json"), *flags)
+    assert [term["term"] for term in found["terms"]][1:] == ["baths"]
+
+
+def test_the_automatic_model_takes_no_log_that_a_further_target_forbids(capsys):
+    flags = ["--target", "price", "--also", "longitude", "--feature", "sqft", "--feature", "beds"]
+    assert fit_json(capsys, "sacramento", *flags, "--model", "auto")["rows"]["train"] > 0

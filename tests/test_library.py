@@ -16,7 +16,7 @@ from core.design.split import PARTS
 from core.notes import InputError
 from core.reading.frames import table_from_frame
 from core.solvers import least_squares
-from core.spec import Spec
+from core.spec import Spec, Split
 from tests.helpers import ROOT, fitted, houses
 
 
@@ -133,3 +133,17 @@ def test_a_further_target_that_does_not_suit_is_named_with_its_fix():
     with pytest.raises(InputError, match="“district” cannot be a further target") as refusal:
         analyse(houses(), spec)
     assert refusal.value.fix.apply(spec).also == ("age",)
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"target": "price", "split": Split(method="time", column="age")},
+        {"target": "district", "model": "logistic"},
+    ],
+)
+def test_a_further_target_keeps_the_rows_that_the_first_lacks(choices):
+    frame = houses()
+    frame.loc[::5, choices["target"]] = None
+    _, further = analyse(frame, Spec(also=("area",), **choices)).every_target
+    assert sum(len(further.rows(part)) for part in PARTS) == len(frame)

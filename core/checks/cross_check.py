@@ -51,7 +51,8 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
     if not sampled:
         return check
     both = f"Both were fitted on the same sample of {SAMPLE_ROWS:,} training rows."
-    return replace(check, explanation=f"{check.explanation} {both} {held} {optimal} digits.")
+    only = " Standard errors were compared on the sample only." * ("standard errors" in check.digits)
+    return replace(check, explanation=f"{check.explanation} {both} {held} {optimal} digits.{only}")
 
 
 def _second_fit(analysis: Analysis, reference: Reference, sampled: bool) -> CrossCheck:
@@ -127,7 +128,11 @@ def _side_by_side(
     if theirs.covariance is not None:
         errors = np.sqrt(np.diag(to_units @ theirs.covariance @ to_units.T))
         table = table.assign(std_error=terms["std_error"], their_std_error=errors)
-        found["standard errors"] = _agreeing(table["std_error"], errors, floor)
+        # Robust errors are made of single residuals, which a target far from zero rounds.
+        rounded = (
+            np.abs(to_units).sum(axis=1) * design.rounding * 10**DIGITS_TO_AGREE * analysis.spec.view.robust
+        )
+        found["standard errors"] = _agreeing(table["std_error"], errors, np.maximum(floor, rounded))
 
     more = []
     if theirs.score is not None:

@@ -14,7 +14,7 @@ from ..reading.files.reader import match_name
 from ..reading.table import Column, Table
 from ..share.document import read_document
 from ..spec import Spec, Split
-from ..words import listed, quoted
+from ..words import listed, names, quoted
 
 _READING_FLAGS = (
     "encoding",
@@ -65,9 +65,15 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
     if not (args.target or spec.target):
         raise InputError("Name the column to predict, with --target or in the --spec file.")
     target = table.with_kinds(spec.kinds)[_column(table, args.target or spec.target)]
+    model, also = _model(args, target, spec if names_a_model else None), _columns(table, args.also)
+    _require_used_terms(table, spec)
+    if spec.features:
+        spec = spec.without(target.name, *(also or ()))
+    if names_a_model and model != spec.model:
+        spec = spec.with_model(model)
     flagged = {
-        "model": _model(args, target, spec if names_a_model else None),
-        "also": _columns(table, args.also),
+        "model": model,
+        "also": also,
         "features": _columns(table, args.feature),
         "alpha": args.alpha,
         "log_target": args.log_target or None,
@@ -91,6 +97,15 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
     with_share = spec.but(l1_ratio=args.l1_ratio)
     ignored = Note(f"--l1-ratio has no effect with the model {spec.model}.", warning=True)  # always accepted
     return (with_share, []) if spec.takes("l1_ratio") else (spec, [ignored])
+
+
+def _require_used_terms(table: Table, spec: Spec) -> None:
+    """A slip in a hand-written file must not pass for a term that was fitted."""
+    for name in [shape.column for shape in spec.shapes] + [name for pair in spec.products for name in pair]:
+        table[name]
+    for pair in spec.products if spec.features is not None else ():
+        if not set(pair) <= set(spec.chosen):
+            raise InputError(f"The product of {names(pair)} needs both among the features.")
 
 
 def _model(args: Namespace, target: Column, given: Spec | None) -> str:

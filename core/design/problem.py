@@ -84,7 +84,7 @@ def _passing(table: Table, spec: Spec) -> Bools:
 def pose(table: Table, spec: Spec) -> Problem:
     table = table.with_kinds(spec.kinds)
     target = _target(table, spec)
-    return _problem(table, spec, target, _parts_of_rows(table, spec, target), spec.split.column)
+    return _problem(table, spec, target, _parts_of_rows(table, spec, target))
 
 
 def pose_further(table: Table, spec: Spec, name: str) -> Problem:
@@ -92,9 +92,7 @@ def pose_further(table: Table, spec: Spec, name: str) -> Problem:
     own, table = settle(table, spec.for_target(name)), table.with_kinds(spec.kinds)
     first = _target(table, spec)
     try:
-        decides = spec.target if spec.split.method == "time" or first.classes else None
-        split_by = " or ".join(filter(None, [spec.split.column, decides]))
-        return _problem(table, own, _target(table, own), _parts_of_rows(table, spec, first), split_by)
+        return _problem(table, own, _target(table, own), _parts_of_rows(table, spec, first))
     except InputError as error:
         fix = Fix(
             "Stop predicting it", lambda old: old.with_also([other for other in old.also if other != name])
@@ -113,7 +111,7 @@ def _parts_of_rows(table: Table, spec: Spec, target: Target) -> Ints:
     return assign_parts(table, spec.split, known & _passing(table, spec), classes)
 
 
-def _problem(table: Table, spec: Spec, target: Target, part: Ints, split_by: str | None) -> Problem:
+def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
     known, passing = ~np.isnan(target.values), _passing(table, spec)
     complete = np.ones(len(table), dtype=bool)
     for name in spec.inputs if spec.missing == "drop" else ():
@@ -126,7 +124,7 @@ def _problem(table: Table, spec: Spec, target: Target, part: Ints, split_by: str
     for keep, reason in (
         (passing, "left out by a filter"),
         (known, f"left out for having no {quoted(spec.target)}"),
-        (part != NO_PART, f"left out for having no {quoted(split_by)} to split by"),
+        (part != NO_PART, f"left out for having no {quoted(spec.split.column)} to split by"),
         (complete, "left out for a missing feature"),
         (~by_hand, "left out of training by hand"),
     ):

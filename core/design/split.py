@@ -49,7 +49,7 @@ def assign_parts(table: Table, split: Split, wanted: Bools, classes: Ints | None
             raise InputError(
                 f"A split by time needs a date or a number, and {quoted(column.name)} is neither."
             )
-        return _in_order(np.where(wanted, column.numbers(), np.nan), split)
+        return _in_order(column.numbers(), split, wanted)
     return _in_order(_shuffled_groups(column, slice(None), split.seed), split)
 
 
@@ -113,7 +113,7 @@ def _sizes(rows: int, split: Split) -> tuple[int, int]:
 
 def _at_random(rows: int, split: Split, classes: Ints | None) -> Ints:
     order = np.random.RandomState(split.seed).permutation(rows)
-    strata = [order] if classes is None else [order[classes[order] == k] for k in range(classes.max() + 1)]
+    strata = [order] if classes is None else [order[classes[order] == k] for k in np.unique(classes)]
     parts = np.full(rows, NO_PART, dtype=np.int8)
     for members in strata:
         for part, chosen in enumerate(np.split(members, _sizes(len(members), split))):
@@ -121,19 +121,21 @@ def _at_random(rows: int, split: Split, classes: Ints | None) -> Ints:
     return parts
 
 
-def _rank(keys: Floats) -> Ints:
-    """How many keys are smaller. Equal keys share a rank, and so stay together."""
-    return np.searchsorted(np.sort(keys), keys)
+def _rank(keys: Floats, among: Floats) -> Ints:
+    """How many are smaller. Equal keys share a rank, and so stay together."""
+    return np.searchsorted(np.sort(among), keys)
 
 
-def _in_order(keys: Floats, split: Split) -> Ints:
+def _in_order(keys: Floats, split: Split, wanted: Bools | bool = True) -> Ints:
+    """The wanted rows set the cuts. The others fall between the same cuts, for a further target's sake."""
     known = ~np.isnan(keys)
-    parts = np.searchsorted(_sizes(int(known.sum()), split), _rank(keys), side="right")
+    counted = keys[known & wanted]
+    parts = np.searchsorted(_sizes(len(counted), split), _rank(keys, counted), side="right")
     return np.where(known, parts, NO_PART)
 
 
 def _blocks(keys: Floats, count: int) -> Ints:
-    return _rank(keys) * count // len(keys)
+    return _rank(keys, keys) * count // len(keys)
 
 
 def _shuffled_groups(column: Column, rows: Ints | slice, seed: int) -> Floats:

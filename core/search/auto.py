@@ -201,7 +201,10 @@ def _logs(problem: Problem, spec: Spec) -> Iterator[Proposal]:
         )
 
     best = with_logs(spec)
-    positive = not spec.classifies and not spec.log_target and y.min() > 0
+    further = (problem.table[name].numbers() for name in spec.also)
+    positive = (
+        not spec.classifies and not spec.log_target and not any((own <= 0).any() for own in (y, *further))
+    )
     if positive and _skewness(y) > max(0.5, 2 * abs(_skewness(np.log(y)))):
         logged = with_logs(spec.but(log_target=True))
         if typical_miss(problem, logged) < CLEARLY_WORSE * typical_miss(problem, best):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 
@@ -55,6 +56,7 @@ def test_a_long_table_is_checked_on_a_sample_and_says_so(monkeypatch):
     sampled, full = (cross_check(fitted(houses()), every_row) for every_row in (False, True))
     assert (sampled.verdict, sampled.sampled, full.sampled) == ("agrees", True, False)
     assert "sample of 100" in sampled.explanation
+    assert "Standard errors were compared on the sample only" in sampled.explanation
     assert "No. Observations: 180" in " ".join(full.summary.split())
 
 
@@ -81,3 +83,9 @@ def test_the_summary_has_the_null_likelihood_without_fitting_it(monkeypatch):
     monkeypatch.setattr(sm.MNLogit, "fit", lambda *given, **more: fits.append(1) or fit(*given, **more))
     assert f"{analysis.statistics['null_deviance'] / -2:.2f}" in cross_check(analysis).summary
     assert len(fits) == 1
+
+
+def test_robust_errors_far_from_zero_raise_no_false_alarm():
+    x, z, noise = np.random.RandomState(0).normal(size=(3, 200))
+    frame = pd.DataFrame({"x": x, "z": z, "y": 1.7e9 + 0.01 * (x + z / 2 + noise)})
+    assert cross_check(analyse(frame, Spec(target="y").with_view(robust=True))).verdict == "agrees"

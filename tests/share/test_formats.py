@@ -158,6 +158,10 @@ def test_version_1_keeps_its_centres_and_sheds_what_its_model_ignored():
     assert Spec.from_dict(new.to_dict(brief=True)).location.method == "exact"
     with pytest.warns(UserWarning, match="cuts has no effect"):  # as in a script that version 1 wrote
         assert Spec.from_dict({"target": "price", "cuts": [9.0]}).cuts == ()
+    with pytest.warns(UserWarning, match="robust has no effect"):
+        assert not Spec.from_dict({"target": "price", "model": "ridge", "view": {"robust": True}}).view.robust
+    with pytest.warns(UserWarning, match="names no method"):
+        Spec.from_dict({"target": "price", "location": {"latitude": "a", "longitude": "b"}})
 
 
 def rewritten(content, **members):
