@@ -199,7 +199,9 @@ class Analysis:
     def predictor(self) -> Predictor:
         spec, trained = self.spec, self.rows("train")
         inputs = tuple(
-            describe_input(self.table[name], trained, spec.shape(name).clip, not self.table.credit)
+            describe_input(
+                self.table[name], trained, spec.shape(name).clip, not self.table.credit, spec.kind_of(name)
+            )
             for name in spec.inputs
         )
         return Predictor(inputs, self._precedent, tuple(own.output for own in self.every_target))

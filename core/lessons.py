@@ -10,7 +10,8 @@ from scipy.special import expit, log_expit
 from .analysis import Analysis, analyse
 from .arrays import Floats
 from .families.scores import regression_metrics
-from .reading.table import Column, Table
+from .reading.column import Column
+from .reading.table import Table
 from .solvers.plain_arrays import fit_least_squares, fit_logistic
 from .spec import PerceptronRule, Spec, Split
 

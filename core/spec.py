@@ -7,7 +7,7 @@ that keeps the old behaviour, and any other change needs a new `VERSION` with a 
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -23,6 +23,7 @@ Kind = Literal["numeric", "nominal", "ordinal", "date", "identifier"]
 Curve = Literal["line", "polynomial", "spline"]
 SplitMethod = Literal["random", "time", "group", "column"]
 Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
+Meaning = Literal["missing", "zero", "number", "level"]
 Percent = Annotated[int, Field(ge=0, le=100)]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -35,6 +36,7 @@ MOST_CLASSES = 20
 MOST_PRODUCTS = 50
 MOST_LEFT_OUT = 500
 MOST_FURTHER_TARGETS = 10
+MOST_HEADER_LINES = 60
 MOST_SEED = 2**31 - 1
 
 _STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -42,17 +44,21 @@ _STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 @dataclass(frozen=True, config=_STRICT)
 class Reading:
-    """How to read a file. `None` leaves a setting to the reader."""
+    """How to read a file. `None` leaves a setting to the reader.
+
+    `first_rules` keeps the names and kinds that format version 1 gave, for what was stored with it.
+    """
 
     encoding: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")] | None = None
     separator: Separator | None = None
     decimal: Literal[".", ","] | None = None
     skip_rows: Annotated[int, Field(ge=0, le=200)] | None = None
-    header_rows: Annotated[int, Field(ge=0, le=5)] | None = None
+    header_rows: Annotated[int, Field(ge=0, le=MOST_HEADER_LINES)] | None = None
     skip_footer: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
     day_first: bool | None = None
     keep_case: bool = False
     sheet: str | None = None
+    first_rules: bool = False
 
     def __post_init__(self) -> None:
         # Python also has codecs that are not for files, and some of them take quadratic time.
@@ -62,9 +68,13 @@ class Reading:
 
 @dataclass(frozen=True, config=_STRICT)
 class ColumnKind:
+    """`cells` says what single texts or numbers mean. `merged` joins levels that only look different."""
+
     column: str
     kind: Kind
     order: tuple[str, ...] = ()
+    cells: Annotated[tuple[tuple[str, Meaning], ...], Field(max_length=500)] = ()
+    merged: bool = False
 
 
 @dataclass(frozen=True, config=_STRICT)
@@ -301,9 +311,21 @@ class Spec:
         kept = [shape for shape in others + changed if shape != Shape(shape.column)]
         return self.but(shapes=tuple(sorted(kept, key=lambda shape: shape.column)))
 
-    def with_kind(self, column: str, kind: Kind, order: tuple[str, ...] = ()) -> Self:
+    def kind_of(self, column: str) -> ColumnKind | None:
+        return next((entry for entry in self.kinds if entry.column == column), None)
+
+    def with_kind(
+        self, column: str, kind: Kind, order: tuple[str, ...] | None = None, **changes: Any
+    ) -> Self:
+        old = self.kind_of(column) or ColumnKind(column, kind)
+        order = old.order * (kind == old.kind) if order is None else order
         others = tuple(entry for entry in self.kinds if entry.column != column)
-        return self.but(kinds=(*others, ColumnKind(column, kind, order)))
+        return self.but(kinds=(*others, replace(old, kind=kind, order=order, **changes)))
+
+    def with_meanings(self, column: str, kind: Kind, meanings: Mapping[str, Meaning | None]) -> Self:
+        """`None` leaves a cell to the reader again."""
+        cells = {**dict((self.kind_of(column) or ColumnKind(column, kind)).cells), **meanings}
+        return self.with_kind(column, kind, cells=tuple(cell for cell in cells.items() if cell[1]))
 
     def with_filter(self, new: Filter) -> Self:
         others = tuple(old for old in self.filters if old.column != new.column)

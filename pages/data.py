@@ -6,16 +6,17 @@ import streamlit as st
 
 from core.charts import data as charts
 from core.design.split import PARTS
+from core.design.target import without_blank_words
 from core.notes import InputError
 from core.reading.catalog import catalog
 from core.spec import KINDS
-from pages.parts import display, filters, reading, state
+from pages.parts import cells, display, filters, reading, state
 
 MOST_ROWS_SHOWN = 5000
 MOST_ORDERED_LEVELS = 100
 
 work, spec = state.work(), state.spec()
-table = work.typed_table()
+table, blank_words = without_blank_words(work.typed_table(), spec)
 
 
 def rows() -> None:
@@ -65,6 +66,7 @@ def columns() -> None:
                 wrap=True,
                 help="Pick the levels from lowest to highest. Any that you leave follow in sorted order.",
             )
+        cells.draw(column, work.results.table(spec.reading)[column.name])
     with picture:
         display.chart(charts.distribution(column), "Distribution")
 
@@ -124,7 +126,7 @@ display.drawer(
     icon=":material/description:",
 )
 with st.container():
-    display.notes(table.notes)
+    display.notes([*table.notes, *blank_words])
 views = {
     "Table": rows,
     "Columns": columns,

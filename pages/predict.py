@@ -14,7 +14,7 @@ from core.explain.what_if import what_if_table
 from core.export.spreadsheet import to_csv
 from core.inference.intervals import Interval, NoInterval
 from core.reading.table import Table
-from core.words import amount, listed, number, percent, words_in
+from core.words import amount, count, listed, number, percent, words_in
 from pages.parts import cards, case_form, display, reading, state, targets
 
 MOST_ROWS_SHOWN = 1000
@@ -141,6 +141,8 @@ def many_rows() -> None:
         ("predictions", file.digest, told, work.spec),
         lambda: work.analysis().predictor.predict_file(work.workspace.source(file), told),
     )
+    doubtful = int((found.frame["caution"] != "").sum())
+    st.markdown(f"**{count(len(found.frame), 'row')}** predicted, {doubtful:,} with a caution.")
     display.notes(found.notes)
     st.download_button(
         "Download with predictions",

@@ -123,7 +123,7 @@ downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
     "Predictions": (
         "predictions.csv",
         "Each row with its part and its prediction.",
-        lambda: to_csv(predict_open_parts(analysis)),
+        lambda: to_csv(predict_open_parts(analysis, workspace.source(file))),
     ),
 }
 grid = st.grid(3, min_column_width=240)

@@ -83,7 +83,9 @@ def test_predict_with_a_saved_file_repeats_the_fits_predictions(data, tmp_path):
         == 0
     )
     assert main(["predict", saved, data, "--output", again]) == 0
-    pd.testing.assert_frame_equal(pd.read_csv(first).drop(columns="part"), pd.read_csv(again))
+    pd.testing.assert_frame_equal(
+        pd.read_csv(first).drop(columns="part"), pd.read_csv(again).drop(columns="caution")
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,7 +137,7 @@ def test_further_targets_get_the_same_object_and_their_own_columns(data, tmp_pat
     assert both["also"][0]["metrics"]["validation"] == pytest.approx(alone["metrics"]["validation"])
     assert both["also"][0]["cross_check"]["verdict"] == "agrees"
     assert main(["predict", str(saved), data, "--output", str(out)]) == 0
-    assert list(pd.read_csv(out))[-4:] == ["upper", "age: prediction", "age: lower", "age: upper"]
+    assert list(pd.read_csv(out))[-4:] == ["age: prediction", "age: lower", "age: upper", "caution"]
 
 
 def test_a_spec_file_gives_every_choice_and_a_flag_overrules_it(data, tmp_path, capsys):

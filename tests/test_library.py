@@ -52,7 +52,7 @@ def test_a_frame_keeps_its_types():
         "sold": ("nominal", ("False", "True"), [1, 0, -1]),
         "when": ("date", None, [1, -1, 2]),
         "quarter": ("date", None, [0, 90, -1]),
-        "took": ("numeric", None, [0.5, 1, -1]),
+        "took": ("numeric", None, [43_200, 86_400, -1]),
         "fee": ("numeric", None, [1.5, -1, 2]),
         "7": ("numeric", None, [1, -1, 3]),
     }

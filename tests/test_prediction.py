@@ -136,8 +136,4 @@ def test_a_held_out_zero_does_not_stop_a_log_model_from_predicting():
 
 
 def test_a_blank_row_keeps_its_place():
-    assert predicted("area,district\n80,north\n,\n90,east\n,\n").frame["area"].fillna(0).tolist() == [
-        80,
-        0,
-        90,
-    ]
+    assert predicted("area,district\n80,north\n,\n90,east\n,\n").frame["area"].tolist() == ["80", "", "90"]

@@ -13,8 +13,8 @@ import plotly.graph_objects as go
 
 from ..arrays import Floats, Ints, equal_bins, sample_of
 from ..design.split import Part
+from ..reading.column import Column
 from ..reading.days import as_dates
-from ..reading.table import Column
 from ..words import listed
 
 Trace = dict[str, Any]

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
-from ..reading.table import Column, Table
+from ..reading.column import Column
+from ..reading.table import Table
 from .canvas import (
     DIVERGING,
     GUIDE_COLOUR,

@@ -8,7 +8,7 @@ import numpy as np
 from ..analysis import Analysis
 from ..arrays import Floats, Ints
 from ..design.split import Part
-from ..reading.table import Column
+from ..reading.column import Column
 from .canvas import MOST_POINTS, Trace, part_marker, placed, points, rows_remark, thinned
 
 

@@ -10,8 +10,9 @@ from typing import Any
 from ..design.target import is_categorical
 from ..families import usual_model
 from ..notes import InputError, Note
+from ..reading.column import Column
 from ..reading.files.reader import match_name
-from ..reading.table import Column, Table
+from ..reading.table import Table
 from ..share.document import read_document
 from ..spec import Spec, Split
 from ..words import listed, names, quoted

@@ -51,7 +51,7 @@ def fit(args: Namespace) -> None:
     analysis = analyse(table, spec)
     found = findings(analysis, said)
     outputs: dict[str, Callable[[], bytes]] = {
-        "predictions": lambda: to_csv(predict_open_parts(analysis)),
+        "predictions": lambda: to_csv(predict_open_parts(analysis, source)),
         "save": lambda: saved.save(source, analysis),
         "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),

@@ -10,7 +10,8 @@ import numpy as np
 from ..arrays import Floats, Ints, sample_of
 from ..notes import Fix, InputError, leave_out
 from ..progress import checkpoint
-from ..reading.table import Column, Table
+from ..reading.column import Column
+from ..reading.table import Table
 from ..settings import settings
 from ..spec import Location, Shape, Spec
 from ..words import names, quoted

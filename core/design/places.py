@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..arrays import sample_of
-from ..reading.table import Column, Table
+from ..reading.column import Column
+from ..reading.table import Table
 from ..words import words_in
 
 _NORTH = {"lat", "latitude", "lattitude"}

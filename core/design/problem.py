@@ -7,11 +7,12 @@ import numpy as np
 
 from ..arrays import Bools, Ints
 from ..notes import Fix, InputError, Note
-from ..reading.table import Column, Table
+from ..reading.column import Column, is_named_as_id
+from ..reading.table import Table
 from ..spec import Filter, Spec, Split
 from ..words import count, listed, quoted
 from .split import NO_PART, PARTS, Parts, assign_parts, may_be_time
-from .target import Target, is_categorical, make_target, quantile_cuts, require_target
+from .target import Target, is_categorical, make_target, quantile_cuts, require_target, without_blank_words
 
 FEWEST_TRAINING_ROWS = 3
 FAR_FROM_ASKED = 5  # percentage points
@@ -41,13 +42,19 @@ def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
     return tuple(c.name for c in columns if c.name not in taken and c.kind != "identifier" and c.varies)
 
 
+def default_features(table: Table, spec: Spec) -> tuple[str, ...]:
+    """An ID that recurs can be chosen, or split by, but it is never taken unasked."""
+    usable = usable_features(table, spec)
+    return tuple(n for n in usable if n in spec.chosen or spec.kind_of(n) or not is_named_as_id(n)) or usable
+
+
 def settle(table: Table, spec: Spec) -> Spec:
     """Writes down what the Spec left to the data: the features, and where a numeric target is cut."""
     if spec.features is not None and (not spec.classifies or spec.cuts):
         return spec
     table = table.with_kinds(spec.kinds)
     if spec.features is None:
-        spec = spec.but(features=usable_features(table, spec))
+        spec = spec.but(features=default_features(table, spec))
     target = table[spec.target]
     if (
         spec.classifies
@@ -82,17 +89,22 @@ def _passing(table: Table, spec: Spec) -> Bools:
 
 
 def pose(table: Table, spec: Spec) -> Problem:
-    table = table.with_kinds(spec.kinds)
+    table, notes = without_blank_words(table.with_kinds(spec.kinds), spec)
     target = _target(table, spec)
-    return _problem(table, spec, target, _parts_of_rows(table, spec, target))
+    problem = _problem(table, spec, target, _parts_of_rows(table, spec, target))
+    return replace(problem, notes=(*notes, *problem.notes))
 
 
 def pose_further(table: Table, spec: Spec, name: str) -> Problem:
     """A further target. Each row is in the part that it has for the first, so that their scores compare."""
-    own, table = settle(table, spec.for_target(name)), table.with_kinds(spec.kinds)
-    first = _target(table, spec)
+    own, typed = settle(table, spec.for_target(name)), table.with_kinds(spec.kinds)
+    first, (table, notes) = (
+        _target(without_blank_words(typed, spec)[0], spec),
+        without_blank_words(typed, own),
+    )
     try:
-        return _problem(table, own, _target(table, own), _parts_of_rows(table, spec, first))
+        problem = _problem(table, own, _target(table, own), _parts_of_rows(table, spec, first))
+        return replace(problem, notes=(*notes, *problem.notes))
     except InputError as error:
         fix = Fix(
             "Stop predicting it", lambda old: old.with_also([other for other in old.also if other != name])

@@ -12,7 +12,8 @@ import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
 from ..notes import InputError
-from ..reading.table import Column, Table
+from ..reading.column import Column
+from ..reading.table import Table
 from ..rows import Folds
 from ..spec import Split, SplitMethod
 from ..words import names, quoted, words_in

@@ -7,11 +7,13 @@ import numpy as np
 
 from ..arrays import Floats
 from ..families import usual_model
-from ..notes import Fix, InputError
-from ..reading.table import Column
-from ..spec import MOST_CLASSES, Spec
-from ..words import exact, names, quoted
+from ..notes import Fix, InputError, Note
+from ..reading.column import Column
+from ..reading.table import Table
+from ..spec import MOST_CLASSES, ColumnKind, Spec
+from ..words import count, exact, names, quoted
 
+_BLANK_WORDS = ("na", "n/a", "nan", "null", "#n/a", "<na>")
 LARGEST_VALUE = 1e100  # squares and their sums must stay finite
 SMALLEST_SPAN = 1e-150  # and must not vanish
 
@@ -26,6 +28,29 @@ class Target:
     column: Column
     values: Floats
     classes: tuple[str, ...] = ()
+
+
+def without_blank_words(table: Table, spec: Spec) -> tuple[Table, list[Note]]:
+    """NA may be a level of a nominal feature. It is no outcome and has no rank, unless the Spec says so."""
+    notes = []
+    for column in [own for own in table.columns.values() if own.name == spec.target or own.kind == "ordinal"]:
+        told = spec.kind_of(column.name) or ColumnKind(column.name, column.kind)
+        meant = {spec.positive, *told.order, *(text for text, means in told.cells if means == "level")}
+        if blank := [
+            own for own in column.levels or () if own.casefold() in _BLANK_WORDS and own not in meant
+        ]:
+            table = table.with_columns(column.without_levels(blank))
+            rows = count(int((column.in_levels(tuple(blank)) >= 0).sum()), "row")
+            message = f"In {quoted(column.name)}, {names(blank)} is read as missing ({rows})."
+            notes.append(Note(message, column.name, warning=True, fix=_keep(column, blank)))
+    return table, notes
+
+
+def _keep(column: Column, levels: list[str]) -> Fix:
+    name, kind = column.name, column.kind
+    return Fix(
+        "Keep it as a level", lambda spec: spec.with_meanings(name, kind, dict.fromkeys(levels, "level"))
+    )
 
 
 def is_categorical(column: Column) -> bool:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..notes import Note
-from ..reading.table import Column, Table
+from ..reading.column import Column
+from ..reading.table import Table
 from .findings import Findings
 
 

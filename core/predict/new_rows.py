@@ -1,15 +1,23 @@
 """Makes new rows like the training rows: the same columns, kinds and spellings."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Ints
+from ..design.encoders import Category
+from ..design.encoding import Encoding
+from ..design.expressions import Evaluator
 from ..notes import InputError, Note
+from ..reading.column import Column
+from ..reading.files.first_rules import SHARE
+from ..reading.files.habits import Habits
 from ..reading.files.reader import match_name
-from ..reading.table import Column, Table, as_kind
-from ..spec import ColumnKind, Kind
+from ..reading.kinds import as_kind, plain_spelling, respelt
+from ..reading.table import Table
+from ..spec import ColumnKind, Kind, Meaning
 from ..words import count, names, quoted
 
 
@@ -23,15 +31,26 @@ class Input:
     unit: str
     span: tuple[float, float] | None
     clipped: bool
+    cells: tuple[tuple[str, Meaning], ...]
 
 
-def describe_input(column: Column, trained: Ints, clipped: bool, unit_was_read: bool) -> Input:
+def describe_input(
+    column: Column, trained: Ints, clipped: bool, unit_was_read: bool, told: ColumnKind | None
+) -> Input:
     """A unit that a catalogue gave says nothing about how new rows are written."""
     x = column.numbers(trained)
     span = (
         (float(np.nanmin(x)), float(np.nanmax(x))) if column.is_quantity and not np.isnan(x).all() else None
     )
-    return Input(column.name, column.kind, column.levels, column.unit * unit_was_read, span, clipped)
+    return Input(
+        column.name,
+        column.kind,
+        column.levels,
+        column.unit * unit_was_read,
+        span,
+        clipped,
+        told.cells if told else (),
+    )
 
 
 def conformed(given: Table, inputs: tuple[Input, ...]) -> Table:
@@ -39,7 +58,9 @@ def conformed(given: Table, inputs: tuple[Input, ...]) -> Table:
         raise InputError(
             f"The new rows lack {names(absent, 20)}, which the model needs. They have {names(given.columns)}."
         )
-    return Table({known.name: _as_in_training(_matching(given, known.name), known) for known in inputs})
+    return Table(
+        {known.name: _as_in_training(_matching(given, known.name), known, given.habits) for known in inputs}
+    )
 
 
 def outside_notes(inputs: tuple[Input, ...], table: Table) -> list[Note]:
@@ -70,20 +91,54 @@ def _matching(given: Table, name: str) -> Column:
     return replace(given[found[0]], name=name)
 
 
-def _as_in_training(column: Column, known: Input) -> Column:
+def _as_in_training(column: Column, known: Input, habits: Habits) -> Column:
+    if (known.unit, column.unit) == (SHARE, "%"):
+        column = replace(column, values=column.values / 100, unit=SHARE)
     if known.unit and column.unit and known.unit != column.unit:
         raise InputError(
             f"{quoted(known.name)} is in {column.unit} here, but was in {known.unit} in training."
         )
     if known.levels is None:
-        return as_kind(column, ColumnKind(known.name, known.kind))
-    column = column.as_levels()
-    spelling = {level.casefold(): level for level in known.levels} | {level: level for level in known.levels}
-    respelt = [spelling.get(level) or spelling.get(level.casefold(), level) for level in column.levels or ()]
-    codes, levels = pd.factorize(np.array(respelt, dtype=object))
-    column = Column(known.name, known.kind, np.r_[codes, -1][column.values], tuple(levels))
+        return as_kind(column, ColumnKind(known.name, known.kind, cells=known.cells), habits)
+    column = as_kind(column, ColumnKind(known.name, "nominal", cells=known.cells), habits)
+    column = replace(respelt(column, _known_spellings(column.levels or (), known.levels)), kind=known.kind)
     if known.kind != "ordinal":
         return column
     return replace(
         column, values=column.in_levels(known.levels), levels=known.levels
     )  # a new level has no rank
+
+
+def _known_spellings(given: tuple[str, ...], known: tuple[str, ...]) -> dict[str, str]:
+    """A level matches the one known level that it is most strictly like."""
+    found: dict[str, str] = {}
+    for key in (_by_value, plain_spelling, str.casefold, str):
+        keys = Counter(map(key, known))
+        only = {key(level): level for level in known if keys[key(level)] == 1}
+        found |= {level: only[key(level)] for level in given if key(level) in only}
+    return found
+
+
+def _by_value(level: str) -> str:
+    """A spreadsheet makes 2139 of 02139, and pandas 1.0 of 1."""
+    return re.sub(r"^0*(\d+?)(?:\.0+)?$", r"\1", level)
+
+
+def cautions(inputs: tuple[Input, ...], table: Table, encoding: Encoding) -> list[str]:
+    """For each row, why its prediction deserves less trust."""
+    flagged, rows = [], np.arange(len(table))
+    for known in inputs:
+        if table[known.name].is_quantity:
+            x, (low, high) = table[known.name].numbers(), known.span or (-np.inf, np.inf)
+            flagged += [
+                (f"{known.name} filled in", np.isnan(x)),
+                (f"{known.name} out of range", (x < low) | (x > high)),
+            ]
+    for encoder in encoding.encoders:
+        if isinstance(encoder, Category):
+            flagged.append((f"{encoder.name} unseen", Evaluator(table, rows)(encoder.group) < 0))
+    reasons: list[list[str]] = [[] for _ in rows]
+    for reason, flags in flagged:
+        for row in np.flatnonzero(flags):
+            reasons[row].append(reason)
+    return [", ".join(own) for own in reasons]

@@ -12,9 +12,10 @@ from pandas.api import types
 from ..notes import InputError, Note
 from ..spec import Kind
 from ..words import exact, names, quoted
-from .days import DAY, as_days
-from .files.columns import tells_rows_apart
-from .table import Column, Table
+from .column import Column, tells_rows_apart
+from .days import as_days
+from .files.cells import clean
+from .table import Table
 
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
@@ -46,7 +47,7 @@ def _column(name: str, values: pd.Series) -> Column:
     if holds in ("integer", "floating", "mixed-integer-float", "decimal", "empty"):
         return Column(name, "numeric", values.astype("Float64").to_numpy(float, na_value=np.nan, copy=True))
     if holds in ("timedelta", "timedelta64"):
-        return Column(name, "numeric", np.asarray(pd.to_timedelta(values) / DAY, dtype=float), unit="days")
+        return Column(name, "numeric", pd.to_timedelta(values).dt.total_seconds().to_numpy(), unit="s")
     if holds in ("datetime", "datetime64", "date", "period"):
         moments = pd.PeriodIndex(values).to_timestamp() if holds == "period" else values
         return Column(
@@ -58,6 +59,9 @@ def _column(name: str, values: pd.Series) -> Column:
 
 
 def _levels(name: str, kind: Kind, codes: Any, labels: Any) -> Column:
-    texts = [exact(label) if isinstance(label, float) else str(label) for label in labels]
+    texts = [
+        exact(label) if isinstance(label, float) else clean(str(label).removesuffix(" 00:00:00"))
+        for label in labels
+    ]
     merged, levels = pd.factorize(np.array(texts, dtype=object))
     return Column(name, kind, np.r_[merged, -1][np.asarray(codes)].astype(np.int32), tuple(levels))

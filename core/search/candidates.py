@@ -10,7 +10,7 @@ from ..arrays import Floats, Ints, sample_of
 from ..checks.influence import variance_inflation
 from ..design.encoding import Encoding
 from ..design.learning import learn_encoding
-from ..design.problem import Problem, usable_features
+from ..design.problem import Problem, default_features
 from ..design.split import make_folds
 from ..families import usual_model
 from ..lazy import lazy
@@ -73,7 +73,7 @@ def searched_model(spec: Spec, features: Sequence[str]) -> Spec:
 def candidate_names(problem: Problem, spec: Spec) -> list[str]:
     """Judged on the training rows alone, so that no held-out row can change a search."""
     rows, names = search_rows(problem), []
-    for name in usable_features(problem.table, spec):
+    for name in default_features(problem.table, spec):
         column = problem.table[name]
         distinct = len(np.unique(column.numbers(rows)))
         if distinct > 1 and (column.is_quantity or distinct <= MOST_LEVELS or name in spec.chosen):

@@ -14,7 +14,8 @@ from ..design.problem import Problem, pose, question
 from ..design.split import make_folds
 from ..notes import InputError
 from ..progress import checkpoint, report
-from ..reading.table import Column, Table
+from ..reading.column import Column
+from ..reading.table import Table
 from ..rows import Folds
 from ..spec import Spec
 from ..training import train

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
-from ..design.problem import pose, usable_features
+from ..design.problem import default_features, pose
 from ..design.target import is_categorical
 from ..families import usual_model
 from ..notes import InputError
-from ..reading.table import Column, Table
+from ..reading.column import Column
+from ..reading.table import Table
 from ..spec import MOST_CLASSES, Reading, Spec, Split
 from ..words import count, words_in
 
@@ -82,7 +83,7 @@ def _first_features(table: Table, spec: Spec) -> list[str]:
     try:
         rows = pose(table, spec).parts.train
     except InputError:
-        return list(usable_features(table, spec)[:MOST_FEATURES])  # the fit says what is wrong
+        return list(default_features(table, spec)[:MOST_FEATURES])  # the fit says what is wrong
     return _strongest(table, spec, rows[sample_of(len(rows), 5000)])
 
 
@@ -97,7 +98,7 @@ def _strongest(table: Table, spec: Spec, rows: Ints) -> list[str]:
     target = table[spec.target]
     y = target.numbers(rows)
     y = (y == pd.Series(y).mode()[0]).astype(float) if target.levels is not None else y
-    usable = usable_features(table, spec)
+    usable = default_features(table, spec)
     strength = {name: _strength(table[name], rows, y) for name in usable}
     chosen: list[str] = []
     terms = 0

@@ -1,6 +1,7 @@
 """The versioned JSON that links and saved files both carry."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -25,8 +26,11 @@ def read_document(content: bytes, what: str) -> tuple[Spec, dict[str, Any]]:
             raise InputError(
                 f"This {what} was made by a newer version of Fitboard. Update Fitboard to open it."
             )
-        read_spec = from_version_1 if document["version"] == 1 else validated
-        return read_spec(document["spec"]), document
+        if document["version"] != 1:
+            return validated(document["spec"]), document
+        spec = from_version_1(document["spec"])
+        # Either set of rules reads the bundled data sets alike.
+        return spec.but(reading=replace(spec.reading, first_rules=not document.get("data"))), document
     except InputError:
         raise
     except ValidationError as error:

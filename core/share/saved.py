@@ -139,7 +139,7 @@ def drift_notes(saved: Results, analysis: Analysis) -> list[Note]:
         if not same:
             message = (
                 f"The numbers differ from those that were saved: {key} was {number(then, 8)}, and is "
-                f"{number(now, 8)} now. The file was edited, or made by another version of Fitboard."
+                f"{number(now, 8)} now. Its data is now read more exactly, or the file was edited."
             )
             return [Note(message, warning=True)]
     return []

@@ -4,7 +4,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from ..predict.predictor import Predictor
-from ..reading.table import Column, Table
+from ..reading.column import Column
+from ..reading.table import Table
 from ..settings import settings
 from .document import damaged
 

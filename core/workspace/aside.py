@@ -126,6 +126,8 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
             return _can_be(table, ColumnKind(column, value))
         case ("kinds", column, "order"):
             return choices.get(("kinds", column, "kind")) == "ordinal"
+        case ("kinds", column, _):
+            return ("kinds", column, "kind") in choices
         case ("features", column):
             return _is_free(column, choices, table)
         case ("products", *columns):

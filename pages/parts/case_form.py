@@ -4,8 +4,8 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.explain.what_if import Case, typical_case
+from core.reading.column import Column
 from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
-from core.reading.table import Column
 
 from . import state
 from .display import literal

@@ -4,6 +4,7 @@ import zlib
 
 import streamlit as st
 
+from core.reading.table import Source
 from core.spec import Reading
 from core.workspace import keeping, sharing
 
@@ -29,11 +30,26 @@ def draw() -> None:
         "Or upload your own",
         lambda source: visit.take_upload(source, Reading()),
         "upload",
-        "CSV or other text, Excel, .ods, Parquet, a zip or gzip of one, or a saved .fitboard file.",
+        "CSV or text, Excel, .ods, Parquet, Stata, SPSS, SAS, a zip or gzip of one, or a .fitboard file.",
+    )
+    drawer(
+        st.popover, ":small[Paste cells]", "paste", _paste, type="tertiary", icon=":material/content_paste:"
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         st.caption(literal(keeping.promise(visit.workspace)))
         drawer(st.popover, ":small[Your data]", "your data", _your_data, type="tertiary")
+
+
+def _paste() -> None:
+    def take() -> None:
+        state.visit().take_upload(Source("Pasted cells", st.session_state["pasted"].encode()), Reading())
+        st.session_state.update(pasted="", paste=False)
+
+    with st.form("paste form", border=False):
+        st.text_area(
+            "Copy cells in your spreadsheet, with their header, and paste them here", key="pasted", height=200
+        )
+        st.form_submit_button("Use these cells", type="primary", on_click=state.attempt, args=(take,))
 
 
 def _your_data() -> None:

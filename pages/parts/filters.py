@@ -8,8 +8,9 @@ from typing import Any
 
 import streamlit as st
 
+from core.reading.column import Column
 from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
-from core.reading.table import Column, Table
+from core.reading.table import Table
 from core.spec import Filter, Spec
 from core.words import listed
 

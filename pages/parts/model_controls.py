@@ -9,7 +9,7 @@ import streamlit as st
 from core.design.problem import even_cuts
 from core.design.target import is_categorical
 from core.families import FAMILIES
-from core.reading.table import Column
+from core.reading.column import Column
 from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec
 
 from . import display, state, targets

@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from core.reading.table import Table
-from core.spec import Reading
+from core.spec import MOST_HEADER_LINES, Reading
 
-from . import state
+from . import display, state
 
 _ENCODINGS = [
     "utf-8",
@@ -53,7 +54,7 @@ _CHOICES: dict[str, tuple[str, dict[Any, str], str]] = {
 }
 _COUNTS = {
     "skip_rows": ("Lines skipped above", 200, "Titles and the like, above the header."),
-    "header_rows": ("Header lines", 5, "0 if the first line is data."),
+    "header_rows": ("Header lines", MOST_HEADER_LINES, "0 if the first line is data."),
     "skip_footer": ("Rows skipped at the end", 1_000_000, "0 keeps a row that was taken for totals."),
 }
 
@@ -84,7 +85,11 @@ def controls(told: Reading, table: Table | None, change: Callable[[Reading], obj
     choices = dict(_CHOICES)
     if table and table.sheets:
         choices = {
-            "sheet": ("Sheet", {name: name for name in table.sheets}, "The largest is read by default."),
+            "sheet": (
+                "Sheet",
+                {name: name for name in table.sheets},
+                "The largest visible one is read by default.",
+            ),
             **choices,
         }
         del choices["encoding"], choices["separator"]
@@ -115,3 +120,12 @@ def controls(told: Reading, table: Table | None, change: Callable[[Reading], obj
                 help=about,
             )
     control(st.toggle, "Keep letter case apart", "keep_case", help="Otherwise North and north are one level.")
+    if told.first_rules:
+        about = "This analysis was stored by the first release. Today's rules may give other names and kinds."
+        control(st.toggle, "Read as the first release did", "first_rules", help=about)
+    if table and table.ends:
+        st.caption("The file's first and last lines. If a role is wrong, correct the counts above.")
+        ends = pd.DataFrame(
+            {"Line": line.number, "Role": line.role, "Cells": line.text} for line in table.ends
+        )
+        display.table(ends, height=display.table_height(len(ends), 460))

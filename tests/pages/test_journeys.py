@@ -40,7 +40,7 @@ def test_a_bad_upload_changes_nothing(content, cause):
 
 
 def test_a_refused_file_can_be_read_another_way():
-    board = Dashboard().upload("odd.csv", b"area,price\n1,2\n2,3\n")
+    board = Dashboard().upload("odd.csv", b"2019,2020\n1,2\n2,3\n")
     assert board.alerts("error")
     assert board.set("number_input", "refused header_rows", 0).work.data.file.name == "odd.csv"
 
@@ -239,3 +239,15 @@ def test_a_stale_tab_cannot_discard_what_another_tab_did():
     assert "changed in another tab" in board.set("multiselect", "features", ["sqft", "baths"]).alerts("error")
     assert board.spec.features == ("sqft", "beds")
     assert len(board.set("multiselect", "features", ["sqft", "beds", "baths"]).spec.features) == 3
+
+
+def test_odd_cells_and_codes_are_the_users_to_decide():
+    frame = houses().astype({"area": object})
+    frame.loc[:3, "area"], frame.loc[4, "age"] = "<40", 999
+    board = Dashboard().upload("odd.csv", frame.to_csv(index=False).encode()).go("data", "Columns")
+    assert "999" in board.alerts("warning")
+    assert "999" not in board.press("Mark it as missing").alerts("warning")
+    board.set("selectbox", "column", "area").set("selectbox", "meaning", "zero")
+    assert board.work.analysis().table["area"].values[0] == 0
+    board.set("selectbox", "column", "age").set("multiselect", "missing age", [])
+    assert "999" in board.alerts("warning")

@@ -1,4 +1,4 @@
-"""The grid of text cells that every kind of file becomes, and the tidying of one cell."""
+"""The grid of cells that every kind of file becomes, and the tidying of one cell."""
 
 import re
 import unicodedata
@@ -7,24 +7,43 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...arrays import Bools, Ints
 from ...notes import Note
 from ...words import listed
+from .sample import Record
 
 ROW_NAMES = "(row name)"
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Columns of text as pyarrow arrays, and the line of the file that each row starts on."""
+    """Columns as pyarrow arrays, and the line of the file that each row starts on."""
 
     names: list[str]
     units: list[str]
+    abouts: list[str]
     columns: list[Any]
+    stored_as_text: list[bool]  # by a source that could have stored numbers
     lines: Ints
     notes: tuple[Note, ...] = ()
+    above: tuple[tuple[Record, str], ...] = ()  # each with its role
+    ends: tuple[Record, ...] = ()  # the first and last lines below those
+
+    def as_typed(self) -> pd.DataFrame:
+        """The cells as the file has them."""
+        cells = (
+            own.cast(pa.string()).to_pandas() if is_text(own) else own.to_pandas(types_mapper=pd.ArrowDtype)
+            for own in self.columns
+        )
+        return pd.DataFrame(dict(zip(self.names, cells, strict=True)))
+
+
+def is_text(column: Any) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_dictionary(column.type))
 
 
 def at_lines(lines: Any) -> str:

@@ -1,8 +1,8 @@
-"""Gives a column of text its kind and its values."""
+"""Gives a column its kind and its values."""
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,26 +12,20 @@ import pyarrow.compute as pc
 
 from ...arrays import Bools, Floats, Ints
 from ...notes import Note
-from ...spec import Kind, Reading
-from ...words import count, exact, listed, names, quoted, words_in
-from ..table import Column
+from ...spec import Kind
+from ...words import exact, listed, quoted, words_in
+from ..column import Column, is_named_as_id, tells_rows_apart
+from ..remarks import make_it
 from .cells import ROW_NAMES, clean
-from .dates import looks_like_date, parse_dates
-from .numbers import Mark, Numbers, looks_missing, looks_numeric, parse_numbers, plain_forms
+from .dates import looks_like_date, looks_like_duration, parse_dates, parse_durations
+from .first_rules import was_a_category
+from .habits import Habits
+from .numbers import Numbers, looks_missing, looks_numeric, plain_forms
+from .odd import odd_cells, read_numbers, unqualified
 
 Form = Literal["number", "date", "text"]
 _IDENTIFIER_WORDS = {"id", "pid", "uuid", "guid", "index", "idx", "row", "serial", "key"}
 _COUNTER_WORDS = {"no", "nr", "number", "order", "obs", "case", "unnamed"}
-
-
-@dataclass(frozen=True)
-class Habits:
-    """How the file as a whole is written, which settles what a column's own values leave open."""
-
-    reading: Reading
-    decimal: Mark
-    day_first: bool
-    typed_cells: bool  # a workbook or Parquet, whose numbers were never text
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,25 +44,55 @@ class _Texts:
     codes: Ints
     counts: Floats
     marks: Bools  # the texts that mean "missing" among numbers
-    lines: Ints
 
 
-def type_column(name: str, cells: Any, lines: Ints, habits: Habits, form: Form | None = None) -> Typed:
+def type_column(name: str, cells: Any, habits: Habits, form: Form | None, stored_as_text: bool) -> Typed:
     """`form` is given for new rows, which must be read as the training rows were."""
+    if form is None and stored_as_text:
+        return _stored_text(_distinct(name, cells), habits)
     if form in (None, "number") and (values := _plain_numbers(cells, habits)) is not None:
-        infinite = np.isinf(values)
-        notes = _missing_note(name, int(infinite.sum()), ["infinity"])
-        values = np.where(infinite, np.nan, values) if notes else values
-        return Typed(Column(name, _number_kind(name, values), values), notes)
-    distinct = _distinct(name, cells, lines)
-    typed = None
+        return numeric(name, values, habits)
+    distinct = _distinct(name, cells)
+    typed = _as_quantity(distinct, habits, form) if form != "text" else None
+    return typed or _as_text(distinct, habits.told.keep_case or form is not None)
+
+
+def numeric(name: str, values: Floats, habits: Habits) -> Typed:
+    infinite = np.isinf(values)
+    odd = (
+        odd_cells(pd.Series(["", "infinity"]), infinite.astype(int), np.array([False, True]))
+        if infinite.any()
+        else None
+    )
+    values = np.where(infinite, np.nan, values) if odd else values
+    return Typed(Column(name, _number_kind(name, values, habits), values, odd=odd))
+
+
+def _as_quantity(distinct: _Texts, habits: Habits, form: Form | None) -> Typed | None:
     if form is None and not _mostly(distinct, plain_forms(distinct.texts).str.contains(r"\d").to_numpy()):
-        return _as_text(distinct, habits.reading.keep_case)
-    if form in (None, "date"):
-        typed = _as_dates(distinct, habits, forced=form is not None)
-    if typed is None and form in (None, "number"):
-        typed = _as_numbers(distinct, habits, forced=form is not None)
-    return typed or _as_text(distinct, habits.reading.keep_case or form is not None)
+        return None
+    typed = _as_dates(distinct, habits, forced=form == "date") if form != "number" else None
+    typed = typed or _as_durations(distinct) or _as_numbers(distinct, habits, forced=form is not None)
+    was_text = (
+        typed and habits.told.first_rules and was_a_category(distinct.texts, distinct.counts, typed.column)
+    )
+    return None if was_text else typed
+
+
+def _stored_text(distinct: _Texts, habits: Habits) -> Typed:
+    """What its source calls text stays text. In a workbook, amounts and dates are often text by mishap."""
+    texts = distinct.texts
+    could_be_codes = _mostly(distinct, texts.str.fullmatch(r"\d+[A-Za-z]?").to_numpy())
+    quantity = _as_quantity(distinct, habits, None)
+    if quantity and habits.workbook and not could_be_codes:
+        return quantity
+    typed = _as_text(distinct, habits.told.keep_case)
+    if quantity is None or quantity.column.kind == "identifier":
+        return typed
+    noun = "dates" if quantity.column.kind == "date" else "numbers"
+    message = f"The file stores {quoted(distinct.name)} as text, though it looks like {noun}."
+    fix = make_it(distinct.name, quantity.column.kind, f"Treat them as {noun}")
+    return replace(typed, notes=(*typed.notes, Note(message, distinct.name, warning=True, fix=fix)))
 
 
 def _plain_numbers(cells: Any, habits: Habits) -> Floats | None:
@@ -89,7 +113,7 @@ def _plain_numbers(cells: Any, habits: Habits) -> Floats | None:
     return None if padded.any() else values
 
 
-def _distinct(name: str, cells: Any, lines: Ints) -> _Texts:
+def _distinct(name: str, cells: Any) -> _Texts:
     coded = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(cells)
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
     raw = pd.Series(pa.concat_arrays([coded.dictionary, pa.array([""])]), dtype="str")
@@ -99,15 +123,12 @@ def _distinct(name: str, cells: Any, lines: Ints) -> _Texts:
     codes = merged[np.asarray(coded.indices.cast(pa.int64()).fill_null(len(raw) - 1))]
     texts = pd.Series(texts, dtype="str")
     counts = np.bincount(codes, minlength=len(texts)).astype(float)
-    return _Texts(name, texts, codes, counts, looks_missing(texts), lines)
+    return _Texts(name, texts, codes, counts, looks_missing(texts))
 
 
 def _mostly(distinct: _Texts, good: Bools) -> bool:
-    """A few stray words do not change a column's kind. A word that recurs among a few values is a level."""
-    strays = ~good & ~distinct.marks
-    filled, stray_rows = distinct.counts[~distinct.marks].sum(), distinct.counts[strays].sum()
-    is_level = (~distinct.marks).sum() <= 12 and distinct.counts[strays].max(initial=0) >= max(5, filled / 50)
-    return bool(good.any() and not is_level and stray_rows <= max(filled / 10, min(3, filled / 4)))
+    filled = distinct.counts * ~distinct.marks
+    return bool(2 * filled[good].sum() > filled.sum())
 
 
 def _are_seasons(texts: pd.Series) -> bool:
@@ -121,16 +142,17 @@ def _as_dates(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
     texts = plain_forms(distinct.texts)
     if not forced and (not _mostly(distinct, looks_like_date(texts)) or _are_seasons(texts[~distinct.marks])):
         return None
-    dates = parse_dates(texts, habits.reading.day_first, habits.day_first)
+    dates = parse_dates(texts, habits.told.day_first, habits.day_first)
     if not forced and not _mostly(distinct, ~np.isnan(dates.days)):
         return None
-    notes = _unread_notes(distinct, dates.days, "date")
+    notes: tuple[Note, ...] = ()
     if dates.doubt:
         order = "day/month/year" if dates.day_first else "month/day/year"
         message = f"The dates in {quoted(distinct.name)}, such as {dates.doubt}, could be day or month first."
         notes += (Note(f"{message} They are read as {order}.", distinct.name, warning=True),)
     notes += _short_year_note(distinct, texts, dates.days)
-    return Typed(Column(distinct.name, "date", dates.days[distinct.codes]), notes, dates.day_first)
+    odd = odd_cells(distinct.texts, distinct.codes, np.isnan(dates.days))
+    return Typed(Column(distinct.name, "date", dates.days[distinct.codes], odd=odd), notes, dates.day_first)
 
 
 def _short_year_note(distinct: _Texts, texts: pd.Series, days: Floats) -> tuple[Note, ...]:
@@ -145,26 +167,53 @@ def _short_year_note(distinct: _Texts, texts: pd.Series, days: Floats) -> tuple[
     return (Note(message, distinct.name),)
 
 
+def _as_durations(distinct: _Texts) -> Typed | None:
+    name, texts = distinct.name, distinct.texts
+    if not _mostly(distinct, timed := looks_like_duration(texts)):
+        return None
+    values, unit = parse_durations(texts), "s" * bool(texts[timed].str.contains(":.*:").any())
+    column = Column(
+        name, "numeric", values[distinct.codes], unit=unit, odd=odd_cells(texts, distinct.codes, ~timed)
+    )
+    example = f"{texts[timed].iloc[0]} is {exact(values[timed][0])} {unit}".strip()
+    return Typed(column, (Note(f"The times in {quoted(name)} are read as numbers: {example}.", name),))
+
+
 def _as_numbers(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
     name, texts = distinct.name, distinct.texts
-    if not forced and (not _mostly(distinct, looks_numeric(texts)) or _are_codes(texts[~distinct.marks])):
+    if not forced and (
+        not _mostly(distinct, looks_numeric(unqualified(texts)))
+        or _are_labels_of_groups(texts[~distinct.marks])
+    ):
         return None
-    numbers = parse_numbers(texts, distinct.counts, habits.reading.decimal, habits.decimal)
+    numbers, odd = read_numbers(texts, distinct.codes, habits)
     if not forced and not _mostly(distinct, ~np.isnan(numbers.values)):
         return None
     values = numbers.values[distinct.codes]
-    notes = _unread_notes(distinct, numbers.values, "number") + _number_notes(distinct, numbers)
-    return Typed(Column(name, _number_kind(name, values), values, unit=numbers.unit), notes)
+    column = Column(name, _number_kind(name, values, habits), values, unit=numbers.unit, odd=odd)
+    return Typed(column, _number_notes(distinct, numbers))
 
 
-def _are_codes(texts: pd.Series) -> bool:
-    return bool(texts.str.fullmatch(r"0\d+").any() and texts.str.fullmatch(r"\d+").mean() > 0.9)
+def _are_labels_of_groups(texts: pd.Series) -> bool:
+    """Codes such as 02139, seats such as 1A and 2C, or a few bands such as <5, 5-10 and >10."""
+    codes = texts.str.fullmatch(r"0\d+").any() and texts.str.fullmatch(r"\d+").mean() > 0.9
+    seats = (
+        texts.str.fullmatch(r"\d+[A-Z]").all()
+        and not set(letters := texts.str[-1]) <= set("KMB")
+        and letters.nunique() > 1
+    )
+    bands = (
+        len(texts) <= 12
+        and texts.str.contains(r"\d ?(?:[-–]|to) ?\D?\d").any()
+        and texts.str.fullmatch(r"[\d.,]+").sum() < 3
+    )
+    return bool(codes or seats or bands)
 
 
 def _number_notes(distinct: _Texts, numbers: Numbers) -> tuple[Note, ...]:
     column, doubts = quoted(distinct.name), []
     if numbers.doubt and ("," in numbers.doubt or numbers.decimal == ","):
-        value = numbers.values[(distinct.texts == numbers.doubt).to_numpy()][0]
+        value = numbers.values[numbers.doubt_at]
         doubts.append(
             f"In {column}, the mark in {numbers.doubt} could be a decimal mark or a thousands mark. "
             f"It is read as {exact(value)}; set the decimal mark if that is wrong."
@@ -181,45 +230,18 @@ def _number_notes(distinct: _Texts, numbers: Numbers) -> tuple[Note, ...]:
     return tuple(notes)
 
 
-def _unread_notes(distinct: _Texts, values: Floats, noun: str) -> tuple[Note, ...]:
-    marked = distinct.marks & (distinct.texts != "").to_numpy()
-    notes = _missing_note(distinct.name, int(distinct.counts[marked].sum()), list(distinct.texts[marked]))
-    rows = np.flatnonzero((np.isnan(values) & ~distinct.marks)[distinct.codes])
-    if not len(rows):
-        return notes
-    shown = [
-        f"{quoted(distinct.texts[distinct.codes[row]])} on line {distinct.lines[row]:,}" for row in rows[:10]
-    ]
-    more = f", and {len(rows) - 10:,} more" if len(rows) > 10 else ""
-    message = (
-        f"In {quoted(distinct.name)}, what is not a {noun} is read as missing: {', '.join(shown)}{more}."
-    )
-    return (*notes, Note(message, distinct.name, warning=True))
-
-
-def _missing_note(name: str, cells: int, marks: list[str]) -> tuple[Note, ...]:
-    return (
-        (Note(f"In {quoted(name)}, {names(marks)} means missing ({count(cells, 'cell')}).", name),)
-        if cells
-        else ()
-    )
-
-
-def _number_kind(name: str, values: Floats) -> Kind:
+def _number_kind(name: str, values: Floats, habits: Habits) -> Kind:
     words = words_in(name)
-    named = bool(words) and (words[-1] in _IDENTIFIER_WORDS - {"index", "key", "row"} or words[0] == "id")
+    named = is_named_as_id(name) or words[-1:] in (["idx"], ["serial"])
     # A name with no words may be a year or a date, whose column is no counter.
     counter = set(words) <= _IDENTIFIER_WORDS | _COUNTER_WORDS and not re.match(r"\d", name)
     may_count = named or counter or name in (ROW_NAMES, "column 1")
+    values = values[~np.isnan(values)] if may_count and not habits.told.first_rules else values
     if not may_count or len(values) < 3 or (values % 1 != 0).any():
         return "numeric"
     in_order = values[0] in (0, 1) and (np.diff(values) > 0).all() and values[-1] < 2 * len(values)
     mostly_distinct = (named or name == ROW_NAMES) and len(pd.unique(values)) > 0.9 * len(values)
     return "identifier" if in_order or mostly_distinct else "numeric"
-
-
-def tells_rows_apart(levels: int, rows: float) -> bool:
-    return bool((levels > 20 and levels > rows / 2) or (levels == rows and rows >= 8))
 
 
 def _as_text(distinct: _Texts, keep_case: bool) -> Typed:

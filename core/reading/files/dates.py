@@ -1,6 +1,5 @@
 """Dates in the usual spellings."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,8 @@ import pandas as pd
 from ...arrays import Bools, Floats
 from ..days import as_days
 
-_CLOCK = r"(?:[ T,]+\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])? ?(?:Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)?)?"
+_ZONE = r"(?:Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d?:?(?:\d\d)?)?"
+_CLOCK = rf"(?:[ T,:]+\d{{1,2}}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])? ?{_ZONE})?"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _YEAR_FIRST = rf"[12]\d{{3}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}{_CLOCK}|[12]\d{{3}}-[01]\d|[12]\d{{7}}T\d{{4,6}}Z?"
@@ -19,11 +19,23 @@ _NAMED_MONTH = (
     rf"(?:[A-Z][a-z]{{2,8}},? )?(?:{_DAY}[- /]?{_MONTH}|{_MONTH}[- /]{_DAY}),?[- /]?(?:\d{{4}}|\d\d){_CLOCK}"
     rf"|{_MONTH}[- ]\d{{4}}"
 )
-_MONTH_AND_SHORT_YEAR = rf"{_MONTH}-\d\d"
-_MONTH_SLASH_YEAR = r"(0?[1-9]|1[0-2])/((?:19|20)\d\d)"
-_YEAR_SLASH_MONTH = r"((?:19|20)\d\d)/(0[1-9]|1[0-2])"
 _UNIX = rf"[A-Z][a-z]{{2}} {_MONTH} {_DAY} \d\d:\d\d:\d\d (?:UTC |GMT )?\d{{4}}"
-_EAST_ASIAN = r"(\d{4})[年년] ?(\d{1,2})[月월] ?(\d{1,2})[日일]"
+_YEAR = r"((?:19|20)\d\d)"
+_FIRST_MONTHS = {"Q1": 1, "Q2": 4, "Q3": 7, "Q4": 10, "[HS]1": 1, "[HS]2": 7}
+PERIODS = {
+    rf"{_YEAR}[- ]?M(0?[1-9]|1[0-2])": r"\1-\2-01",
+    **{rf"{_YEAR}[- ]?{part}": rf"\1-{month}-01" for part, month in _FIRST_MONTHS.items()},
+    **{rf"{part}[- /]?{_YEAR}": rf"\1-{month}-01" for part, month in _FIRST_MONTHS.items()},
+}
+# Spellings that pandas does not know, each with one that it does. A period is its first day.
+_RESPELT = {
+    r"(\d{4})[年년] ?(\d{1,2})[月월] ?(\d{1,2})[日일]": r"\1-\2-\3",
+    rf"(0?[1-9]|1[0-2])/{_YEAR}": r"\2-\1-01",
+    rf"{_YEAR}/(0[1-9]|1[0-2])": r"\1-\2-01",
+    rf"({_MONTH})-(\d\d)": r"1 \1 \2",
+    **PERIODS,
+}
+_DURATION = r"(?:(\d+) days?,? )?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +48,7 @@ class Dates:
 
 
 def looks_like_date(texts: pd.Series) -> Bools:
-    months = [_MONTH_AND_SHORT_YEAR, _MONTH_SLASH_YEAR, _YEAR_SLASH_MONTH]
-    forms = "|".join([_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH, _UNIX, _EAST_ASIAN, *months])
+    forms = "|".join([_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH, _UNIX, *_RESPELT])
     return np.asarray(texts.str.fullmatch(f"(?:{forms})"), dtype=bool)
 
 
@@ -45,9 +56,9 @@ def parse_dates(
     texts: pd.Series, told: bool | None, day_first_by_habit: bool, digits_only: bool = False
 ) -> Dates:
     """Times with an offset are taken to UTC. `digits_only` also accepts 2021, 202103 and 20210304."""
-    texts = texts.str.replace(f"^{_EAST_ASIAN}$", r"\1-\2-\3", regex=True)
-    texts = texts.str.replace(f"^{_MONTH_SLASH_YEAR}$", r"\2-\1-01", regex=True)
-    texts = texts.str.replace(f"^{_YEAR_SLASH_MONTH}$", r"\1-\2-01", regex=True)
+    if texts.str.fullmatch(f"(?:{'|'.join(_RESPELT)})").any():
+        for form, plain in _RESPELT.items():
+            texts = texts.str.replace(f"^{form}$", plain, regex=True)
     if digits_only:
         texts = texts.str.replace(r"^([12]\d{3})([01]\d)?([0-3]\d)?$", r"\1-\2-\3", regex=True)
         texts = texts.str.replace(r"^(\d{4})--$", r"\1-01-", regex=True).str.rstrip("-")
@@ -63,12 +74,28 @@ def parse_dates(
             r"^(\d\d-)", r"19\1", regex=True
         )
         texts = texts.where(~year_last, swapped)
-    texts = texts.str.replace(rf"^({_MONTH})-(\d\d)$", r"1 \1 \2", regex=True)
     texts = texts.where(~texts.str.match(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)"))
     days = np.array(_days(texts, "ISO8601"))
     unread = np.isnan(days) & texts.notna().to_numpy()
-    days[unread] = _days(_with_century(texts[unread]), "mixed")
+    days[unread] = _days(_with_century(_with_plain_clock(texts[unread])), "mixed")
     return Dates(days, day_first, doubt)
+
+
+def looks_like_duration(texts: pd.Series) -> Bools:
+    return np.asarray(texts.str.fullmatch(_DURATION), dtype=bool)
+
+
+def parse_durations(texts: pd.Series) -> Floats:
+    """In the unit of the last part: 1:30:00 is 5400, and 1:30 is 90."""
+    parts = texts.str.extract(f"^{_DURATION}$").astype(float)
+    return np.asarray(parts.fillna({0: 0, 1: 0}) @ np.array([86_400, 3600, 60, 1]))
+
+
+def _with_plain_clock(texts: pd.Series) -> pd.Series:
+    """SAS puts a colon before the time, and pandas would take GMT+2 for two hours behind."""
+    texts = texts.str.replace(r"^(\d\d?[A-Za-z]{3}\d+):", r"\1 ", regex=True)
+    texts = texts.str.replace(r"(?:UTC|GMT)([+-])", r"\1", regex=True)
+    return texts.str.replace(r"(:\d\d ?(?:[AaPp][Mm])? ?[+-])(\d)(:\d\d)?$", r"\g<1>0\2\3", regex=True)
 
 
 def _with_century(texts: pd.Series) -> pd.Series:
@@ -93,5 +120,4 @@ def _order(texts: pd.Series, told: bool | None, habit: bool) -> tuple[bool, str 
 
 
 def _days(texts: pd.Series, form: str) -> Any:
-    with warnings.catch_warnings(action="ignore"):
-        return as_days(pd.to_datetime(texts, format=form, errors="coerce", utc=True).dt.tz_localize(None))
+    return as_days(pd.to_datetime(texts, format=form, errors="coerce", utc=True).dt.tz_localize(None))

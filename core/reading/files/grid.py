@@ -1,38 +1,85 @@
-"""From text and its layout to a grid: parse, mend ragged rows, drop what is not data, name the columns."""
+"""From text or a sheet to a grid: find the layout, drop what is not data, name the columns."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from ...arrays import Ints
 from ...notes import InputError, Note
+from ...spec import Reading
 from .cells import Grid, distinct_names, is_filled
+from .first_rules import SHARE
 from .headings import column_headings, column_units, header_notes
-from .layout import Layout
+from .layout import Layout, find_layout
 from .parse import parse_rows
 from .ragged import with_ragged
 from .rows import rows_of_data
+from .sample import Record, sample_records
+from .workbook import Sheet
+
+END_LINES = 6
 
 
-def read_grid(
-    text: str, delimiter: str, layout: Layout, skip_footer: int | None, keep_blank_rows: bool
-) -> Grid:
+def grid_of_text(text: str, delimiter: str, reading: Reading, header_rows: int | None) -> tuple[Grid, Layout]:
+    """`header_rows` is given for new rows: it is the training file's."""
+    layout = find_layout(sample_records(text, delimiter), reading, header_rows)
     table, lines, ragged = parse_rows(text, delimiter, layout)
-    notes = header_notes(layout)
+    mended: list[Note] = []
     if ragged:
         table, lines, mended = with_ragged(table, lines, ragged, layout)
-        notes += mended
-    keep, dropped = rows_of_data(table, lines, layout, skip_footer)
-    if keep_blank_rows and keep.any():
-        blank = [at + 1 for at, line in enumerate(text.split("\n")) if line and not line.strip(delimiter)]
-        keep |= np.isin(lines, blank) & (lines < lines[keep][-1])
+    every = text.split("\n") if header_rows is not None else []
+    blank = [at + 1 for at, line in enumerate(every) if line and not line.strip(delimiter)]
+    grid, _ = _grid(table, lines, layout, reading, blank if header_rows is not None else None)
+    tail = text[-20_000:].rstrip("\n").split("\n")[-END_LINES:]
+    last = text.count("\n") + 1 - (len(text[-20_000:]) - len(text[-20_000:].rstrip("\n")))
+    ends = [
+        Record(tuple(line.split(delimiter)), at, False) for at, line in enumerate(tail, last - len(tail) + 1)
+    ]
+    return replace(grid, notes=(*grid.notes, *mended), ends=(*layout.body[:3], *ends)), layout
+
+
+def grid_of_sheet(sheet: Sheet, reading: Reading, header_rows: int | None) -> tuple[Grid, Layout]:
+    layout = find_layout(sheet.records(), reading, header_rows)
+    table = sheet.filled_down(layout.lines_before_data)
+    lines = np.arange(layout.lines_before_data, len(sheet.cells)) + 1
+    grid, used = _grid(table, lines, layout, reading, lines if header_rows is not None else None)
+    ends = (*layout.body[:3], *sheet.records(max(len(sheet.cells) - END_LINES, 0)))
+    if reading.first_rules:
+        units = [
+            SHARE if at in sheet.percent_columns else unit for at, unit in zip(used, grid.units, strict=True)
+        ]
+        return replace(grid, units=units, ends=ends), layout
+    return replace(
+        grid, stored_as_text=[not sheet.typed[at, grid.lines - 1].any() for at in used], ends=ends
+    ), layout
+
+
+def _grid(
+    table: Any, lines: Ints, layout: Layout, reading: Reading, kept_blank: Any
+) -> tuple[Grid, list[int]]:
+    keep, dropped = rows_of_data(table, lines, layout, reading.skip_footer)
+    if kept_blank is not None and keep.any():
+        empty = ~np.any([is_filled(column) for column in table.columns], axis=0)
+        keep |= empty & np.isin(lines, kept_blank) & (lines < lines[keep][-1])
+        dropped = [replace(note, warning=True) for note in dropped]
     if not keep.all():
         table, lines = table.filter(keep), lines[keep]
     if not len(lines):
         raise InputError("The file has a header but no rows of data.")
 
-    headings, units = column_headings(layout), column_units(layout)
+    (headings, abouts), units, notes = column_headings(layout), column_units(layout), header_notes(layout)
     used = [at for at in range(layout.width) if headings[at] or is_filled(table[at]).any()]
     if len(set(filter(None, headings))) < len(list(filter(None, headings))):
         notes.append(Note("Some columns share a name, so the later ones are numbered: (2), (3) and so on."))
-    column_names = distinct_names([headings[at] for at in used])
-    return Grid(
-        column_names, [units[at] for at in used], [table[at] for at in used], lines, (*notes, *dropped)
+    grid = Grid(
+        distinct_names([headings[at] for at in used]),
+        [units[at] for at in used],
+        [abouts[at] for at in used],
+        [table[at] for at in used],
+        [False] * len(used),
+        lines,
+        (*notes, *dropped),
+        layout.roles,
     )
+    return grid, used

@@ -6,20 +6,49 @@ from .cells import ROW_NAMES, at_lines, clean
 from .layout import Layout
 from .sample import Record
 
+_SURVEY_FILLERS = ("Response", "Open-Ended Response")
 
-def column_headings(layout: Layout) -> list[str]:
-    """The lines of the header, joined. A heading above the last line also covers the blanks to its right."""
-    width, headings = layout.width, [""] * layout.width
-    for record in layout.header:
-        cells = list(record.padded(width))
-        if _lacks_a_name(record, layout) and _first_cells_differ(layout):
-            cells = [ROW_NAMES, *record.cells]  # R writes no heading over its row names
-        if record is not layout.header[-1]:
-            below = layout.header[-1].padded(width)
-            for at in range(1, width):
-                cells[at] = cells[at] or (cells[at - 1] if below[at] else "")
-        headings = [clean(f"{upper} {cell}") for upper, cell in zip(headings, cells, strict=True)]
-    return headings
+
+def column_headings(layout: Layout) -> tuple[list[str], list[str]]:
+    """Each column's name, and its description."""
+    lines = [
+        [ROW_NAMES, *record.cells]
+        if _lacks_a_name(record, layout) and _first_cells_differ(layout)
+        else list(record.padded(layout.width))
+        for record in layout.header
+        if record.filled
+    ]
+    if _has_short_names(layout):
+        return _joined(lines[:1], layout.width), _joined(lines[1:2], layout.width)
+    if not layout.first_rules:
+        lines[1:] = [["" if cell in _SURVEY_FILLERS else cell for cell in cells] for cells in lines[1:]]
+    lower = _joined(lines[1:], layout.width)
+    needs_more = lines and any(
+        name and not top and lower.count(name) > 1 for top, name in zip(lines[0], lower, strict=True)
+    )
+    if layout.first_rules or needs_more or any(map(_is_filler, layout.header[1:])):
+        for cells in lines[:-1]:  # a heading over a group also covers the blanks to its right
+            for at in range(1, layout.width):
+                cells[at] = cells[at] or (cells[at - 1] if lines[-1][at] else "")
+    return _joined(lines, layout.width), [""] * layout.width
+
+
+def _joined(lines: list[list[str]], width: int) -> list[str]:
+    return [clean(" ".join(cells[at] for cells in lines)) for at in range(width)]
+
+
+def _is_filler(record: Record) -> bool:
+    return any(cell in _SURVEY_FILLERS for cell in record.cells)
+
+
+def _has_short_names(layout: Layout) -> bool:
+    """As a survey is exported: one-word names, and the questions below them."""
+    if len(layout.header) < 2 or layout.first_rules:
+        return False
+    short, questions = layout.header[0].padded(layout.width), layout.header[1].cells
+    complete = len(set(filter(None, short))) == layout.width and layout.header[1].filled == layout.width
+    one_word = 4 * sum(" " in cell for cell in short) <= layout.width
+    return complete and one_word and any(cell.count(" ") > 1 or "?" in cell for cell in questions)
 
 
 def column_units(layout: Layout) -> list[str]:
@@ -42,13 +71,16 @@ def header_notes(layout: Layout) -> list[Note]:
     notes = []
     titles = [record for record in layout.above if record.filled and not record.cells[0].startswith("sep=")]
     if titles:
-        first = quoted(" ".join(filter(None, titles[0].cells)))
+        title = quoted(" ".join(filter(None, titles[0].cells)))
         notes.append(
-            Note(f"Skipped above the table: {at_lines([record.end for record in titles])} ({first}).")
+            Note(f"Skipped above the table: {at_lines([record.end for record in titles])} ({title}).")
         )
     if not layout.header:
         notes.append(Note("The first line is read as data, not as a header, so the columns are numbered."))
-    if len(layout.header) > 1:
+    if _has_short_names(layout):
+        first, second = (record.end for record in layout.header[:2])
+        notes.append(Note(f"The column names are those of line {first}, and line {second} describes them."))
+    elif len(layout.header) > 1:
         notes.append(
             Note(f"The column names are joined from {at_lines([record.end for record in layout.header])}.")
         )

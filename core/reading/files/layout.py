@@ -12,10 +12,9 @@ from ...arrays import Bools
 from ...notes import InputError
 from ...spec import Reading
 from .cells import clean
-from .dates import looks_like_date
-from .numbers import looks_numeric
+from .odd import looks_like_value
 from .roles import LAST_HEADER_LINE, Roles, find_roles
-from .sample import Record, sample_records
+from .sample import Record
 from .unpack import require_columns
 
 _UNIT = (
@@ -32,15 +31,19 @@ class Layout:
     header: tuple[Record, ...]
     units: Record | None
     body: tuple[Record, ...]  # the first rows of data
+    first_rules: bool
+
+    @property
+    def roles(self) -> tuple[tuple[Record, str], ...]:
+        parts = {"skipped": self.above, "header": self.header, "units": [self.units] if self.units else []}
+        return tuple((record, role) for role, records in parts.items() for record in records)
 
     @property
     def lines_before_data(self) -> int:
-        before = (*self.above, *self.header, *([self.units] if self.units else []))
-        return before[-1].end if before else 0
+        return self.roles[-1][0].end if self.roles else 0
 
 
-def find_layout(text: str, delimiter: str, reading: Reading) -> Layout:
-    records = sample_records(text, delimiter)
+def find_layout(records: list[Record], reading: Reading, most_header_rows: int | None) -> Layout:
     skipped = sum(record.end <= (reading.skip_rows or 0) for record in records)
     above, records = records[:skipped], records[skipped:]
     if not any(record.filled for record in records):
@@ -50,14 +53,17 @@ def find_layout(text: str, delimiter: str, reading: Reading) -> Layout:
     if records[start].filled > width:  # the preamble outnumbered the rows, and so set the width
         above, records, start = above + records[:start], records[start:], 0
         width, roles = _survey(records)
-    while not records[start].filled:
+    while not 0 < records[start].filled <= width and start + 1 < len(records):  # longer lines are prose
         start += 1
-    depth = _header_depth(roles, start) if reading.header_rows is None else reading.header_rows
+    depth = _header_depth(records, roles, start) if reading.header_rows is None else reading.header_rows
+    if reading.header_rows is None and most_header_rows and depth > most_header_rows:
+        last = records[start + depth - 1]  # a new row may hold anything, so it is no header for that
+        depth = depth if _is_units(last) or _is_title(records[start + depth - 2], last) else most_header_rows
     header, body = records[start : start + depth], records[start + depth :]
     units = header.pop() if len(header) > 1 and _is_units(header[-1]) else None
     if reading.header_rows is None and len(header) > 1 and _is_title(header[-2], header[-1]):
         start, header = start + len(header) - 1, header[-1:]
-    return Layout(width, (*above, *records[:start]), tuple(header), units, tuple(body))
+    return Layout(width, (*above, *records[:start]), tuple(header), units, tuple(body), reading.first_rules)
 
 
 def _survey(records: list[Record]) -> tuple[int, Roles]:
@@ -73,6 +79,9 @@ def _width(records: list[Record]) -> int:
     counts = counts if 3 * counts.total() >= len(filled) else Counter(len(record.cells) for record in filled)
     width = max(counts, key=lambda cells: (counts[cells], cells))
     first = next((record for record in filled if len(record.cells) >= width), filled[0])
+    body = next(at for at, record in enumerate(filled) if len(record.cells) == width)
+    if body and len(filled[body - 1].cells) == width - 1:
+        return width  # a header over row names, so anything longer above it is prose
     return max(width, len(first.cells)) if first.filled > width else width
 
 
@@ -97,10 +106,16 @@ def _starts_anew(records: list[Record], roles: Roles, start: int, at: int) -> bo
     return bool(apart and new_block and few_rows and not repeated)
 
 
-def _header_depth(roles: Roles, start: int) -> int:
-    """Up to three lines of headings, or none above plain data. A longer run is text under one header."""
-    depth = next((n for n, is_heading in enumerate(roles.heading[start : start + 4]) if not is_heading), 1)
-    return depth or int(not roles.data[start])
+def _header_depth(records: list[Record], roles: Roles, start: int) -> int:
+    """Every line down to the last heading above the body, or none above plain data."""
+    if not roles.heading[start]:
+        return int(not roles.data[start])
+    depth = 1
+    for at in range(start + 1, min(len(records), start + LAST_HEADER_LINE)):
+        if not roles.names_only[at] and not roles.heading[at] and records[at].filled:
+            return depth
+        depth = at - start + 1 if records[at].filled else depth
+    return 1  # there is no body of values: all is text under one header
 
 
 def _is_units(record: Record) -> bool:
@@ -130,5 +145,5 @@ def value_columns(layout: Layout) -> Bools:
     rows = [record.cells for record in layout.body if len(record.cells) == layout.width]
     rows = rows or [record.padded(layout.width) for record in layout.body] or [("",) * layout.width]
     flat = pd.Series(np.array(rows, dtype=object).ravel(), dtype="str")
-    values = (looks_numeric(flat) | looks_like_date(flat)).reshape(len(rows), -1).sum(axis=0)
+    values = (looks_like_value(flat)).reshape(len(rows), -1).sum(axis=0)
     return np.asarray(2 * values > (flat != "").to_numpy().reshape(len(rows), -1).sum(axis=0))

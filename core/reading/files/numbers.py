@@ -16,7 +16,7 @@ Mark = Literal[".", ","]
 
 MISSING_MARK = (
     r"(?i)|n\.?/?a\.?|nan|null|none|nil|missing|<na>|n\.?d\.?|[?*.\-–—_]+|#[a-z0-9/_]+[!?]?|#+|err:\d+"
-    r"|[+-]?(?:inf|infinity|∞)|[$€£¥] ?-+|-+ ?[$€£¥]"
+    r"|[+-]?(?:inf|infinity|∞)|[$€£¥] ?-+|-+ ?[$€£¥]|:(?: ?[a-z]{1,3})?|\.[a-z]"
 )
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|SEK|NOK|DKK|PLN|BRL|Rs\.?|kr\.?)"
 # Groups of three, or of two and a last three as in India. A first group never starts with 0.
@@ -41,6 +41,7 @@ class Numbers:
     decimal: Mark
     unit: str
     doubt: str | None
+    doubt_at: int
     mixed_marks: bool
     scaled: bool
     bare_among_percents: bool
@@ -105,6 +106,7 @@ def parse_numbers(texts: pd.Series, counts: Floats, told: Mark | None, habit: Ma
         decimal=decimal,
         unit=usual_unit,
         doubt=texts[two_ways].iloc[0] if undecided else None,
+        doubt_at=int(two_ways.argmax()) if undecided else 0,
         mixed_marks=bool((good & ~fits[decimal]).any()),
         scaled=bool((power[good] > 0).any()),
         bare_among_percents=usual_unit == "%"

@@ -11,9 +11,9 @@ from ...arrays import Bools, Ints
 from ...notes import Note
 from ...words import quoted
 from .cells import at_lines, is_filled
-from .dates import looks_like_date
 from .layout import Layout, is_header, value_columns
-from .numbers import is_missing_mark, looks_numeric
+from .numbers import is_missing_mark
+from .odd import looks_like_value
 
 # Reads as a missing value, yet keeps its row from being taken for an empty one.
 _UNTRUSTED = "\u200b"
@@ -78,7 +78,7 @@ def _merged(table: Any, lines: Ints, rows: dict[int, list[str]]) -> tuple[Any, I
 def _fit_their_columns(rows: list[list[str]], numeric: Bools) -> list[bool]:
     """Has each row values in the columns of values, and words in the others?"""
     flat = pd.Series([cell for cells in rows for cell in cells[: len(numeric)]], dtype="str")
-    is_value = iter(looks_numeric(flat) | looks_like_date(flat))
+    is_value = iter(looks_like_value(flat))
     checks = [
         [
             next(is_value) == wanted or is_missing_mark(cell)

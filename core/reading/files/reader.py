@@ -4,20 +4,24 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from ...notes import InputError, Note
 from ...spec import Reading
 from ...words import names, quoted
-from ..table import Column, Source, Table
+from ..column import Column
+from ..remarks import remarks
+from ..table import Line, Source, Table
 from . import totals, unpack
-from .cells import Grid, clean, distinct_names
-from .columns import Form, Habits, Typed, type_column
-from .grid import read_grid
-from .layout import find_layout
+from .cells import Grid, clean, is_text
+from .columns import Form, Typed, type_column
+from .grid import grid_of_sheet, grid_of_text
+from .habits import Habits
+from .layout import Layout
 from .numbers import Mark, decimal_votes
 from .separators import as_delimited, choose_separator
+from .typed import own_type, read_typed, typed_format
+from .workbook import read_sheet
 
 # Cut at its commas, such a file would pass for a table. Many an exported .xls is really a web page.
 _MARKUP = r'(?i)\ufeff?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<(?:\?xml|!doctype|html|table)\b)'
@@ -30,23 +34,30 @@ class Precedent:
     forms: dict[str, Form]
     decimal: Mark | None
     day_first: bool | None
+    header_rows: int
 
 
 def precedent_of(table: Table) -> Precedent:
     forms = {name: _form(column) for name, column in table.columns.items()}
-    return Precedent(forms, table.reading.decimal, table.reading.day_first)
+    return Precedent(forms, table.reading.decimal, table.reading.day_first, table.reading.header_rows or 1)
 
 
-def read_source(source: Source, reading: Reading, like: Precedent | None = None) -> Table:
+def read_source(source: Source, reading: Reading) -> Table:
+    return read_with_cells(source, reading)[0]
+
+
+def read_with_cells(source: Source, reading: Reading, like: Precedent | None = None) -> tuple[Table, Grid]:
     """With `like`, these are new rows: columns of the same name are read as they were in
     training, and a row of empty cells keeps its place so that predictions line up with the sheet.
     """
     unpack.require_upload_size(len(source.content))
-    grid, used, sheets = _cells(unpack.uncompress(source.content), reading, keep_blank_rows=like is not None)
+    grid, used, sheets = _cells(
+        unpack.uncompress(source.content), reading, like.header_rows if like else None
+    )
     habits = _habits(grid, reading, used, like)
     notes = grid.notes
 
-    if reading.skip_footer is None:
+    if reading.skip_footer is None and all(map(is_text, grid.columns)):
         labelled, said = totals.closing_totals(grid)
         grid, notes = _without_last(grid, labelled), notes + said
     typed = _typed(grid, habits, like)
@@ -56,13 +67,27 @@ def read_source(source: Source, reading: Reading, like: Precedent | None = None)
         typed = _typed(grid, habits, like)
 
     columns = [
-        replace(t.column, unit=t.column.unit or unit) for t, unit in zip(typed, grid.units, strict=True)
+        replace(t.column, unit=t.column.unit or unit, about=about)
+        for t, unit, about in zip(typed, grid.units, grid.abouts, strict=True)
     ]
-    notes += tuple(note for t in typed for note in t.notes) + totals.inner_totals(columns, grid)
-    notes += totals.unlabelled_subtotals(columns, grid)
-    day_first = next((t.day_first for t in typed if t.day_first is not None), None)
+    notes += tuple(note for t in typed for note in (*t.notes, *remarks(t.column, grid.lines)))
+    notes += totals.inner_totals(columns, grid) + totals.unlabelled_subtotals(columns, grid)
+    day_first = next((t.day_first for t in typed if t.day_first is not None), reading.day_first)
     used = replace(used, decimal=habits.decimal, day_first=day_first)
-    return Table({column.name: column for column in columns}, source.name, source.digest, used, sheets, notes)
+    habits = habits if day_first is None else replace(habits, day_first=day_first)
+    by_name = {column.name: column for column in columns}
+    return Table(
+        by_name, source.name, source.digest, used, sheets, notes, "", habits, grid.lines, _ends(grid)
+    ), grid
+
+
+def _ends(grid: Grid) -> tuple[Line, ...]:
+    last = grid.lines[-1]
+    below = [(record, "data" if record.end <= last and record.filled else "skipped") for record in grid.ends]
+    roles = {record.end: (record, role) for record, role in [*reversed(below), *grid.above]}
+    return tuple(
+        Line(at, role, " | ".join(record.cells)[:300]) for at, (record, role) in sorted(roles.items())
+    )
 
 
 def match_name(name: str) -> str:
@@ -70,33 +95,33 @@ def match_name(name: str) -> str:
     return clean(name).casefold()
 
 
-def _cells(content: bytes, reading: Reading, keep_blank_rows: bool) -> tuple[Grid, Reading, tuple[str, ...]]:
+def _cells(
+    content: bytes, reading: Reading, header_rows: int | None
+) -> tuple[Grid, Reading, tuple[str, ...]]:
     if not content.strip():
         raise InputError("The file is empty.")
-    if content.startswith(unpack.PARQUET) and content.endswith(unpack.PARQUET):
-        headings, columns = unpack.read_parquet(content)
-        if not columns or not len(columns[0]):
-            raise InputError("The file has no rows of data.")
-        lines = np.arange(1, len(columns[0]) + 1)
-        grid = Grid(distinct_names([clean(name) for name in headings]), [""] * len(columns), columns, lines)
+    if form := typed_format(content):
+        grid = read_typed(content, form, reading.first_rules)
         return (
-            _without_last(grid, min(reading.skip_footer or 0, len(lines) - 1)),
+            _without_last(grid, min(reading.skip_footer or 0, len(grid.lines) - 1)),
             replace(reading, encoding=None),
             (),
         )
     if unpack.is_workbook(content):
-        sheet = unpack.read_sheet(content, reading.sheet)
-        grid, used = _cells_of_text(
-            sheet.text, replace(reading, separator=",", encoding=None, sheet=sheet.name), keep_blank_rows
-        )
+        sheet = read_sheet(content, reading)
+        grid, layout = grid_of_sheet(sheet, reading, header_rows)
         if len(sheet.all_names) > 1 and reading.sheet is None:
-            message = f"Of the sheets {names(sheet.all_names)}, the largest is read: {quoted(sheet.name)}."
+            message = f"Of {names(sheet.all_names)}, the largest visible sheet is read: {quoted(sheet.name)}."
             grid = replace(grid, notes=(Note(message), *grid.notes))
-        return grid, replace(used, separator=None), sheet.all_names
+        return (
+            grid,
+            _with_layout(replace(reading, separator=None, encoding=None, sheet=sheet.name), layout),
+            sheet.all_names,
+        )
     text, encoding = unpack.decode(content, reading.encoding)
     if re.match(_MARKUP, text):
         raise InputError("This is JSON, XML or a web page, not a table. Save it as CSV or .xlsx.")
-    grid, used = _cells_of_text(text, replace(reading, encoding=encoding), keep_blank_rows)
+    grid, used = _cells_of_text(text, replace(reading, encoding=encoding), header_rows)
     guessed = () if reading.encoding else _code_page_note(text, encoding)
     return replace(grid, notes=(*guessed, *grid.notes)), used, ()
 
@@ -110,21 +135,25 @@ def _code_page_note(text: str, encoding: str) -> tuple[Note, ...]:
     return (Note(f"The encoding is taken to be {encoding}. If {quoted(word)} is misspelt, choose another."),)
 
 
-def _cells_of_text(text: str, reading: Reading, keep_blank_rows: bool) -> tuple[Grid, Reading]:
+def _cells_of_text(text: str, reading: Reading, header_rows: int | None) -> tuple[Grid, Reading]:
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     separator = reading.separator or choose_separator(text)
     text, delimiter = as_delimited(text, separator)
-    layout = find_layout(text, delimiter, reading)
-    grid = read_grid(text, delimiter, layout, reading.skip_footer, keep_blank_rows)
+    grid, layout = grid_of_text(text, delimiter, reading, header_rows)
+    return grid, _with_layout(replace(reading, separator=separator), layout)
+
+
+def _with_layout(reading: Reading, layout: Layout) -> Reading:
     skipped = min(layout.above[-1].end, 200) if layout.above else 0
-    header_rows = len(layout.header) + bool(layout.units)
-    return grid, replace(reading, separator=separator, skip_rows=skipped, header_rows=header_rows)
+    return replace(reading, skip_rows=skipped, header_rows=len(layout.header) + bool(layout.units))
 
 
 def _habits(grid: Grid, told: Reading, used: Reading, like: Precedent | None) -> Habits:
-    sample = [cell or "" for column in grid.columns[:200] for cell in column[:200].to_pylist()]
+    sample = [
+        cell or "" for column in filter(is_text, grid.columns[:200]) for cell in column[:200].to_pylist()
+    ]
     votes = decimal_votes(pd.Series(sample, dtype="str").str.strip())
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     continental = used.separator == ";" and len(grid.columns) > 1
@@ -132,18 +161,25 @@ def _habits(grid: Grid, told: Reading, used: Reading, like: Precedent | None) ->
     decimal: Mark = told.decimal or (usual if votes["."] == votes[","] else max(votes, key=votes.__getitem__))
     day_first = like.day_first if like else None
     day_first = (continental or decimal == ",") if day_first is None else day_first
-    return Habits(told, decimal, day_first, typed_cells=used.encoding is None)
+    return Habits(
+        told,
+        decimal,
+        day_first,
+        typed_cells=used.encoding is None,
+        workbook=used.encoding is None and used.header_rows is not None,
+    )
 
 
 def _typed(grid: Grid, habits: Habits, like: Precedent | None) -> list[Typed]:
     known = like.forms if like else {}
     loosely = {match_name(name): form for name, form in known.items()}
 
-    def one(name: str, cells: object) -> Typed:
-        return type_column(name, cells, grid.lines, habits, known.get(name) or loosely.get(match_name(name)))
+    def one(name: str, cells: object, stored_as_text: bool) -> Typed:
+        form = known.get(name) or loosely.get(match_name(name))
+        return own_type(name, cells, habits) or type_column(name, cells, habits, form, stored_as_text)
 
     with ThreadPoolExecutor(2) as pool:  # pyarrow releases the GIL
-        return list(pool.map(one, grid.names, grid.columns))
+        return list(pool.map(one, grid.names, grid.columns, grid.stored_as_text))
 
 
 def _form(column: Column) -> Form:

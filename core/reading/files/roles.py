@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Bools, Ints
+from ...spec import MOST_HEADER_LINES
 from .cells import is_ruled
 from .dates import looks_like_date
 from .numbers import looks_missing, looks_numeric
+from .odd import looks_like_value
 from .sample import Record
 
-LAST_HEADER_LINE = 60
+LAST_HEADER_LINE = MOST_HEADER_LINES
 _YEAR = r"(?:19|20)\d\d"
 
 
@@ -22,6 +24,7 @@ class Roles:
 
     wide: Bools  # it spans the table
     heading: Bools
+    names_only: Bools  # however few cells it fills, none is like those of the body
     first: int
 
     @property
@@ -59,12 +62,15 @@ def find_roles(records: list[Record], width: int) -> Roles:
     heading = (wide | under_wide) & (misfits.sum(axis=1) > (fits & ~looks.could_name).sum(axis=1))
     for at in np.flatnonzero(heading & np.r_[False, heading[:-1]]).tolist():
         heading[at] = not (
-            is_ruled(records[at].cells) or _has_levels(looks, at, wide & ~heading, misfits[at])
+            is_ruled(records[at].cells) or _is_like_rows(looks, at, wide & ~heading, misfits[at])
         )
+    names_only = np.zeros(len(records), dtype=bool)
+    for at in np.flatnonzero(~fits.any(axis=1) & long_enough)[:LAST_HEADER_LINE].tolist():
+        names_only[at] = not is_ruled(records[at].cells) and _is_subheading(looks, at, later, misfits[at])
     openings = _openings(records, wide)
     for at in openings:
         heading[at] |= wide[at] and _heads_unusual_columns(looks, at, later, fits[at])
-    return Roles(wide, heading, openings[0])
+    return Roles(wide, heading, names_only, openings[0])
 
 
 def _openings(records: list[Record], wide: Bools) -> list[int]:
@@ -81,7 +87,7 @@ def _looks(records: list[Record], width: int) -> _Looks:
     flat = pd.Series(cells.ravel(), dtype="str")
     date = looks_like_date(flat)
     could_name = flat.str.contains(rf"^{_YEAR}$|[A-Za-z]{{2}}").to_numpy() & ~date
-    flags = ~looks_missing(flat), looks_numeric(flat), date, could_name
+    flags = ~looks_missing(flat), looks_like_value(flat) & ~(date & ~looks_numeric(flat)), date, could_name
     return _Looks(cells, *(flag.reshape(cells.shape) for flag in flags))
 
 
@@ -94,10 +100,36 @@ def _against_columns(looks: _Looks, later: Ints) -> tuple[Bools, Bools]:
     return fits, looks.present & of_values & ~fits
 
 
-def _has_levels(looks: _Looks, at: int, data: Bools, misfits: Bools) -> bool:
-    """A line whose words recur in the data is a row with stray words, not more of the header."""
-    words = looks.words[at] & ~misfits
-    return bool(words.any() and (looks.cells[data] == looks.cells[at]).any(axis=0)[words].all())
+def _is_like_rows(looks: _Looks, at: int, data: Bools | Ints, misfits: Bools) -> bool:
+    """A row with stray words, and no heading: they recur below, or its other words are like those below."""
+    cells, below, words = looks.cells[at], looks.cells[data], looks.words[at] & ~misfits
+    recurs = (below == cells).any(axis=0)
+    numbered = [
+        bool(re.search(r"\d", cells[column])) and _shape(cells[column]) in map(_shape, below[:, column])
+        for column in np.flatnonzero(words)
+    ]
+    return bool(
+        (words.any() and (recurs[words] | numbered).all()) or (misfits.any() and recurs[misfits].all())
+    )
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell))
+
+
+def _is_subheading(looks: _Looks, at: int, later: Ints, misfits: Bools) -> bool:
+    """It has words over values and nowhere else, or over two categories or more that never hold them."""
+    if _is_like_rows(looks, at, later[later != at], misfits) or not looks.present[at].any():
+        return False
+    others = np.flatnonzero(looks.present[at] & ~misfits)
+    below = [list(looks.cells[later[later != at], column]) for column in others]
+    foreign = [
+        4 * len(set(own)) <= len(own) and looks.cells[at, column] not in own
+        for column, own in zip(others, below, strict=True)
+    ]
+    return all(foreign) and (
+        bool(misfits.any()) or (len(foreign) > 1 and len(foreign) < looks.cells.shape[1])
+    )
 
 
 def _heads_unusual_columns(looks: _Looks, at: int, later: Ints, values: Bools) -> bool:

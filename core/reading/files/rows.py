@@ -11,10 +11,11 @@ from ...arrays import Bools, Ints
 from ...notes import Note
 from ...words import quoted
 from .cells import at_lines, is_filled, is_ruled
-from .dates import looks_like_date
 from .layout import Layout, is_header, value_columns
-from .numbers import is_missing_mark, looks_numeric
+from .numbers import is_missing_mark, looks_missing
+from .odd import looks_like_value
 
+MOST_FOOTNOTES = 100
 MOST_SUSPECTS = 1000  # each is looked at in Python
 
 
@@ -39,7 +40,9 @@ def rows_of_data(
     if skip_footer is not None:
         drop(np.flatnonzero(keep)[::-1][:skip_footer][::-1].tolist(), "the last rows, as asked")
     elif layout.width > 1:
-        drop(_remarks(table, keep, filled, value_columns(layout)), "text that is not a row of the table")
+        numeric = value_columns(layout)
+        remarks = {*_remarks(table, keep, filled, numeric), *_below_the_body(table, keep, numeric)}
+        drop(sorted(remarks), "text that is not a row of the table")
     return keep, notes
 
 
@@ -70,13 +73,33 @@ def _remarks(table: Any, keep: Bools, filled: Ints, numeric: Bools) -> list[int]
     if not len(lone) or len(lone) > len(table) / 2:
         return []
     texts = pd.Series(table[first].take(lone), dtype="str").str.strip()
-    words = ~(looks_numeric(texts) | looks_like_date(texts) | texts.map(is_missing_mark).to_numpy(dtype=bool))
+    words = ~(looks_like_value(texts) | texts.map(is_missing_mark).to_numpy(dtype=bool))
     last_row = np.flatnonzero(filled > 1)[-1] if (filled > 1).any() else len(table)
     after_gap = np.cumsum((filled == 0) & (np.arange(len(table)) > last_row))[lone] > 0
     like_a_note = texts.str.contains(r"^[#*©]|: |(?:\S+ ){5}").to_numpy()
     return [
         int(row) for row in lone[words & (numeric[first] | after_gap | ((lone > last_row) & like_a_note))]
     ]
+
+
+def _below_the_body(table: Any, keep: Bools, numeric: Bools) -> list[int]:
+    """The last rows, if they disagree with the columns of values and stand apart or hold a sentence there."""
+    start = max(len(table) - MOST_FOOTNOTES, 0)
+    cells = pd.Series(
+        [cell.strip() for own in table.slice(start).to_pydict().values() for cell in own], dtype="str"
+    )
+    value, mark, prose = (
+        flags.reshape(table.num_columns, -1)[numeric]
+        for flags in (looks_like_value(cells), looks_missing(cells), (cells.str.count(" ") > 1).to_numpy())
+    )
+    words = ~value & ~mark
+    agreeing = np.flatnonzero(value.sum(axis=0) > words.sum(axis=0))
+    below = np.arange(agreeing[-1] + 1 if len(agreeing) else value.shape[1], value.shape[1])
+    apart = np.cumsum(~keep[start + below]) > 0
+    sentence = (prose & words)[:, below].any(axis=0) & ~value[1:, below].any(axis=0)
+    is_note = apart | sentence
+    rows: list[int] = (start + below[is_note]).tolist()
+    return [row for row in rows if keep[row]]
 
 
 def _first_used(table: Any) -> int:

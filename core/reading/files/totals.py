@@ -9,17 +9,17 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from ...notes import Note
-from ...words import quoted
-from ..table import Column
+from ...words import names, quoted
+from ..column import Column
 from .cells import Grid, at_lines
 from .numbers import is_missing_mark, looks_numeric
 
 _LABEL = (
     r"(?i)^\W*(?:(?:grand |sub-? ?)?total[es]?|sum|summe|gesamt\w*|insgesamt|totaal|somme|suma"
-    r"|итого|合计|合計|总计|average|avg|mean)(?: (?:général|general|result|all))?\W*$"
+    r"|итого|合计|合計|总计|average|avg|mean|median)(?: (?:général|general|result|all))?\W*$"
 )
 # These are also names and codes, so they count only in a block with one of the labels above.
-_STATISTIC = r"(?i)^\W*(?:min(?:imum)?|max(?:imum)?|median|count|n|s\.?d|st(?:d|andard)?\W*(?:dev\w*)?)\W*$"
+_STATISTIC = r"(?i)^\W*(?:min(?:imum)?|max(?:imum)?|count|n|s\.?d|st(?:d|andard)?\W*(?:dev\w*)?)\W*$"
 _SUBTOTAL = (
     r"(?i)^(?:grand |sub-? ?)?totals?\b|\b(?:sub)?total$|^sum(?:me|a)?$|^(?:ins)?gesamt|^итого|^[合总][计計]"
 )
@@ -35,11 +35,13 @@ def closing_totals(grid: Grid) -> tuple[int, tuple[Note, ...]]:
     if len(block) > 1 and re.match(r"(?i)max$|n$", block[-1]):
         block.pop()  # a summary does not open with these, so this is the last row of data
     found = len(block) if any(re.match(_LABEL, label) for label in block) else 0
-    return found, (_skipped(grid.lines[rows - found :]),) if found else ()
+    return found, (_skipped(grid.lines[rows - found :], f" ({names(block[::-1])})"),) if found else ()
 
 
 def _summary_label(grid: Grid, row: int) -> str | None:
-    cells = pd.Series([(column[row].as_py() or "").strip() for column in grid.columns], dtype="str")
+    cells = pd.Series(
+        [(column[row].cast("string").as_py() or "").strip() for column in grid.columns], dtype="str"
+    )
     words = [at for at in np.flatnonzero(~looks_numeric(cells)) if not is_missing_mark(cells[at])]
     if not words or not all(re.match(_LABEL, cells[at]) or re.match(_STATISTIC, cells[at]) for at in words):
         return None
@@ -67,9 +69,9 @@ def sums_note(grid: Grid) -> Note:
     return _skipped(grid.lines[-1:])
 
 
-def _skipped(lines: Any) -> Note:
+def _skipped(lines: Any, labels: str = "") -> Note:
     message = (
-        f"Skipped as totals of the other rows: {at_lines(lines)}. To keep them, "
+        f"Skipped as totals of the other rows: {at_lines(lines)}{labels}. To keep them, "
         "set the rows skipped at the end to 0."
     )
     return Note(message, warning=True)

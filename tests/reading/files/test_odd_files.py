@@ -153,9 +153,9 @@ def test_a_unit_may_be_singular_or_plural():
     assert one_column("3 days", "1 day", "5 days", "1 day")["x"].values.tolist() == [3, 1, 5, 1]
 
 
-def test_a_dash_as_a_minus_sign_and_as_an_empty_amount():
+def test_a_dash_as_a_minus_sign_and_as_an_accountants_zero():
     assert one_column("–5", "6", "–7.5")["x"].values.tolist() == [-5, 6, -7.5]
-    assert_allclose(one_column("$ -", "$ 5", "$ 6")["x"].values, [np.nan, 5, 6])
+    assert_allclose(one_column("$ -", "$ 5", "$ 6")["x"].values, [0, 5, 6])
 
 
 def test_seats_are_not_billions():

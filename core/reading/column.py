@@ -1,0 +1,124 @@
+"""One typed column."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats, Ints
+from ..lazy import lazy
+from ..spec import Kind, Meaning
+from ..words import exact, words_in
+from .days import as_dates
+
+
+@dataclass(frozen=True, eq=False)
+class OddCells:
+    """The filled cells of a column of numbers or dates that do not simply hold one.
+
+    `texts` is indexed by the distinct texts. It has the `number` in each, what it `means`, and whether it is
+    a usual `mark` for no value. `rows` are the table's, and `codes` their positions in `texts`.
+    """
+
+    texts: pd.DataFrame
+    rows: Ints
+    codes: Ints
+
+    @property
+    def values(self) -> Floats:
+        means = self.texts["means"]
+        values = np.select([means == "number", means == "zero"], [self.texts["number"], 0.0], np.nan)
+        return values[self.codes]
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    def meaning(self, told: Mapping[str, Meaning]) -> "OddCells":
+        given = self.texts.index.to_series().map(
+            {text: means for text, means in told.items() if means != "level"}
+        )
+        return replace(self, texts=self.texts.assign(means=given.fillna(self.texts["means"])))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`values` are floats (days since 1970 for a date; NaN if missing) or, where there are `levels`,
+    positions in them (−1 if missing)."""
+
+    name: str
+    kind: Kind
+    values: np.ndarray[Any, Any]
+    levels: tuple[str, ...] | None = None
+    unit: str = ""
+    about: str = ""
+    odd: OddCells | None = None
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.kind in ("numeric", "date", "ordinal")
+
+    @lazy
+    def missing(self) -> Bools:
+        return np.asarray(np.isnan(self.values) if self.levels is None else self.values < 0)
+
+    @lazy
+    def has_gaps(self) -> bool:
+        return bool(self.missing.any())
+
+    @lazy
+    def varies(self) -> bool:
+        present = self.values[~self.missing] if self.has_gaps else self.values
+        return bool(len(present) and present.min() < present.max())
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit and self.unit not in self.name else self.name
+
+    def numbers(self, rows: Ints | slice = slice(None)) -> Floats:
+        """An ordinal counts as its rank: 0, 1, 2…"""
+        values = self.values[rows] if isinstance(rows, slice) else self.values.take(rows)
+        return values if self.levels is None else np.where(values < 0, np.nan, values)
+
+    def shown(self, rows: Ints | slice = slice(None)) -> Any:
+        """The values as a person would see them."""
+        values = self.values[rows]
+        if self.levels is not None:
+            return np.array([*self.levels, None], dtype=object)[values]
+        return as_dates(values) if self.kind == "date" else values
+
+    def text(self, value: float) -> str:
+        if self.levels is not None:
+            return self.levels[int(value)]
+        if self.kind == "date":
+            return str(as_dates(np.array([value]))[0].astype("datetime64[s]")).removesuffix("T00:00:00")
+        return exact(value)
+
+    def as_levels(self) -> "Column":
+        """Numbers and dates become labels, in order of size."""
+        if self.levels is not None:
+            return self
+        codes, distinct = pd.factorize(self.values, sort=True)
+        relabel, labels = pd.factorize(np.array([self.text(value) for value in distinct], dtype=object))
+        return replace(self, kind="nominal", values=np.r_[relabel, -1][codes], levels=tuple(labels))
+
+    def without_levels(self, unwanted: Collection[str]) -> "Column":
+        """Their rows become missing."""
+        kept = tuple(level for level in self.levels or () if level not in unwanted)
+        return replace(self, values=self.in_levels(kept), levels=kept)
+
+    def in_levels(self, levels: tuple[str, ...]) -> Ints:
+        """Each row's position in other `levels`; −1 if it is missing or not among them."""
+        position = {level: at for at, level in enumerate(levels)}
+        return np.take([*(position.get(level, -1) for level in self.levels or ()), -1], self.values)
+
+
+def tells_rows_apart(levels: int, rows: float) -> bool:
+    return bool((levels > 20 and levels > rows / 2) or (levels == rows and rows >= 8))
+
+
+def is_named_as_id(name: str) -> bool:
+    words = words_in(name)
+    return bool(words) and (words[-1] in ("id", "pid", "uuid", "guid") or words[0] == "id")
