@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+from python_calamine import CalamineWorkbook
 
 from core.analysis import Analysis, analyse
 from core.reading.catalog import load
@@ -23,7 +24,7 @@ from core.workspace.workspace import Workspace
 
 from .measure import Result, faster, seconds
 
-ROWS = 1_000_000
+ROWS, WORKBOOK_ROWS = 1_000_000, 330_000
 SPEC = Spec(target="y")
 # A fresh process, because pyarrow's memory is invisible to tracemalloc.
 PEAK_OF_A_FIT = """
@@ -85,6 +86,19 @@ def run() -> Iterator[Result]:
     growth = f"{ours / tenth:.1f}× the time, {memory:.1f}× the memory"
     yield Result("Bytes to cards: ten times the rows", growth, "at most 12×", max(ours / tenth, memory) <= 12)
     yield _changing_a_feature(content, frame)
+    yield _workbook(frame.iloc[:WORKBOOK_ROWS, -10:])
+
+
+def _workbook(frame: pd.DataFrame) -> Result:
+    frame.to_excel(file := io.BytesIO(), index=False, engine="openpyxl")
+    content = file.getvalue()
+    ours, theirs = seconds(
+        lambda: load(Source("long.xlsx", content), Reading()),
+        lambda: CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0).to_python(),
+    )
+    work = f"Reading and typing a workbook of {len(content) / 1e6:.0f} MB, against calamine alone"
+    measured = f"{ours / theirs:.2f}× its time ({ours:.3g} s against {theirs:.3g} s)"
+    return Result(work, measured, "at most 2×", ours <= 2 * theirs)
 
 
 def _changing_a_feature(content: bytes, frame: pd.DataFrame) -> Result:

@@ -41,6 +41,7 @@ _NOUNS = {
     "flag_missing": "the flag for missing values",
     "pool_below": "the pooling of rare levels",
 }
+_MEANINGS = {"missing": "missing", "zero": "zero", "number": "the number in it", "level": "a level"}
 _BOOKKEEPING = (("searched",), ("exact_quantiles",), ("view", "test_looks"), ("view", "test_rows_seen"))
 _REVEAL = ("view", "reveal_test")
 _OF_THE_MODEL = ("shapes", "products", "location", "left_out", *OPTIONS)
@@ -51,6 +52,9 @@ def change_in_words(old: Spec, new: Spec, moved: Iterable[Aside] = ()) -> str:
     untold = {*(aside.slot for aside in moved), *_BOOKKEEPING} - {("target",)}
     edits = [edit for edit in edits_between(old, new) if edit.slot not in untold]
     edits = [edit for edit in edits if edit.slot != _REVEAL] or edits  # any new model seals the score
+    # To say what a cell means, the Spec must also write down the column's kind, which is no news.
+    detailed = {e.slot[1] for e in edits if e.slot[0] == "kinds" and e.slot[2] != "kind" and e.before is None}
+    edits = [e for e in edits if e.slot[::2] != ("kinds", "kind") or e.before or e.slot[1] not in detailed]
     edits.sort(key=lambda edit: edit.slot[0] not in ("reading", "target"))
     phrases = [_phrase(edit) for edit in edits if edit.slot[0] != "features"]
     for verb, after in (("add", True), ("remove", None)):
@@ -118,6 +122,12 @@ def _phrase(edit: Edit) -> str:
     if slot == ("left_out",):
         more = len(edit.after or ()) - len(edit.before or ())
         return f"leave out {count(more, 'row')}" if more > 0 else f"put back {count(-more, 'row')}"
+    if slot[-1] == "cells" and (
+        new := [cell for cell in edit.after or () if cell not in (edit.before or ())]
+    ):
+        return f"read {names((text for text, _ in new), 3)} in {quoted(slot[1])} as {_MEANINGS[new[0][1]]}"
+    if slot[-1] == "cells":
+        return f"change {noun}"
     if slot[0] in ("products", "filters", "location", "also"):
         return f"{'remove' if edit.after is None else 'add' if edit.before is None else 'change'} {noun}"
     if isinstance(edit.after, bool) or (isinstance(edit.before, bool) and slot[-1] != "day_first"):

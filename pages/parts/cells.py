@@ -58,6 +58,7 @@ def _listed(
         f"{means} {column.name}",
         options=options,
         accept_new_options=True,
+        placeholder="nothing",
         help=about,
     )
 

@@ -13,6 +13,7 @@ from core.reading.files.unpack import require_upload_size
 from core.reading.table import Source
 from core.settings import MEGABYTE
 from core.spec import Reading, Spec
+from core.workspace.wording import change_in_words
 from tests.helpers import houses, read, said, table_of
 
 SPEC = Spec(target="y")
@@ -202,3 +203,10 @@ def test_the_first_rules_keep_names_and_categories():
         ("P Period", "nominal"),
         ("Q1 Rooms in the house", "nominal"),
     ]
+
+
+def test_a_change_of_meaning_is_named_alone():
+    spec = Spec(target="price")
+    marked = spec.with_meanings("area", "numeric", {"999": "missing"})
+    assert change_in_words(spec, marked) == "read “999” in “area” as missing"
+    assert "kind" in change_in_words(spec, spec.with_kind("area", "nominal"))

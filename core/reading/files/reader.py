@@ -76,9 +76,8 @@ def read_with_cells(source: Source, reading: Reading, like: Precedent | None = N
     used = replace(used, decimal=habits.decimal, day_first=day_first)
     habits = habits if day_first is None else replace(habits, day_first=day_first)
     by_name = {column.name: column for column in columns}
-    return Table(
-        by_name, source.name, source.digest, used, sheets, notes, "", habits, grid.lines, _ends(grid)
-    ), grid
+    table = Table(by_name, source.name, source.digest, used, sheets, notes)
+    return replace(table, habits=habits, lines=grid.lines, ends=_ends(grid)), grid
 
 
 def _ends(grid: Grid) -> tuple[Line, ...]:

@@ -45,7 +45,9 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
         ]
     )
     if name is None:
-        raise InputError("This is not a table that Fitboard reads. Save it as CSV, .xlsx, .ods or Parquet.")
+        raise InputError(
+            "This is not a table that Fitboard reads. Save it as CSV, .xlsx, .ods, Parquet or .dta."
+        )
     try:
         return content.decode(name), name
     except (LookupError, ValueError) as error:
