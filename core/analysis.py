@@ -8,29 +8,35 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, unrolled
 from .design.learning import Remember, forget
-from .design.notes import encoding_notes
 from .design.problem import Problem, pose, pose_further, question, settle
 from .design.split import PARTS, Part
+from .design.target import outcome_of
 from .families.family import Task
-from .families.scores import Metrics
-from .inference.intervals import Misses, calibrate
+from .families.scores import Metrics, Truth, regression_metrics
+from .inference.counts import count_notes
+from .inference.effects import marginal_effects
+from .inference.intervals import MeanInterval, Misses, calibrate
 from .inference.remarks import fit_notes
-from .inference.sandwich import hc3
+from .inference.reporting import Reporting
+from .inference.sandwich import with_errors
 from .inference.terms import term_table
+from .inference.tests import Test, Tester
 from .lazy import lazy
 from .notes import Fix, InputError, Note
-from .predict.new_rows import describe_input
+from .predict.new_rows import Input, describe_inputs
 from .predict.predictor import Output, Predictor
 from .progress import report
 from .reading.files.reader import Precedent, precedent_of
 from .reading.frames import table_from_frame
 from .reading.table import Table
+from .rows import Rows
+from .solvers.fit import Fit
 from .solvers.moments import spread_of
 from .spec import Spec, View
-from .training import Trained, task_for, train, train_each
-from .words import listed, number
+from .training import Trained, response, task_for, train, train_each
+from .words import listed, number, quoted
 
 
 def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forget) -> "Analysis":
@@ -64,6 +70,8 @@ def _refuse_idle_choices(spec: Spec) -> None:
             f"{listed(idle)} would have no effect with the model {spec.model} as given.",
             Fix("Leave it unset", Spec.without_idle),
         )
+    if spec.cluster and spec.view.errors != "classical":
+        raise InputError(f"Errors are either clustered or {spec.view.errors}. Choose one.")
 
 
 def _train_all(problems: list[Problem], spec: Spec, remember: Remember) -> list[Trained]:
@@ -110,10 +118,20 @@ class Analysis:
     def alpha(self) -> float | None:
         return self.model.fit.penalty.alpha if self.model.fit.penalty else self.spec.alpha
 
-    @property
+    @lazy
     def statistics(self) -> dict[str, float]:
         """With a log target they describe the log."""
-        return dict(self.model.fit.statistics)
+        found, spec = dict(self.model.fit.statistics), self.spec
+        if "f" in found and (spec.cluster or spec.view.errors != "classical"):
+            overall = self._tester.joint(spec.explanatory)
+            found |= {"f": overall.statistic, "f_p_value": overall.p_value}
+        if joint := self.joint:
+            found |= {
+                "joint_statistic": joint.statistic,
+                "joint_df": joint.df,
+                "joint_p_value": joint.p_value,
+            }
+        return found | ({"clusters": self.inferred.residual_df + 1} if spec.cluster else {})
 
     @property
     def open_parts(self) -> tuple[Part, ...]:
@@ -136,6 +154,9 @@ class Analysis:
     def actual(self, part: Part) -> Floats:
         return self.problem.target.values[self.rows(part)]
 
+    def truth(self, part: Part) -> Truth:
+        return self.problem.truth(self.rows(part))
+
     def scores(self, part: Part) -> Floats:
         if part == "test":
             return self.model.scores(self.table, self.rows(part))
@@ -146,11 +167,20 @@ class Analysis:
         return self.model.link.predict(self.scores(part), self.spec.view.threshold)
 
     def residuals(self, part: Part) -> Floats:
-        """On the scale that the model was fitted on. A held-out value with no logarithm misses by −∞."""
-        if not self.spec.log_target:
-            return self.actual(part) - self.scores(part)
+        """On the scale that the model was fitted on. A held-out value with no logarithm misses by −∞.
+
+        A count's is Pearson's: its miss, over the root of its mean.
+        """
+        actual, scores, link = self.actual(part), self.scores(part), self.model.link
+        if self.spec.family.scoring.noise == "count":
+            return (actual - link.back(scores)) / np.sqrt(np.maximum(link.back(scores), 1e-300))
         with np.errstate(divide="ignore"):
-            return np.log(np.maximum(self.actual(part), 0)) - self.scores(part)
+            return (np.log(np.maximum(actual, 0)) if link.is_log else actual) - scores
+
+    def weighted_residuals(self, part: Part) -> Floats:
+        """These should have equal variance."""
+        precision = self.problem.roles[self.rows(part)].precision
+        return self.residuals(part) if precision is None else self.residuals(part) * np.sqrt(precision)
 
     def task(self) -> Task:
         """What the family was given."""
@@ -158,53 +188,114 @@ class Analysis:
 
     def training_data(self) -> tuple[Floats, Floats]:
         """The matrix X, with a column per term but the intercept, and the y that the model was fitted to."""
-        whole = self.task().rows.whole()
+        whole = self._reported_rows().whole()
         return whole.X, whole.y
+
+    def training_column(self, name: str) -> Floats:
+        """Its numbers, or the positions of its levels, for the rows of `training_data`."""
+        return self.table[name].numbers(self.rows("train"))
 
     def metrics(self, part: Part) -> Metrics:
         if not len(self.rows(part)):
             raise InputError(f"There are no {part} rows to score.")
-        measure = self.spec.family.scoring.measure
-        return measure(self.actual(part), self.scores(part), self.model.link, self.spec.view.threshold)
+        return self.spec.family.scoring.measure(
+            self.truth(part), self.scores(part), self.model.link, self.spec
+        )
+
+    @property
+    def fitted_r2(self) -> float:
+        """Of the training rows, on the scale that the model was fitted on."""
+        fitted_to = replace(self.truth("train"), actual=response(self.problem, self.spec, self.rows("train")))
+        return regression_metrics(fitted_to, self.scores("train"))["r2"]
 
     def baseline(self, part: Part) -> Metrics:
-        """The scores of predicting the training mean, or the commonest training class."""
-        return self.spec.family.scoring.baseline(self.actual(part), self.actual("train"))
+        """The scores of predicting the training mean, rate or quantile, or the commonest training class."""
+        return self.spec.family.scoring.baseline(self.truth(part), self.truth("train"), self.spec)
+
+    @lazy
+    def inferred(self) -> Fit:
+        """The fit, with the chosen standard errors."""
+        errors = self.spec.errors
+        return (
+            self.model.fit if errors == "classical" else with_errors(self.model.fit, self.task().rows, errors)
+        )
+
+    @lazy
+    def reporting(self) -> Reporting:
+        centred = self.spec.centred or not self.spec.has_centring
+        return Reporting.of(self.model.fit, self.model.encoding, self.model.classes, centred)
+
+    def _reported_rows(self) -> Rows:
+        return task_for(self.problem, self.spec, self.rows("train"), self.reporting.encoding).rows
 
     @lazy
     def terms(self) -> pd.DataFrame:
-        fit, rows = self.model.fit, self.task().rows
-        if self.spec.view.robust and fit.covariance:
-            fit = replace(fit, covariance=hc3(fit, fit.covariance, rows))
-        # A standardised effect is per SD of the term, and for a quantity in SDs of the target.
-        spreads = spread_of(rows).sd / (1 if self.model.classes else rows.y.std())
-        return term_table(fit, self.model.encoding.names, self.model.classes, spreads)
+        # A standardised effect is per SD of the term and, if the score is the quantity, in SDs of that.
+        rows = self._reported_rows()
+        unit = (
+            1
+            if self.model.classes or self.model.link.ratio
+            else spread_of(rows.without_X(), lambda block: block.y).sd
+        )
+        return term_table(self.inferred, self.reporting, self.model.classes, spread_of(rows).sd / unit)
+
+    @property
+    def _tester(self) -> Tester:
+        return Tester(self.inferred, self.model.encoding, self.task().rows, self.spec)
+
+    @lazy
+    def anova(self) -> pd.DataFrame:
+        return self._tester.anova()
+
+    @lazy
+    def joint(self) -> Test | None:
+        features = self.spec.view.joint
+        if strangers := [name for name in features if name not in self.spec.explanatory]:
+            fix = Fix("Drop the joint test", lambda spec: spec.with_view(joint=()))
+            raise InputError(f"Only features can be tested, and {quoted(strangers[0])} is not one.", fix)
+        return self._tester.joint(features) if features and self.inferred.covariance else None
+
+    @lazy
+    def effects(self) -> pd.DataFrame:
+        """Average marginal effects."""
+        model = self.model
+        return marginal_effects(
+            self.inferred, model.encoding, self.table, self.rows("train"), self.task().rows, model.classes
+        )
 
     @lazy
     def notes(self) -> tuple[Note, ...]:
-        rows = np.concatenate([self.rows(part) for part in self.open_parts])
-        encoded = encoding_notes(self.model.encoding, self.table, rows)
-        about_the_fit = fit_notes(self.model.fit, self.model.encoding, self.spec)
-        return (*self.table.notes, *self.problem.notes, *encoded, *about_the_fit)
+        spec, rows = self.spec, np.concatenate([self.rows(part) for part in self.open_parts])
+        notes = [*self.table.notes, *self.problem.notes, *self.model.notes_on(self.table, rows)]
+        notes += fit_notes(self.inferred if spec.cluster else self.model.fit, self.reporting.encoding, spec)
+        if not spec.classifies:
+            outcome = outcome_of(self.problem.target.column, self.rows("train"))
+            notes += count_notes(self.model.fit, spec, outcome, self.truth("train"), self.predicted("train"))
+        return tuple(notes)
 
     @lazy
     def output(self) -> Output:
-        interval = None
-        if self.spec.takes("level"):
-            trained, held = (Misses(self.scores(part), np.abs(self.residuals(part))) for part in PARTS[:2])
-            interval = calibrate(self.spec, self.model.fit, trained, held)
-        return Output(self.spec.target, self.model, self.spec.view.threshold, interval)
+        spec, interval, precision = self.spec, None, self.problem.roles[self.rows("train")].precision
+        if spec.takes("level"):
+            typical = 1.0 if precision is None else float(precision.mean())
+            interval = calibrate(
+                spec, self.model.fit, self._misses("train"), self._misses("validation"), typical
+            )
+        of_mean = MeanInterval.of(self.inferred, spec.view.level) if spec.view.mean_interval else None
+        return Output(spec.target, self.model, spec.view.threshold, interval, of_mean)
+
+    def _misses(self, part: Part) -> Misses:
+        frequency = self.problem.roles[self.rows(part)].frequency
+        cases = slice(None) if frequency is None or not len(frequency) else unrolled(frequency, 1_000_000)
+        return Misses(self.scores(part)[cases], self.residuals(part)[cases])
+
+    @lazy
+    def inputs(self) -> tuple[Input, ...]:
+        return describe_inputs(self.table, self.spec, self.rows("train"))
 
     @lazy
     def predictor(self) -> Predictor:
-        spec, trained = self.spec, self.rows("train")
-        inputs = tuple(
-            describe_input(
-                self.table[name], trained, spec.shape(name).clip, not self.table.credit, spec.kind_of(name)
-            )
-            for name in spec.inputs
-        )
-        return Predictor(inputs, self._precedent, tuple(own.output for own in self.every_target))
+        return Predictor(self.inputs, self._precedent, tuple(own.output for own in self.every_target))
 
     def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
         return self.predictor.predict(data)

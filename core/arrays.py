@@ -57,3 +57,19 @@ def equal_bins(values: Floats, count: int) -> list[Ints]:
 def as_matrix(X: ArrayLike) -> Floats:
     matrix = np.asarray(X, dtype=np.float64)
     return matrix[:, None] if matrix.ndim == 1 else matrix
+
+
+def weighted_quantile(values: Floats, share: float, weights: Floats | None = None) -> float:
+    """As if each value were repeated by its weight. Where the share falls between two, their mean."""
+    if weights is None:
+        return float(np.quantile(values, share, method="averaged_inverted_cdf"))
+    order = np.argsort(values, kind="stable")
+    reached = np.cumsum(weights[order])
+    ends = np.searchsorted(reached, share * reached[-1] * np.array([1 - 1e-12, 1 + 1e-12]))
+    return float(values[order[np.minimum(ends, len(values) - 1)]].mean())
+
+
+def unrolled(frequency: Floats, most: int) -> Ints:
+    """Each position as often as its frequency says, or an even sample of `most` of those."""
+    ends = np.cumsum(frequency)
+    return np.searchsorted(ends, sample_of(int(ends[-1]), most), side="right")

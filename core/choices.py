@@ -29,6 +29,8 @@ def choices_in(spec: Spec) -> Choices:
     for name, value in spec.to_dict(brief=True).items():
         if name in ("features", "also"):
             found |= {(name, column): True for column in value}
+        elif name == "derived":
+            found |= {(name, column["name"]): column["formula"] for column in value}
         elif name == "products":
             found |= {(name, *pair): True for pair in value}
         elif name == "filters":
@@ -42,13 +44,13 @@ def choices_in(spec: Spec) -> Choices:
                     found[name, slot] = {key: getattr(spec.split, key) for key in keys}
         elif name in _RECORDS:
             found |= {(name, key): setting for key, setting in value.items()}
-        else:
+        elif (name, value) != ("centred", False):
             found[name,] = value
     return found
 
 
 def spec_of(choices: Mapping[Slot, Any]) -> Spec:
-    fields: dict[str, Any] = {"features": [], "also": [], "products": [], "filters": []}
+    fields: dict[str, Any] = {"features": [], "also": [], "products": [], "filters": [], "derived": []}
     by_column: dict[str, dict[str, dict[str, Any]]] = {"kinds": {}, "shapes": {}}
     for (name, *rest), value in choices.items():
         if value is None:
@@ -57,6 +59,8 @@ def spec_of(choices: Mapping[Slot, Any]) -> Spec:
             fields[name] += rest
         elif name == "products":
             fields[name].append(rest)
+        elif name == "derived":
+            fields[name].append({"name": rest[0], "formula": value})
         elif name == "filters":
             fields[name] += value
         elif name in by_column:

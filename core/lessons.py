@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit
 
 from .analysis import Analysis, analyse
 from .arrays import Floats
-from .families.scores import regression_metrics
+from .families.scores import Truth, regression_metrics
 from .reading.column import Column
 from .reading.table import Table
 from .solvers.plain_arrays import fit_least_squares, fit_logistic
@@ -65,7 +65,9 @@ def errors_by_degree(train: Sample, validation: Sample, test: Sample) -> pd.Data
     nodes, weights = np.polynomial.legendre.leggauss(60)
     rows = []
     for degree in range(1, HIGHEST_DEGREE + 1):
-        scores = [regression_metrics(s.y, polynomial(train, degree, s.x)) for s in (train, validation, test)]
+        scores = [
+            regression_metrics(Truth(s.y), polynomial(train, degree, s.x)) for s in (train, validation, test)
+        ]
         risk = NOISE**2 + weights @ (polynomial(train, degree, nodes) - true_curve(nodes)) ** 2 / 2
         rows.append((degree, scores[0]["mse"], scores[1]["mse"], risk, scores[2]["r2"]))
     return pd.DataFrame(rows, columns=["x", "train", "validation", "risk", "test_r2"]).set_index(

@@ -26,6 +26,7 @@ class Note:
     column: str | None = None
     warning: bool = False
     fix: Fix | None = None
+    other_fix: Fix | None = None
 
 
 class InputError(ValueError):

@@ -24,10 +24,13 @@ Curve = Literal["line", "polynomial", "spline"]
 SplitMethod = Literal["random", "time", "group", "column"]
 Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
 Meaning = Literal["missing", "zero", "number", "level"]
+Errors = Literal["classical", "HC1", "HC3"]
 Percent = Annotated[int, Field(ge=0, le=100)]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 OPTIONS: tuple[Option, ...] = get_args(Option)
+# The choices that give a column a part to play, other than target or feature.
+ROLES: tuple[Option, ...] = ("weights", "frequency", "exposure", "group", "cluster")
 MOST_DEGREE = 10
 MOST_CENTRES = 600
 MOST_EPOCHS = 1000
@@ -37,6 +40,8 @@ MOST_PRODUCTS = 50
 MOST_LEFT_OUT = 500
 MOST_FURTHER_TARGETS = 10
 MOST_HEADER_LINES = 60
+MOST_DERIVED = 30
+LONGEST_FORMULA = 500
 MOST_SEED = 2**31 - 1
 
 _STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -78,6 +83,14 @@ class ColumnKind:
 
 
 @dataclass(frozen=True, config=_STRICT)
+class Derived:
+    """A column that is worked out from those before it."""
+
+    name: Annotated[str, Field(min_length=1, max_length=200)]
+    formula: Annotated[str, Field(max_length=LONGEST_FORMULA)]
+
+
+@dataclass(frozen=True, config=_STRICT)
 class Filter:
     """Keeps the rows between `low` and `high` (days since 1970 for a date) and not in `without`."""
 
@@ -114,6 +127,7 @@ class Shape:
     clip: bool = False
     flag_missing: bool = False
     pool_below: Annotated[int, Field(ge=0, le=1_000_000)] = 0
+    reference: str | None = None
 
 
 @dataclass(frozen=True, config=_STRICT)
@@ -140,7 +154,10 @@ class PerceptronRule:
 
 @dataclass(frozen=True, config=_STRICT)
 class View:
-    """Choices that change what is shown of a fit, and never the fit."""
+    """Choices that change what is shown of a fit, and never the fit.
+
+    `robust` is HC3 for the terms alone: unlike `errors`, it leaves the overall F classical.
+    """
 
     threshold: Annotated[float, Field(gt=0, lt=1)] = 0.5
     robust: bool = False
@@ -149,6 +166,9 @@ class View:
     reveal_test: bool = False
     test_looks: Annotated[int, Field(ge=0)] = 0  # models scored on these test rows
     test_rows_seen: Annotated[int, Field(ge=0)] = 0  # how many of them were in other test sets that were seen
+    errors: Errors = "classical"
+    joint: tuple[str, ...] = ()
+    mean_interval: bool = False
 
 
 @dataclass(frozen=True, config=_STRICT, kw_only=True)
@@ -158,6 +178,8 @@ class Spec:
     `alpha=None` has ridge, lasso and elastic net choose their penalty by cross-validation, and
     leaves logistic regression without one. `cuts` turn a numeric target into classes. `also` are
     further targets. `exact_quantiles` takes medians and knots from every training row, however many.
+    `weights` are precisions, and a `frequency` is how many rows a row stands for. `centred` reports
+    powers and products about the middle of their features.
     """
 
     target: str
@@ -185,6 +207,14 @@ class Spec:
     perceptron: PerceptronRule = PerceptronRule()
     searched: bool = False
     exact_quantiles: bool = False
+    derived: Annotated[tuple[Derived, ...], Field(max_length=MOST_DERIVED)] = ()
+    centred: bool = False
+    weights: str | None = None
+    frequency: str | None = None
+    exposure: str | None = None
+    group: str | None = None
+    cluster: str | None = None
+    quantile: Annotated[float, Field(ge=0.001, le=0.999)] = 0.5
     view: View = View()
 
     def __post_init__(self) -> None:
@@ -195,6 +225,7 @@ class Spec:
             self.chosen,
             [shape.column for shape in self.shapes],
             [kind.column for kind in self.kinds],
+            [column.name for column in self.derived],
         ):
             if len(set(names)) < len(names):
                 raise ValueError("a column is listed twice")
@@ -205,6 +236,8 @@ class Spec:
         if "also" not in fields and fields.keys() >= _VERSION_1_FIELDS:
             return from_version_1(fields)
         spec = validated(_with_centres_of_version_1(fields))
+        if spec.has_centring and "centred" not in fields:  # the scripts of version 1 always centred
+            spec = spec.but(centred=True)
         if spec.location and "method" not in fields["location"]:
             message = (
                 'The location names no method, so its centres may vary by processor. Add "method": "exact".'
@@ -219,7 +252,7 @@ class Spec:
         fields: dict[str, Any] = _ADAPTER.dump_python(self, mode="json", exclude_defaults=brief)
         if self.location:  # plain data that names no method is version 1's
             fields["location"]["method"] = self.location.method
-        return fields
+        return fields | ({"centred": self.centred} if self.has_centring else {})
 
     @property
     def family(self) -> Family:
@@ -235,6 +268,22 @@ class Spec:
 
     def takes(self, option: Option) -> bool:
         return option in self.family.options(self)
+
+    def taken(self, *options: Option) -> list[Option]:
+        return [option for option in options if self.takes(option)]
+
+    @property
+    def errors(self) -> Errors | Literal["clustered"]:
+        legacy = self.view.robust and self.view.errors == "classical"
+        return "clustered" if self.cluster else "HC3" if legacy else self.view.errors
+
+    @property
+    def has_centring(self) -> bool:
+        return bool(self.products) or any(shape.curve == "polynomial" for shape in self.shapes)
+
+    @property
+    def roles(self) -> dict[Option, str]:
+        return {role: column for role in ROLES if (column := getattr(self, role)) is not None}
 
     def idle_choices(self) -> list[Option]:
         """Those that are set, though the family ignores them."""
@@ -267,10 +316,21 @@ class Spec:
         return self.features or ()
 
     @property
-    def inputs(self) -> tuple[str, ...]:
-        """Every column that a prediction needs."""
+    def explanatory(self) -> tuple[str, ...]:
+        """The columns that have terms."""
         place = (self.location.latitude, self.location.longitude) if self.location else ()
         return tuple(dict.fromkeys(self.chosen + place))
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Every column that a prediction needs."""
+        return tuple(dict.fromkeys([*self.explanatory, *filter(None, [self.exposure, self.group])]))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the analysis needs."""
+        rows_by = filter(None, [self.split.column, *(rule.column for rule in self.filters)])
+        return (*self.targets, *self.inputs, *self.roles.values(), *rows_by)
 
     def shape(self, column: str) -> Shape:
         return next((shape for shape in self.shapes if shape.column == column), None) or Shape(column)
@@ -283,6 +343,16 @@ class Spec:
 
     def with_view(self, **changes: Any) -> Self:
         return self.but(view=replace(self.view, **changes))
+
+    def with_errors(self, errors: Errors) -> Self:
+        return self.but(cluster=None).with_view(errors=errors, robust=False)
+
+    def with_derived(self, name: str, formula: str | None) -> Self:
+        """A changed formula keeps its place, and `None` removes the column."""
+        formulas = {old.name: old.formula for old in self.derived} | {name: formula}
+        return self.but(
+            derived=tuple(Derived(own, text) for own, text in formulas.items() if text is not None)
+        )
 
     def with_model(self, model: str) -> Self:
         """A penalty means something else to each model, so it does not carry over."""
@@ -298,7 +368,8 @@ class Spec:
 
     def with_features(self, features: tuple[str, ...] | list[str]) -> Self:
         products = tuple(pair for pair in self.products if set(pair) <= set(features))
-        return self.but(features=tuple(features), products=products)
+        joint = tuple(name for name in self.view.joint if name in features)
+        return self.but(features=tuple(features), products=products).with_view(joint=joint)
 
     def without(self, *columns: str) -> Self:
         placed = self.location and {self.location.latitude, self.location.longitude} & set(columns)
@@ -334,7 +405,14 @@ class Spec:
 
 _ADAPTER = TypeAdapter(Spec)
 _DEFAULTS = Spec(target="")
-_VERSION_1_FIELDS = _DEFAULTS.to_dict().keys() - {"also", "exact_quantiles"}
+_VERSION_1_FIELDS = _DEFAULTS.to_dict().keys() - {
+    "also",
+    "exact_quantiles",
+    "derived",
+    "centred",
+    "quantile",
+    *ROLES,
+}
 
 
 def validated(fields: Any) -> Spec:
@@ -344,7 +422,8 @@ def validated(fields: Any) -> Spec:
 
 def from_version_1(fields: dict[str, Any]) -> Spec:
     """Version 1 kept the choices of earlier models, and ignored them."""
-    return validated({**_with_centres_of_version_1(fields), "exact_quantiles": True}).without_idle()
+    spec = validated({**_with_centres_of_version_1(fields), "exact_quantiles": True})
+    return spec.but(centred=spec.has_centring).without_idle()
 
 
 def _with_centres_of_version_1(fields: dict[str, Any]) -> dict[str, Any]:

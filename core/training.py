@@ -5,14 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, weighted_quantile
 from .design.encoding import Encoding
 from .design.learning import Remember, forget, learn_encoding
 from .design.problem import Problem
-from .design.split import make_folds
+from .design.split import PARTS, make_folds
+from .design.target import outcome_of
 from .families.family import Task
 from .notes import Fix, InputError
-from .predict.model import Model
+from .predict.model import Exposure, GroupEffects, Model
 from .solvers.fit import Fit
 from .solvers.links import Log
 from .spec import Spec
@@ -47,7 +48,13 @@ def task_for(problem: Problem, spec: Spec, rows: Ints, encoding: Encoding) -> Ta
             "A class is too rare to appear in every set of training rows. Leave it out or merge it."
         )
     folds = partial(make_folds, problem.table, rows, spec.split, spec.folds)
-    return Task(encoding.rows(problem.table, rows, y), spec, classes, encoding.unit_scale, folds)
+    return Task(
+        problem.roles[rows].given_to(encoding.rows(problem.table, rows, y)),
+        spec,
+        classes,
+        encoding.unit_scale,
+        folds,
+    )
 
 
 def train(problem: Problem, spec: Spec, rows: Ints) -> Trained:
@@ -56,6 +63,8 @@ def train(problem: Problem, spec: Spec, rows: Ints) -> Trained:
 
 def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Remember = forget) -> list[Trained]:
     """For several targets on the same rows. They share the encoding and, if the family can, the solving."""
+    for problem in problems:
+        _require_suitable(problem, spec)
     encoding, family = learn_encoding(problems[0].table, rows, spec, remember), spec.family
     tasks = [task_for(problem, spec, rows, encoding) for problem in problems]
     matrix = tasks[0].rows
@@ -65,11 +74,30 @@ def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Rememb
         fits = family.fit_together(replace(tasks[0], rows=together))
     else:
         fits = [family.fit(task) for task in tasks]
-    return [_finished(*each, encoding) for each in zip(fits, tasks, problems, strict=True)]
+    return [_finished(*each, encoding, rows) for each in zip(fits, tasks, problems, strict=True)]
 
 
-def _finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding) -> Trained:
-    fitted = task.rows.gather(lambda block: fit.scores(block.X))
-    if task.spec.log_target:
-        fit = replace(fit, link=Log(smearing=float(np.exp(task.rows.y - fitted).mean())))
-    return Trained(encoding, fit, problem.target.classes, fitted)
+def _require_suitable(problem: Problem, spec: Spec) -> None:
+    """Held-out rows count too, because they could not be scored."""
+    if spec.family.require:
+        rows = np.concatenate([problem.parts[part] for part in PARTS])
+        spec.family.require(outcome_of(problem.target.column, rows), spec, len(problem.target.classes))
+
+
+def _finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: Ints) -> Trained:
+    spec, roles = task.spec, problem.roles[rows]
+    fitted = task.rows.gather(lambda block: fit.link.completed(fit.scores_in(block)))
+    if spec.log_target:
+        # A quantile of the log is the log of that quantile, so only a mean needs the correction.
+        is_quantile = spec.family.scoring.centre == "quantile"
+        smearing = 1.0 if is_quantile else np.average(np.exp(task.rows.y - fitted), weights=roles.weights)
+        fit = replace(fit, link=Log(smearing=float(smearing)))
+    exposure = groups = None
+    if spec.exposure and roles.exposure is not None:
+        exposure = Exposure(spec.exposure, weighted_quantile(roles.exposure, 0.5, roles.frequency))
+    if spec.group and fit.group_effects is not None:
+        seen = np.unique(np.asarray(roles.groups))
+        groups = GroupEffects(
+            spec.group, tuple(map(problem.table[spec.group].text, seen)), fit.group_effects[seen]
+        )
+    return Trained(encoding, fit, problem.target.classes, exposure, groups, fitted)

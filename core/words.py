@@ -28,6 +28,10 @@ def ratio(value: float) -> str:
     return number(value, min(max(4, 2 - math.floor(math.log10(abs(value - 1) or 1))), 15))
 
 
+def p_value(p: float) -> str:
+    return "<0.0001" if p < 1e-4 else number(round(p, 4))
+
+
 def exact(value: float) -> str:
     """A value as it would be typed: 3 and 1970, not 3.0 and 1,970."""
     return f"{value + 0.0:.0f}" if value % 1 == 0 and abs(value) < 1e21 else f"{value:.15g}"

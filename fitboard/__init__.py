@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from core.library import fit_perceptron as fit_perceptron
     from core.library import load as load
     from core.library import read_table as read_table
+    from core.library import write_table as write_table
 else:
     _library = import_module(f"{_CORE}.library")
     __all__ = _library.__all__

@@ -1,17 +1,31 @@
 """Compare: pinned models on the same folds, error curves, and the final test score."""
 
+from functools import partial
+
 import streamlit as st
 
 from core.charts.choosing import differences, error_curves
+from core.export.model_table import model_table
+from core.export.table_files import FORMATS
 from core.export.tables import as_text
+from core.families.scores import Metric
+from core.notes import InputError
 from core.search import curves
-from core.search.comparison import compare, measure_name
+from core.search.comparison import compare
 from core.summary.description import nickname
+from core.summary.headline import IN_UNITS
+from core.words import quoted
 from core.workspace.pins import CURRENT, MOST_PINS
 from pages.parts import cards, display, pins, state, targets
 
 work, spec, analysis = state.work(), state.spec(), state.analysis()
-error_title = measure_name(spec) + (f" ({analysis.unit})" if analysis.unit and not spec.classifies else "")
+
+
+def with_unit(measure: Metric) -> str:
+    return measure.title + f" ({analysis.unit})" * bool(analysis.unit and measure.key in IN_UNITS)
+
+
+error_title = with_unit(spec.family.scoring.compared_by)
 
 
 def leaderboard() -> None:
@@ -45,7 +59,7 @@ def leaderboard() -> None:
                 pins.draw(pin, refused.get(pin.name, ""))
     if CURRENT in refused:
         st.warning(display.literal(f"The current model is not compared. {refused[CURRENT]}"))
-    titles = ["Model", error_title, "Above the best", "95% from", "95% to", "Verdict"]
+    titles = ["Model", with_unit(found.measure), "Above the best", "95% from", "95% to", "Verdict"]
     display.table(as_text(found.board).set_axis(titles, axis=1))
     about = (
         f"The same {found.folds} folds of {found.rows:,} training rows for every model, on this split. "
@@ -53,7 +67,7 @@ def leaderboard() -> None:
     )
     if any(model.searched for model in rivals.values()):
         about += " A model that a search chose on these rows looks a little better than it is."
-    display.chart(differences(found.board, found.measure), "Differences", about)
+    display.chart(differences(found.board, found.measure.title), "Differences", about)
 
 
 def learning() -> None:
@@ -75,13 +89,42 @@ def flexibility() -> None:
         with next(cells):
             figure = error_curves(state.derived(curves.degree_curve, name), "Degree", error_title)
             display.chart(figure, "Error by degree")
-    if analysis.model.fit.loss:
+    if spec.takes("alpha") or spec.takes("robust"):
         with next(cells):
             figure = error_curves(state.derived(curves.penalty_curve), "Penalty α", error_title, log_x=True)
             display.chart(figure, "Error by penalty")
     st.caption(
         "Training error falls as the model gets freer. Validation error shows when that stops helping."
     )
+
+
+def publish() -> None:
+    models = {}
+    for name, model in work.models().items():
+        try:
+            models[name] = work.results.fit(model)
+        except InputError as error:
+            st.warning(display.literal(f"{quoted(name)} is left out. {error}"))
+    with st.container(horizontal=True):
+        stars = display.switch("Stars", "stars", "Marks p under 0.05, 0.01 and 0.001.")
+        by_name = display.switch(
+            "Name the columns", "named columns", "After the pins. Rename a pin under its Details."
+        )
+    table = work.remember(
+        ("model table", stars, by_name, *work.models().items()),
+        lambda: model_table(
+            models if by_name else {f"({at})": own for at, own in enumerate(models.values(), 1)}, stars
+        ),
+    )
+    with st.container(horizontal=True):
+        for ending, (title, write) in FORMATS.items():
+            st.download_button(
+                title, partial(write, table), f"models{ending}", icon=":material/download:", on_click="ignore"
+            )
+    display.table(
+        table.to_frame(), height=display.table_height(len(table.terms) + len(table.statistics), 700)
+    )
+    st.caption(display.literal(f"{table.note} Pin a model on the Leaderboard to give it a column."))
 
 
 def final_score() -> None:
@@ -104,6 +147,7 @@ display.tabs(
         "Leaderboard": leaderboard,
         "Learning curve": learning,
         "Flexibility": flexibility,
+        "Table": publish,
         "Test score": final_score,
     },
 )

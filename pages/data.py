@@ -10,7 +10,7 @@ from core.design.target import without_blank_words
 from core.notes import InputError
 from core.reading.catalog import catalog
 from core.spec import KINDS
-from pages.parts import cells, display, filters, reading, state
+from pages.parts import cells, derived, display, filters, reading, state
 
 MOST_ROWS_SHOWN = 5000
 MOST_ORDERED_LEVELS = 100
@@ -28,7 +28,9 @@ def rows() -> None:
 
 
 def columns() -> None:
-    summary = work.remember(("summary", spec.reading, spec.kinds), lambda: charts.column_summary(table))
+    summary = work.remember(
+        ("summary", spec.reading, spec.kinds, spec.derived), lambda: charts.column_summary(table)
+    )
     display.table(
         summary,
         column_config={"Distribution": st.column_config.BarChartColumn(y_min=0, color="blue")},
@@ -66,7 +68,7 @@ def columns() -> None:
                 wrap=True,
                 help="Pick the levels from lowest to highest. Any that you leave follow in sorted order.",
             )
-        cells.draw(column, work.results.table(spec.reading)[column.name])
+        cells.draw(column, work.table().columns.get(column.name, column))
     with picture:
         display.chart(charts.distribution(column), "Distribution")
 
@@ -133,4 +135,6 @@ views = {
     "Against the target": against_target,
     "Correlations": correlations,
 }
-display.tabs("data tab", views | {"Filter": lambda: filters.draw(table)})
+display.tabs(
+    "data tab", views | {"Derive": lambda: derived.draw(table), "Filter": lambda: filters.draw(table)}
+)

@@ -8,7 +8,7 @@ from core.charts import diagnostics as charts
 from core.checks.diagnostics import diagnose
 from core.checks.diagnostics.check import Check
 from core.checks.diagnostics.stability import leave_rows_out
-from core.checks.influence import has_influence, influence
+from core.checks.influence import has_influence, has_residuals, influence
 from core.design.places import coordinates
 from core.explain.rows import describe_rows, worst_predicted
 from core.explain.what_if import held_at
@@ -31,8 +31,7 @@ _BADGES = {
 def check_card(check: Check) -> None:
     st.markdown(f"**{check.name}** {_BADGES[check.fault]} &ensp;:gray[{display.literal(check.figure)}]")
     st.markdown(display.literal(check.verdict))
-    if check.fix:
-        state.action(check.fix.label, check.fix.apply, key=f"fix {check.name}")
+    display.fix_buttons(check, check.name)
 
 
 def checks() -> None:
@@ -81,7 +80,10 @@ def residuals() -> None:
             )
     else:
         with next(cells):
-            rows += display.chart(charts.qq(analysis, found), "Q-Q", "Normal errors follow the line.", True)
+            about = "Normal errors follow the line." + " This model does not need them to." * (
+                "normal errors" not in spec.family.assumes
+            )
+            rows += display.chart(charts.qq(analysis, found), "Q-Q", about, True)
         with next(cells):
             rows += display.chart(
                 charts.scale_location(analysis, found),
@@ -89,10 +91,11 @@ def residuals() -> None:
                 "Equal variance gives a flat line.",
                 True,
             )
-    with next(cells):
-        rows += display.chart(
-            charts.leverage(analysis, found), "Leverage", "Rows past the dashed line move the fit.", True
-        )
+    if has_influence(analysis):
+        with next(cells):
+            rows += display.chart(
+                charts.leverage(analysis, found), "Leverage", "Rows past the dashed line move the fit.", True
+            )
     selected(rows)
 
 
@@ -113,7 +116,9 @@ def against_a_column() -> None:
 
 def effects() -> None:
     with st.container(horizontal=True):
-        name = display.choose("Feature", spec.inputs, "effect feature", "The feature whose effect is drawn.")
+        name = display.choose(
+            "Feature", spec.explanatory, "effect feature", "The feature whose effect is drawn."
+        )
         focus = classifier_views.focus(analysis) if spec.classifies else 1
     rows = display.chart(
         charts.effect_curve(analysis, name, focus),
@@ -160,7 +165,7 @@ with st.container():
             st.info(display.literal(f"Left out of training: row {rows_out}. With them in: {before.sentence}"))
             state.action("Put them back", lambda old: old.but(left_out=()))
 
-views = {"Checks": checks} | ({"Residuals": residuals} if has_influence(analysis) else {})
+views = {"Checks": checks} | ({"Residuals": residuals} if has_residuals(analysis) else {})
 views |= {"Against a column": against_a_column, "Effects": effects}
 if (
     place := (spec.location.latitude, spec.location.longitude)

@@ -7,10 +7,12 @@ import streamlit as st
 from core.charts.choosing import selection_path
 from core.choices import standing
 from core.design.problem import question
+from core.families.scores import LOSS_NAMES
 from core.notes import InputError
 from core.search.auto import Choice
 from core.search.candidates import candidate_names, gather, rank_features, searched_model
-from core.search.selection import CRITERIA, METHODS, MOST_FOR_BEST_SUBSET, select
+from core.search.refits import needs_refits
+from core.search.selection import CRITERIA, METHODS, MOST_FOR_BEST_SUBSET, select, select_for
 from core.search.suspects import suspicions
 from core.summary.headline import headline
 from core.words import count, listed
@@ -19,7 +21,7 @@ from pages.parts import display, shape_controls, state, targets
 
 work, spec = state.work(), state.spec()
 # What a search depends on. The chosen features change it only by the rows that they drop.
-ground = (question(spec), searched_model(spec, ()).without_view().but(searched=False, alpha=None))
+ground = (question(spec), searched_model(spec, ()).without_view().but(searched=False))
 
 
 def tick(names: list[str], key: str) -> None:
@@ -62,7 +64,9 @@ def ranking() -> None:
             ),
         },
     )
-    classes = " Classes are scored by least squares on 0/1 indicators." if spec.classifies else ""
+    classes = " This quick ranking is by least squares. Select uses the model's own loss." * needs_refits(
+        spec
+    )
     st.caption(f"Cross-validated within the training rows, without products or the location effect.{classes}")
 
 
@@ -93,7 +97,7 @@ def selection() -> None:
         names = list(shortlist.steps[-1].features)
         st.caption(f"Every subset of the {MOST_FOR_BEST_SUBSET} features that forward selection takes first.")
     found = work.remember(
-        (method, criterion, ground, *names), lambda: select(gather(problem, spec, names), method, criterion)
+        (method, criterion, ground, *names), lambda: select_for(problem, spec, names, method, criterion)
     )
     if (scored := searched_model(spec, spec.chosen)) != spec:
         also = change_in_words(spec, scored)
@@ -111,7 +115,7 @@ def selection() -> None:
             )
             st.caption(display.literal(listed(step.features, 8)))
     about = (
-        "Scored by least squares on the training rows. "
+        f"Scored within the training rows, by {'BIC' if criterion == 'BIC' else LOSS_NAMES[found.loss]}. "
         "“As good” is within one standard error, or two points of BIC. "
         "The winner of a search is a little lucky: judge it on validation."
     )

@@ -6,7 +6,16 @@ from core.analysis import Analysis
 from core.notes import Note
 from core.search.suspects import suspicions
 from core.summary.headline import title
-from pages.parts import cards, classifier_views, display, fit_views, model_controls, state, targets
+from pages.parts import (
+    cards,
+    classifier_views,
+    coefficient_views,
+    display,
+    fit_views,
+    model_controls,
+    state,
+    targets,
+)
 
 # A leak makes a fit look very good, so only then is it worth searching for one on every change.
 SUSPICIOUSLY_GOOD = 0.85
@@ -27,20 +36,22 @@ heading.title(display.literal(title(spec.for_target(spec.targets[state.visit().s
 toolbar = st.container(horizontal=True, vertical_alignment="center")
 with toolbar:
     model_controls.model(target)
-class_controls = (
-    st.container(horizontal=True, vertical_alignment="bottom", gap="medium") if spec.classifies else toolbar
+has_more = spec.classifies or spec.taken("group", "exposure", "quantile")
+own_controls = (
+    st.container(horizontal=True, vertical_alignment="bottom", gap="medium") if has_more else toolbar
 )
-if spec.classifies and is_first:
-    with class_controls:
+with own_controls:
+    model_controls.essentials()
+    if spec.classifies and is_first:
         model_controls.classes(target)
 
 with st.spinner("Fitting"):
     analysis = state.analysis()
 with toolbar:
-    st.space("stretch")
+    st.caption(spec.family.use_when, width="stretch")
     cards.seal(analysis)
 if spec.takes("threshold") and len(analysis.model.classes) == 2:
-    with class_controls:
+    with own_controls:
         model_controls.threshold()
 
 cards.draw(analysis)
@@ -51,6 +62,7 @@ with st.container():
 
 if spec.classifies:
     views = {"Sigmoid": classifier_views.sigmoid} if analysis.model.has_probabilities else {}
+    views = {"Probabilities": classifier_views.stacked} if len(analysis.model.link.cuts) > 1 else views
     views |= {
         "Boundary": classifier_views.decision_boundary,
         "Errors": classifier_views.errors,
@@ -59,5 +71,8 @@ if spec.classifies:
 else:
     views = {"Residuals": fit_views.residuals, "Fitted line": fit_views.fitted_line}
     views |= {"Penalty": fit_views.penalty} if spec.penalised and spec.family.tune else {}
-display.tabs("fit tab", views | {"Coefficients": fit_views.weights, "Cross-check": fit_views.second_opinion})
+    views |= {"Groups": fit_views.groups} if analysis.model.groups else {}
+display.tabs(
+    "fit tab", views | {"Coefficients": coefficient_views.draw, "Cross-check": fit_views.second_opinion}
+)
 st.caption("Training scores are optimistic. Only held-out scores estimate the error on new data.")

@@ -1,5 +1,6 @@
 """Predict: one new case, or a file of them."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,8 @@ from core.explain.one_case import contributions, most_similar, strangeness
 from core.explain.rows import describe_rows
 from core.explain.what_if import what_if_table
 from core.export.spreadsheet import to_csv
-from core.inference.intervals import Interval, NoInterval
+from core.inference.intervals import Interval, MeanInterval, NoInterval
+from core.predict.new_rows import asked_for
 from core.reading.table import Table
 from core.words import amount, count, listed, number, percent, words_in
 from pages.parts import cards, case_form, display, reading, state, targets
@@ -42,7 +44,7 @@ def interval_settings() -> None:
     if spec.takes("interval"):
         about = (
             "Conformal assumes only that new cases are like the validation rows. "
-            "Classical assumes normal errors."
+            "Classical trusts the model's own distribution of errors."
         )
         state.bind_view(
             st.segmented_control,
@@ -52,11 +54,27 @@ def interval_settings() -> None:
             required=True,
             help=about,
         )
+    if spec.takes("mean_interval"):
+        about = "Adds the columns mean_lower and mean_upper to files of predictions."
+        state.bind_view(st.toggle, "In files, the mean's interval too", "mean_interval", help=about)
+
+
+def mean_card(case: Table) -> None:
+    output = replace(analysis.output, of_mean=MeanInterval.of(analysis.inferred, spec.view.level))
+    answer = output.columns(case, FIRST)
+    st.metric(
+        f"{percent(spec.view.level)} interval for the {spec.family.scoring.centre}",
+        display.literal(
+            " to ".join(amount(answer[end][0], analysis.unit) for end in ("mean_lower", "mean_upper"))
+        ),
+        border=True,
+        help="How well the prediction itself is known. Single cases spread more widely.",
+    )
 
 
 def quantity(case: Table, answer: pd.Series, method: Interval) -> None:
     ends = " to ".join(amount(answer[end], analysis.unit) for end in ("lower", "upper"))
-    with st.grid(2, min_column_width=280):
+    with st.grid(2 + spec.takes("mean_interval"), min_column_width=280):
         label = f"Predicted {display.literal(spec.target)}"
         st.metric(
             label,
@@ -69,11 +87,13 @@ def quantity(case: Table, answer: pd.Series, method: Interval) -> None:
             label,
             "none" if method.method == "none" else display.literal(ends),
             border=True,
-            help="Where the true value should lie.",
+            help="Where the true value of this one case should lie.",
         )
+        if spec.takes("mean_interval"):
+            mean_card(case)
     said = method.explanation
-    if method.method == "classical":
-        theirs = np.concatenate(intervals.statsmodels_interval(analysis, case, FIRST))
+    if method.method == "classical" and (found := intervals.statsmodels_interval(analysis, case, FIRST)):
+        theirs = np.concatenate(found)
         agrees = np.allclose(theirs, answer[["lower", "upper"]].to_numpy(dtype=float), rtol=1e-6)
         said += (
             f" statsmodels {'agrees' if agrees else 'differs'}: "
@@ -108,13 +128,13 @@ def one_case() -> None:
             quantity(case, answer, analysis.output.interval)
         else:
             category(answer)
-        display.notes(strangeness(analysis, case))
+        display.notes([*strangeness(analysis, case), *analysis.model.notes_on(case, FIRST, "new ")])
     scored = analysis.model.classes[1] if len(analysis.model.classes) == 2 else answer["prediction"]
     scale = (
-        f"Score for {scored}"
+        f"Score for {'a higher class' if analysis.model.link.cuts else scored}"
         if spec.classifies
         else f"log({spec.target})"
-        if spec.log_target
+        if analysis.model.link.is_log
         else analysis.problem.target.column.title
     )
     about = "From the average training row to this case, one feature at a time."
@@ -128,7 +148,9 @@ def many_rows() -> None:
     state.uploader(
         "New rows", work.take_new_rows, "new rows", "Columns match by name, in any order or letter case."
     )
-    st.caption(display.literal(f"The file needs {listed(spec.inputs, 15)}."))
+    st.caption(
+        display.literal(f"The file needs {listed((known.name for known in asked_for(analysis.inputs)), 15)}.")
+    )
     if (file := work.data.new_rows) is None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ..families.scores import LOSS_NAMES
 from ..search.selection import Selection, Step
 from ..words import number
 from .canvas import (
@@ -23,10 +24,12 @@ MOST_CONTRIBUTIONS = 10
 
 
 def selection_path(selection: Selection) -> Figure:
-    by_bic = selection.criterion == "BIC"
+    by_bic, as_root = selection.criterion == "BIC", selection.loss == "mse"
 
     def height(step: Step, errors: float = 0) -> float:
-        return step.score if by_bic else float(np.sqrt(step.score + errors * step.std_error))
+        return (
+            step.score if by_bic else float((step.score + errors * step.std_error) ** (0.5 if as_root else 1))
+        )
 
     steps = [step for step in selection.steps if np.isfinite(step.score)]
     bars = {
@@ -52,7 +55,11 @@ def selection_path(selection: Selection) -> Figure:
         ),
     ):
         traces.append(points([len(step.features)], [height(step)], name, marker | {"color": MODEL_COLOUR}))
-    return figure(traces, axis("Number of features"), axis("BIC" if by_bic else "Cross-validated RMSE"))
+    return figure(
+        traces,
+        axis("Number of features"),
+        axis("BIC" if by_bic else f"Cross-validated {LOSS_NAMES[selection.loss]}"),
+    )
 
 
 def differences(board: pd.DataFrame, measure: str) -> Figure:

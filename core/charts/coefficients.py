@@ -5,6 +5,7 @@ import numpy as np
 from ..analysis import Analysis
 from ..search.curves import path_of
 from .canvas import (
+    GUIDE_COLOUR,
     MODEL_COLOUR,
     PART_COLOURS,
     Figure,
@@ -16,9 +17,11 @@ from .canvas import (
     line,
     points,
 )
+from .regression import on_model_scale
 
 MOST_TERMS = 25
 MOST_PATHS = 60
+MOST_GROUPS = 40
 
 
 def effects(analysis: Analysis) -> Figure:
@@ -38,7 +41,9 @@ def effects(analysis: Analysis) -> Figure:
         error_x=bars,
         hovertemplate="%{x:.3g}",
     )
-    scale = "Change in score" if analysis.spec.classifies else "SDs of the target"
+    scale = (
+        "Change in score" if analysis.spec.classifies or analysis.model.link.ratio else "SDs of the target"
+    )
     return figure(
         [guide([0, 0], [-0.5, len(shown) - 0.5]), dots],
         axis(f"{scale} per SD of the term"),
@@ -47,6 +52,32 @@ def effects(analysis: Analysis) -> Figure:
         height=130 + 24 * len(shown),
         showlegend=False,
     )
+
+
+def group_effects(analysis: Analysis) -> Figure:
+    """Each group's mean miss under the features alone, and the effect that this is shrunk to."""
+    groups, rows = analysis.model.groups, analysis.rows("train")
+    assert groups is not None
+    codes, weights = (
+        analysis.table[groups.column].in_levels(groups.levels)[rows],
+        analysis.truth("train").weights,
+    )
+    misses = analysis.residuals("train") * (1 if weights is None else weights)
+    raw = groups.effects + np.bincount(codes, misses) / np.bincount(codes, weights)
+    order = np.argsort(groups.effects, kind="stable")
+    shown = order[np.unique(np.linspace(0, len(order) - 1, MOST_GROUPS).round().astype(int))]
+    places = np.arange(len(shown))
+    traces = [
+        guide([0, 0], [-0.5, len(shown) - 0.5]),
+        points(raw[shown], places, "on its own", {"color": GUIDE_COLOUR, "symbol": "circle-open", "size": 8}),
+        points(groups.effects[shown], places, "shrunken", {"color": MODEL_COLOUR, "size": 8}),
+    ]
+    remark = f"{len(shown)} of {len(order):,} groups, from lowest to highest" * (len(shown) < len(order))
+    x, y = (
+        axis(on_model_scale("Effect", analysis)),
+        labelled_axis(groups.column, [groups.levels[at] for at in shown]),
+    )
+    return figure(traces, x, y, remark, height=140 + 18 * len(shown))
 
 
 def weight_paths(analysis: Analysis) -> Figure:

@@ -29,7 +29,7 @@ from .canvas import (
     trend,
 )
 from .classification import log_odds
-from .regression import on_model_scale
+from .regression import on_model_scale, residual_title
 from .rows import cloud, values_of
 
 
@@ -66,7 +66,7 @@ def leverage(analysis: Analysis, found: Influence) -> Figure:
     traces = [dots]
     if len(dots["x"]):
         h = np.linspace(1e-4, min(dots["x"].max() * 1.05 + 1e-3, 0.999), 120)
-        limit = np.sqrt(HIGH_COOKS * found.leverage.sum() * (1 - h) / h)
+        limit = np.sqrt(HIGH_COOKS * found.rank * (1 - h) / h)
         near = limit < 1.2 * np.abs(dots["y"]).max()
         traces += [guide(h[near], limit[near], f"Cook's distance {HIGH_COOKS}"), guide(h[near], -limit[near])]
     alone = np.flatnonzero(found.leverage > FULL_LEVERAGE)[:200]
@@ -90,7 +90,7 @@ def misses(analysis: Analysis, part: Part) -> Floats:
 
 def _miss_title(analysis: Analysis) -> str:
     if not analysis.spec.classifies:
-        return on_model_scale("Residual", analysis)
+        return residual_title(analysis)
     return "Actual − predicted" if len(analysis.model.classes) == 2 else "Size of the miss"
 
 
@@ -118,9 +118,12 @@ def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
     if analysis.spec.classifies:
         return figure([curve], column_axis(column), axis(f"Score for {analysis.model.classes[focus]}"))
     x, rows = values_of(analysis, name)("train"), analysis.rows("train")
+    residuals = analysis.residuals("train")
+    if analysis.spec.family.scoring.noise == "count":  # as shares of the mean, which is the scale of its log
+        residuals = residuals / np.sqrt(analysis.predicted("train"))
     known = np.flatnonzero(~np.isnan(x))
-    shown = known[thinned(x[known], analysis.residuals("train")[known])]
-    partial = slice_scores(analysis, {name: x[shown]}) + analysis.residuals("train")[shown]
+    shown = known[thinned(x[known], residuals[known])]
+    partial = slice_scores(analysis, {name: x[shown]}) + residuals[shown]
     dots = points(
         placed(column, x[shown], True), partial, "partial residual", part_marker("train"), rows[shown]
     )

@@ -29,13 +29,18 @@ def with_unit(title: str, analysis: Analysis) -> str:
 
 
 def on_model_scale(title: str, analysis: Analysis) -> str:
-    return f"{title} (log scale)" if analysis.spec.log_target else with_unit(title, analysis)
+    return f"{title} (log scale)" if analysis.model.link.is_log else with_unit(title, analysis)
+
+
+def residual_title(analysis: Analysis) -> str:
+    is_count = analysis.spec.family.scoring.noise == "count"
+    return "Pearson residual" if is_count else on_model_scale("Residual", analysis)
 
 
 def residuals_against_fitted(analysis: Analysis) -> Figure:
     drawn = cloud(analysis, analysis.scores, analysis.residuals)
     average = line(*trend(analysis.scores("train"), analysis.residuals("train")), "training average", width=2)
-    x, y = axis(on_model_scale("Fitted value", analysis)), axis(on_model_scale("Residual", analysis))
+    x, y = axis(on_model_scale("Fitted value", analysis)), axis(residual_title(analysis))
     return figure([*drawn.by_part(), guide(drawn.span(), [0, 0]), average], x, y, drawn.remark)
 
 
@@ -52,10 +57,10 @@ def fitted_line(analysis: Analysis, name: str) -> Figure:
     residual.
     """
     column, model = analysis.table[name], analysis.model
-    drawn = cloud(analysis, values_of(analysis, name), analysis.residuals, most=400)
-    x, residuals = drawn.coordinates
+    drawn = cloud(analysis, values_of(analysis, name), analysis.actual, analysis.scores, most=400)
+    x, actual, scores = drawn.coordinates
     on_line = slice_scores(analysis, {name: x})
-    fitted, moved = model.link.predict(on_line), model.link.back(on_line + residuals)
+    fitted, moved = model.link.predict(on_line), model.link.moved(actual, on_line - scores)
     dots = replace(drawn, coordinates=(x, moved)).by_part(column)
     at = np.concatenate([dot["x"] for dot in dots]) if dots else x
     segments = line(
@@ -75,7 +80,7 @@ def _with_gaps(starts: Floats, ends: Floats) -> Floats:
 
 def fitted_plane(analysis: Analysis) -> Figure:
     """For a model of exactly two quantities."""
-    first, second = (analysis.table[name] for name in analysis.spec.inputs)
+    first, second = (analysis.table[name] for name in analysis.spec.explanatory)
     drawn = cloud(
         analysis, values_of(analysis, first.name), values_of(analysis, second.name), analysis.actual, most=800
     )

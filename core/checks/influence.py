@@ -14,6 +14,8 @@ from ..rows import Block
 from ..solvers.basis import Basis
 from ..solvers.covariance import Covariance, root_of
 from ..solvers.fit import Fit, Penalty
+from ..solvers.least_squares import least_squares
+from ..solvers.losses import squared_loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,11 @@ class Influence:
     leverage: Floats
     studentised: Floats
     cooks: Floats
+    rank: float
+
+
+def has_residuals(analysis: Analysis) -> bool:
+    return not analysis.spec.classifies or has_influence(analysis)
 
 
 def has_influence(analysis: Analysis) -> bool:
@@ -30,24 +37,32 @@ def has_influence(analysis: Analysis) -> bool:
 
 
 def influence(analysis: Analysis) -> Influence:
+    """Each is for one of the cases that a row stands for.
+
+    A fit with no likelihood gets the leverage of least squares.
+    """
     fit, task = analysis.model.fit, analysis.task()
-    whiten = fit.covariance.whiten if fit.covariance else _penalised_whitener(fit, task)
+    plain = fit if fit.loss else least_squares(task.rows, fit.has_intercept)[0]
+    whiten = plain.covariance.whiten if plain.covariance else _penalised_whitener(fit, task)
 
     def of_block(block: Block) -> Floats:
-        slopes = fit.slopes(block)
+        slopes = (fit.loss or squared_loss)(fit.scores_in(block)[None], block.y)
+        precision = 1 if block.precision is None else block.precision
         variance = np.maximum(slopes.curvature(0, 0), 1e-300)
-        return np.column_stack(
-            [(whiten(block.X) ** 2).sum(axis=1) * variance, slopes.residuals[0] / np.sqrt(variance)]
-        )
+        leverage = (whiten(block.X) ** 2).sum(axis=1) * variance * precision
+        return np.column_stack([leverage, slopes.residuals[0] * np.sqrt(precision / variance)])
 
     leverage, residuals = task.rows.gather(of_block).T
+    times = np.ones(len(leverage)) if task.rows.frequency is None else task.rows.frequency
+    rank = float(times @ leverage)
     if not task.classes:  # the noise has a size of its own
-        y, rss, df = task.rows.y, float(residuals @ residuals), len(residuals) - leverage.sum()
-        exact = df < 0.5 or rss <= 1e-24 * float(y @ y)
-        residuals = np.full(len(y), np.nan) if exact else residuals / np.sqrt(rss / df)
+        rss, df = float(times @ residuals**2), times.sum() - rank
+        size = len(times) if fit.link.ratio else task.rows.total(lambda block: block.y**2)
+        exact = df < 0.5 or rss <= 1e-24 * size
+        residuals = np.full(len(times), np.nan) if exact else residuals / np.sqrt(rss / df)
     free = np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage)
     studentised = residuals / np.sqrt(free)
-    return Influence(np.minimum(leverage, 1), studentised, studentised**2 * leverage / free / leverage.sum())
+    return Influence(np.minimum(leverage, 1), studentised, studentised**2 * leverage / free / rank, rank)
 
 
 def _penalised_whitener(fit: Fit, task: Task) -> Callable[[Floats], Floats]:
@@ -59,10 +74,10 @@ def _penalised_whitener(fit: Fit, task: Task) -> Callable[[Floats], Floats]:
 
     def curvature(block: Block) -> Floats:
         Z = basis.express(block.X) / scales
-        return np.asarray((Z.T * fit.slopes(block).curvature(0, 0)) @ Z)
+        return np.asarray((Z.T * block.weighted(fit.slopes(block).curvature(0, 0))) @ Z)
 
     ridge = (
-        len(task.rows)
+        task.rows.total(lambda block: np.ones(len(block.y)))
         * penalty.alpha
         * (1 - penalty.l1_ratio)
         * (np.arange(basis.width) >= fit.has_intercept)

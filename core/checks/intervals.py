@@ -8,7 +8,7 @@ import pandas as pd
 from ..analysis import Analysis
 from ..arrays import Floats, Ints, equal_bins
 from ..reading.table import Table
-from .standardised import Standardised
+from .standardised import MOST_CASES, Standardised
 
 
 def coverage(analysis: Analysis) -> pd.DataFrame:
@@ -16,23 +16,37 @@ def coverage(analysis: Analysis) -> pd.DataFrame:
     scores, actual = analysis.scores("test"), analysis.actual("test")
     ends = analysis.output.columns(analysis.table, analysis.rows("test"))
     inside = (ends["lower"] <= actual) & (actual <= ends["upper"])
+    cases = analysis.problem.roles[analysis.rows("test")].frequency
     groups: dict[str, Ints] = {"All": np.arange(len(scores))}
     if len(scores) >= 25:
         groups |= dict(
             zip(("Lowest fifth", "2nd", "3rd", "4th", "Highest fifth"), equal_bins(scores, 5), strict=True)
         )
     return pd.DataFrame(
-        [{"group": name, "rows": len(rows), "covered": inside[rows].mean()} for name, rows in groups.items()]
+        [
+            {
+                "group": name,
+                "rows": len(rows),
+                "covered": np.average(inside[rows], weights=None if cases is None else cases[rows]),
+            }
+            for name, rows in groups.items()
+        ]
     )
 
 
-def statsmodels_interval(analysis: Analysis, table: Table, rows: Ints) -> tuple[Floats, Floats]:
-    """The classical interval for `rows`, as statsmodels computes it."""
-    from statsmodels.regression.linear_model import OLS
+def statsmodels_interval(analysis: Analysis, table: Table, rows: Ints) -> tuple[Floats, Floats] | None:
+    """The classical interval for `rows`, as statsmodels computes it. None if it would have too many cases."""
+    from statsmodels.regression.linear_model import WLS
 
-    model, design, (X, y) = analysis.model, Standardised.of(analysis, True), analysis.training_data()
+    model, design, trained = analysis.model, Standardised.of(analysis, True), analysis.task().rows
+    if trained.count > max(len(trained), MOST_CASES):
+        return None
+    given, _ = design.case_by_case(trained, analysis.spec)
+    typical = 1.0 if trained.precision is None else trained.precision.mean()
     with warnings.catch_warnings(action="ignore"):
-        theirs = OLS(y - design.level, design.columns(X)).fit()
-        prediction = theirs.get_prediction(design.columns(model.encoding.matrix(table, rows)))
+        theirs = WLS(given.y, given.Z, given.weights).fit()
+        prediction = theirs.get_prediction(
+            design.columns(model.encoding.matrix(table, rows)), weights=typical
+        )
     ends = prediction.conf_int(obs=True, alpha=1 - analysis.spec.view.level) + design.level
     return model.link.back(ends[:, 0]), model.link.back(ends[:, 1])

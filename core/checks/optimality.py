@@ -6,23 +6,30 @@ At the optimum the gradient of the log-likelihood balances the penalty's. The gr
 import numpy as np
 
 from ..arrays import Floats
+from ..families.family import Task
 from ..families.reference import Reference
-from ..rows import Block, Rows
+from ..rows import Block
 from ..solvers.logistic import between_classes
 from .standardised import Standardised, digits
 
 
-def optimality_digits(design: Standardised, rows: Rows, reference: Reference) -> int:
-    ours, penalty = design.ours, design.penalty
+def optimality_digits(design: Standardised, task: Task, reference: Reference) -> int:
+    ours, penalty, fit = design.ours, design.penalty, design.fit
 
-    def sums(block: Block) -> tuple[Floats, Floats]:
-        Z = design.columns(block.X)
-        return reference.gradient(Z, block.y - design.level, ours), np.einsum("ij,ij->j", Z, Z)
+    def sums(block: Block) -> tuple[Floats, Floats, float, float]:
+        given = design.given(block, task.spec)
+        # A count's gradient grows with the count, and so does the curvature.
+        curvature = (
+            given.weights @ fit.slopes(block).curvature(0, 0) if fit.loss and fit.link.is_log else block.mass
+        )
+        return reference.gradient(given), given.weights @ given.Z**2, block.mass, float(curvature)
 
-    gradient, squares = rows.reduce(sums)
+    gradient, squares, mass, curvature = (
+        task.rows.reduce(sums) if reference.by_blocks else sums(task.rows.whole())
+    )
     alphas = design.alphas[:, None]
-    slope = gradient / len(rows) - alphas * (1 - penalty.l1_ratio) * ours @ between_classes(ours.shape[1] + 1)
+    slope = gradient / curvature - alphas * (1 - penalty.l1_ratio) * ours @ between_classes(ours.shape[1] + 1)
     l1 = alphas * penalty.l1_ratio
     violation = np.where(ours == 0, np.maximum(np.abs(slope) - l1, 0), slope - l1 * np.sign(ours))
-    lengths = np.sqrt(np.where(squares > 0, squares / len(rows), 1))
+    lengths = np.sqrt(np.where(squares > 0, squares / mass, 1))
     return digits(violation / lengths[:, None], design.score_size)

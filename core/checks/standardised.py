@@ -1,17 +1,20 @@
 """A fit in the coordinates that statsmodels gets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..analysis import Analysis
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints, unrolled
 from ..families.family import penalty_scales
+from ..families.reference import DIGITS_TO_AGREE, Inputs
+from ..rows import Block, Rows
 from ..solvers.fit import Fit, Penalty
 from ..solvers.moments import spread_of
+from ..spec import Spec
 
-DIGITS_TO_AGREE = 6
 MOST_DIGITS = 15
+MOST_CASES = 2_000_000  # that frequencies are multiplied out to
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +48,7 @@ class Standardised:
             centre[kept],
             scales[kept],
             level,
-            1.0 if task.classes else float(np.sqrt(np.mean((y - level) ** 2))),
+            1.0 if task.classes or fit.link.ratio else float(np.sqrt(np.mean((y - level) ** 2))),
             16 * float(np.finfo(float).eps * largest.max()),
         )
 
@@ -54,12 +57,33 @@ class Standardised:
             [*[np.ones(len(X))] * self.fit.has_intercept, (X[:, self.kept] - self.centre) / self.scales]
         )
 
+    def given(self, block: Block, spec: Spec) -> Inputs:
+        return Inputs(
+            self.columns(block.X),
+            block.y - self.level,
+            block.precision,
+            block.frequency,
+            block.offset,
+            block.groups,
+            self.ours,
+            self.alphas,
+            self.penalty.l1_ratio,
+            self.fit,
+            spec,
+        )
+
+    def case_by_case(self, rows: Rows, spec: Spec) -> tuple[Inputs, Ints]:
+        """With each row as often as its frequency says, and the positions that this takes."""
+        cases = np.arange(len(rows)) if rows.frequency is None else unrolled(rows.frequency, int(rows.count))
+        return self.given(replace(rows, frequency=None).take(cases).whole(), spec), cases
+
     @property
     def to_units(self) -> Floats:
-        """From statsmodels' coefficients to the user's, but for `level`."""
-        matrix = np.diag(np.r_[1, 1 / self.scales])
-        matrix[0, 1:] = -self.centre / self.scales
-        return matrix if self.fit.has_intercept else matrix[1:, 1:]
+        """From statsmodels' coefficients to ours, but for `level`. A term that is not estimable gets 0."""
+        matrix = np.zeros((1 + len(self.kept), 1 + len(self.scales)))
+        matrix[0] = np.r_[1, -self.centre / self.scales]
+        matrix[1 + np.flatnonzero(self.kept), 1:] = np.diag(1 / self.scales)
+        return matrix[:, int(not self.fit.has_intercept) :]
 
     @property
     def ours(self) -> Floats:

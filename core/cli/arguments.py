@@ -1,6 +1,7 @@
 """The flags. They are a promise: programs written against them must keep working."""
 
 from argparse import ArgumentParser
+from functools import partial
 
 from ..families import FAMILIES
 
@@ -12,6 +13,9 @@ SEPARATORS = {
     "spaces": "spaces",
     "wide-spaces": "wide-spaces",
 }
+
+
+_TABLE_FORMATS = "a table to publish: .docx, .tex, .html or .csv"
 
 
 def parser() -> ArgumentParser:
@@ -34,10 +38,17 @@ def parser() -> ArgumentParser:
         command.add_argument("--json", action="store_true", help="print JSON")
     predict.add_argument("--output", required=True, metavar="OUT.csv")
     _add_model(fit)
+    _add_terms(fit)
+    _add_inference(fit)
     _add_split(fit)
     _add_outputs(fit)
     for command in (inspect, fit, predict):
         _add_reading(command)
+    table = commands.add_parser("table", help="set saved analyses side by side", allow_abbrev=False)
+    table.add_argument("saved", nargs="+", metavar="SAVED.fitboard")
+    table.add_argument("--output", required=True, metavar="OUT", help=_TABLE_FORMATS)
+    for command in (fit, table):
+        command.add_argument("--stars", action="store_true", help="mark small p-values in the table")
     return top
 
 
@@ -72,8 +83,46 @@ def _add_model(command: ArgumentParser) -> None:
         metavar="X",
         help="classify a number at X (default: its median)",
     )
-    add("--robust", action="store_true", help="HC3 standard errors")
+    add("--quantile", type=float, metavar="Q", help="for the quantile model (default: 0.5)")
+    add("--group", metavar="COL", help="for the mixed model: each group gets its own intercept")
+    add("--weights", metavar="COL", help="precisions: a row of weight 2 has half the variance")
+    add("--frequency", metavar="COL", help="a row stands for that many")
+    add("--exposure", metavar="COL", help="the time or size that each count is over")
     add("--drop-missing", action="store_true", help="drop rows with a missing feature, and do not fill them")
+
+
+def _add_terms(command: ArgumentParser) -> None:
+    add = partial(
+        command.add_argument_group("columns and terms (repeat as needed)").add_argument,
+        action="append",
+        nargs=2,
+        default=[],
+    )
+    add("--derive", metavar=("NAME", "EXPRESSION"), help='a new column, such as "price / sqft"')
+    add("--reference", metavar=("COL", "LEVEL"), help="the level that the others are measured from")
+    add(
+        "--order", metavar=("COL", "A,B,C"), help="make it an ordinal, with its levels from lowest to highest"
+    )
+    add("--product", metavar=("COL", "COL"))
+    add("--power", metavar=("COL", "N"), help="every power up to N")
+    command.add_argument("--centre", action="store_true", help="report products and powers about the middle")
+
+
+def _add_inference(command: ArgumentParser) -> None:
+    group = command.add_argument_group("inference")
+    group.add_argument(
+        "--robust", action="store_true", help="HC3 errors for the terms; the overall F stays classical"
+    )
+    group.add_argument(
+        "--errors", choices=["classical", "HC1", "HC3"], help="the standard errors, and every test"
+    )
+    group.add_argument("--cluster", metavar="COL", help="clustered standard errors")
+    group.add_argument("--joint", action="append", metavar="COL", help="test these features together")
+    group.add_argument(
+        "--mean-interval", action="store_true", help="predictions also get an interval for the mean"
+    )
+    group.add_argument("--by", metavar="COL", help="the scores for each level or band of COL")
+    group.add_argument("--ratio-study", action="store_true", help="the median ratio, COD, PRD and PRB")
 
 
 def _add_split(command: ArgumentParser) -> None:
@@ -93,6 +142,7 @@ def _add_outputs(command: ArgumentParser) -> None:
     add("--save", metavar="OUT.fitboard")
     add("--report", metavar="OUT.html")
     add("--script", metavar="OUT.py")
+    add("--table", metavar="OUT", help=_TABLE_FORMATS)
 
 
 def _add_reading(command: ArgumentParser) -> None:

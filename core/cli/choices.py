@@ -1,5 +1,6 @@
 """From the flags, and perhaps a --spec file, to a Spec. A flag overrules the file."""
 
+import csv
 import json
 import re
 from argparse import Namespace
@@ -7,6 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..design.derived import prepared
+from ..design.problem import default_features
 from ..design.target import is_categorical
 from ..families import usual_model
 from ..notes import InputError, Note
@@ -14,7 +19,7 @@ from ..reading.column import Column
 from ..reading.files.reader import match_name
 from ..reading.table import Table
 from ..share.document import read_document
-from ..spec import Spec, Split
+from ..spec import MOST_DEGREE, ROLES, Spec, Split
 from ..words import listed, names, quoted
 
 _READING_FLAGS = (
@@ -27,13 +32,7 @@ _READING_FLAGS = (
     "keep_case",
     "sheet",
 )
-_FLAGS = {
-    "alpha": "--alpha",
-    "log_target": "--log-target",
-    "positive": "--positive",
-    "cuts": "--cut",
-    "robust": "--robust",
-}
+_FLAGS = {"cuts": "--cut", "intercept": "--no-intercept"}  # the others are named as their options
 
 
 def reading_from(args: Namespace) -> dict[str, Any]:
@@ -61,18 +60,18 @@ def spec_file(path: str | None) -> dict[str, Any]:
 
 def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) -> tuple[Spec, list[Note]]:
     """`spec` is what the file and the catalogue say."""
-    for name in args.categorical:
-        spec = spec.with_kind(_column(table, name), "nominal")
+    spec = _with_columns(args, table, spec)
+    table = prepared(table, spec)
     if not (args.target or spec.target):
         raise InputError("Name the column to predict, with --target or in the --spec file.")
-    target = table.with_kinds(spec.kinds)[_column(table, args.target or spec.target)]
+    target = table[column_named(table, args.target or spec.target)]
     model, also = _model(args, target, spec if names_a_model else None), _columns(table, args.also)
     _require_used_terms(table, spec)
     if spec.features:
         spec = spec.without(target.name, *(also or ()))
     if names_a_model and model != spec.model:
         spec = spec.with_model(model)
-    flagged = {
+    flagged: dict[str, Any] = {
         "model": model,
         "also": also,
         "features": _columns(table, args.feature),
@@ -82,13 +81,13 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
         "cuts": tuple(args.cut) or None,
         "missing": "drop" if args.drop_missing else None,
         "split": _split(args, table, spec.split),
-    }
+        "quantile": args.quantile,
+        "centred": args.centre or None,
+    } | {str(role): column_named(table, typed) for role in ROLES if (typed := getattr(args, role))}
     spec = spec.but(
         target=target.name, **{name: value for name, value in flagged.items() if value is not None}
     )
-    revealed = args.test or spec.view.reveal_test
-    looks = max(spec.view.test_looks, int(revealed))
-    spec = spec.with_view(robust=args.robust or spec.view.robust, reveal_test=revealed, test_looks=looks)
+    spec = _with_view(args, table, _with_terms(args, table, spec))
     if args.no_intercept:
         no_bias = replace(spec.perceptron, bias=False)
         spec = spec.but(perceptron=no_bias) if spec.takes("perceptron") else spec.but(intercept=False)
@@ -98,6 +97,72 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
     with_share = spec.but(l1_ratio=args.l1_ratio)
     ignored = Note(f"--l1-ratio has no effect with the model {spec.model}.", warning=True)  # always accepted
     return (with_share, []) if spec.takes("l1_ratio") else (spec, [ignored])
+
+
+def _with_columns(args: Namespace, table: Table, spec: Spec) -> Spec:
+    """A formula may need a column's kind, and a kind may be a derived column's."""
+    for name, formula in args.derive:
+        spec = spec.with_derived(name, formula)
+    named = Table(
+        {**table.columns, **{own.name: Column(own.name, "numeric", np.empty(0)) for own in spec.derived}}
+    )
+    for name in args.categorical:
+        spec = spec.with_kind(column_named(named, name), "nominal")
+    for typed, order in args.order:
+        name, levels = (
+            column_named(named, typed),
+            tuple(level.strip() for level in next(csv.reader([order]), [])),
+        )
+        known = prepared(table, spec.with_kind(name, "ordinal", ()))[name].levels or ()
+        if strangers := [level for level in levels if level not in known]:
+            raise InputError(
+                f"{quoted(name)} has no level {names(strangers)} to order. It has {names(known, 20)}."
+            )
+        spec = spec.with_kind(name, "ordinal", levels)
+    return spec
+
+
+def _with_terms(args: Namespace, table: Table, spec: Spec) -> Spec:
+    """A column that a term is asked of becomes a feature."""
+    pairs = [(column_named(table, left), column_named(table, right)) for left, right in args.product]
+    shapes: list[tuple[str, dict[str, Any]]] = [
+        (column_named(table, name), {"reference": level}) for name, level in args.reference
+    ]
+    for typed, degree in args.power:
+        if not table[name := column_named(table, typed)].is_quantity or degree not in map(
+            str, range(1, MOST_DEGREE + 1)
+        ):
+            raise InputError(
+                f"--power takes a numeric column and a whole number up to {MOST_DEGREE}, "
+                f"not {names([name, degree])}."
+            )
+        shapes.append((name, {"curve": "polynomial", "degree": int(degree)}))
+    if square := next((left for left, right in pairs if left == right), None):
+        raise InputError(
+            f"A product needs two different columns. For the square of {quoted(square)}, use --power."
+        )
+    for name, changes in shapes:
+        spec = spec.with_shape(name, **changes)
+    if needed := [*(name for pair in pairs for name in pair), *(name for name, _ in shapes)]:
+        features = default_features(table, spec) if spec.features is None else spec.features
+        spec = spec.with_features(list(dict.fromkeys([*features, *needed])))
+    return spec.but(products=tuple({frozenset(pair): pair for pair in (*spec.products, *pairs)}.values()))
+
+
+def _with_view(args: Namespace, table: Table, spec: Spec) -> Spec:
+    if len([flag for flag in (args.robust, args.errors, args.cluster) if flag]) > 1:
+        raise InputError("--robust, --errors and --cluster each choose the standard errors. Give one.")
+    if args.errors or (args.robust and not spec.takes("robust") and spec.takes("errors")):
+        spec = spec.with_errors(args.errors or "HC3")
+    elif args.robust or args.cluster:
+        spec = spec.with_view(errors="classical", robust=args.robust)
+    view, revealed = spec.view, args.test or spec.view.reveal_test
+    return spec.with_view(
+        reveal_test=revealed,
+        test_looks=max(view.test_looks, int(revealed)),
+        joint=_columns(table, args.joint) or view.joint,
+        mean_interval=args.mean_interval or view.mean_interval,
+    )
 
 
 def _require_used_terms(table: Table, spec: Spec) -> None:
@@ -119,19 +184,19 @@ def _model(args: Namespace, target: Column, given: Spec | None) -> str:
     return usual_model(bool(args.positive or args.cut or holds_classes))
 
 
-def _column(table: Table, typed: str) -> str:
+def column_named(table: Table, typed: str) -> str:
     """A name may be typed in any letter case, as long as only one column matches."""
     alike = [name for name in table.columns if match_name(name) == match_name(typed)]
     return alike[0] if len(alike) == 1 else table[typed].name
 
 
 def _columns(table: Table, typed: list[str] | None) -> tuple[str, ...] | None:
-    return tuple(dict.fromkeys(_column(table, name) for name in typed)) if typed else None
+    return tuple(dict.fromkeys(column_named(table, name) for name in typed)) if typed else None
 
 
 def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
     """A flag that would be ignored is refused, so that nobody believes it took effect."""
-    idle = [_FLAGS.get(option, option) for option in spec.idle_choices()]
+    idle = [_FLAGS.get(option, f"--{option.replace('_', '-')}") for option in spec.idle_choices()]
     idle += ["--positive"] * bool(args.positive is not None and args.cut)
     if args.model == "auto":  # it decides these itself
         given = {
@@ -139,8 +204,14 @@ def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
             "--no-intercept": args.no_intercept,
             "--drop-missing": args.drop_missing,
             "--robust": args.robust,
+            "--errors": args.errors,
+            "--cluster": args.cluster,
+            "--joint": args.joint,
+            "--mean-interval": args.mean_interval,
         }
         idle += [flag for flag, is_given in given.items() if is_given]
+    if args.stars and not args.table:
+        raise InputError("--stars marks a table, so it needs --table.")
     if idle:
         flags = listed(dict.fromkeys(idle))
         raise InputError(f"{flags} would have no effect with the model {args.model or spec.model} as given.")
@@ -157,5 +228,5 @@ def _split(args: Namespace, table: Table, split: Split) -> Split:
         split = replace(split, train=train, validation=validation, test=test)
     for method in ("column", "time", "group"):
         if column := getattr(args, f"split_{method}"):
-            split = replace(split, method=method, column=_column(table, column))
+            split = replace(split, method=method, column=column_named(table, column))
     return split if args.seed is None else replace(split, seed=args.seed)

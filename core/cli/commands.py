@@ -1,4 +1,4 @@
-"""inspect, fit and predict."""
+"""inspect, fit, predict and table."""
 
 import json
 from argparse import Namespace
@@ -11,10 +11,12 @@ import pandas as pd
 
 from ..analysis import analyse
 from ..export.findings import Findings, findings
+from ..export.model_table import model_table, numbered
 from ..export.predictions import predict_open_parts
 from ..export.records import fit_results, inspection, note_records, plain
 from ..export.script import script
 from ..export.spreadsheet import to_csv
+from ..export.table_files import table_file
 from ..export.tables import as_text, readable_terms
 from ..notes import InputError, Note
 from ..reading.catalog import catalog, load, open_source
@@ -22,9 +24,9 @@ from ..reading.table import Source, Table
 from ..search.auto import build_best
 from ..share import saved
 from ..spec import Reading, Spec, validated
-from ..summary.headline import headline, side_by_side
+from ..summary.headline import headline, joint_sentence, side_by_side, statistics_in_words
 from ..words import count
-from .choices import reading_from, spec_file, spec_from
+from .choices import column_named, reading_from, spec_file, spec_from
 
 
 def inspect(args: Namespace) -> None:
@@ -49,12 +51,14 @@ def fit(args: Namespace) -> None:
         built = build_best(table, spec, keep_features=spec.features is not None)
         spec, said = built.spec, [*said, *(Note(f"{choice.what}. {choice.why}") for choice in built.choices)]
     analysis = analyse(table, spec)
-    found = findings(analysis, said)
+    grouping = args.by and column_named(analysis.table, args.by)
+    found = findings(analysis, said, grouping, args.ratio_study)
     outputs: dict[str, Callable[[], bytes]] = {
         "predictions": lambda: to_csv(predict_open_parts(analysis, source)),
         "save": lambda: saved.save(source, analysis),
         "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),
+        "table": lambda: table_file(model_table(numbered([analysis]), args.stars), args.table),
     }
     for flag, content in outputs.items():
         if path := getattr(args, flag):
@@ -78,6 +82,12 @@ def predict(args: Namespace) -> None:
     else:
         print(f"Wrote {count(len(predicted.frame), 'prediction')} to {args.output}")
         _print_notes(notes)
+
+
+def table(args: Namespace) -> None:
+    analyses = [saved.open_saved(open_source(Path(path)).content).analysis() for path in args.saved]
+    _write(args.output, table_file(model_table(numbered(analyses), args.stars), args.output), *args.saved)
+    print(f"Wrote {count(len(analyses), 'model')} to {args.output}")
 
 
 def _open(args: Namespace, given: dict[str, Any]) -> tuple[Source, Table, Spec]:
@@ -134,5 +144,11 @@ def _print_fit(found: Findings) -> None:
         )
     )
     _print_table(readable_terms(analysis))
+    print(*(f"{name} {value}" for name, value in statistics_in_words(analysis).items()), sep="; ")
+    if joint := joint_sentence(analysis):
+        print(joint)
+    if found.groups is not None:
+        print(f"\nOn the {analysis.judged_on} rows:")
+        _print_table(as_text(found.groups))
     print(f"Cross-check: {check.verdict}. {check.explanation}")
     _print_notes(notes)

@@ -33,7 +33,7 @@ class Quantity:
     low: float
     high: float
     offset: Literal[0, 1] | None  # log(x + offset), or None for no log
-    centre: float = 0.0  # a round number near the middle, on the logged scale
+    centre: float | None = 0.0  # for powers and products: a round number near the middle, on the logged scale
     knots: tuple[float, ...] = ()
     kind: Literal["quantity"] = "quantity"
 
@@ -66,8 +66,8 @@ class Quantity:
 
     @lazy
     def factors(self) -> tuple[Term, ...]:
-        """What it brings to a product. It is centred, so the other's weight is its slope at this centre."""
-        return (self.about(self.centre),)
+        """What it brings to a product. The other's weight is then its slope at this centre, or at 0."""
+        return (self.plain if self.centre is None else self.about(self.centre),)
 
     @lazy
     def terms(self) -> tuple[Term, ...]:

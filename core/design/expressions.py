@@ -3,15 +3,16 @@
 The operations are few and plain, so that the same tree can be written in other languages.
 """
 
-import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Ints
+from ..reading.days import as_dates
 from ..reading.table import Table
 
 
@@ -31,7 +32,19 @@ class Group:
     members: tuple[tuple[str | None, ...], ...]
 
 
-Operation = Literal["+", "-", "*", "/", "^", "min", "max", "log", "exp", ">", "if", "is missing", "indicator"]
+@dataclass(frozen=True, eq=False)
+class Among:
+    """1 if the row's level is one of `levels`, 0 if it is another, and missing if it has none."""
+
+    column: str
+    levels: tuple[str, ...]
+
+
+# What is missing stays missing through each of these, but for "is missing" and an "if"'s other branch.
+Operation = Literal[
+    "+", "-", "*", "/", "^", "min", "max", "log", "log10", "exp", "abs", "floor", "finite",
+    ">", "=", "if", "is missing", "indicator", "year", "month", "day",
+]  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +53,7 @@ class Call:
     arguments: "tuple[Expression, ...]"
 
 
-Expression = Number | Group | Call | float
+Expression = Number | Group | Among | Call | float
 
 
 def call(operation: Operation, *arguments: Expression) -> Call:
@@ -51,20 +64,40 @@ def _indicator(group: Ints, wanted: float, unseen: float) -> Any:
     return np.where(group < 0, unseen, group == wanted) if group.min(initial=0) < 0 else group == wanted
 
 
+def _compared(test: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: np.where(np.isnan(left) | np.isnan(right), np.nan, test(left, right))
+
+
+def _of_dates(part: str) -> Callable[[Any], Any]:
+    def of(days: Any) -> Any:
+        sane = np.where(np.abs(days) < 1e6, days, np.nan)
+        return getattr(pd.DatetimeIndex(as_dates(np.atleast_1d(sane))), part).to_numpy(float)
+
+    return of
+
+
 _IN_NUMPY: dict[Operation, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
-    "^": operator.pow,
+    "^": lambda base, power: np.asarray(base) ** power,
     "min": np.minimum,
     "max": np.maximum,
     "log": np.log,
     "exp": np.exp,
-    ">": np.greater,
-    "if": np.where,
-    "is missing": np.isnan,
+    "log10": np.log10,
+    "abs": np.abs,
+    "floor": np.floor,
+    "finite": lambda x: np.where(np.isfinite(x), x, np.nan),
+    ">": _compared(np.greater),
+    "=": _compared(np.equal),
+    "if": lambda test, yes, no: np.where(np.isnan(test), np.nan, np.where(test, yes, no)),
+    "is missing": lambda x: np.isnan(x).astype(float),
     "indicator": _indicator,
+    "year": _of_dates("year"),
+    "month": _of_dates("month"),
+    "day": _of_dates("day"),
 }
 
 
@@ -77,6 +110,15 @@ def shared_parts(expressions: Iterable[Expression]) -> frozenset[Expression]:
             uses[part] += 1
             waiting += part.arguments if isinstance(part, Call) and uses[part] == 1 else ()
     return frozenset(part for part, times in uses.items() if times > 1)
+
+
+def node_count(expression: Expression, most: int) -> int:
+    """Its nodes, as if it were written out in full. The count stops just past `most`."""
+    size, waiting = 0, [expression]
+    while waiting and size <= most:
+        size, part = size + 1, waiting.pop()
+        waiting += part.arguments if isinstance(part, Call) else ()
+    return size
 
 
 class Evaluator:
@@ -105,4 +147,8 @@ class Evaluator:
                 group = {level: at for at, levels in enumerate(members) for level in levels}
                 lookup = [group.get(level, -1) for level in (*(column.levels or ()), None)]
                 return np.array(lookup, dtype=np.int32).take(column.values.take(self._rows))
+            case Among(name, levels):
+                column = self._table[name]
+                known = [float(level in levels) for level in column.levels or ()]
+                return np.array([*known, np.nan]).take(column.values.take(self._rows))
         return expression

@@ -7,7 +7,7 @@ from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
-from ..arrays import Floats, Ints, sample_of
+from ..arrays import Floats, Ints, sample_of, unrolled
 from ..notes import Fix, InputError, leave_out
 from ..progress import checkpoint
 from ..reading.column import Column
@@ -20,6 +20,7 @@ from .encoders import MISSING_LEVEL, POOLED_LEVEL, Category, Encoder, Place, Pro
 from .encoding import Encoding
 from .expressions import Evaluator
 from .target import require_sane_size
+from .uncentring import uncentred
 
 Result = TypeVar("Result")
 MOST_QUANTILE_ROWS = 1_000_000
@@ -40,11 +41,16 @@ def forget(_key: Hashable, compute: Callable[[], Result], /) -> Result:
 def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = forget) -> Encoding:
     """Refuses a design that is too large while it is still only a list of names."""
     _require_features(table, spec)
-    most = len(rows) if spec.exact_quantiles else MOST_QUANTILE_ROWS
+    length = len(rows)
+    most = max(length * spec.exact_quantiles, MOST_QUANTILE_ROWS)
+    if spec.frequency:
+        rows = _as_often_as_counted(rows, table[spec.frequency].values[rows])
     mains: dict[str, Quantity | Category] = {}
     for name in spec.chosen:
         checkpoint()
         column, shape = table[name], spec.shape(name)
+        if column.is_quantity and shape.reference is not None:
+            raise _no_such_reference(shape, f"it is {column.kind}. Make it nominal first")
         if column.is_quantity:
             mains[name] = remember((shape, most), partial(learn_quantity, column, rows, shape, most))
         else:
@@ -58,7 +64,7 @@ def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = fo
     widths = {encoder.name: encoder.width for encoder in encoders}
     products = [Product(mains[a], mains[b]) for a, b in spec.products if a in mains and b in mains]
     crossed = sum(product.width for product in products)
-    _require_size(widths, crossed + (spec.location.centres if spec.location else 0), len(rows))
+    _require_size(widths, crossed + (spec.location.centres if spec.location else 0), length)
     encoders += products
     if spec.location:
         encoders.append(
@@ -67,9 +73,22 @@ def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = fo
     encoding = Encoding(tuple(encoders))
     if not encoding.terms:
         raise InputError(
-            f"No feature varies in the training rows ({names(spec.inputs)}), so there is nothing to fit."
+            f"No feature varies in the training rows ({names(spec.explanatory)}), so there is nothing to fit."
         )
-    return encoding
+    # With no intercept, centring would change the model and not only the report of it.
+    return encoding if spec.centred or spec.family.has_intercept(spec) else uncentred(encoding)
+
+
+def _as_often_as_counted(rows: Ints, frequency: Floats) -> Ints:
+    """Every row is there at least once, so that no level or extreme is lost to a sample."""
+    return np.concatenate([rows, rows[unrolled(frequency - 1, MOST_QUANTILE_ROWS)]])
+
+
+def _no_such_reference(shape: Shape, why: str) -> InputError:
+    return InputError(
+        f"{quoted(shape.reference)} cannot be the reference level of {quoted(shape.column)}: {why}.",
+        Fix("Use no chosen reference", lambda spec: spec.with_shape(shape.column, reference=None)),
+    )
 
 
 def learn_quantity(column: Column, rows: Ints, shape: Shape, most: int) -> Quantity:
@@ -119,8 +138,13 @@ def learn_category(column: Column, rows: Ints, shape: Shape) -> Category:
         members.append(tuple(levels[at] for at in np.flatnonzero(rare)))
         labels.append(POOLED_LEVEL)
         counts.append(sizes[rare].sum())
-    shares = tuple(float(size / len(rows)) for size in counts)
-    return Category(column.name, tuple(labels), tuple(members), shares)
+    if shape.reference is not None and shape.reference not in labels:
+        raise _no_such_reference(shape, f"the training rows have {names(labels)}")
+    order = sorted(range(len(labels)), key=lambda at: labels[at] != shape.reference)
+    shares = tuple(float(counts[at] / len(rows)) for at in order)
+    return Category(
+        column.name, tuple(labels[at] for at in order), tuple(members[at] for at in order), shares
+    )
 
 
 def learn_place(table: Table, rows: Ints, location: Location, most: int) -> Place:
@@ -148,9 +172,9 @@ def learn_place(table: Table, rows: Ints, location: Location, most: int) -> Plac
 
 
 def _require_features(table: Table, spec: Spec) -> None:
-    if not spec.inputs:
+    if not spec.explanatory:
         raise InputError("There is no usable feature. Choose a column that varies and is not an identifier.")
-    for name in spec.inputs:
+    for name in spec.explanatory:
         if name in spec.targets:
             raise InputError(f"{quoted(name)} is the target, so it cannot be a feature too.", leave_out(name))
         if table[name].kind == "identifier":

@@ -6,13 +6,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Ints
+from ..families.scores import Truth
 from ..notes import Fix, InputError, Note
 from ..reading.column import Column, is_named_as_id
 from ..reading.table import Table
-from ..spec import Filter, Spec, Split
+from ..spec import MOST_CLASSES, Filter, Spec, Split
 from ..words import count, listed, quoted
+from .derived import made_from_target, prepared
+from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_group
 from .split import NO_PART, PARTS, Parts, assign_parts, may_be_time
-from .target import Target, is_categorical, make_target, quantile_cuts, require_target, without_blank_words
+from .target import (
+    Target,
+    is_categorical,
+    make_target,
+    outcome_of,
+    quantile_cuts,
+    require_target,
+    without_blank_words,
+)
 
 FEWEST_TRAINING_ROWS = 3
 FAR_FROM_ASKED = 5  # percentage points
@@ -20,31 +31,42 @@ FAR_FROM_ASKED = 5  # percentage points
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`table` has the Spec's kinds applied."""
+    """`table` has the Spec's kinds and derived columns."""
 
     table: Table
     target: Target
     parts: Parts
     notes: tuple[Note, ...]
+    roles: Roles
+
+    def truth(self, rows: Ints) -> Truth:
+        roles = self.roles[rows]
+        return Truth(self.target.values[rows], roles.weights, roles.exposure)
 
 
 def question(spec: Spec) -> Hashable:
     """The choices that a `Problem` depends on, so that specs which share one can be told."""
     dropped_for = tuple(sorted(spec.inputs)) if spec.missing == "drop" else ()
     target = (spec.target, spec.classifies, spec.cuts, spec.positive)
-    return target, spec.reading, spec.kinds, spec.filters, dropped_for, spec.left_out, spec.split
+    columns = (spec.reading, spec.kinds, spec.derived, *spec.roles.items(), spec.group in spec.explanatory)
+    return target, columns, spec.filters, dropped_for, spec.left_out, spec.split
 
 
 def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
     """`table` must have the Spec's kinds applied."""
-    taken = (*spec.targets, spec.split.column if spec.split.method in ("column", "group") else None)
+    taken = (
+        *spec.targets,
+        spec.group,
+        spec.split.column if spec.split.method in ("column", "group") else None,
+    )
     columns = table.columns.values()
     return tuple(c.name for c in columns if c.name not in taken and c.kind != "identifier" and c.varies)
 
 
 def default_features(table: Table, spec: Spec) -> tuple[str, ...]:
-    """An ID that recurs can be chosen, or split by, but it is never taken unasked."""
-    usable = usable_features(table, spec)
+    """An ID that recurs, a column with a role or one made from the target is never taken unasked."""
+    unasked = {*spec.roles.values(), *made_from_target(spec)} - set(spec.chosen)
+    usable = tuple(name for name in usable_features(table, spec) if name not in unasked)
     return tuple(n for n in usable if n in spec.chosen or spec.kind_of(n) or not is_named_as_id(n)) or usable
 
 
@@ -52,7 +74,7 @@ def settle(table: Table, spec: Spec) -> Spec:
     """Writes down what the Spec left to the data: the features, and where a numeric target is cut."""
     if spec.features is not None and (not spec.classifies or spec.cuts):
         return spec
-    table = table.with_kinds(spec.kinds)
+    table = prepared(table, spec)
     if spec.features is None:
         spec = spec.but(features=default_features(table, spec))
     target = table[spec.target]
@@ -63,7 +85,10 @@ def settle(table: Table, spec: Spec) -> Spec:
         and target.varies
         and not is_categorical(target)
     ):
-        spec = spec.but(cuts=even_cuts(table, spec, 2))
+        if not spec.family.scoring.ordered:
+            return spec.but(cuts=even_cuts(table, spec, 2))
+        if outcome_of(target).distinct > MOST_CLASSES:  # fewer are a rating scale, and classes as they stand
+            return spec.but(cuts=even_cuts(table, spec, 3))
     return spec
 
 
@@ -89,7 +114,7 @@ def _passing(table: Table, spec: Spec) -> Bools:
 
 
 def pose(table: Table, spec: Spec) -> Problem:
-    table, notes = without_blank_words(table.with_kinds(spec.kinds), spec)
+    table, notes = without_blank_words(prepared(table, spec), spec)
     target = _target(table, spec)
     problem = _problem(table, spec, target, _parts_of_rows(table, spec, target))
     return replace(problem, notes=(*notes, *problem.notes))
@@ -97,7 +122,7 @@ def pose(table: Table, spec: Spec) -> Problem:
 
 def pose_further(table: Table, spec: Spec, name: str) -> Problem:
     """A further target. Each row is in the part that it has for the first, so that their scores compare."""
-    own, typed = settle(table, spec.for_target(name)), table.with_kinds(spec.kinds)
+    own, typed = settle(table, spec.for_target(name)), prepared(table, spec)
     first, (table, notes) = (
         _target(without_blank_words(typed, spec)[0], spec),
         without_blank_words(typed, own),
@@ -125,6 +150,7 @@ def _parts_of_rows(table: Table, spec: Spec, target: Target) -> Ints:
 
 def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
     known, passing = ~np.isnan(target.values), _passing(table, spec)
+    table = with_nominal_group(table, spec)
     complete = np.ones(len(table), dtype=bool)
     for name in spec.inputs if spec.missing == "drop" else ():
         complete &= ~table[name].missing
@@ -137,6 +163,7 @@ def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
         (passing, "left out by a filter"),
         (known, f"left out for having no {quoted(spec.target)}"),
         (part != NO_PART, f"left out for having no {quoted(spec.split.column)} to split by"),
+        *usable_rows(table, spec, target.values, known & passing),
         (complete, "left out for a missing feature"),
         (~by_hand, "left out of training by hand"),
     ):
@@ -146,7 +173,9 @@ def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
     parts = Parts(*(np.flatnonzero(used & (part == k)) for k in range(len(PARTS))))
     _require_enough(target, parts, spec)
     notes += _split_notes(table, spec.split, part[known & passing])
-    return Problem(table, _without_empty_classes(target, parts.train), parts, tuple(notes))
+    roles = roles_in(table, spec)
+    require_clusters(roles[parts.train], spec)
+    return Problem(table, _without_empty_classes(target, parts.train), parts, tuple(notes), roles)
 
 
 def _split_notes(table: Table, split: Split, part: Ints) -> Iterator[Note]:

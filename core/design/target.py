@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints, sample_of
 from ..families import usual_model
+from ..families.family import Outcome
 from ..notes import Fix, InputError, Note
 from ..reading.column import Column
 from ..reading.table import Table
@@ -59,6 +60,21 @@ def is_categorical(column: Column) -> bool:
         return True
     present = column.values[~column.missing]
     return bool(len(present) and ((present == present.min()) | (present == present.max())).all())
+
+
+def outcome_of(column: Column, rows: Ints | slice = slice(None)) -> Outcome:
+    values = column.numbers(rows)
+    values = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
+    some = values[sample_of(len(values), 20_000)]
+    return Outcome(
+        column.name,
+        is_number=column.levels is None,
+        is_ordered=column.kind == "ordinal",
+        distinct=len(column.levels or np.unique(np.r_[some, values.min(), values.max()])),
+        lowest=float(values.min()),
+        median=float(np.median(some)),
+        whole=bool((some % 1 == 0).all()),
+    )
 
 
 def quantile_cuts(present: Floats, bands: int) -> tuple[float, ...]:

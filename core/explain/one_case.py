@@ -15,18 +15,24 @@ from ..words import number
 def contributions(analysis: Analysis, table: Table) -> tuple[float, pd.Series]:
     """The average training row's score, and what each feature adds to it for the table's first row.
 
-    With several classes, it is the winning class's score less the mean over the classes.
+    With a score for each class, it is the winning class's less the mean over the classes.
     """
-    model, first = analysis.model, np.array([0])
+    model, first, trained = analysis.model, np.array([0]), analysis.rows("train")
     means = spread_of(analysis.task().rows).mean
-    moves = np.diag(model.encoding.matrix(table, first)[0] - means)
-    start = model.fit.scores(means[None])
-    effects = model.fit.scores(moves) - model.fit.scores(np.zeros((1, len(means))))
+    start = model.fit.own_scores(means[None])
+    effects = ((model.encoding.matrix(table, first)[0] - means) * np.nan_to_num(model.fit.weights).T).T
     if start.ndim == 2:
+        start, effects = model.link.completed(start), model.link.completed(effects)
         contrast = np.eye(start.shape[1])[model.scores(table, first).argmax()] - 1 / start.shape[1]
         start, effects = start @ contrast, effects @ contrast
-    names = [encoder.name for encoder in model.encoding.encoders]
-    return float(start[0]), pd.Series([effects[group].sum() for group in model.encoding.groups], index=names)
+    added = [
+        (own.name, effects[group].sum())
+        for own, group in zip(model.encoding.encoders, model.encoding.groups, strict=True)
+    ]
+    for part in model.shifts:
+        average = part.of(analysis.table, trained).mean()
+        start, added = start + average, [*added, (part.column, part.of(table, first)[0] - average)]
+    return float(start[0]), pd.DataFrame(added).groupby(0, sort=False)[1].sum()
 
 
 def most_similar(analysis: Analysis, table: Table, how_many: int = 5) -> Ints:
@@ -44,7 +50,7 @@ def most_similar(analysis: Analysis, table: Table, how_many: int = 5) -> Ints:
 
 def strangeness(analysis: Analysis, table: Table) -> list[Note]:
     """A case can be outside the data in one column, or only in how its columns combine."""
-    if notes := outside_notes(analysis.predictor.inputs, table):
+    if notes := outside_notes(analysis.inputs, table):
         return notes
     names = [name for name in analysis.spec.inputs if analysis.table[name].is_quantity]
     rows = analysis.rows("train")[sample_of(len(analysis.rows("train")), 20_000)]

@@ -7,6 +7,8 @@ import numpy as np
 
 from ..analysis import Analysis
 from ..arrays import Floats
+from ..design.derived import lineage
+from ..predict.new_rows import asked_for, completed
 from ..reading.table import Table
 from ..words import listed
 
@@ -16,7 +18,7 @@ Case = dict[str, float]  # a number for each input; for a column with levels, th
 def typical_case(analysis: Analysis) -> Case:
     """The training median of each quantity, and the commonest level of each category."""
     case = {}
-    for name in analysis.spec.inputs:
+    for name in (known.name for known in asked_for(analysis.inputs)):
         column = analysis.table[name]
         values = column.numbers(analysis.rows("train"))
         values = values[~np.isnan(values)]
@@ -30,14 +32,17 @@ def typical_case(analysis: Analysis) -> Case:
 
 
 def what_if_table(analysis: Analysis, case: Case, varied: Mapping[str, Floats] | None = None) -> Table:
-    """Copies of one case, in which the `varied` columns take the values given."""
+    """Copies of one case, in which the `varied` columns take the values given. Derived ones follow."""
     varied = varied or {}
     rows = len(next(iter(varied.values()))) if varied else 1
     columns = {}
-    for name, value in case.items():
-        column, values = analysis.table[name], np.broadcast_to(varied.get(name, value), rows)
-        columns[name] = replace(column, values=values.astype(float if column.levels is None else int))
-    return Table(columns)
+    given: dict[str, float | Floats] = {**case, **varied}
+    for name, value in given.items():
+        column, values = analysis.table[name], np.broadcast_to(value, rows)
+        columns[name] = replace(
+            column, values=values.astype(float if column.levels is None else int), odd=None
+        )
+    return completed(Table(columns), analysis.inputs)
 
 
 def slice_scores(analysis: Analysis, varied: Mapping[str, Floats]) -> Floats:
@@ -48,10 +53,11 @@ def slice_scores(analysis: Analysis, varied: Mapping[str, Floats]) -> Floats:
 
 def held_at(analysis: Analysis, *shown: str) -> str:
     """Says where a slice holds the features that it does not show."""
+    needed = lineage(analysis.spec, set(analysis.spec.inputs) - set(shown)) - set(shown)
     held = [
         f"{name} = {analysis.table[name].text(value)}"
         for name, value in typical_case(analysis).items()
-        if name not in shown
+        if name in needed
     ]
     return f"The other features are held at typical values: {listed(held)}." if held else ""
 
@@ -69,4 +75,4 @@ def sweep(analysis: Analysis, name: str, steps: int = 80, margin: float = 0.0) -
 
 def plane_features(analysis: Analysis) -> list[str]:
     """The inputs that can be an axis of a boundary chart."""
-    return [name for name in analysis.spec.inputs if analysis.table[name].kind == "numeric"]
+    return [name for name in analysis.spec.explanatory if analysis.table[name].kind == "numeric"]

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ..analysis import Analysis
 from ..checks.cross_check import CrossCheck, cross_check
+from ..checks.groups import group_scores
 from ..notes import Note
 from ..search.suspects import suspicions
 
@@ -14,12 +17,18 @@ class Findings:
     analysis: Analysis
     check: CrossCheck
     notes: tuple[Note, ...]
+    groups: pd.DataFrame | None
 
 
-def findings(analysis: Analysis, said: Iterable[Note] = ()) -> list[Findings]:
+def findings(
+    analysis: Analysis, said: Iterable[Note] = (), by: str | None = None, with_ratios: bool = False
+) -> list[Findings]:
     """For each target. What was `said` beforehand goes with the first."""
     found: list[Findings] = []
     for own in analysis.every_target:
         suspects = suspicions(own.problem, own.spec, list(own.spec.chosen))
-        found.append(Findings(own, cross_check(own), (*(() if found else said), *own.notes, *suspects)))
+        groups = group_scores(own, by, with_ratios) if by or with_ratios else None
+        found.append(
+            Findings(own, cross_check(own), (*(() if found else said), *own.notes, *suspects), groups)
+        )
     return found

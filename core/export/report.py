@@ -8,11 +8,20 @@ from jinja2 import Environment, StrictUndefined
 from ..analysis import Analysis
 from ..charts import boundary, classification, coefficients, regression
 from ..charts.canvas import PART_COLOURS, Figure, as_html, plotly_script
+from ..charts.effects import stacked_chances
 from ..explain.what_if import held_at, plane_features
-from ..summary.description import choices_in_words
-from ..summary.headline import equation, headline, looks_verdict, side_by_side, title
+from ..summary.description import choices_in_words, effects_in_words
+from ..summary.headline import (
+    equation,
+    headline,
+    joint_sentence,
+    looks_verdict,
+    side_by_side,
+    statistics_in_words,
+    title,
+)
 from .findings import Findings
-from .tables import readable_terms
+from .tables import readable_anova, readable_effects, readable_terms
 
 TEMPLATE = Path(__file__).with_name("report.html")
 
@@ -43,6 +52,11 @@ def _section(found: Findings) -> dict[str, Any]:
         "charts": {name: as_html(chart) for name, chart in _charts(analysis).items()},
         "equation": equation(analysis),
         "terms": readable_terms(analysis),
+        "statistics": statistics_in_words(analysis),
+        "anova": readable_anova(analysis),
+        "joint": joint_sentence(analysis),
+        "effects": readable_effects(analysis),
+        "about_effects": effects_in_words(analysis),
         "check": found.check,
         "notes": found.notes,
     }
@@ -54,10 +68,14 @@ def _charts(analysis: Analysis) -> dict[str, Figure]:
         charts["Residuals against fitted"] = regression.residuals_against_fitted(analysis)
         charts["Predicted against actual"] = regression.predicted_against_actual(analysis)
     else:
-        if analysis.model.has_probabilities:
+        if len(analysis.model.link.cuts) > 1:
+            charts["Probability of each class"] = stacked_chances(analysis, None)
+        elif analysis.model.has_probabilities:
             charts["Sigmoid"] = classification.sigmoid(analysis, None)
         charts["Confusion matrix"] = classification.confusion(analysis)
         if len(names := plane_features(analysis)) >= 2:
             name = f"Decision boundary. {held_at(analysis, *names[:2])}".strip(". ")
             charts[name] = boundary.boundary(analysis, (names[0], names[1]))
+    if analysis.model.groups:
+        charts["Group effects"] = coefficients.group_effects(analysis)
     return charts | {"Standardised effects": coefficients.effects(analysis)}

@@ -19,15 +19,30 @@ print(analysis)
 
 _THEIRS = """
 # The same fit by statsmodels, on the same training rows and encoded columns.
+import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 
 X, y = analysis.training_data()
 terms = analysis.terms.head(X.shape[1] + spec.intercept).tail(X.shape[1])
 X = pd.DataFrame(X, columns=terms["term"]).loc[:, terms["estimate"].notna().to_numpy()]
-reference = sm.{model}(y, {design}).fit({options})
+{preparation}reference = {model}.fit({options})
 print(reference.summary())
 """
+
+
+_FOR_ROLES = {
+    "weights": "w = analysis.training_column(spec.weights)",
+    "exposure": "offset = np.log(analysis.training_column(spec.exposure))",
+    "group": "groups = analysis.training_column(spec.group)",
+    "cluster": "groups = analysis.training_column(spec.cluster)",
+}
+_FOR_ERRORS = {
+    "classical": "",
+    "HC1": 'cov_type="HC1", use_t=True',
+    "HC3": 'cov_type="HC3", use_t=True',
+    "clustered": 'cov_type="cluster", cov_kwds={"groups": pd.factorize(groups)[0]}, use_t=True',
+}
 
 
 def script(analysis: Analysis, data: str) -> str:
@@ -39,11 +54,14 @@ def script(analysis: Analysis, data: str) -> str:
 
 
 def _statsmodels_call(analysis: Analysis) -> str:
-    spec, fit = analysis.spec, analysis.model.fit
-    if spec.family.reference is None or fit.covariance is None or fit.separation:
+    spec, fit, reference = analysis.spec, analysis.model.fit, analysis.spec.family.reference
+    model = reference and reference.call and reference.call(fit, spec)
+    if not model or fit.covariance is None or fit.separation or spec.frequency:
         return ""
+    lines = ["X = sm.add_constant(X)"] * spec.intercept + [_FOR_ROLES[role] for role in spec.roles]
+    # For other models than least squares, statsmodels takes HC1 and HC3 to mean HC0.
+    errors = spec.errors if spec.takes("robust") or spec.cluster else "classical"
+    lines += ["# Its standard errors are the classical ones."] * (errors != spec.errors)
     return _THEIRS.format(
-        model=spec.family.reference.class_name(fit.coefficients.shape[1]),
-        design="sm.add_constant(X)" if spec.intercept else "X",
-        options='cov_type="HC3", use_t=True' if spec.view.robust else "",
+        model=model, preparation="".join(f"{line}\n" for line in lines), options=_FOR_ERRORS[errors]
     )

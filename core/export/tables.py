@@ -6,27 +6,28 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import Analysis
-from ..words import number, ratio
+from ..words import number, p_value, ratio
 
 
-def term_titles(analysis: Analysis) -> dict[str, str]:
-    """The columns of the term table that say something for this model, with their headings."""
+def _titles(analysis: Analysis, terms: pd.DataFrame) -> dict[str, str]:
+    """The columns of a table of terms that say something for this model, with their headings."""
+    of = analysis.model.link.ratio
     titles = {
         "class": "Class",
         "term": "Term",
         "estimate": "Estimate",
         "std_error": "Std. error",
-        "statistic": "t" if math.isfinite(analysis.model.fit.residual_df) else "z",
+        "statistic": "t" if math.isfinite(analysis.inferred.residual_df) else "z",
         "p_value": "p",
         "lower": "95% from",
         "upper": "95% to",
-        "odds_ratio": "Odds ratio",
-        "odds_lower": "Odds from",
-        "odds_upper": "Odds to",
+        f"{of}_ratio": f"{of.capitalize()} ratio",
+        f"{of}_lower": "Ratio from",
+        f"{of}_upper": "Ratio to",
         "standardised": "Standardised",
         "status": "Status",
     }
-    terms = analysis.terms.replace("", np.nan).dropna(axis=1, how="all")
+    terms = terms.replace("", np.nan).dropna(axis=1, how="all")
     return {key: title for key, title in titles.items() if key in terms}
 
 
@@ -42,28 +43,50 @@ def as_text(frame: pd.DataFrame, digits: int = 4) -> pd.DataFrame:
 
 
 def readable_terms(analysis: Analysis) -> pd.DataFrame:
-    titles = term_titles(analysis)
-    terms = analysis.terms[list(titles)]
-    if "p_value" in terms:
-        terms = terms.assign(
-            p_value=["<0.0001" if p < 1e-4 else float(np.round(p, 4)) for p in terms["p_value"]]
-        )
-    if "odds_ratio" in terms:
-        terms = _with_readable_odds(analysis, terms)
-    return as_text(terms).rename(columns=titles | {"step": "Odds per"})
+    titles, of = _titles(analysis, analysis.terms), analysis.model.link.ratio
+    terms = _with_readable_p(analysis.terms[list(titles)])
+    if f"{of}_ratio" in terms:
+        terms = _with_readable_ratios(analysis, terms, of)
+    return as_text(terms).rename(columns=titles | {"step": "Ratio per"})
 
 
-def _with_readable_odds(analysis: Analysis, terms: pd.DataFrame) -> pd.DataFrame:
+def readable_effects(analysis: Analysis) -> pd.DataFrame:
+    titles = _titles(analysis, analysis.effects)
+    return as_text(_with_readable_p(analysis.effects[list(titles)])).rename(
+        columns=titles | {"estimate": "Effect"}
+    )
+
+
+def readable_anova(analysis: Analysis) -> pd.DataFrame:
+    anova = analysis.anova
+    name = next((test[0].upper() + test[1:] for test in anova["test"]), "")
+    table = as_text(_with_readable_p(anova.drop(columns="test")))
+    return table.set_axis(["Feature", "df", name, "p"], axis=1)
+
+
+def _with_readable_p(table: pd.DataFrame) -> pd.DataFrame:
+    return (
+        table.assign(p_value=["" if np.isnan(p) else p_value(p) for p in table["p_value"]])
+        if "p_value" in table
+        else table
+    )
+
+
+def _with_readable_ratios(analysis: Analysis, terms: pd.DataFrame, of: str) -> pd.DataFrame:
     """One dollar more changes no odds visibly, so each ratio is for a round step near the term's SD."""
     spread = (analysis.terms["standardised"] / analysis.terms["estimate"]).to_numpy()
-    is_dummy = terms["term"].isin([term.name for term in analysis.model.encoding.terms if term.unit_scale])
+    is_dummy = terms["term"].isin(
+        [term.name for term in analysis.reporting.encoding.terms if term.unit_scale]
+    )
     with np.errstate(all="ignore"):
         step = np.where(is_dummy | ~(spread > 0), 1.0, 10 ** np.floor(np.log10(spread) + 0.5))
-    odds = {key: terms[key] ** step for key in ("odds_ratio", "odds_lower", "odds_upper") if key in terms}
-    terms = terms.assign(**{key: [ratio(value) for value in column] for key, column in odds.items()})
+    ratios = {
+        key: terms[key] ** step for key in (f"{of}_ratio", f"{of}_lower", f"{of}_upper") if key in terms
+    }
+    terms = terms.assign(**{key: [ratio(value) for value in column] for key, column in ratios.items()})
     if (step != 1).any():
         steps = np.where(np.isnan(spread), "", [f"+{number(size)}" for size in step])
-        terms.insert(terms.columns.get_loc("odds_ratio"), "step", steps)
+        terms.insert(terms.columns.get_loc(f"{of}_ratio"), "step", steps)
     return terms
 
 

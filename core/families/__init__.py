@@ -1,10 +1,18 @@
 """Every kind of model. A new one is a file here, and a line in `FAMILIES`."""
 
 from .family import Family
+from .firth import FIRTH
+from .gamma import GAMMA
+from .huber import HUBER
 from .least_squares import LEAST_SQUARES
 from .logistic import LOGISTIC
+from .mixed import MIXED
+from .negative_binomial import NEGATIVE_BINOMIAL
+from .ordinal import ORDINAL
 from .penalised import ELASTIC_NET, LASSO, RIDGE
 from .perceptron import PERCEPTRON
+from .poisson import POISSON
+from .quantile import QUANTILE
 
 FAMILIES: dict[str, Family] = {
     family.name: family
@@ -13,7 +21,15 @@ FAMILIES: dict[str, Family] = {
         RIDGE,
         LASSO,
         ELASTIC_NET,
+        POISSON,
+        NEGATIVE_BINOMIAL,
+        GAMMA,
+        HUBER,
+        QUANTILE,
+        MIXED,
         LOGISTIC,
+        ORDINAL,
+        FIRTH,
         PERCEPTRON,
     )
 }

@@ -13,20 +13,74 @@ from ..lazy import lazy
 from ..notes import Fix, InputError
 from ..rows import Folds, Rows
 from ..solvers.fit import Fit
+from ..solvers.log_linear import rough_log
 from ..solvers.moments import Spread, spread_of
+from ..solvers.newton import maximise
 from .reference import Reference
 from .scores import Scoring
 
 if TYPE_CHECKING:
     from ..spec import Spec
 
+
 # The choices that only some families take.
 Option = Literal[
     "intercept", "log_target", "alpha", "l1_ratio", "positive", "cuts", "perceptron",
-    "threshold", "robust", "interval", "level",
+    "weights", "frequency", "exposure", "group", "cluster", "quantile",
+    "threshold", "robust", "errors", "joint", "interval", "level", "mean_interval",
 ]  # fmt: skip
-FOR_QUANTITIES: frozenset[Option] = frozenset({"intercept", "log_target", "level"})
-FOR_CLASSES: frozenset[Option] = frozenset({"positive", "cuts"})
+WEIGHTED: frozenset[Option] = frozenset({"weights", "frequency"})
+SANDWICH: frozenset[Option] = frozenset({"errors", "cluster"})
+FOR_QUANTITIES: frozenset[Option] = WEIGHTED | {"intercept", "log_target", "level"}
+FOR_CLASSES: frozenset[Option] = frozenset({"positive", "cuts", "frequency"})
+TESTED_QUANTITY: frozenset[Option] = FOR_QUANTITIES | {"joint", "mean_interval"}
+# What Diagnose holds a model to, besides the checks that all models get.
+Assumption = Literal[
+    "any value", "equal variance", "normal errors", "count variance", "zeros", "share below",
+    "parallel lines", "many groups",
+]  # fmt: skip
+PLAIN_ERRORS: frozenset[Assumption] = frozenset({"any value", "equal variance", "normal errors"})
+Suit = Literal["usual", "possible", "no"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What is known of a target before a model is chosen. `lowest` and `whole` are about numbers."""
+
+    name: str
+    is_number: bool
+    is_ordered: bool
+    distinct: int
+    lowest: float
+    median: float
+    whole: bool
+
+    @property
+    def is_count(self) -> bool:
+        """A price is whole too, but it is never near zero."""
+        return (
+            self.is_number
+            and self.whole
+            and 0 <= self.lowest <= 1
+            and self.distinct > 2
+            and self.median < 1000
+        )
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.is_number or self.is_ordered
+
+
+def usual_if(usual: bool, possible: bool = True) -> Suit:
+    return "no" if not possible else "usual" if usual else "possible"
+
+
+def for_any_quantity(outcome: Outcome) -> Suit:
+    return usual_if(False, outcome.is_quantity)
+
+
+def use(model: str, label: str) -> Fix:
+    return Fix(label, lambda spec: spec.with_model(model))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +97,7 @@ class Task:
     def scales(self) -> Floats:
         return penalty_scales(spread_of(self.rows), self.unit_scale)
 
-    def require_more_rows_than_terms(self, cure: str, button: str) -> None:
+    def require_more_rows_than_terms(self, cure: str = "ridge regression", button: str = "Use ridge") -> None:
         terms = self.rows.width + self.spec.intercept
         if terms > len(self.rows):
             raise InputError(
@@ -59,7 +113,11 @@ class Family:
 
     name: str
     title: str
-    scoring: Scoring  # the targets that it suits, and its cards
+    use_when: str  # one line, for the picker
+    suits: Callable[[Outcome], Suit]
+    require: Callable[[Outcome, Spec, int], None] | None  # raises if a target of so many classes will not do
+    scoring: Scoring  # its cards, and the loss that a search judges it by
+    assumes: frozenset[Assumption]
     options: Callable[[Spec], frozenset[Option]]
     has_intercept: Callable[[Spec], bool]
     penalised: Callable[[Spec], bool]
@@ -67,13 +125,32 @@ class Family:
     fit: Callable[[Task], Fit]
     fit_together: Callable[[Task], list[Fit]] | None  # for a y of several columns, where that saves work
     tune: Callable[[Task], Fit] | None  # with the penalty that cross-validation chooses
+    # The greatest log-likelihood of these rows, at the fit's dispersion. None where tests are F or Wald
+    # tests.
+    likelihood: Callable[[Fit, Rows], float] | None
     reference: Reference | None  # None if statsmodels has no such model
 
 
 def with_penalty(spec: Spec) -> Spec:
-    return spec.family.with_penalty(spec)
+    return spec.family.with_penalty(spec).without_idle()
 
 
 def penalty_scales(spread: Spread, unit_scale: Bools) -> Floats:
     """What a penalty divides each column by: its population SD, or 1 for a dummy or a constant."""
     return np.where(unit_scale, 1.0, spread.scale)
+
+
+def refitted_likelihood(fit: Fit, rows: Rows) -> float:
+    """For a family whose loss has all that it needs."""
+    assert fit.loss is not None and fit.covariance is not None
+    loss, scores = fit.loss, fit.coefficients.shape[1]
+    if not rows.width + fit.has_intercept:
+        zero = np.zeros((scores, 1))
+        found = rows.total(
+            lambda b: loss(zero + (0 * b.y if b.offset is None else b.offset), b.y).log_likelihood
+        )
+    else:
+        found = maximise(
+            rows, loss, fit.has_intercept, scores, guess=rough_log if fit.link.is_log else None
+        ).point.log_likelihood
+    return found / float(fit.covariance.scale) ** 2

@@ -5,38 +5,58 @@ import numpy as np
 from ..arrays import Floats
 from ..solvers.fit import Fit
 from ..solvers.least_squares import least_squares
-from .family import FOR_QUANTITIES, Family, Option, Task
+from .family import PLAIN_ERRORS, SANDWICH, TESTED_QUANTITY, Family, Option, Task, usual_if
 from .reference import Answer, Inputs, Reference
 from .scores import QUANTITY_SCORING
 
-CLASSICAL: frozenset[Option] = FOR_QUANTITIES | {"robust", "interval"}
+CLASSICAL: frozenset[Option] = TESTED_QUANTITY | SANDWICH | {"robust", "interval"}
 
 
 def fit_together(task: Task) -> list[Fit]:
-    task.require_more_rows_than_terms("ridge regression", "Use ridge")
+    task.require_more_rows_than_terms()
     return least_squares(task.rows, task.spec.intercept)
 
 
 def by_statsmodels(given: Inputs) -> Answer:
-    from statsmodels.regression.linear_model import OLS
+    from statsmodels.regression.linear_model import OLS, WLS
 
-    result = OLS(given.y, given.Z).fit(cov_type="HC3" if given.robust else "nonrobust", use_t=True)
+    model = OLS(given.y, given.Z) if given.precision is None else WLS(given.y, given.Z, given.precision)
+    if (errors := given.spec.errors) == "clustered":
+        result = model.fit(cov_type="cluster", cov_kwds={"groups": given.groups}, use_t=True)
+    else:
+        result = model.fit(cov_type="nonrobust" if errors == "classical" else errors, use_t=True)
     covariance = result.cov_params() if result.df_resid > 0 else None
-    r2 = 1 - result.ssr / result.centered_tss
-    return Answer("OLS", result.params[:, None], result.fittedvalues, covariance, r2, result)
+    found = {"r2": 1 - result.ssr / result.centered_tss}
+    return Answer(
+        type(model).__name__, result.params[:, None], result.fittedvalues, covariance, found, result
+    )
 
 
-def _gradient(Z: Floats, y: Floats, params: Floats) -> Floats:
+def ols_gradient(Z: Floats, y: Floats, params: Floats) -> Floats:
     from statsmodels.regression.linear_model import OLS
 
     return np.asarray(OLS(y, Z, hasconst=False).score(params[:, 0], scale=1.0))[:, None]
 
 
-OLS_REFERENCE = Reference(by_statsmodels, _gradient, True, lambda _scores: "OLS")
+def _gradient(given: Inputs) -> Floats:
+    roots = np.sqrt(given.weights)
+    return ols_gradient(given.Z * roots[:, None], given.y * roots, given.ours)
+
+
+OLS_REFERENCE = Reference(
+    fit=by_statsmodels,
+    gradient=_gradient,
+    centres_target=True,
+    call=lambda _fit, spec: "sm.WLS(y, X, w)" if spec.weights else "sm.OLS(y, X)",
+)
 LEAST_SQUARES = Family(
     name="least-squares",
     title="Least squares",
+    use_when="The usual model for a number.",
+    suits=lambda outcome: usual_if(outcome.is_number, outcome.is_quantity),
+    require=None,
     scoring=QUANTITY_SCORING,
+    assumes=PLAIN_ERRORS,
     options=lambda _spec: CLASSICAL,
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda _spec: False,
@@ -44,5 +64,6 @@ LEAST_SQUARES = Family(
     fit=lambda task: fit_together(task)[0],
     fit_together=fit_together,
     tune=None,
+    likelihood=None,
     reference=OLS_REFERENCE,
 )

@@ -1,6 +1,8 @@
 """Logistic regression, for two classes or more. It has a penalty only if it is given one."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,9 +12,13 @@ from ..progress import checkpoint
 from ..settings import settings
 from ..solvers.fit import Fit
 from ..solvers.logistic import between_classes, logistic
-from .family import FOR_CLASSES, Family, Task
-from .reference import Answer, Inputs, Reference
+from .family import FOR_CLASSES, SANDWICH, WEIGHTED, Family, Option, Task, refitted_likelihood, usual_if
+from .reference import Answer, Inputs, Reference, chosen_covariance, glm_answer
 from .scores import CLASS_SCORING
+
+if TYPE_CHECKING:
+    from ..spec import Spec
+
 
 GENTLE_PENALTY = 0.001
 
@@ -42,13 +48,25 @@ def _model(Z: Floats, y: Floats, scores: int) -> Any:
     return getattr(discrete_model, _class_name(scores))(outcomes, Z)
 
 
-def _gradient(Z: Floats, y: Floats, params: Floats) -> Floats:
-    return np.asarray(_model(Z, y, params.shape[1]).score(params.T.ravel()).reshape(params.T.shape).T)
+def _gradient(given: Inputs) -> Floats:
+    by_row = _model(given.Z, given.y, given.ours.shape[1]).score_obs(given.ours.T.ravel())
+    return np.asarray((given.weights @ by_row).reshape(given.ours.T.shape).T)
+
+
+def _call(fit: Fit, spec: Spec) -> str:
+    if fit.weights.ndim == 1 and spec.weights:
+        return "sm.GLM(y, X, sm.families.Binomial(), var_weights=w)"
+    return "" if spec.weights else f"sm.{_class_name(fit.coefficients.shape[1])}(y, X)"
 
 
 def _by_statsmodels(given: Inputs) -> Answer:
     width, scores = given.ours.shape
     model, name = _model(given.Z, given.y, scores), _class_name(scores)
+    if given.precision is not None and scores == 1 and not given.alphas.any():
+        from statsmodels.genmod.families import Binomial
+
+        return glm_answer(given, Binomial(), "GLM")
+    given.require_no_precisions(name)
     if given.alphas.any():
         params, settled = _penalised_likelihood(
             model, np.kron(between_classes(scores + 1), np.diag(given.alphas))
@@ -61,7 +79,14 @@ def _by_statsmodels(given: Inputs) -> Answer:
     sizes = np.bincount(given.y.astype(int))
     result.set_null_options(llnull=float(sizes @ np.log(sizes / len(given.y))))
     params, settled = result.params.reshape(width, -1), result.mle_retvals["converged"]
-    return Answer(name, params, result.predict(), result.cov_params(), result.llf, result, settled)
+    chances = result.predict()
+    covariance = chosen_covariance(
+        given,
+        result.cov_params(),
+        lambda: model.score_obs(params.T.ravel()),
+        lambda: chances * (1 - chances) * ((given.Z @ result.cov_params()) * given.Z).sum(axis=1),
+    )
+    return Answer(name, params, chances, covariance, {"deviance": -2 * result.llf}, result, settled)
 
 
 def _penalised_likelihood(model: Any, penalty: Floats) -> tuple[Floats, bool]:
@@ -89,16 +114,22 @@ def _penalised_likelihood(model: Any, penalty: Floats) -> tuple[Floats, bool]:
     return params, False
 
 
+_ALWAYS: frozenset[Option] = FOR_CLASSES | WEIGHTED | {"intercept", "alpha", "threshold"}
 LOGISTIC = Family(
     name="logistic",
     title="Logistic",
+    use_when="The usual model for classes. A number is cut into bands.",
+    suits=lambda outcome: usual_if(not outcome.is_number or outcome.distinct == 2),
+    require=None,
     scoring=CLASS_SCORING,
-    options=lambda _spec: FOR_CLASSES | {"intercept", "alpha", "threshold"},
+    assumes=frozenset(),
+    options=lambda spec: _ALWAYS if spec.alpha else _ALWAYS | SANDWICH | {"joint"},
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda spec: bool(spec.alpha),
     with_penalty=lambda spec: spec.with_model("logistic").but(alpha=GENTLE_PENALTY),
     fit=_fit,
     fit_together=None,
     tune=None,
-    reference=Reference(_by_statsmodels, _gradient, False, _class_name),
+    likelihood=refitted_likelihood,
+    reference=Reference(fit=_by_statsmodels, gradient=_gradient, centres_target=False, call=_call),
 )

@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..progress import checkpoint
 from ..solvers.fit import Fit, Penalty
 from ..solvers.penalised import penalised_least_squares, tuned_least_squares
-from .family import FOR_QUANTITIES, Family, Option, Task
+from .family import FOR_QUANTITIES, PLAIN_ERRORS, Family, Option, Task, usual_if
 from .least_squares import CLASSICAL, LEAST_SQUARES, OLS_REFERENCE
 from .reference import Answer, Inputs
 from .scores import QUANTITY_SCORING
@@ -19,7 +19,7 @@ MOST_RESTARTS = 12
 COLD_START_TERMS = 25
 
 
-def _family(name: str, title: str, fixed_share: float | None) -> Family:
+def _family(name: str, title: str, fixed_share: float | None, use_when: str) -> Family:
     own: set[Option] = {"alpha", "l1_ratio"} if fixed_share is None else {"alpha"}
 
     def share(task: Task) -> float:
@@ -39,7 +39,11 @@ def _family(name: str, title: str, fixed_share: float | None) -> Family:
     return Family(
         name=name,
         title=title,
+        use_when=use_when,
+        suits=lambda outcome: usual_if(outcome.is_number and fixed_share is not None, outcome.is_quantity),
+        require=None,
         scoring=QUANTITY_SCORING,
+        assumes=PLAIN_ERRORS,
         options=lambda spec: (CLASSICAL if spec.alpha == 0 else FOR_QUANTITIES) | own,
         has_intercept=lambda spec: spec.intercept,
         penalised=lambda spec: spec.alpha != 0,
@@ -47,6 +51,7 @@ def _family(name: str, title: str, fixed_share: float | None) -> Family:
         fit=fit,
         fit_together=None,
         tune=tune,
+        likelihood=None,
         reference=replace(OLS_REFERENCE, fit=_by_statsmodels),
     )
 
@@ -56,7 +61,8 @@ def _by_statsmodels(given: Inputs) -> Answer:
 
     if not given.alphas.any():
         return OLS_REFERENCE.fit(given)
-    model, method, settled = OLS(given.y, given.Z), "OLS.fit_regularized", False
+    roots = np.sqrt(given.weights / given.weights.mean())
+    model, method, settled = OLS(given.y * roots, given.Z * roots[:, None]), "OLS.fit_regularized", False
     if given.l1_ratio == 0:
         params, settled = model.fit_regularized(alpha=given.alphas, L1_wt=0).params, True
     elif given.Z.shape[1] <= COLD_START_TERMS:
@@ -87,6 +93,6 @@ def _restarted(model: Any, given: Inputs, start: Floats, sweeps: int) -> tuple[F
     return params, False
 
 
-RIDGE = _family("ridge", "Ridge", 0.0)
-LASSO = _family("lasso", "Lasso", 1.0)
-ELASTIC_NET = _family("elastic-net", "Elastic net", None)
+RIDGE = _family("ridge", "Ridge", 0.0, "For many features, or ones that overlap.")
+LASSO = _family("lasso", "Lasso", 1.0, "To keep only the features that matter.")
+ELASTIC_NET = _family("elastic-net", "Elastic net", None, "Between ridge and the lasso.")

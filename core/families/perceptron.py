@@ -24,8 +24,14 @@ def _fit(task: Task) -> Fit:
 PERCEPTRON = Family(
     name="perceptron",
     title="Perceptron",
+    use_when="The classic rule for classes. It learns from its mistakes, one row at a time.",
+    suits=LOGISTIC.suits,
+    require=None,
+    assumes=frozenset(),
     scoring=replace(
-        CLASS_SCORING, cards=tuple(card for card in CLASS_SCORING.cards if card.key != "log_loss")
+        CLASS_SCORING,
+        cards=tuple(card for card in CLASS_SCORING.cards if card.key != "log_loss"),
+        selected_by="zero_one_loss",
     ),
     options=lambda _spec: FOR_CLASSES | {"perceptron"},
     has_intercept=lambda spec: spec.perceptron.bias,
@@ -34,5 +40,6 @@ PERCEPTRON = Family(
     fit=_fit,
     fit_together=None,
     tune=None,
+    likelihood=None,
     reference=None,
 )

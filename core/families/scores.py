@@ -1,15 +1,32 @@
 """How good predictions are. What is undefined is NaN, never 0."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from scipy.special import xlogy
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, weighted_quantile
 from ..solvers.links import Link
+from ..solvers.quantile import pinball
+
+if TYPE_CHECKING:
+    from ..spec import Spec
+
 
 Metrics = dict[str, float]
+LOSS_NAMES = {
+    "mse": "RMSE",
+    "mae": "MAE",
+    "deviance": "deviance",
+    "pinball": "pinball loss",
+    "log_loss": "log loss",
+    "zero_one_loss": "zero/one loss",
+}
 
 
 @dataclass(frozen=True)
@@ -61,70 +78,195 @@ _CLASS_CARDS = (
 )
 
 
+_RMSE, _MAE, _R2, _ = _QUANTITY_CARDS
+_DEVIANCE_CARDS = (
+    Metric(
+        "deviance",
+        "Deviance",
+        "Mean deviance: a miss, judged against the size of the value. Lower is better.",
+    ),
+    Metric("d2", "D²", "The share of the deviance that the model explains.", "the target does not vary"),
+)
+_QUANTILE_CARDS = (
+    Metric(
+        "pinball", "Pinball loss", "The mean miss, weighted by its side. Quantile regression minimises it."
+    ),
+    Metric(
+        "below", "At or below", "The share of rows at or below the prediction. It should match the quantile."
+    ),
+    _MAE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The actual values of some rows, what each counts for, and the exposure that each was counted over."""
+
+    actual: Floats
+    weights: Floats | None = None
+    exposure: Floats | None = None
+
+    def __getitem__(self, rows: Ints) -> Truth:
+        return Truth(
+            self.actual[rows], *(None if own is None else own[rows] for own in (self.weights, self.exposure))
+        )
+
+    def mean(self, values: Floats) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.actual.min() < self.actual.max())
+
+
 @dataclass(frozen=True)
 class Scoring:
     """How one kind of target is judged."""
 
     classifies: bool
     cards: tuple[Metric, ...]
-    measure: Callable[[Floats, Floats, Link, float], Metrics]  # of the actual values, scores and threshold
-    baseline: Callable[[Floats, Floats], Metrics]  # of the actual values, given those of the training rows
+    of_predictions: Callable[[Truth, Floats, Spec], Metrics]  # of numbers, or class numbers
+    usual: Callable[
+        [Truth, Truth, Spec], Floats
+    ]  # what the baseline predicts for the first, having seen the second
+    compared_by: Metric  # on Compare
+    selected_by: str  # the key of the loss that a search minimises
+    centre: Literal["mean", "typical value", "quantile"] = "mean"
+    noise: Literal["even", "count", "gamma"] = "even"
+    ordered: bool = False
+
+    def measure(self, truth: Truth, scores: Floats, link: Link, spec: Spec) -> Metrics:
+        predicted = link.predict(scores, spec.view.threshold)
+        if not self.classifies:
+            return self.of_predictions(truth, predicted, spec)
+        return classification_metrics(truth, predicted.astype(int), scores, link.probabilities(scores))
+
+    def baseline(self, truth: Truth, trained: Truth, spec: Spec) -> Metrics:
+        """For classes it has the training shares as its probabilities."""
+        usual = self.usual(truth, trained, spec)
+        if not self.classifies:
+            return self.of_predictions(truth, usual, spec)
+        sizes = np.bincount(trained.actual.astype(int), trained.weights)
+        shares = np.tile(sizes / sizes.sum(), (len(usual), 1))
+        return classification_metrics(
+            truth, usual.astype(int), shares[:, 1] if len(sizes) == 2 else shares, shares
+        )
+
+    def loss(self, truth: Truth, scores: Floats, link: Link, spec: Spec) -> float:
+        if (chances := link.probabilities(scores)) is None:
+            return self.of_predictions(truth, link.predict(scores), spec)[self.selected_by]
+        return _log_loss(truth, chances)
 
 
-def regression_metrics(actual: Floats, predicted: Floats | float) -> Metrics:
-    errors = actual - predicted
-    mse = float(errors @ errors) / len(errors)
-    variance = float(actual.var()) if actual.min() < actual.max() else 0.0
-    r2 = 1 - mse / variance if variance else np.nan
-    return {"mse": mse, "rmse": mse**0.5, "mae": float(np.abs(errors).mean()), "r2": r2}
+def regression_metrics(truth: Truth, predicted: Floats | float) -> Metrics:
+    errors = truth.actual - predicted
+    mse, variance = truth.mean(errors**2), truth.mean((truth.actual - truth.mean(truth.actual)) ** 2)
+    r2 = 1 - mse / variance if truth.varies and variance else np.nan
+    return {"mse": mse, "rmse": mse**0.5, "mae": truth.mean(np.abs(errors)), "r2": r2}
 
 
 def classification_metrics(
-    actual: Ints, predicted: Ints, scores: Floats, probabilities: Floats | None
+    truth: Truth, predicted: Ints, scores: Floats, probabilities: Floats | None
 ) -> Metrics:
     """With three or more classes, precision, recall, F1 and AUC are plain means over the classes."""
-    from sklearn.metrics import log_loss, precision_recall_fscore_support, roc_auc_score
+    from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
-    classes = np.arange(2 if scores.ndim == 1 else scores.shape[1])
-    positives = classes[1:] if scores.ndim == 1 else classes
+    actual, weighted = truth.actual.astype(int), {"sample_weight": truth.weights}
+    positives = np.arange(1, 2) if scores.ndim == 1 else np.arange(scores.shape[1])
     ranking = scores[:, None] if scores.ndim == 1 else scores if probabilities is None else probabilities
     with warnings.catch_warnings(action="ignore"):
-        rates = precision_recall_fscore_support(actual, predicted, labels=positives, zero_division=np.nan)
-        aucs = [roc_auc_score(actual == k, column) for k, column in zip(positives, ranking.T, strict=True)]
-    accuracy = float(np.mean(actual == predicted))
+        rates = precision_recall_fscore_support(
+            actual, predicted, labels=positives, zero_division=np.nan, **weighted
+        )
+        aucs = [
+            roc_auc_score(actual == k, own, **weighted) for k, own in zip(positives, ranking.T, strict=True)
+        ]
     return {
-        "accuracy": accuracy,
-        "zero_one_loss": 1 - accuracy,
+        **_class_errors(truth, predicted),
         **{
             key: float(np.mean(rate)) for key, rate in zip(("precision", "recall", "f1"), rates, strict=False)
         },
         "auc": float(np.mean(aucs)),
-        "log_loss": np.nan
-        if probabilities is None
-        else float(log_loss(actual, probabilities, labels=classes)),
+        "log_loss": np.nan if probabilities is None else _log_loss(truth, probabilities),
     }
 
 
-def _quantity_metrics(actual: Floats, scores: Floats, link: Link, _threshold: float) -> Metrics:
-    return regression_metrics(actual, link.predict(scores))
+def _class_errors(truth: Truth, predicted: Floats | Ints, _spec: Spec | None = None) -> Metrics:
+    accuracy = truth.mean(truth.actual == predicted)
+    return {"accuracy": accuracy, "zero_one_loss": 1 - accuracy}
 
 
-def _class_metrics(actual: Floats, scores: Floats, link: Link, threshold: float) -> Metrics:
-    predicted = link.predict(scores, threshold).astype(int)
-    return classification_metrics(actual.astype(int), predicted, scores, link.probabilities(scores))
+def _log_loss(truth: Truth, chances: Floats) -> float:
+    own, tiny = chances[np.arange(len(chances)), truth.actual.astype(int)], np.finfo(float).eps
+    return truth.mean(-np.log(np.clip(own, tiny, 1 - tiny)))
 
 
-def _majority_metrics(actual: Floats, trained_on: Floats) -> Metrics:
-    """Always says the commonest training class, with the training shares as its probabilities."""
-    shares = np.tile(np.bincount(trained_on.astype(int)) / len(trained_on), (len(actual), 1))
-    scores = shares[:, 1] if shares.shape[1] == 2 else shares
-    return classification_metrics(actual.astype(int), shares.argmax(axis=1), scores, shares)
+def _with_deviance(unit: Callable[[Floats, Floats], Floats]) -> Callable[[Truth, Floats, Spec], Metrics]:
+    def measure(truth: Truth, predicted: Floats, spec: Spec) -> Metrics:
+        deviance, null = (
+            truth.mean(unit(truth.actual, np.maximum(means, 1e-300)))
+            for means in (predicted, _mean(truth, truth, spec))
+        )
+        d2 = 1 - deviance / null if truth.varies and null > 0 else np.nan
+        return regression_metrics(truth, predicted) | {"deviance": deviance, "d2": d2}
+
+    return measure
+
+
+def _quantile_metrics(truth: Truth, predicted: Floats, spec: Spec) -> Metrics:
+    misses = truth.actual - predicted
+    below = truth.mean(misses <= 1e-9 * np.abs(truth.actual).mean())  # the line passes through some rows
+    return regression_metrics(truth, predicted) | {
+        "pinball": truth.mean(pinball(misses, spec.quantile)),
+        "below": below,
+    }
+
+
+def _mean(truth: Truth, trained: Truth, _spec: Spec) -> Floats:
+    """With an exposure, the overall rate."""
+    if truth.exposure is None or trained.exposure is None:
+        return np.full(len(truth.actual), trained.mean(trained.actual))
+    return truth.exposure * trained.mean(trained.actual) / trained.mean(trained.exposure)
+
+
+def _quantile(truth: Truth, trained: Truth, spec: Spec) -> Floats:
+    return np.full(len(truth.actual), weighted_quantile(trained.actual, spec.quantile, trained.weights))
+
+
+def _commonest(truth: Truth, trained: Truth, _spec: Spec) -> Floats:
+    return np.full(
+        len(truth.actual), float(np.bincount(trained.actual.astype(int), trained.weights).argmax())
+    )
 
 
 QUANTITY_SCORING = Scoring(
     False,
     _QUANTITY_CARDS,
-    _quantity_metrics,
-    lambda actual, trained: regression_metrics(actual, float(trained.mean())),
+    lambda truth, predicted, _spec: regression_metrics(truth, predicted),
+    _mean,
+    _RMSE,
+    "mse",
 )
-CLASS_SCORING = Scoring(True, _CLASS_CARDS, _class_metrics, _majority_metrics)
+ROBUST_SCORING = replace(
+    QUANTITY_SCORING, cards=(_MAE, _RMSE, _R2), compared_by=_MAE, selected_by="mae", centre="typical value"
+)
+QUANTILE_SCORING = Scoring(
+    False, _QUANTILE_CARDS, _quantile_metrics, _quantile, _QUANTILE_CARDS[0], "pinball", "quantile"
+)
+COUNT_SCORING = Scoring(
+    False,
+    (*_DEVIANCE_CARDS, _MAE, _RMSE),
+    _with_deviance(lambda y, mean: 2 * (xlogy(y, y / mean) - y + mean)),
+    _mean,
+    _DEVIANCE_CARDS[0],
+    "deviance",
+    noise="count",
+)
+AMOUNT_SCORING = replace(
+    COUNT_SCORING,
+    of_predictions=_with_deviance(lambda y, mean: 2 * (y / mean - 1 - np.log(y / mean))),
+    noise="gamma",
+)
+CLASS_SCORING = Scoring(
+    True, _CLASS_CARDS, _class_errors, _commonest, replace(_CLASS_CARDS[1], title="Zero/one loss"), "log_loss"
+)

@@ -5,18 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..design.encoding import Encoding
-from ..families.family import with_penalty
+from ..families.family import use, with_penalty
 from ..notes import Fix, Note, leave_out
 from ..solvers.fit import Fit, Separation
 from ..spec import Spec
 from ..words import count, names, number, quoted
+from .sandwich import has_leverage
 from .terms import why_redundant
+
+FEW_CLUSTERS = 20
 
 
 def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
+    """`fit` has the chosen errors."""
     yield from _redundancy(fit, encoding, spec)
     if fit.separation:
-        yield _separation(encoding, fit.separation)
+        yield _separation(encoding, fit, fit.separation)
     elif not fit.converged:
         yield Note(
             "The solver stopped before it converged. Use a stronger penalty or fewer terms.", warning=True
@@ -31,12 +35,21 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         yield Note(
             f"The penalty α = {number(fit.path.best)} was chosen by cross-validation on the training rows."
         )
-    if spec.log_target:
+    if spec.log_target and spec.family.scoring.centre != "quantile":
         yield Note(
             f"The model predicts {spec.modelled}. Scores are in the target's own units: exp of the "
             f"prediction, times {number(float(fit.link.predict(np.zeros(()))))} to undo the bias of exp "
             "(smearing)."
         )
+    if spec.cluster and fit.residual_df + 1 < FEW_CLUSTERS:
+        few = f"{quoted(spec.cluster)} has only {count(int(fit.residual_df) + 1, 'cluster')} in training."
+        yield Note(
+            f"{few} With fewer than {FEW_CLUSTERS}, clustered errors are often too small.",
+            spec.cluster,
+            warning=True,
+        )
+    if spec.frequency and spec.split.train < 100:
+        yield Note(f"All the cases that a row stands for in {quoted(spec.frequency)} go to the same part.")
     if spec.searched and fit.covariance:
         yield Note("A search chose these features on the same rows, so p-values look better than they are.")
 
@@ -75,13 +88,23 @@ def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
             yield Note(message + others, encoder.name, warning=removable is not None, fix=removable)
 
 
-def _separation(encoding: Encoding, separation: Separation) -> Note:
+def _separation(encoding: Encoding, fit: Fit, separation: Separation) -> Note:
     terms = names((encoding.terms[term].name for term in separation.columns), 4)
+    if fit.link.is_log:
+        return Note(
+            f"The count is 0 in every row that {terms} picks out. Its rate ratio is 0, so it has no finite "
+            "estimate, standard error or p-value. Pool that level with another, or leave it out.",
+            warning=True,
+        )
+    has_firth, penalty = has_leverage(fit), Fix("Add a penalty", with_penalty)
     how = "Complete separation: every" if separation.complete else "Quasi separation: for some rows, the"
     what = "training row's class" if separation.complete else "class"
     return Note(
         f"{how} {what} follows without error from {terms}. The estimates grow without end, so they have no "
-        "standard errors or p-values. A small penalty keeps them finite.",
+        "standard errors or p-values. "
+        + ("Firth's method or a small penalty" if has_firth else "A small penalty")
+        + " keeps them finite.",
         warning=True,
-        fix=Fix("Add a penalty", with_penalty),
+        fix=use("firth", "Use Firth's method") if has_firth else penalty,
+        other_fix=penalty if has_firth else None,
     )

@@ -1,9 +1,12 @@
-"""Standard errors that allow each row its own variance, for any fit that has a likelihood."""
+"""Standard errors that allow each row, or each cluster of rows, its own variance."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Floats
-from ..rows import Block, Rows
+from ..notes import Fix, InputError
+from ..rows import Block, Rows, sums_by_group
 from ..solvers.covariance import Covariance, root_of
 from ..solvers.fit import Fit
 
@@ -11,8 +14,50 @@ from ..solvers.fit import Fit
 FULL_LEVERAGE = 1 - 1e-8
 
 
-def hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
+def with_errors(fit: Fit, rows: Rows, errors: str) -> Fit:
+    """The fit with the covariance and the degrees of freedom of these errors."""
+    classical = fit.covariance
+    if errors == "classical" or classical is None:
+        return fit
+    if errors == "HC3":
+        return replace(fit, covariance=_hc3(fit, classical, rows))
+    n, k, df = rows.count, len(classical.whole_root), fit.residual_df
+    if errors == "HC1":
+        meat, factor = rows.reduce(lambda block: _squared(_pulls(fit, classical, block), block)), n
+    else:
+        sums = sums_by_group(rows, lambda block: (_pulls(fit, classical, block).T * _times(block)).T)
+        df = len(np.unique(np.asarray(rows.groups))) - 1
+        meat, factor = sums.T @ sums, (df + 1) / df * (n - 1)
+    root = classical.whole_root @ root_of(meat) * (np.sqrt(factor / (n - k)) if n > k else np.nan)
+    return replace(fit, covariance=classical.with_whole_root(root), residual_df=df)
+
+
+def has_leverage(fit: Fit) -> bool:
+    return fit.weights.ndim == 1 and len(fit.link.cuts) < 2
+
+
+def _pulls(fit: Fit, classical: Covariance, block: Block) -> Floats:
+    """Each row's gradient, in the coordinates where the curvature is 1."""
+    if has_leverage(fit):
+        return fit.row_scores(block, classical.whiten(block.X))
+    return fit.row_scores(block, classical.basis.express(block.X)) @ classical.whole_root
+
+
+def _times(block: Block) -> Floats | float:
+    return 1.0 if block.frequency is None else block.frequency
+
+
+def _squared(pulls: Floats, block: Block) -> Floats:
+    return np.asarray((pulls.T * _times(block)) @ pulls)
+
+
+def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
     """It is undefined for a coefficient that rests on a row of leverage 1, whose variance is 0 / 0."""
+    if not has_leverage(fit):
+        raise InputError(
+            "HC3 errors need each row's leverage, which three or more classes do not have. Use HC1.",
+            Fix("Use HC1 errors", lambda spec: spec.with_errors("HC1")),
+        )
     (root,) = classical.unshifted_root()
 
     def sums(block: Block) -> tuple[Floats, Floats]:
@@ -20,10 +65,11 @@ def hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
         leverage = (Q**2).sum(axis=1) * fit.slopes(block).curvature(0, 0)
         leverage *= 1 if block.precision is None else block.precision
         full = leverage > FULL_LEVERAGE
-        times = np.sqrt(1 if block.frequency is None else block.frequency)
-        pulls = fit.row_scores(block, Q) * (times / np.where(full, np.inf, 1 - leverage))[:, None]
-        return pulls.T @ pulls, ((Q[full] @ root.T) ** 2).sum(axis=0)
+        pulls = fit.row_scores(block, Q) / np.where(full, np.inf, 1 - leverage)[:, None]
+        return _squared(pulls, block), ((Q[full] @ root.T) ** 2).sum(axis=0)
 
     meat, resting = rows.reduce(sums)
-    undefined = np.flatnonzero(resting > 1e-12 * (root**2).sum(axis=1))
-    return Covariance(classical.basis, classical.root @ root_of(meat), np.ones(()), tuple(undefined.tolist()))
+    undefined = np.union1d(np.flatnonzero(resting > 1e-12 * (root**2).sum(axis=1)), classical.undefined)
+    return Covariance(
+        classical.basis, classical.root @ root_of(meat), np.ones(()), tuple(map(int, undefined))
+    )

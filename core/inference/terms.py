@@ -9,40 +9,43 @@ from scipy import special
 from ..arrays import Floats
 from ..solvers.fit import Fit
 from ..words import listed
+from .reporting import Reporting
 
-INTERCEPT = "(intercept)"
 CONFIDENCE = 0.95
 
 
-def term_table(fit: Fit, terms: Sequence[str], classes: Sequence[str], spreads: Floats) -> pd.DataFrame:
+def term_table(fit: Fit, reporting: Reporting, classes: Sequence[str], spreads: Floats) -> pd.DataFrame:
     """Columns: class (of three or more), term, estimate, std_error, statistic, p_value, lower, upper,
-    standardised, status, and where scores are log odds the odds ratio with its interval.
+    standardised, status, and where scores are logs the odds, rate or mean ratio with its interval.
 
     An estimate times its term's entry in `spreads` is the standardised effect.
     """
-    estimates, errors, status = fit.coefficients, fit.errors, _status(fit, terms)
-    tables = [
-        pd.DataFrame({"term": [INTERCEPT, *terms], **_inference(estimates[:, k], errors[:, k], fit)}).assign(
-            standardised=estimates[:, k] * np.r_[np.nan, spreads], status=status[:, k]
-        )[0 if fit.has_intercept else 1 :]
-        for k in range(estimates.shape[1])
-    ]
+    tables = []
+    for estimates, errors in zip(reporting.estimates(fit).T, reporting.errors(fit).T, strict=True):
+        table = pd.DataFrame({"term": reporting.names, **inference(estimates, errors, fit.residual_df)})
+        tables.append(
+            table.assign(
+                **_ratios(table[: len(table) - len(reporting.cuts)], fit.link.ratio),
+                standardised=estimates * reporting.placed(spreads, np.nan),
+                status=_status(fit, reporting, errors),
+            )
+        )
     if len(tables) == 1:
-        return tables[0].reset_index(drop=True)
+        return tables[0]
     labels = classes[-len(tables) :]
     return pd.concat(tables, keys=labels, names=["class"]).reset_index(level=0).reset_index(drop=True)
 
 
-def _inference(estimate: Floats, error: Floats, fit: Fit) -> dict[str, Floats]:
-    statistic, df = estimate / np.where(error > 0, error, np.nan), fit.residual_df
+def inference(estimate: Floats, error: Floats, df: float) -> dict[str, Floats]:
+    statistic = estimate / np.where(error > 0, error, np.nan)
     p_value, reach = 2 * special.stdtr(df, -np.abs(statistic)), special.stdtrit(df, (1 + CONFIDENCE) / 2)
-    lower, upper = estimate - reach * error, estimate + reach * error
     columns = {"estimate": estimate, "std_error": error, "statistic": statistic, "p_value": p_value}
-    columns |= {"lower": lower, "upper": upper}
-    if fit.link.has_probabilities:
-        odds = np.exp(np.where(np.abs([estimate, lower, upper]) < 700, [estimate, lower, upper], np.nan))
-        columns |= {"odds_ratio": odds[0], "odds_lower": odds[1], "odds_upper": odds[2]}
-    return columns
+    return columns | {"lower": estimate - reach * error, "upper": estimate + reach * error}
+
+
+def _ratios(table: pd.DataFrame, of: str) -> dict[str, pd.Series]:
+    logs = {"ratio": table["estimate"], "lower": table["lower"], "upper": table["upper"]} if of else {}
+    return {f"{of}_{name}": np.exp(log.where(log.abs() < 700)) for name, log in logs.items()}
 
 
 def why_redundant(terms: Sequence[str], parts: tuple[int, ...]) -> str:
@@ -50,10 +53,12 @@ def why_redundant(terms: Sequence[str], parts: tuple[int, ...]) -> str:
     return f"it depends on {made_of}" if parts else "it is constant in the training rows"
 
 
-def _status(fit: Fit, terms: Sequence[str]) -> np.ndarray:
-    status = np.full(fit.coefficients.shape, "", dtype=object)
-    if fit.separation:
-        status[np.isnan(fit.errors)] = "separated: no finite estimate"
-    for term, parts in fit.redundant.items():
-        status[term + 1] = f"not estimable: {why_redundant(terms, parts)}"
-    return status
+def _status(fit: Fit, reporting: Reporting, errors: Floats) -> np.ndarray:
+    terms = reporting.encoding.names
+    lost = [
+        f"not estimable: {why_redundant(terms, fit.redundant[at])}" if at in fit.redundant else ""
+        for at in range(len(terms))
+    ]
+    status = reporting.placed(np.array(lost, dtype=object), "")
+    runs_away = np.isnan(errors) & (status == "") & bool(fit.separation)
+    return np.where(runs_away, "separated: no finite estimate", status)

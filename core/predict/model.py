@@ -7,11 +7,38 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, StoredFloats
 from ..design.encoding import Encoding
+from ..design.notes import encoding_notes
+from ..notes import Note
 from ..reading.table import Table
 from ..solvers.fit import Linear
 from ..solvers.links import Link
+from ..words import count, number, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class GroupEffects:
+    """What each group adds to the score. One that training never saw adds nothing."""
+
+    column: str
+    levels: tuple[str, ...]
+    effects: StoredFloats
+
+    def of(self, table: Table, rows: Ints) -> Floats:
+        return np.asarray(np.r_[self.effects, 0.0][table[self.column].in_levels(self.levels)[rows]])
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """A row that has none gets the training median."""
+
+    column: str
+    fill: float
+
+    def of(self, table: Table, rows: Ints) -> Floats:
+        values = table[self.column].numbers(rows)
+        return np.log(np.maximum(np.where(values >= 0, values, self.fill), 1e-300))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +48,8 @@ class Model:
     encoding: Encoding
     fit: Linear
     classes: tuple[str, ...]
+    exposure: Exposure | None
+    groups: GroupEffects | None
 
     @property
     def link(self) -> Link:
@@ -30,14 +59,52 @@ class Model:
     def has_probabilities(self) -> bool:
         return self.link.has_probabilities
 
+    @property
+    def shifts(self) -> list[Exposure | GroupEffects]:
+        """What is added to the score, and has no weight."""
+        return [*([self.exposure] if self.exposure else []), *([self.groups] if self.groups else [])]
+
     def scores(self, table: Table, rows: Ints) -> Floats:
-        return self.per_row(table, rows, self.fit.scores)
+        return self.link.completed(self.own_scores(table, rows))
+
+    def own_scores(self, table: Table, rows: Ints) -> Floats:
+        scores = self.per_row(table, rows, self.fit.own_scores)
+        return sum((part.of(table, rows) for part in self.shifts), scores)
 
     def per_row(self, table: Table, rows: Ints, of_matrix: Callable[[Floats], Floats]) -> Floats:
         if not len(rows):
             return of_matrix(self.encoding.matrix(table, rows))
         encoded = self.encoding.rows(table, rows, np.empty(len(rows)), passes=1)
         return encoded.gather(lambda block: of_matrix(block.X))
+
+    def notes_on(self, table: Table, rows: Ints, which: str = "") -> list[Note]:
+        """What was filled in, and what training never saw, among `rows`."""
+        notes = encoding_notes(self.encoding, table, rows, which)
+        if (groups := self.groups) and (
+            unseen := int((table[groups.column].in_levels(groups.levels)[rows] < 0).sum())
+        ):
+            message = (
+                f"{quoted(groups.column)} names no group of the training "
+                f"rows in {count(unseen, f'{which}row')}"
+            )
+            notes.append(
+                Note(f"{message}. Such rows get the prediction for an average group.", groups.column)
+            )
+        if (exposure := self.exposure) and (
+            lacking := int((~(table[exposure.column].numbers(rows) >= 0)).sum())
+        ):
+            message = (
+                f"The exposure {quoted(exposure.column)} is missing or "
+                f"below zero in {count(lacking, f'{which}row')}"
+            )
+            notes.append(
+                Note(
+                    f"{message}, which get the training median, {number(exposure.fill)}.",
+                    exposure.column,
+                    warning=True,
+                )
+            )
+        return notes
 
     def labelled(self, scores: Floats, threshold: float) -> NDArray[Any]:
         """Predictions in the target's units, or as the names of classes."""

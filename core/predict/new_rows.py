@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Ints
+from ..design.derived import lineage, worked_out
 from ..design.encoders import Category
-from ..design.encoding import Encoding
 from ..design.expressions import Evaluator
 from ..notes import InputError, Note
 from ..reading.column import Column
@@ -17,8 +17,9 @@ from ..reading.files.habits import Habits
 from ..reading.files.reader import match_name
 from ..reading.kinds import as_kind, plain_spelling, respelt
 from ..reading.table import Table
-from ..spec import ColumnKind, Kind, Meaning
+from ..spec import ColumnKind, Derived, Kind, Meaning, Spec
 from ..words import count, names, quoted
+from .model import Model
 
 
 @dataclass(frozen=True)
@@ -32,35 +33,59 @@ class Input:
     span: tuple[float, float] | None
     clipped: bool
     cells: tuple[tuple[str, Meaning], ...]
+    formula: str | None  # if it is derived from the inputs before it
 
 
-def describe_input(
-    column: Column, trained: Ints, clipped: bool, unit_was_read: bool, told: ColumnKind | None
-) -> Input:
-    """A unit that a catalogue gave says nothing about how new rows are written."""
+def describe_inputs(table: Table, spec: Spec, trained: Ints) -> tuple[Input, ...]:
+    """The columns that new rows must have, and then those that are derived from them."""
+    formulas, needed = {own.name: own.formula for own in spec.derived}, lineage(spec, spec.inputs)
+    given = dict.fromkeys(name for name in (*spec.inputs, *table.columns) if name not in formulas)
+    return tuple(
+        Input(
+            name,
+            table[name].kind,
+            table[name].levels,
+            table[name].unit
+            * (not table.credit),  # a catalogue's unit says nothing of how new rows are written
+            _span(table[name], trained) if name != spec.exposure else None,
+            spec.shape(name).clip,
+            told.cells if (told := spec.kind_of(name)) else (),
+            formulas.get(name),
+        )
+        for name in (*given, *formulas)
+        if name in needed
+    )
+
+
+def _span(column: Column, trained: Ints) -> tuple[float, float] | None:
     x = column.numbers(trained)
-    span = (
+    return (
         (float(np.nanmin(x)), float(np.nanmax(x))) if column.is_quantity and not np.isnan(x).all() else None
     )
-    return Input(
-        column.name,
-        column.kind,
-        column.levels,
-        column.unit * unit_was_read,
-        span,
-        clipped,
-        told.cells if told else (),
-    )
+
+
+def asked_for(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
+    return tuple(known for known in inputs if known.formula is None)
 
 
 def conformed(given: Table, inputs: tuple[Input, ...]) -> Table:
-    if absent := [known.name for known in inputs if not _named_like(given, known.name)]:
+    if absent := [known.name for known in asked_for(inputs) if not _named_like(given, known.name)]:
         raise InputError(
             f"The new rows lack {names(absent, 20)}, which the model needs. They have {names(given.columns)}."
         )
-    return Table(
-        {known.name: _as_in_training(_matching(given, known.name), known, given.habits) for known in inputs}
+    columns = (
+        _as_in_training(_matching(given, known.name), known, given.habits) for known in asked_for(inputs)
     )
+    return completed(Table({column.name: column for column in columns}), inputs)
+
+
+def completed(table: Table, inputs: tuple[Input, ...]) -> Table:
+    """Adds the derived columns that the table lacks."""
+    for known in inputs:
+        if known.formula is not None and known.name not in table.columns:
+            column = worked_out(Derived(known.name, known.formula), table, {own.name: own for own in inputs})
+            table = table.with_columns(_as_in_training(column, known, table.habits))
+    return table
 
 
 def outside_notes(inputs: tuple[Input, ...], table: Table) -> list[Note]:
@@ -124,7 +149,7 @@ def _by_value(level: str) -> str:
     return re.sub(r"^0*(\d+?)(?:\.0+)?$", r"\1", level)
 
 
-def cautions(inputs: tuple[Input, ...], table: Table, encoding: Encoding) -> list[str]:
+def cautions(inputs: tuple[Input, ...], table: Table, model: Model) -> list[str]:
     """For each row, why its prediction deserves less trust."""
     flagged, rows = [], np.arange(len(table))
     for known in inputs:
@@ -134,9 +159,13 @@ def cautions(inputs: tuple[Input, ...], table: Table, encoding: Encoding) -> lis
                 (f"{known.name} filled in", np.isnan(x)),
                 (f"{known.name} out of range", (x < low) | (x > high)),
             ]
-    for encoder in encoding.encoders:
+    for encoder in model.encoding.encoders:
         if isinstance(encoder, Category):
             flagged.append((f"{encoder.name} unseen", Evaluator(table, rows)(encoder.group) < 0))
+    if groups := model.groups:
+        flagged.append((f"{groups.column} unseen", table[groups.column].in_levels(groups.levels) < 0))
+    if exposure := model.exposure:
+        flagged.append((f"{exposure.column} below zero", table[exposure.column].numbers() < 0))
     reasons: list[list[str]] = [[] for _ in rows]
     for reason, flags in flagged:
         for row in np.flatnonzero(flags):

@@ -10,8 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Ints
-from ..design.notes import encoding_notes
-from ..inference.intervals import Interval
+from ..inference.intervals import Interval, MeanInterval
 from ..notes import Note
 from ..reading.catalog import open_source
 from ..reading.files.cells import distinct_names
@@ -22,7 +21,7 @@ from ..reading.table import Source, Table
 from ..spec import Reading
 from ..words import names, quoted
 from .model import Model
-from .new_rows import Input, cautions, conformed, outside_notes
+from .new_rows import Input, asked_for, cautions, conformed, outside_notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +32,16 @@ class Output:
     model: Model
     threshold: float
     interval: Interval | None
+    of_mean: MeanInterval | None
 
     def columns(self, table: Table, rows: Ints) -> dict[str, NDArray[Any]]:
         """`prediction`, then `lower` and `upper` for a quantity, or each class's probability."""
         model, scores = self.model, self.model.scores(table, rows)
         columns = {"prediction": model.labelled(scores, self.threshold)}
-        if self.interval:
-            reach = self.interval.reach(scores, partial(model.per_row, table, rows))
-            columns |= {"lower": model.link.back(scores - reach), "upper": model.link.back(scores + reach)}
+        for prefix, interval in (("", self.interval), ("mean_", self.of_mean)):
+            if interval:
+                lower, upper = interval.ends(scores, model.link, partial(model.per_row, table, rows))
+                columns |= {f"{prefix}lower": lower, f"{prefix}upper": upper}
         if (chances := model.link.probabilities(scores)) is not None:
             columns |= {
                 f"probability {name}": own for name, own in zip(model.classes, chances.T, strict=True)
@@ -74,7 +75,7 @@ class Predictor:
         """The file's own cells, then the predictions, and last a `caution` for the rows that need one."""
         given, grid = read_with_cells(source, reading, self.precedent)
         found, table = self._predict(given)
-        ours = found.frame.assign(caution=cautions(self.inputs, table, self.outputs[0].model.encoding))
+        ours = found.frame.assign(caution=cautions(self.inputs, table, self.outputs[0].model))
         return Predictions(beside(grid.as_typed(), ours), found.notes)
 
     def columns(self, table: Table, rows: Ints) -> pd.DataFrame:
@@ -89,7 +90,7 @@ class Predictor:
         table, rows, first = conformed(given, self.inputs), np.arange(len(given)), self.outputs[0]
         # A fix would change the analysis, which these rows are no part of.
         notes = [replace(note, fix=None) for note in _about_inputs(given, table)]
-        notes += encoding_notes(first.model.encoding, table, rows, "new ")
+        notes += first.model.notes_on(table, rows, "new ")
         notes += outside_notes(self.inputs, table)
         for output in self.outputs:
             about = "" if output is first else f"For {quoted(output.target)}: "
@@ -98,7 +99,9 @@ class Predictor:
 
     def __repr__(self) -> str:
         targets = names(output.target for output in self.outputs)
-        return f"<Fitboard predictor of {targets}, from {names(known.name for known in self.inputs)}>"
+        return (
+            f"<Fitboard predictor of {targets}, from {names(known.name for known in asked_for(self.inputs))}>"
+        )
 
 
 def _about_inputs(given: Table, used: Table) -> list[Note]:

@@ -13,7 +13,7 @@ from .kinds import alike_levels, are_serials
 
 _CODES = [sign * (10**digits - less) for sign in (1, -1) for digits in range(2, 9) for less in (1, 2, 3)]
 _CODES += [-9, -8, -7, 777, 888, 7777, 8888]
-_DATE_WORDS = {"date", "datum", "fecha", "dob", "timestamp", "dt", "day"}
+_DATE_WORDS = {"date", "datum", "fecha", "dob", "timestamp", "dt", "day", "sold", "born", "opened", "closed"}
 MOST_COMPARED_LEVELS = 2000
 MOST_SHOWN = 10
 

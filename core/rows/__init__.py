@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ..arrays import BLOCK_CELLS, Floats, Ints, row_blocks, sample_of
 from ..lazy import lazy
@@ -100,6 +101,18 @@ class Rows:
         block = self._block(sample_of(len(self), most))
         return replace(self, matrix=block.X.__getitem__, **self._per_row(block.at))
 
+    def with_columns(self, columns: Ints) -> "Rows":
+        return replace(self, matrix=lambda at: self.matrix(at)[:, columns], width=len(columns))
+
+    def total(self, values: Callable[[Block], Floats]) -> float:
+        """The weighted sum of something that needs no X."""
+        return self.without_X().reduce(lambda block: float(block.weighted(values(block)).sum()))
+
+    @property
+    def count(self) -> float:
+        """How many rows these stand for."""
+        return len(self) if self.frequency is None else float(self.frequency.sum())
+
     def without_X(self) -> "Rows":
         """For sums over y and the weights, which can then take far larger blocks."""
         return replace(self, matrix=lambda at: np.empty((len(self.y[at]), 0)), width=0)
@@ -113,3 +126,18 @@ class Rows:
 
     def _per_row(self, at: Selection) -> dict[str, Any]:
         return {name: None if (own := getattr(self, name)) is None else own[at] for name in _PER_ROW}
+
+
+def sums_by_group(rows: Rows, values: Callable[[Block], Floats]) -> Floats:
+    """A row of sums for each group's code. `values` gives a row for each row of a block."""
+
+    def summed(codes: Ints, addends: Floats, count: int) -> Floats:
+        members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))), (count, len(codes)))
+        return np.asarray(members @ addends)
+
+    def of_block(block: Block) -> list[tuple[Ints, Floats]]:
+        present, places = np.unique(np.asarray(block.groups), return_inverse=True)
+        return [(present, summed(places, values(block), len(present)))]
+
+    codes, sums = map(np.concatenate, zip(*rows.reduce(of_block), strict=True))
+    return summed(codes, sums, codes.max() + 1)

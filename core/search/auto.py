@@ -82,9 +82,13 @@ def build_best(
 
 
 def _basics(_problem: Problem, spec: Spec) -> Iterator[Proposal]:
-    if not spec.takes("intercept"):
+    if not spec.takes("alpha") and spec.model != usual_model(spec.classifies):
         spec = spec.with_model(usual_model(spec.classifies))
-        yield spec, f"Use the {spec.family.title.lower()} model", "It has a likelihood, and takes a penalty."
+        yield (
+            spec,
+            f"Use the {spec.family.title.lower()} model",
+            "The search needs a model that can take a penalty.",
+        )
     if not spec.intercept:
         spec = spec.but(intercept=True)
         yield spec, "Use an intercept", "Without one, every curve would have to pass through the origin."
@@ -283,8 +287,9 @@ def _products(problem: Problem, spec: Spec) -> Iterator[Proposal]:
 def _penalty(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     why = "It steadies many overlapping terms. Cross-validation on the training rows sets its strength."
     spec = spec.with_model(automatic_model(spec.classifies))
+    spec = spec.but(centred=spec.centred or spec.has_centring)
     if spec.family.tune:
         yield spec, "Use a ridge penalty", why
         return
     alpha = best_logistic_penalty(problem, spec)
-    yield spec.but(alpha=alpha), f"Use a penalty of α = {number(alpha)}", why
+    yield spec.but(alpha=alpha).without_idle(), f"Use a penalty of α = {number(alpha)}", why

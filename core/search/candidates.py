@@ -35,6 +35,8 @@ class Candidates:
     Z: Floats
     folds: Folds
     target_variance: float
+    positions: Ints  # of its rows in the table
+    weights: Floats | None
 
     @property
     def names(self) -> list[str]:
@@ -46,7 +48,7 @@ class Candidates:
 
     @property
     def rows(self) -> Rows:
-        return Rows.of(self.Z[:, : -self.targets], self.Z[:, -self.targets :])
+        return Rows.of(self.Z[:, : -self.targets], self.Z[:, -self.targets :], precision=self.weights)
 
     @lazy
     def moments(self) -> Moments:
@@ -67,7 +69,7 @@ def search_rows(problem: Problem, most: int = MOST_ROWS) -> Ints:
 
 def searched_model(spec: Spec, features: Sequence[str]) -> Spec:
     """What a search scores for these features: each in its shape, and nothing else."""
-    return spec.but(features=tuple(features), products=(), location=None, intercept=True)
+    return spec.with_features(list(features)).but(products=(), location=None, intercept=True)
 
 
 def candidate_names(problem: Problem, spec: Spec) -> list[str]:
@@ -95,7 +97,14 @@ def gather(problem: Problem, spec: Spec, names: list[str], most_rows: int = MOST
     Z = np.column_stack([X, Y])
     Z -= Z.mean(axis=0)
     Z /= np.r_[spread(X), [np.sqrt(variance)] * Y.shape[1]]
-    return Candidates(encoding, Z, make_folds(problem.table, rows, spec.split, spec.folds), variance)
+    return Candidates(
+        encoding,
+        Z,
+        make_folds(problem.table, rows, spec.split, spec.folds),
+        variance,
+        rows,
+        problem.roles[rows].weights,
+    )
 
 
 def rank_features(problem: Problem, spec: Spec) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Models side by side on the same folds, with an interval on each difference."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -10,14 +10,17 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..arrays import Floats, Ints
+from ..design.derived import lineage
 from ..design.problem import Problem, pose, question
 from ..design.split import make_folds
+from ..families import usual_model
+from ..families.scores import Metric, Truth
 from ..notes import InputError
 from ..progress import checkpoint, report
 from ..reading.column import Column
 from ..reading.table import Table
 from ..rows import Folds
-from ..spec import Spec
+from ..spec import ROLES, Spec
 from ..training import train
 
 REPEATS = 3
@@ -31,14 +34,14 @@ class Comparison:
 
     board: pd.DataFrame
     folds: int
-    measure: str
+    measure: Metric
     rows: int
     refused: dict[str, str]  # why a model is not on the board
 
 
-def deciding_columns(spec: Spec) -> set[str | None]:
+def deciding_columns(spec: Spec) -> set[str]:
     """The columns that decide which rows take part, and in which part."""
-    return {spec.target, spec.split.column, *(rule.column for rule in spec.filters)}
+    return lineage(spec, [spec.target, spec.split.column, *(rule.column for rule in spec.filters)])
 
 
 def common_ground(spec: Spec) -> Hashable:
@@ -48,15 +51,22 @@ def common_ground(spec: Spec) -> Hashable:
 
 def _without_features(spec: Spec) -> Spec:
     kinds = tuple(kind for kind in spec.kinds if kind.column in deciding_columns(spec))
-    return spec.but(features=(), location=None, left_out=(), kinds=kinds)
+    derived = tuple(own for own in spec.derived if own.name in deciding_columns(spec))
+    return spec.but(features=(), location=None, left_out=(), kinds=kinds, derived=derived).unset(ROLES)
 
 
-def measure_name(spec: Spec) -> str:
-    return "Zero/one loss" if spec.classifies else "RMSE"
+def error_of(truth: Truth, predicted: Floats, spec: Spec) -> float:
+    scoring = spec.family.scoring
+    return scoring.of_predictions(truth, predicted, spec)[scoring.compared_by.key]
 
 
-def error_of(actual: Floats, predicted: Floats, classifies: bool) -> float:
-    return float(np.mean(actual != predicted) if classifies else np.sqrt(np.mean((actual - predicted) ** 2)))
+def _judge(specs: Collection[Spec]) -> Spec:
+    """Whose loss and weights score every model: their own where they all have the same, or else the usual."""
+    first = next(iter(specs))
+    unshared = [role for role in ROLES if len({spec.roles.get(role) for spec in specs}) > 1]
+    judge = first.but(features=(), location=None, left_out=()).unset(unshared)
+    losses = {(spec.family.scoring.compared_by, spec.family.scoring.noise, spec.quantile) for spec in specs}
+    return judge if len(losses) == 1 else judge.with_model(usual_model(first.classifies))
 
 
 def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparison:
@@ -67,24 +77,20 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
     first = next(iter(specs.values()))
     if any(common_ground(spec) != common_ground(first) for spec in specs.values()):
         raise ValueError("Only models of the same target, rows and split can be compared.")
-    problem, refused = pose(table, _without_features(first)), {}
-    rows, y = problem.parts.train, problem.target.values
+    judge = _judge(specs.values())
+    problem, refused, columns = pose(table, judge), {}, dict[str, Column]()
+    rows = problem.parts.train
     learners: dict[str, Learner] = {}
     for name, spec in specs.items():
         try:
             own = pose(table, spec.but(left_out=()))
             learners[name], rows = partial(_ours, own, spec), np.intersect1d(rows, own.parts.train)
+            columns |= {name: own.table[name] for name in spec.inputs}
         except InputError as error:
             refused[name] = str(error)
-    learners[BASELINE] = partial(_baseline, problem)
+    learners[BASELINE] = partial(_baseline, problem, judge)
     if boosting:
-        used = {
-            name: column
-            for spec in specs.values()
-            for name in spec.inputs
-            if (column := _typed(table, spec, name))
-        }
-        learners[BOOSTING] = partial(_boosted, problem, list(used.values()))
+        learners[BOOSTING] = partial(_boosted, problem, judge, list(columns.values()))
 
     repeats = range(1 if first.split.method == "time" else REPEATS)  # time has only one order
     folds = [fold for at in repeats for fold in make_folds(problem.table, rows, first.split, first.folds, at)]
@@ -93,19 +99,14 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
         report(f"Scoring each model on {len(folds)} folds", done / len(folds) / len(learners))
         try:
             if name not in refused:
-                error_here = error_of(y[rows[held]], learner(rows[fit], rows[held]), first.classifies)
+                error_here = error_of(problem.truth(rows[held]), learner(rows[fit], rows[held]), judge)
                 errors.setdefault(name, []).append(error_here)
         except InputError as error:
             refused[name] = str(error)
             errors.pop(name, None)
     return Comparison(
-        _board(pd.DataFrame(errors), folds), len(folds), measure_name(first), len(rows), refused
+        _board(pd.DataFrame(errors), folds), len(folds), judge.family.scoring.compared_by, len(rows), refused
     )
-
-
-def _typed(table: Table, spec: Spec, name: str) -> Column | None:
-    kinds = tuple(kind for kind in spec.kinds if kind.column == name)
-    return table.with_kinds(kinds)[name] if name in table.columns else None
 
 
 def _board(errors: pd.DataFrame, folds: Folds) -> pd.DataFrame:
@@ -125,12 +126,11 @@ def _ours(problem: Problem, spec: Spec, fit: Ints, held: Ints) -> Floats:
     return model.link.predict(model.scores(problem.table, held), spec.view.threshold)
 
 
-def _baseline(problem: Problem, fit: Ints, held: Ints) -> Floats:
-    y = problem.target.values[fit]
-    return np.full(len(held), np.bincount(y.astype(int)).argmax() if problem.target.classes else y.mean())
+def _baseline(problem: Problem, judge: Spec, fit: Ints, held: Ints) -> Floats:
+    return judge.family.scoring.usual(problem.truth(held), problem.truth(fit), judge)
 
 
-def _boosted(problem: Problem, columns: list[Column], fit: Ints, held: Ints) -> Floats:
+def _boosted(problem: Problem, judge: Spec, columns: list[Column], fit: Ints, held: Ints) -> Floats:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     columns = [column for column in columns if not column.missing[fit].all()]
@@ -141,11 +141,16 @@ def _boosted(problem: Problem, columns: list[Column], fit: Ints, held: Ints) -> 
         early_stopping=stops_early, categorical_features=categorical, random_state=0, warm_start=True
     )
     X_fit, X_held = (np.column_stack([column.numbers(rows) for column in columns]) for rows in (fit, held))
+    truth, scoring = problem.truth(fit), judge.family.scoring
+    if scoring.centre == "quantile":
+        model.set_params(loss="quantile", quantile=judge.quantile)
+    elif scoring.noise != "even" or scoring.centre != "mean":
+        model.set_params(loss={"count": "poisson", "gamma": "gamma", "even": "absolute_error"}[scoring.noise])
     # It is grown in stretches, so that it can be stopped between them.
     most = 1000 if stops_early else 100
     stretch = int(np.clip(3e7 / (X_fit.size + 200_000) / max(len(problem.target.classes) - 1, 1), 5, 100))
     for rounds in (*range(stretch, most, stretch), most):
         checkpoint()
-        if model.set_params(max_iter=rounds).fit(X_fit, problem.target.values[fit]).n_iter_ < rounds:
+        if model.set_params(max_iter=rounds).fit(X_fit, truth.actual, truth.weights).n_iter_ < rounds:
             break
     return np.asarray(model.predict(X_held))

@@ -38,7 +38,8 @@ def penalty_curve(analysis: Analysis) -> pd.DataFrame:
     penalty = analysis.model.fit.penalty
     alphas = path_of(analysis).alphas[::4] if penalty and penalty.l1_ratio else np.geomspace(1e-5, 10, 10)
     return _curve(
-        analysis, ((alpha, spec.but(alpha=float(alpha)), analysis.rows("train")) for alpha in alphas)
+        analysis,
+        ((alpha, spec.but(alpha=float(alpha)).without_idle(), analysis.rows("train")) for alpha in alphas),
     )
 
 
@@ -50,7 +51,7 @@ def path_of(analysis: Analysis) -> PenaltyPath:
 
 
 def _curve(analysis: Analysis, refits: Iterable[tuple[float, Spec, Ints]]) -> pd.DataFrame:
-    held, y = analysis.rows("validation"), analysis.problem.target.values
+    held = analysis.rows("validation")
     if not len(held):
         raise InputError("This chart needs validation rows. Give them a share in the sidebar.")
     points = []
@@ -62,7 +63,9 @@ def _curve(analysis: Analysis, refits: Iterable[tuple[float, Spec, Ints]]) -> pd
             continue  # too few rows for this many terms: the curve starts later
         parts = ((rows, model.fitted), (held, model.scores(analysis.table, held)))
         errors = (
-            error_of(y[at], model.link.predict(scores, spec.view.threshold), spec.classifies)
+            error_of(
+                analysis.problem.truth(at), model.link.predict(scores, spec.view.threshold), analysis.spec
+            )
             for at, scores in parts
         )
         points.append((x, *errors))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..design.derived import made_from_target
 from ..design.problem import Problem
 from ..design.target import Target
 from ..families import usual_model
@@ -34,7 +35,17 @@ class Leak:
     certain: bool = False
 
 
-def find_leaks(problem: Problem, spec: Spec, features: list[str]) -> list[Leak]:
+def find_leaks(problem: Problem, spec: Spec, features: list[str], search: bool = True) -> list[Leak]:
+    """A formula shows a leak at once. The others take a `search`."""
+    derived = [
+        Leak(name, "a formula ties the two together", certain=True)
+        for name in features
+        if name in made_from_target(spec)
+    ]
+    return derived or (_searched(problem, spec, features) if search else [])
+
+
+def _searched(problem: Problem, spec: Spec, features: list[str]) -> list[Leak]:
     if len(problem.parts.train) < FEWEST_ROWS or len(features) < 2:
         return []
     for posed, scale in _scales(problem, spec, features):
@@ -49,7 +60,10 @@ def find_leaks(problem: Problem, spec: Spec, features: list[str]) -> list[Leak]:
 
 
 def _scales(problem: Problem, spec: Spec, features: list[str]) -> Iterator[tuple[Problem, Spec]]:
-    column, plain = problem.target.column, spec.but(shapes=(), log_target=False)
+    column, plain = (
+        problem.target.column,
+        spec.with_model(usual_model(spec.classifies)).but(shapes=(), log_target=False),
+    )
     if spec.classifies and spec.cuts and column.levels is None:  # what leaks the number leaks its bands
         problem, plain = (
             replace(problem, target=Target(column, column.values)),

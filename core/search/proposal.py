@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
+from ..design.derived import prepared
 from ..design.problem import default_features, pose
-from ..design.target import is_categorical
+from ..design.target import is_categorical, outcome_of
 from ..families import usual_model
 from ..notes import InputError
 from ..reading.column import Column
@@ -42,10 +43,12 @@ def with_target(table: Table, spec: Spec, target: str) -> Spec:
     """Keeps the model where it still suits, and drops what belonged to the old target."""
     if target == spec.target:
         return spec
-    classifies = is_categorical(table.with_kinds(spec.kinds)[target])
+    classifies = is_categorical(column := prepared(table, spec)[target])
     spec = spec.without(target).with_also(name for name in spec.also if name != target)
     spec = spec.but(target=target, positive=None, cuts=(), log_target=False)
-    return spec if spec.classifies == classifies else spec.with_model(usual_model(classifies))
+    spec = spec.unset(role for role, column in spec.roles.items() if column == target)
+    suits = spec.classifies == classifies and spec.family.suits(outcome_of(column)) != "no"
+    return spec if suits else spec.with_model(usual_model(classifies))
 
 
 def further_targets(table: Table, spec: Spec) -> list[str]:

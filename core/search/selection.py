@@ -1,16 +1,19 @@
 """Automatic selection: a subset of features for each size, scored by cross-validation or BIC."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
 
 from ..arrays import Floats
+from ..design.problem import Problem
 from ..notes import InputError
 from ..progress import report
 from ..solvers.penalised import Quadratic, penalty_grid, weight_path
-from .candidates import Candidates
+from ..spec import Spec
+from .candidates import Candidates, gather
+from .refits import Refits, needs_refits
 from .subsets import Subsets
 
 Method = Literal["forward", "backward", "best subset", "lasso path"]
@@ -22,12 +25,15 @@ MOST_STEPS = 120
 MOST_BRANCHES = 60_000
 # Models within two points of BIC are conventionally not told apart.
 BIC_TIE = 2.0
+# A search that refits stops once this many more features have brought nothing.
+PATIENCE = 6
 Judge = Callable[[Floats, list[int]], float]
+Score = Callable[[list[int]], float]
 
 
 @dataclass(frozen=True)
 class Step:
-    """`score` is the cross-validated mean squared error, or the BIC."""
+    """`score` is the cross-validated loss, or the BIC."""
 
     features: tuple[str, ...]
     score: float
@@ -38,6 +44,7 @@ class Step:
 class Selection:
     steps: tuple[Step, ...]
     criterion: Criterion
+    loss: str = "mse"  # the key of its metric
 
     @property
     def best(self) -> Step:
@@ -76,25 +83,78 @@ def select(found: Candidates, method: Method, criterion: Criterion, most: int = 
         Step(
             tuple(found.names[at] for at in chosen),
             judge(errors, chosen),
-            float(errors.std(ddof=1) / np.sqrt(len(errors))) * found.target_variance
-            if len(errors) > 1
-            else 0.0,
+            _std_error(errors) * found.target_variance,
         )
         for chosen, errors in path
     ]
     return Selection(tuple(sorted(steps, key=lambda step: len(step.features))), criterion)
 
 
-def forward(subsets: Subsets, judge: Judge, most: int) -> Iterator[tuple[list[int], Floats]]:
+def select_for(
+    problem: Problem, spec: Spec, names: list[str], method: Method, criterion: Criterion
+) -> Selection:
+    """By the model's own loss. Where that takes refits, least squares proposes the subsets worth trying."""
+    found = gather(problem, spec, names)
+    if not needs_refits(spec):
+        return select(found, method, criterion)
+    refits, steps = Refits.of(problem, spec, found), list[Step]()
+
+    def score(chosen: list[int]) -> float:
+        report(f"Searching: {method}", len(steps) / len(found.names))
+        return refits.bic(chosen) if criterion == "BIC" else float(refits.losses(chosen).mean())
+
+    for chosen in _refitted_path(found, method, score, refits.affordable(len(found.names))):
+        errors = np.zeros(1) if criterion == "BIC" else refits.losses(chosen)
+        if np.isfinite(errors).all():
+            steps.append(Step(tuple(found.names[at] for at in chosen), score(chosen), _std_error(errors)))
+        if (
+            method in ("forward", "lasso path")
+            and steps
+            and min(steps, key=lambda step: step.score) not in steps[-PATIENCE:]
+        ):
+            break
+    if not steps:
+        raise InputError(
+            "The model cannot be fitted on every fold of the training rows. Use fewer folds, or more rows."
+        )
+    return Selection(
+        tuple(sorted(steps, key=lambda step: len(step.features))), criterion, spec.family.scoring.selected_by
+    )
+
+
+def _refitted_path(found: Candidates, method: Method, score: Score, tries: int) -> Iterable[list[int]]:
+    def judge(errors: Floats, _chosen: list[int]) -> float:
+        return float(errors.mean())
+
+    if method == "forward":
+        return (
+            chosen for chosen, _ in forward(found.cross_validated, judge, MOST_STEPS, score, max(tries, 3))
+        )
+    if method == "backward":
+        return (chosen for chosen, _ in _backward(found.cross_validated, judge, score, tries))
+    return _best_subsets(found.in_sample) if method == "best subset" else _lasso_entries(found)
+
+
+def _std_error(errors: Floats) -> float:
+    return float(errors.std(ddof=1) / np.sqrt(len(errors))) if len(errors) > 1 else 0.0
+
+
+def forward(
+    subsets: Subsets, judge: Judge, most: int, score: Score | None = None, tries: int = 1
+) -> Iterator[tuple[list[int], Floats]]:
+    """Of the `tries` additions that the `judge` likes best, `score` picks one."""
     chosen: list[int] = []
     while len(chosen) < min(most, len(subsets.groups)):
         trials = {at: subsets.errors([at]) for at in range(len(subsets.groups)) if at not in chosen}
-        best = min(trials, key=lambda at: judge(trials[at], [*chosen, at]))
+        ranked = sorted(trials, key=lambda at: judge(trials[at], [*chosen, at]))[:tries]
+        best = min(ranked, key=lambda at: score([*chosen, at])) if score else ranked[0]
         chosen, subsets = [*chosen, best], subsets.adding(best)
         yield chosen, trials[best]
 
 
-def _backward(subsets: Subsets, judge: Judge) -> Iterator[tuple[list[int], Floats]]:
+def _backward(
+    subsets: Subsets, judge: Judge, score: Score | None = None, tries: int = 1
+) -> Iterator[tuple[list[int], Floats]]:
     chosen = list(range(len(subsets.groups)))
     if len(chosen) > MOST_STEPS:
         raise InputError(
@@ -105,7 +165,8 @@ def _backward(subsets: Subsets, judge: Judge) -> Iterator[tuple[list[int], Float
     while len(chosen) > 1:
         smaller = ([other for other in chosen if other != at] for at in chosen)
         trials = list(zip(smaller, subsets.errors_without_each(chosen), strict=True))
-        chosen, errors = min(trials, key=lambda trial: judge(trial[1], trial[0]))
+        trials = sorted(trials, key=lambda trial: judge(trial[1], trial[0]))[:tries]
+        chosen, errors = min(trials, key=lambda trial: score(trial[0])) if score else trials[0]
         yield chosen, errors
 
 

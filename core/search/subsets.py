@@ -1,7 +1,7 @@
 """Least squares on any subset of the features, from moments alone: no row is touched twice.
 
 A class target is scored as least squares on its 0/1 indicators (the Brier score), which ranks
-features much as logistic regression would at a small part of the cost.
+features much as logistic regression would at a small part of the cost. `refits.py` has the model's own loss.
 """
 
 from collections.abc import Callable, Iterator, Sequence

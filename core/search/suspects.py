@@ -36,7 +36,7 @@ def suspicions(problem: Problem, spec: Spec, names: list[str], leaks: bool = Tru
             warning=True,
             fix=leave_out(leak.column) if leak.column in spec.chosen else None,
         )
-        for leak in (find_leaks(problem, spec, names) if leaks else ())
+        for leak in find_leaks(problem, spec, names, search=leaks)
     ]
     for name in (name for name in names if name in spec.chosen):
         if is_code(problem, name):

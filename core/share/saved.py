@@ -5,11 +5,13 @@ import math
 import zipfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from ..analysis import Analysis, analyse
+from ..design.derived import lineage
 from ..notes import InputError, Note
 from ..predict.predictor import Predictor
 from ..reading.catalog import bundled_source, catalog, load
@@ -36,9 +38,11 @@ class Resolved:
         now = asdict(read(spec.reading).reading)
         then = {name: value for name, value in asdict(self.reading).items() if value not in (None, now[name])}
         spec = spec.but(reading=replace(spec.reading, **then))
-        table = read(spec.reading).with_kinds(spec.kinds)
-        for name in (*spec.targets, *spec.inputs, spec.split.column, *(rule.column for rule in spec.filters)):
-            if name in self.kinds and table[name].kind != self.kinds[name]:
+        table = read(spec.reading)
+        for name in sorted(
+            lineage(spec, spec.columns) & self.kinds.keys() & table.columns.keys() - {spec.group}
+        ):
+            if (spec.kind_of(name) or table[name]).kind != self.kinds[name]:
                 spec = spec.with_kind(name, self.kinds[name])
         return spec
 
@@ -59,11 +63,16 @@ class Saved:
     def spec_for(self, read: Callable[[Reading], Table]) -> Spec:
         return self.resolved.imposed_on(self.spec, read) if self.resolved else self.spec
 
+    def analysis(self) -> Analysis:
+        read = cache(partial(load, self.source))
+        spec = self.spec_for(read)
+        return analyse(read(spec.reading), spec)
+
     def predictor(self) -> tuple[Predictor, list[Note]]:
         """Only version 1 is fitted again, and says so if that gives other numbers."""
         if self.stored_predictor is not None:
             return read_predictor(self.stored_predictor), []
-        analysis = analyse(load(self.source, self.spec.reading), self.spec)
+        analysis = self.analysis()
         return analysis.predictor, drift_notes(self.results, analysis)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import TypeAdapter
 
+from ..predict.new_rows import asked_for, completed
 from ..predict.predictor import Predictor
 from ..reading.column import Column
 from ..reading.table import Table
@@ -23,7 +24,7 @@ def read_predictor(content: bytes) -> Predictor:
             terms = sum(encoder.width for encoder in output.model.encoding.encoders)
             if not terms == len(output.model.fit.weights) <= settings().max_terms:
                 raise ValueError("the terms and weights do not match")
-        predictor.columns(_one_blank_row(predictor), np.arange(1))
+        predictor.columns(completed(_one_blank_row(predictor), predictor.inputs), np.arange(1))
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:
         raise damaged("file") from error
     return predictor
@@ -35,6 +36,6 @@ def _one_blank_row(predictor: Predictor) -> Table:
             known.name: Column(
                 known.name, known.kind, np.array([np.nan if known.levels is None else -1]), known.levels
             )
-            for known in predictor.inputs
+            for known in asked_for(predictor.inputs)
         }
     )

@@ -25,8 +25,9 @@ class Linear:
     intercept: StoredFloats
     link: Link
 
-    def own_scores(self, X: ArrayLike) -> Floats:
-        return as_matrix(X) @ np.nan_to_num(self.weights) + self.intercept
+    def own_scores(self, X: ArrayLike, offset: Floats | None = None) -> Floats:
+        scores = as_matrix(X) @ np.nan_to_num(self.weights) + self.intercept
+        return scores if offset is None else (scores.T + offset).T
 
     def scores(self, X: ArrayLike) -> Floats:
         return self.link.completed(self.own_scores(X))
@@ -94,6 +95,7 @@ class Fit(Linear):
     separation: Separation | None = None
     log_likelihoods: tuple[float, ...] = field(default=(), repr=False)  # by iteration
     runs: tuple[Run, ...] = field(default=(), repr=False)
+    group_effects: Floats | None = field(default=None, repr=False)  # by the groups' codes
     classes: NDArray[Any] | None = None  # the labels, for a fit to arrays
 
     @property
@@ -110,18 +112,22 @@ class Fit(Linear):
         errors: Floats = self.errors[0].reshape(np.shape(self.intercept))[()]
         return errors
 
+    def scores_in(self, block: Block) -> Floats:
+        """Its own scores for training rows, with their offsets and their groups' effects."""
+        scores = self.own_scores(block.X, block.offset)
+        return scores if self.group_effects is None else scores + self.group_effects[block.groups]
+
     def slopes(self, block: Block) -> Slopes:
         if self.loss is None:
             raise InputError("This model has no likelihood.")
-        scores = np.atleast_2d(self.own_scores(block.X).T)
-        return self.loss(scores if block.offset is None else scores + block.offset, block.y)
+        return self.loss(np.atleast_2d(self.own_scores(block.X, block.offset).T), block.y)
 
     def row_scores(self, block: Block, A: Floats) -> Floats:
-        """Each row's gradient, by the coefficients of the columns A, one score's after another."""
-        residuals = self.slopes(block).residuals.T * (
-            1 if block.precision is None else block.precision[:, None]
-        )
-        return (residuals[:, :, None] * A[:, None, :]).reshape(len(A), -1)
+        """Each row's gradient: by the coefficients of the columns A, score after score, then by any cuts."""
+        slopes = self.slopes(block)
+        found = (slopes.residuals.T[:, :, None] * A[:, None, :]).reshape(len(A), -1)
+        found = found if slopes.by_cuts is None else np.hstack([found, slopes.by_cuts.T])
+        return found if block.precision is None else found * block.precision[:, None]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         predicted = self.link.predict(self.scores(X))

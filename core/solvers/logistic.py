@@ -16,7 +16,7 @@ from .fit import Fit, Penalty
 from .links import Logit
 from .losses import log_loss
 from .moments import spread_of
-from .newton import maximise
+from .newton import criteria, maximise
 from .separation import find_separation
 
 
@@ -31,7 +31,7 @@ def logistic(
     else:
         found = maximise(rows, log_loss, intercept, classes - 1)
     fit = found.as_fit(Logit(), Penalty(alpha) if alpha else None)
-    fit = replace(fit, statistics=_statistics(rows, classes, fit))
+    fit = replace(fit, statistics=class_statistics(rows, classes, fit))
     separation = None if found.settled else find_separation(rows, found.likelihood.basis, found.point.theta)
     if separation is None or fit.covariance is None:
         return fit
@@ -44,7 +44,7 @@ def between_classes(classes: int) -> Floats:
     return np.eye(classes - 1) - (1 / classes if classes > 2 else 0)
 
 
-def _statistics(rows: Rows, classes: int, fit: Fit) -> dict[str, float]:
+def class_statistics(rows: Rows, classes: int, fit: Fit) -> dict[str, float]:
     count, sizes = rows.without_X().reduce(
         lambda b: (b.count, np.bincount(b.y.astype(int), b.weights, classes))
     )
@@ -58,4 +58,4 @@ def _statistics(rows: Rows, classes: int, fit: Fit) -> dict[str, float]:
     if fit.penalty:  # the criteria count parameters, and a penalised weight is less than one
         return found
     estimated = int((~np.isnan(fit.weights)).sum()) + fit.has_intercept * (classes - 1)
-    return found | {"aic": deviance + 2 * estimated, "bic": deviance + np.log(count) * estimated}
+    return found | criteria(deviance / -2, estimated, count)

@@ -17,6 +17,7 @@ class Slopes:
     log_likelihood: Floats  # (n,)
     residuals: Floats  # (m, n): its derivative by each score
     curvature: Callable[[int, int], Floats]  # (n,): minus its second derivative by two scores
+    by_cuts: Floats | None = None  # (cuts, n): its derivative by each later cut between ordered classes
 
 
 Loss = Callable[[Floats, Floats], Slopes]
@@ -40,4 +41,29 @@ def log_loss(scores: Floats, y: Floats) -> Slopes:
         np.einsum("mn,mn->n", scores, observed) - top - np.log(total),
         observed - chances,
         lambda a, b: chances[a] * ((a == b) - chances[b]),
+    )
+
+
+def count_loss(dispersion: float, scores: Floats, y: Floats, expected: bool = True) -> Slopes:
+    """The negative binomial's, or at 0 Poisson's, without the terms that no score changes.
+
+    Standard errors use the `expected` curvature, as R's do. Newton's method is quicker with the observed.
+    """
+    mean = np.exp(np.minimum(scores[0], 300))
+    if not dispersion:
+        return Slopes(y * scores[0] - mean, (y - mean)[None], lambda _a, _b: mean)
+    excess = 1 + dispersion * mean
+    return Slopes(
+        y * scores[0] - (y + 1 / dispersion) * np.log1p(dispersion * mean),
+        ((y - mean) / excess)[None],
+        lambda _a, _b: mean / excess * (1 if expected else (1 + dispersion * y) / excess),
+    )
+
+
+def gamma_loss(scores: Floats, y: Floats, expected: bool = True) -> Slopes:
+    """Minus half the deviance."""
+    gap = np.minimum(np.log(y) - scores[0], 300)
+    ratio = np.exp(gap)
+    return Slopes(
+        gap - np.expm1(gap), (ratio - 1)[None], lambda _a, _b: np.ones(len(y)) if expected else ratio
     )

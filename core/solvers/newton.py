@@ -3,6 +3,7 @@
 `theta` has a row of coefficients, in the basis, for each score.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,9 +16,10 @@ from ..rows import Block, Rows
 from .basis import Basis
 from .covariance import Covariance, root_of
 from .factor import independent_columns
-from .fit import NOT_FINITE, Fit, Penalty
+from .fit import NOT_FINITE, Fit, Penalty, Separation
 from .links import Link
 from .losses import Loss, Slopes
+from .moments import spread_of
 
 MOST_ITERATIONS = 100
 MOST_HALVINGS = 30
@@ -70,6 +72,9 @@ class Likelihood:
         objective = float((theta * pull).sum()) / 2 - log_likelihood
         return Point(theta, log_likelihood, objective, gradient - pull, hessian + self.mass * self.penalty)
 
+    def climb(self, start: Floats) -> "Climb":
+        return climb(self.at, start, SMALLEST_GAIN * self.mass)
+
     def slope(self, theta: Floats) -> tuple[float, Floats]:
         """The log-likelihood and the gradient alone. It copies nothing, and costs a fifth of `at`."""
         basis, coefficients = self.basis, self._unshifted(theta)
@@ -115,6 +120,20 @@ class Maximum:
     settled: bool
     redundant: dict[int, tuple[int, ...]]
 
+    def under(self, loss: Loss) -> "Maximum":
+        """The maximum of a nearby loss, sought from here."""
+        likelihood = replace(self.likelihood, loss=loss)
+        point, history, converged = likelihood.climb(self.point.theta)
+        return Maximum(likelihood, point, history, converged, self.settled and converged, self.redundant)
+
+    def informed_by(self, loss: Loss, fit: Fit) -> Fit:
+        """The fit with the curvature of another form of its loss, and the covariance that follows."""
+        hessian = (
+            replace(self.likelihood, loss=loss).at(self.point.theta + self.point.step * self.settled).hessian
+        )
+        covariance = fit.covariance and replace(fit.covariance, root=root_of(hessian, inverse=True))
+        return replace(fit, loss=loss, covariance=covariance)
+
     def as_fit(self, link: Link, penalty: Penalty | None = None) -> Fit:
         basis, point = self.likelihood.basis, self.point
         # One more step costs no pass over the data, and doubles the number of right digits.
@@ -137,17 +156,42 @@ class Maximum:
 
 
 def maximise(
-    rows: Rows, loss: Loss, intercept: bool, scores: int = 1, penalty: Floats | None = None
+    rows: Rows,
+    loss: Loss,
+    intercept: bool,
+    scores: int = 1,
+    penalty: Floats | None = None,
+    guess: Callable[[Floats], Floats] | None = None,
 ) -> Maximum:
-    """`penalty` is its Hessian for one row, by the coefficients of [1, X] or X, one score's after another."""
+    """`penalty` is its Hessian for one row, by the coefficients of [1, X] or X, one score's after another.
+
+    `guess` gives a rough score for each y, where 0 would be a poor start.
+    """
     free = penalty is None
     basis, redundant = independent_columns(rows, intercept) if free else (Basis.over(rows, intercept), {})
     size = scores * basis.width
     likelihood = Likelihood(rows, loss, basis, np.zeros((size, size)) if penalty is None else penalty)
-    start, approach = _start(likelihood, np.zeros((scores, basis.width)))
-    point, history, converged = _newton(likelihood, start)
+    start, approach = _start(
+        likelihood, _guessed(likelihood, guess) if guess else np.zeros((scores, basis.width))
+    )
+    point, history, converged = likelihood.climb(start)
     settled = not free or (converged and not likelihood.still_moving(point))
     return Maximum(likelihood, point, (*approach, *history), converged, settled, redundant)
+
+
+def _guessed(likelihood: Likelihood, guess: Callable[[Floats], Floats]) -> Floats:
+    """A constant score near the log of the mean or, with no intercept, the nearest line."""
+    block = likelihood.rows.sample(2000).whole()
+    A, wanted = (
+        likelihood.basis.express(block.X),
+        guess(block.y) - (0 if block.offset is None else block.offset),
+    )
+    theta = np.zeros(A.shape[1])
+    if likelihood.basis.intercept:
+        theta[0] = np.logaddexp.reduce(wanted) - np.log(len(wanted))
+        return theta[None]
+    lengths = np.maximum(np.linalg.norm(A, axis=0), 1e-300)
+    return np.asarray(np.linalg.lstsq(A / lengths, wanted)[0] / lengths)[None]
 
 
 def _curvature(A: Floats, slopes: Slopes, block: Block) -> Floats:
@@ -173,7 +217,7 @@ def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float]]:
     if len(likelihood.rows) < 2 * WARM_START_ROWS:
         return zero, []
     sample = replace(likelihood, rows=likelihood.rows.sample(WARM_START_ROWS))
-    point, _, converged = _newton(sample, zero)
+    point, _, converged = sample.climb(zero)
     if not converged or sample.still_moving(point):
         return zero, []
     inverse = point.inverse_hessian * sample.mass / likelihood.mass
@@ -190,16 +234,23 @@ def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float]]:
     return theta, history
 
 
-def _newton(likelihood: Likelihood, start: Floats) -> tuple[Point, tuple[float, ...], bool]:
-    point = likelihood.at(start)
+Climb = tuple[
+    Point, tuple[float, ...], bool
+]  # the top, the log-likelihoods on the way, and whether it converged
+
+
+def climb(
+    at: Callable[[Floats], Point], start: Floats, smallest_gain: float, most: int = MOST_ITERATIONS
+) -> Climb:
+    point = at(start)
     if not np.isfinite(point.hessian).all():
         raise InputError(NOT_FINITE)
     history = [point.log_likelihood]
-    for _ in range(MOST_ITERATIONS):
+    for _ in range(most):
         gain = float((point.step * point.gradient).sum())
-        if gain < SMALLEST_GAIN * likelihood.mass:
+        if gain < smallest_gain:
             return point, tuple(history), True
-        better = _halve_until_better(likelihood, point)
+        better = _halve_until_better(at, point)
         if better is None:
             return point, tuple(history), gain < 1e-6
         point = better
@@ -207,10 +258,26 @@ def _newton(likelihood: Likelihood, start: Floats) -> tuple[Point, tuple[float, 
     return point, tuple(history), False
 
 
-def _halve_until_better(likelihood: Likelihood, point: Point) -> Point | None:
+def _halve_until_better(at: Callable[[Floats], Point], point: Point) -> Point | None:
     rounding = 1e-13 * abs(point.objective)
     for halvings in range(MOST_HALVINGS):
-        trial = likelihood.at(point.theta + point.step / 2**halvings)
+        with np.errstate(all="ignore"):  # a step may overshoot to where nothing is finite
+            trial = at(point.theta + point.step / 2**halvings)
         if trial.objective <= point.objective + rounding:
             return trial
     return None
+
+
+def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
+    return {"aic": 2 * (estimated - log_likelihood), "bic": np.log(count) * estimated - 2 * log_likelihood}
+
+
+def with_runaways(fit: Fit, step: Floats, basis: Basis, rows: Rows) -> Fit:
+    """Marks the coefficients that Newton's `step` still moves, though the likelihood has levelled off."""
+    sizes = np.r_[[1.0] * basis.intercept, spread_of(rows).scale[basis.kept]]
+    moving = np.abs(basis.unshift() @ step) * sizes > 1e-3
+    if fit.covariance is None or not moving.any():
+        return fit
+    columns = tuple(basis.kept[moving[int(basis.intercept) :]].tolist())
+    covariance = replace(fit.covariance, undefined=tuple(np.flatnonzero(moving).tolist()))
+    return replace(fit, separation=Separation(False, columns, moving[:, None]), covariance=covariance)

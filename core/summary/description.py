@@ -1,14 +1,18 @@
 """A Spec in words."""
 
 from ..analysis import Analysis
+from ..design.roles import NOUNS
 from ..spec import Spec
-from ..words import count, listed, number
+from ..words import count, exact, listed, number, quoted
 
 
 def nickname(spec: Spec) -> str:
     """A model in a few words."""
     shaped = sum(shape.column in spec.chosen for shape in spec.shapes)
     extras = [
+        f"at {exact(spec.quantile)}" if spec.takes("quantile") else "",
+        "weighted" if spec.weights else "",
+        f"{spec.errors} errors" if spec.errors != "classical" else "",
         "log target" if spec.log_target else "",
         f"{shaped} reshaped" if shaped else "",
         count(len(spec.products), "product") if spec.products else "",
@@ -26,6 +30,27 @@ def _perceptron_rule(spec: Spec) -> str:
         for name in ("standardise", "bias", "shuffle", "average")
     ]
     return ", ".join([*switches, f"at most {count(rule.max_epochs, 'epoch')}", f"τ = {number(rule.tau)}"])
+
+
+def errors_in_words(spec: Spec) -> str:
+    return (
+        f"clustered by {spec.cluster}"
+        if spec.cluster
+        else spec.errors + " robust" * (spec.errors != "classical")
+    )
+
+
+def effects_in_words(analysis: Analysis) -> str:
+    """What the table of average marginal effects holds."""
+    spec, classes, rows = analysis.spec, analysis.model.classes, len(analysis.rows("train"))
+    chance = f"the probability of {quoted(classes[1]) if len(classes) == 2 else 'each class'}"
+    what = chance if classes else f"the predicted {quoted(analysis.problem.target.column.title)}"
+    used = max(analysis.effects["rows"], default=rows)
+    return (
+        f"The change in {what} for one unit more of a number, or for a level in place of the reference. "
+        f"It is the average over {f'a sample of {used:,} of ' * (used < rows)}the "
+        f"{count(rows, 'training row')}."
+    ) + " A derived column counts as a feature of its own." * bool(spec.derived)
 
 
 def choices_in_words(analysis: Analysis) -> dict[str, str]:
@@ -47,6 +72,8 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         else "",
         "Perceptron": _perceptron_rule(spec) if spec.takes("perceptron") else "",
         "Intercept": "" if spec.intercept else "none",
-        "Standard errors": "HC3 robust" if spec.view.robust else "",
+        "Standard errors": errors_in_words(spec) if spec.errors != "classical" else "",
+        **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
+        "Derived": "; ".join(f"{own.name} = {own.formula}" for own in spec.derived),
     }
     return {name: text for name, text in said.items() if text}

@@ -7,12 +7,13 @@ import pandas as pd
 
 from ..analysis import Analysis
 from ..design.split import Part
-from ..families.scores import Metric
-from ..inference.terms import INTERCEPT
+from ..families.scores import Metric, Metrics
+from ..inference.reporting import INTERCEPT
 from ..spec import Spec, View
-from ..words import amount, count, number, percent, quoted
+from ..words import amount, count, exact, names, number, p_value, percent, quoted
 
-SHARES = ("accuracy", "zero_one_loss", "precision", "recall")
+IN_UNITS = ("rmse", "mae", "pinball")
+SHARES = ("accuracy", "zero_one_loss", "precision", "recall", "below")
 STATISTIC_TITLES = {
     "adjusted_r2": "Adjusted R²",
     "f": "F",
@@ -23,6 +24,13 @@ STATISTIC_TITLES = {
     "aic": "AIC",
     "bic": "BIC",
     "residual_df": "Residual df",
+    "dispersion": "Dispersion",
+    "scale": "Scale of a miss",
+    "pinball": "Pinball loss",
+    "group_sd": "SD between groups",
+    "residual_sd": "SD within groups",
+    "intraclass": "Share between groups",
+    "clusters": "Clusters",
 }
 
 
@@ -60,38 +68,83 @@ def headline(analysis: Analysis) -> Headline:
 def shown(key: str, value: float, unit: str) -> str:
     if key in SHARES:
         return percent(value, 1)
-    if key in ("rmse", "mae", "mse"):
+    if key in (*IN_UNITS, "mse"):
         return amount(value, "" if key == "mse" else unit)
     return f"{round(value, 3) + 0.0:,.3f}".replace("-", "−") if abs(value) < 1000 else number(value)
 
 
-def _sentence(analysis: Analysis, scores: dict[str, float], baseline: dict[str, float]) -> str:
-    rows = len(analysis.rows(analysis.lead))
+def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
+    spec, rows = analysis.spec, len(analysis.rows(analysis.lead))
     where = (
         f"On its own {count(rows, 'training row')}"
         if analysis.lead == "train"
         else f"On {count(rows, f'{analysis.lead} row')} it never saw"
     )
-    target = quoted(analysis.spec.target)
-    if analysis.spec.classifies:
-        better = scores["accuracy"] > baseline["accuracy"]
-        text = (
-            f"{where}, the model gets {target} right {percent(scores['accuracy'], 1)} of the time. "
+    verdict, better = _against_the_baseline(analysis, scores, baseline)
+    target = quoted(spec.target)
+    remarks = [
+        "." if better else ", so this model is no better than that.",
+        f" The model is fitted to the log of {target}, and its predictions are turned back for scoring."
+        * spec.log_target,
+        f" Rows count by {names(counted)}."
+        if (counted := list(filter(None, [spec.weights, spec.frequency])))
+        else "",
+        " It was fitted on all rows, so no held-out score is left."
+        * (not len(analysis.rows("validation")) + len(analysis.rows("test"))),
+    ]
+    return f"{where}, {verdict}" + "".join(remarks)
+
+
+def _against_the_baseline(analysis: Analysis, scores: Metrics, baseline: Metrics) -> tuple[str, bool]:
+    spec, target, unit = analysis.spec, quoted(analysis.spec.target), analysis.unit
+    if spec.classifies:
+        return (
+            f"the model gets {target} right {percent(scores['accuracy'], 1)} of the time. "
             f"Always saying the commonest class gets {percent(baseline['accuracy'], 1)}"
+        ), scores["accuracy"] > baseline["accuracy"]
+    if spec.family.scoring.centre == "quantile":
+        return (
+            f"{target} is at or below the prediction {percent(scores['below'], 1)} of the time, and "
+            f"{exact(round(100 * spec.quantile, 6))}% is the aim. "
+            f"The pinball loss is {amount(scores['pinball'], unit)}. "
+            f"One fixed guess has {amount(baseline['pinball'], unit)}"
+        ), scores["pinball"] < baseline["pinball"]
+    return (
+        f"the model misses {target} by {amount(scores['mae'], unit)} on average. "
+        f"Always guessing the {'overall rate' if spec.exposure else 'mean'} "
+        f"misses by {amount(baseline['mae'], unit)}"
+    ), any(scores[key] < baseline[key] for key in ("mae", "rmse", spec.family.scoring.selected_by))
+
+
+def statistics_in_words(analysis: Analysis) -> dict[str, str]:
+    spec, found = analysis.spec, analysis.statistics
+    titles = STATISTIC_TITLES | ({"f": "F (classical)"} if spec.errors == "HC3" != spec.view.errors else {})
+    return {
+        titles[key]: p_value(value) if key == "f_p_value" else number(value)
+        for key, value in found.items()
+        if key in titles
+    }
+
+
+def joint_sentence(analysis: Analysis) -> str:
+    if (joint := analysis.joint) is None:
+        return ""
+    tested, freedom = names(analysis.spec.view.joint), analysis.inferred.residual_df
+    if np.isnan(joint.statistic):
+        return (
+            f"The joint test of {tested} is undefined: a term has no standard error, or clusters are too few."
         )
-    else:
-        better = scores["mae"] < baseline["mae"] or scores["rmse"] < baseline["rmse"]
-        text = (
-            f"{where}, the model misses {target} by {amount(scores['mae'], analysis.unit)} on average. "
-            f"Always guessing the mean misses by {amount(baseline['mae'], analysis.unit)}"
-        )
-    text += "." if better else ", so this model is no better than that."
-    logged = f" The model is fitted to the log of {target}, and its predictions are turned back for scoring."
-    return text + logged * analysis.spec.log_target
+    df = f"{joint.df}, {freedom:,.0f}" if joint.test.endswith("F") else joint.df
+    p = p_value(joint.p_value)
+    return (
+        f"Joint test of {tested}: {joint.test}({df}) = {number(joint.statistic)}, "
+        f"p {p.replace('<', '< ') if '<' in p else '= ' + p}."
+    )
 
 
 def title(spec: Spec) -> str:
-    return f"Predicting {spec.target}" + ", through its log" * spec.log_target
+    which = f"the {exact(round(100 * spec.quantile, 6))}% quantile of " * spec.takes("quantile")
+    return f"Predicting {which}{spec.target}" + ", through its log" * spec.log_target
 
 
 def is_fair(view: View) -> bool:
@@ -117,7 +170,14 @@ def looks_verdict(analysis: Analysis) -> str:
 
 def equation(analysis: Analysis, most: int = 12) -> str:
     """One line for each score, with its first `most` terms."""
-    terms, lines = analysis.terms, []
+    spec, terms, lines = analysis.spec, analysis.terms, []
+    terms, cuts = (
+        terms[: len(terms) - (many := len(analysis.reporting.cuts))],
+        terms["estimate"][len(terms) - many :],
+    )
+    shifts = f" + log({spec.exposure})" * bool(spec.exposure) + f" + the effect of its {spec.group}" * bool(
+        spec.group
+    )
     for label, rows in terms.groupby("class", sort=False) if "class" in terms else [(None, terms)]:
         used = rows[rows["estimate"].fillna(0) != 0]
         pieces = [
@@ -127,7 +187,11 @@ def equation(analysis: Analysis, most: int = 12) -> str:
         ]
         more = f" + {count(len(used) - most, 'more term')}" if len(used) > most else ""
         right = " ".join(pieces) or "+ 0"
-        lines.append(f"{_left_side(analysis, label)} = {right[0].strip('+')}{right[2:]}{more}")
+        lines.append(f"{_left_side(analysis, label)} = {right[0].strip('+')}{right[2:]}{more}{shifts}")
+    lines += [
+        f"P({spec.target} ≤ {name}) = σ({number(cut, 6)} − score)"
+        for name, cut in zip(analysis.model.classes, cuts, strict=False)
+    ]
     return "\n".join(lines)
 
 

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..choices import Choices, Slot, choices_in, spec_of
+from ..design.derived import with_derivable
 from ..notes import InputError
 from ..reading.table import Table
-from ..spec import OPTIONS, ColumnKind, Spec
+from ..spec import OPTIONS, ColumnKind, Derived, Spec
 
 # Each may depend on those before it.
-_ORDER = ("target", "model", "kind", "order", "by", "also", "features", "alpha", "others")
+_ORDER = ("derived", "target", "model", "kind", "order", "by", "also", "group", "features", "alpha", "others")
 _ALWAYS_FILLED = (("target",), ("model",))
 MOST_ASIDE = 5000
 
@@ -39,6 +40,7 @@ class Carried:
 def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Aside, ...]) -> Carried:
     """The tables are as they were read, without the Specs' kinds."""
     before, wanted = choices_in(old), choices_in(new)
+    old_table, table = _with_derived(old_table, before, ()), _with_derived(table, wanted, aside)
     positions: dict[Slot, int] = {("features", name): at for at, name in enumerate(old.chosen)}
     left, returned, due = [], [], []
     for stage in _ORDER:
@@ -63,7 +65,18 @@ def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Asi
 def superseded(spec: Spec, table: Table, aside: tuple[Aside, ...]) -> Carried:
     """For a Spec that must be taken exactly as it is. It has answered whatever would apply to it."""
     choices = choices_in(spec)
+    table = _with_derived(table, choices, aside)
     return Carried(spec, tuple(waiting for waiting in aside if not _applies(waiting, choices, table)))
+
+
+def _with_derived(table: Table, choices: Choices, aside: tuple[Aside, ...]) -> Table:
+    """With each derived column that can be worked out, whether it is in use or waiting."""
+    every = choices | {waiting.slot: waiting.value for waiting in aside if waiting.slot not in choices}
+    derived = [Derived(slot[1], value) for slot, value in every.items() if slot[0] == "derived"]
+    kinds = {
+        slot[1]: ColumnKind(slot[1], value) for slot, value in every.items() if slot[::2] == ("kinds", "kind")
+    }
+    return with_derivable(table, derived, kinds)
 
 
 def _waiting(aside: tuple[Aside, ...], due: list[Aside], left: list[Aside]) -> tuple[Aside, ...]:
@@ -97,7 +110,8 @@ def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | No
         case ("model",) | ("log_target",) | ("positive",):
             return target
         case ("cuts",):
-            return f"{target} as {_form(target, choices, table)}"
+            ordered = ", in order" * _model_in(choices).family.scoring.ordered
+            return f"{target} as {_form(target, choices, table)}{ordered}"
         case ("alpha",):
             return str(choices["model",])
         case ("filters", column):
@@ -120,7 +134,16 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
             return value["column"] in table.columns
         case ("also", column):
             return column in table.columns and column != choices["target",]
-        case ("shapes", column, _):
+        case ("weights" | "frequency" | "exposure" | "group" | "cluster",):
+            return value in table.columns and value != choices["target",] and ("also", value) not in choices
+        case ("view", "joint"):
+            return all(("features", column) in choices for column in value)
+        case ("shapes", column, "reference"):
+            return (
+                _form(column, choices, table) == "levels"
+                and choices.get(("kinds", column, "kind"), table[column].kind) != "ordinal"
+            )
+        case ("derived", column) | ("shapes", column, _):
             return column in table.columns
         case ("kinds", column, "kind"):
             return _can_be(table, ColumnKind(column, value))
@@ -143,7 +166,7 @@ def _is_free(column: str, choices: Choices, table: Table) -> bool:
     by = choices.get(("split", "by"), {})
     splits = by.get("column") == column and by["method"] != "time"
     is_target = column == choices["target",] or ("also", column) in choices
-    return column in table.columns and not is_target and not splits
+    return column in table.columns and not is_target and not splits and column != choices.get(("group",))
 
 
 def _can_be(table: Table, wanted: ColumnKind) -> bool:

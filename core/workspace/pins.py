@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ..design.derived import in_working_order, lineage
 from ..notes import InputError
 from ..search.auto import Choice
 from ..search.comparison import BASELINE, BOOSTING, deciding_columns
@@ -12,6 +13,7 @@ from ..words import quoted
 MOST_PINS = 10
 LONGEST_NAME = 120
 CURRENT = "Current model"
+_OF_THE_PIN = ("threshold", "robust", "errors", "joint")
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,12 @@ class Pin:
         return [name for name in self.spec.inputs if name == column != self.spec.split.column]
 
     def on_rows_of(self, current: Spec) -> Spec:
-        """The pinned model, with the current reading, filters, split and view."""
-        own = set(self.spec.inputs) - deciding_columns(current)
+        """The pinned model, with the current reading, filters, split and view. It keeps its errors."""
+        own = lineage(
+            self.spec, [*self.spec.targets[:1], *self.spec.inputs, *self.spec.roles.values()]
+        ) - deciding_columns(current)
+        formulas = {column.name: column for column in self.spec.derived if column.name in own}
+        derived = [formulas.pop(column.name, column) for column in current.derived]
         pinned = {kind.column: kind for kind in self.spec.kinds if kind.column in own}
         kinds = [pinned.pop(k.column, None) if k.column in own else k for k in current.kinds]
         model = self.spec.without(*self.barred_by(current))
@@ -35,12 +41,13 @@ class Pin:
             also=tuple(name for name in current.also if name not in (model.target, *model.inputs)),
             reading=current.reading,
             kinds=(*filter(None, kinds), *pinned.values()),
+            derived=in_working_order([*derived, *formulas.values()]),
             filters=current.filters,
             missing=current.missing,
             split=current.split,
             folds=current.folds,
             left_out=model.left_out if model.reading == current.reading else (),
-            view=replace(current.view, threshold=model.view.threshold),
+            view=replace(current.view, **{name: getattr(model.view, name) for name in _OF_THE_PIN}),
         ).without_idle()
 
 

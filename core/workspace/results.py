@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
 from ..analysis import Analysis, analyse
+from ..design.derived import prepared
 from ..design.problem import Problem, pose, question, settle
 from ..reading.catalog import load
 from ..reading.table import Table
@@ -28,7 +29,7 @@ class Results:
 
     def typed_table(self, spec: Spec) -> Table:
         table = self.table(spec.reading)
-        return self.remember((spec.reading, spec.kinds), lambda: table.with_kinds(spec.kinds))
+        return self.remember((spec.reading, spec.kinds, spec.derived), lambda: prepared(table, spec))
 
     def problem(self, spec: Spec) -> Problem:
         table = self.table(spec.reading)
@@ -46,7 +47,6 @@ class Results:
     def checked(self, spec: Spec) -> Spec:
         """Refuses a Spec that names what the table lacks. One that merely cannot be fitted passes."""
         table = self.typed_table(spec)
-        for name in (*spec.targets, *spec.inputs, spec.split.column, *(rule.column for rule in spec.filters)):
-            if name is not None:
-                table[name]
+        for name in spec.columns:
+            table[name]
         return settle(self.table(spec.reading), spec.without_idle()).with_view(test_looks=0, test_rows_seen=0)

@@ -34,6 +34,12 @@ _NOUNS = {
     "standardise": "standardising",
     "shuffle": "shuffling",
     "average": "averaging",
+    "centred": "centring",
+    "errors": "the standard errors",
+    "cluster": "the clusters",
+    "joint": "the joint test",
+    "mean_interval": "the interval for the mean",
+    "reference": "the reference level",
     "robust": "robust standard errors",
     "interval": "the interval's method",
     "level": "the interval's level",
@@ -44,7 +50,7 @@ _NOUNS = {
 _MEANINGS = {"missing": "missing", "zero": "zero", "number": "the number in it", "level": "a level"}
 _BOOKKEEPING = (("searched",), ("exact_quantiles",), ("view", "test_looks"), ("view", "test_rows_seen"))
 _REVEAL = ("view", "reveal_test")
-_OF_THE_MODEL = ("shapes", "products", "location", "left_out", *OPTIONS)
+_OF_THE_MODEL = ("shapes", "products", "location", "left_out", "derived", "centred", *OPTIONS)
 
 
 def change_in_words(old: Spec, new: Spec, moved: Iterable[Aside] = ()) -> str:
@@ -83,7 +89,7 @@ def model_in_words(spec: Spec) -> list[str]:
     ]
     for slot, value in choices_in(spec).items():
         unused = slot[0] == "shapes" and slot[1] not in spec.chosen
-        if slot[0] in _OF_THE_MODEL and not unused:
+        if (slot[0] in _OF_THE_MODEL or slot == ("view", "errors")) and not unused:
             noun = _noun(slot).removeprefix("the ")
             lines.append(noun[0].upper() + noun[1:] + ("" if value is True else f": {_value(slot, value)}"))
     return lines
@@ -105,6 +111,8 @@ def _noun(slot: Slot) -> str:
             return f"the product {quoted(left)} × {quoted(right)}"
         case ("also", column):
             return f"the further target {quoted(column)}"
+        case ("derived", column):
+            return f"the column {quoted(column)}"
         case ("filters", column):
             return f"the filter on {quoted(column)}"
         case ("kinds" | "shapes", column, field):
@@ -128,7 +136,7 @@ def _phrase(edit: Edit) -> str:
         return f"read {names((text for text, _ in new), 3)} in {quoted(slot[1])} as {_MEANINGS[new[0][1]]}"
     if slot[-1] == "cells":
         return f"change {noun}"
-    if slot[0] in ("products", "filters", "location", "also"):
+    if slot[0] in ("products", "filters", "location", "also", "derived"):
         return f"{'remove' if edit.after is None else 'add' if edit.before is None else 'change'} {noun}"
     if isinstance(edit.after, bool) or (isinstance(edit.before, bool) and slot[-1] != "day_first"):
         return f"turn {'on' if edit.after or (edit.after is None and not edit.before) else 'off'} {noun}"

@@ -121,7 +121,8 @@ class Work:
     def reread(self, reading: Reading) -> None:
         """If the target's column is gone, and none is waiting to come back, a new one is proposed."""
         spec, table = self.spec.but(reading=reading), self.results.table(reading)
-        if self._carried(spec).spec.target not in table.columns:
+        carried = self._carried(spec).spec
+        if carried.target not in {*table.columns, *(derived.name for derived in carried.derived)}:
             fresh = propose(table, reading)
             spec = spec.with_also(name for name in spec.also if name != fresh.target)
             survives = set(spec.chosen) & table.columns.keys() - {fresh.target}
@@ -157,14 +158,17 @@ class Work:
 
     def rivals(self) -> dict[str, Spec]:
         """The current model and the pins that answer the same question, each on the current rows."""
-        spec, pins = self.spec, self.state.pins
-        models = {pin.name: pin.on_rows_of(spec) for pin in pins}
-        models |= {} if any(map(self.is_current, pins)) else {CURRENT: spec}
         return {
             name: model.without_view().with_view(threshold=model.view.threshold)
-            for name, model in models.items()
-            if common_ground(model) == common_ground(spec)
+            for name, model in self.models().items()
+            if common_ground(model) == common_ground(self.spec)
         }
+
+    def models(self) -> dict[str, Spec]:
+        """The pins and the current model, each on the current rows. They may have different targets."""
+        spec, pins = self.spec, self.state.pins
+        models = {pin.name: pin.on_rows_of(spec) for pin in pins}
+        return models | ({} if any(map(self.is_current, pins)) else {CURRENT: spec})
 
     def pin(self) -> None:
         pins = self.state.pins

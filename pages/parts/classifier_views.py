@@ -4,6 +4,7 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.charts import boundary, classification, replay
+from core.charts.effects import stacked_chances
 from core.explain.what_if import held_at, plane_features
 from core.inference.remarks import perceptron_ending
 from core.solvers.fit import Fit
@@ -41,6 +42,23 @@ def sigmoid() -> None:
     wide, narrow = st.columns([2, 1], gap="medium")
     with wide:
         display.chart(classification.sigmoid(analysis, feature, which, as_logit), "Sigmoid", about)
+    with narrow:
+        display.chart(classification.confusion(analysis), "Confusion matrix")
+
+
+def stacked() -> None:
+    analysis = state.analysis()
+    about = "The model's score, or one of its features."
+    feature = display.choose(
+        "Against", analysis.spec.explanatory, "stacked x", about, index=None, placeholder="the model's score"
+    )
+    wide, narrow = st.columns([2, 1], gap="medium")
+    with wide:
+        about = (
+            f"The height of each band is that class's probability. "
+            f"{held_at(analysis, feature) if feature else ''}"
+        )
+        display.chart(stacked_chances(analysis, feature), "Probability of each class", about)
     with narrow:
         display.chart(classification.confusion(analysis), "Confusion matrix")
 

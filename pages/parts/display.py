@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from core.charts.canvas import Figure
+from core.checks.diagnostics.check import Check
 from core.notes import InputError, Note
 from core.words import count
 
@@ -53,19 +54,20 @@ def notes(found: Iterable[Note], key: str = "notes") -> None:
     for at, note in enumerate(ordered[:shown]):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(literal(note.message), icon=":material/warning:")
-            _fix_button(note, f"{key} {at}")
+            fix_buttons(note, f"{key} {at}")
     if rest := ordered[shown:]:
         with st.expander(
             count(len(rest), "more note" if shown else "note"), icon=":material/info:", type="compact"
         ):
             for at, note in enumerate(rest[:100], start=shown):
                 st.text(note.message)
-                _fix_button(note, f"{key} {at}")
+                fix_buttons(note, f"{key} {at}")
 
 
-def _fix_button(note: Note, key: str) -> None:
-    if note.fix:
-        state.action(note.fix.label, note.fix.apply, key=f"fix {key}")
+def fix_buttons(note: Note | Check, key: str) -> None:
+    for fix, name in ((note.fix, "fix"), (note.other_fix, "other fix")):
+        if fix:
+            state.action(fix.label, fix.apply, key=f"{name} {key}")
 
 
 def chart(figure: Figure, title: str, caption: str = "", selectable: bool = False) -> list[int]:

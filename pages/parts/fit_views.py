@@ -1,15 +1,11 @@
 """The Fit page's tabs for regression, and those that every model has."""
 
-import pandas as pd
 import streamlit as st
 
-from core.analysis import Analysis
 from core.charts import coefficients, regression
 from core.checks.cross_check import cross_check
 from core.explain.what_if import held_at
-from core.export.tables import as_text, readable_terms
-from core.summary.headline import STATISTIC_TITLES, equation
-from core.words import count, number
+from core.export.tables import as_text
 
 from . import display, state
 
@@ -35,7 +31,7 @@ def residuals() -> None:
 
 def fitted_line() -> None:
     analysis = state.analysis()
-    inputs = analysis.spec.inputs
+    inputs = analysis.spec.explanatory
     with st.container(horizontal=True, vertical_alignment="bottom"):
         has_plane = len(inputs) == 2 and all(analysis.table[name].is_quantity for name in inputs)
         name = display.choose(
@@ -51,35 +47,9 @@ def fitted_line() -> None:
         display.chart(regression.fitted_line(analysis, name), "Fitted line", about)
 
 
-def _coefficient_view(analysis: Analysis) -> tuple[str, pd.DataFrame, dict[str, float]]:
-    return equation(analysis), readable_terms(analysis), analysis.statistics
-
-
-def weights() -> None:
-    spec = state.analysis().spec
-    formula, terms, statistics = state.derived(_coefficient_view)
-    scale = f" They describe log({spec.target})." * spec.log_target
-    trained = count(len(state.analysis().rows("train")), "training row")
-    st.caption(display.literal(f"The estimates, statistics and chart here are from the {trained}.{scale}"))
-    st.code(formula, language=None, wrap_lines=True)
-    if spec.takes("robust"):
-        about = "Standard errors that stay right when some rows are noisier than others."
-        state.bind_view(st.toggle, "Robust standard errors (HC3)", "robust", help=about)
-    numbers = [name for name in terms.columns if name not in ("Class", "Term", "Status")]
-    display.table(
-        terms, column_config={name: st.column_config.TextColumn(alignment="right") for name in numbers}
-    )
-    if state.analysis().model.fit.covariance is None:
-        st.caption(
-            "Classical standard errors and p-values do not hold under a penalty "
-            "or for the perceptron, so none are shown."
-        )
-    with st.container(horizontal=True, gap="medium"):
-        for key, value in statistics.items():
-            shown = "<0.0001" if key == "f_p_value" and value < 1e-4 else number(value)
-            st.markdown(f":gray[{STATISTIC_TITLES[key]}] **{display.literal(shown)}**", width="content")
-    about = "Estimates times each term's SD, so that they can be compared. Bars are 95% intervals."
-    display.chart(coefficients.effects(state.analysis()), "Standardised effects", about)
+def groups() -> None:
+    about = "A group's effect is pulled towards zero, and the more so the fewer rows it has. Training rows."
+    display.chart(state.derived(coefficients.group_effects), "Group effects", about)
 
 
 def penalty() -> None:

@@ -7,12 +7,13 @@ from typing import Any
 import streamlit as st
 
 from core.design.problem import even_cuts
-from core.design.target import is_categorical
+from core.design.target import is_categorical, outcome_of
 from core.families import FAMILIES
+from core.families.family import Suit
 from core.reading.column import Column
-from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec
+from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec, Split
 
-from . import display, state, targets
+from . import display, roles, state, targets
 
 _SWITCHES = {
     "standardise": ("Standardise", "Puts every term on the same scale first."),
@@ -23,23 +24,67 @@ _SWITCHES = {
 
 
 def model(target: Column) -> None:
+    """The few models that suit the target, and the rest behind More."""
     spec = state.spec()
-    numeric = target.levels is None or target.kind == "ordinal" or not spec.classifies
-    options = [name for name, family in FAMILIES.items() if numeric or family.scoring.classifies]
+    outcome = state.work().remember(
+        ("outcome", spec.reading, spec.kinds, spec.derived, spec.target), lambda: outcome_of(target)
+    )
+    suits = {name: family.suits(outcome) for name, family in FAMILIES.items()}
     state.bind(
         st.segmented_control,
         "Model",
         spec.model,
         Spec.with_model,
         "model",
-        options=options,
+        options=[name for name in FAMILIES if suits[name] == "usual" or name == spec.model],
         format_func=lambda name: FAMILIES[name].title,
         required=True,
         wrap=True,
         label_visibility="collapsed",
     )
-    view = partial(_settings, spec)
-    display.drawer(st.popover, "Settings", "settings", view, icon=":material/tune:")
+    display.drawer(st.popover, "More", "more models", partial(_every_model, suits))
+    display.drawer(st.popover, "Settings", "settings", partial(_settings, spec), icon=":material/tune:")
+
+
+def _every_model(suits: dict[str, Suit]) -> None:
+    current = state.spec().model
+    names = [name for name in FAMILIES if suits[name] != "no" or name == current]
+    names.sort(key=lambda name: suits[name] != "usual")
+
+    def take(name: str) -> None:
+        state.show_in("more models", False)
+        state.work().change(state.spec().with_model(name))
+
+    state.mirror(
+        st.radio,
+        "Every model that can predict this target",
+        current,
+        take,
+        "any model",
+        options=names,
+        format_func=lambda name: FAMILIES[name].title,
+        captions=[FAMILIES[name].use_when for name in names],
+    )
+
+
+def essentials() -> None:
+    """What the model cannot be understood without."""
+    spec = state.spec()
+    for role in spec.taken("group", "exposure"):
+        roles.choose(role, width=260)
+    if spec.takes("quantile"):
+        about = "The share of rows that should lie below the prediction. 0.5 is the median."
+        state.bind_field(
+            st.number_input,
+            "Quantile",
+            "quantile",
+            min_value=0.001,
+            max_value=0.999,
+            step=0.05,
+            format="%g",
+            width=180,
+            help=about,
+        )
 
 
 def log_target() -> None:
@@ -75,7 +120,14 @@ def _settings(spec: Spec) -> None:
     if spec.takes("perceptron"):
         _perceptron(spec)
     if len(state.work().table().columns) > 2:
+        for role in spec.taken("weights", "frequency"):
+            roles.choose(role)
         targets.further("also in settings")
+    if spec.split.train < 100 or spec.split.method == "column":
+        about = "For inference, not prediction: every row trains, so no held-out score is left."
+        state.action(
+            "Fit on all rows", lambda old: old.but(split=Split(100, 0, 0, old.split.seed)), help=about
+        )
 
 
 def _with_rule(name: str, spec: Spec, value: Any) -> Spec:
@@ -110,7 +162,7 @@ def _perceptron(spec: Spec) -> None:
 def classes(target: Column) -> None:
     """What counts as positive, or where a number is cut."""
     spec = state.spec()
-    if not target.varies:
+    if not target.varies or not (spec.cuts or spec.takes("positive")):
         return
     if target.levels is not None or (not spec.cuts and (is_categorical(target) or spec.positive)):
         _positive(target, spec)

@@ -21,6 +21,12 @@ def draw() -> None:
         with grid.container(border=True, height="stretch"):
             st.markdown(f"**{title}**")
             section(spec, table)
+    if spec.has_centring:
+        about = (
+            "Measures powers and products from the middle of each feature, "
+            "so a plain term is the slope there and not at 0."
+        )
+        state.bind_field(st.toggle, "Centre powers and products", "centred", help=about)
     if shaped := [shape for shape in spec.shapes if shape.column in spec.chosen]:
         st.text("\n".join(f"{shape.column}: {_in_words(shape)}" for shape in shaped))
 
@@ -36,6 +42,7 @@ def _in_words(shape: Shape) -> str:
         "log" * shape.log,
         curve[shape.curve],
         "missing flagged" * shape.flag_missing,
+        f"measured from {shape.reference}" * (shape.reference is not None),
     ]
     return ", ".join(
         filter(None, [*facts, f"levels under {shape.pool_below} rows pooled" * bool(shape.pool_below)])
@@ -61,6 +68,17 @@ def _one_feature(spec: Spec, table: Table) -> None:
         )
 
     if not table[name].is_quantity:
+        levels = list(dict.fromkeys([*(table[name].levels or ())[:2000], *filter(None, [shape.reference])]))
+        about = "The other levels' estimates are differences from this one."
+        control(
+            st.selectbox,
+            "Reference level",
+            "reference",
+            options=levels,
+            index=None,
+            placeholder="the first",
+            help=about,
+        )
         about = "Rarer levels share one effect. 0 pools none."
         control(
             st.number_input,

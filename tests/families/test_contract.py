@@ -21,8 +21,8 @@ from core.export.tables import every_term
 from core.families import FAMILIES
 from core.notes import InputError
 from core.share import saved
-from core.spec import OPTIONS, Location, PerceptronRule, Shape, Spec, View
-from tests.helpers import ROOT, about, csv_source, fitted, houses, table_of, with_fit
+from core.spec import OPTIONS, Derived, Location, PerceptronRule, Shape, Spec, Split, View
+from tests.helpers import ROOT, about, csv_source, houses, table_of, with_fit
 
 SHAPES = (
     Shape("area", log=True, curve="spline", clip=True, flag_missing=True),
@@ -36,20 +36,56 @@ WAYS = {
     "penalised, three classes": {"alpha": 0.02, "cuts": (300.0, 400.0)},
     "log, no intercept": {"log_target": True, "intercept": False},
     "robust, classical": {"view": View(robust=True, interval="classical")},
+    "weights": {"weights": "trust"},
+    "frequencies": {"frequency": "times"},
+    "exposure, HC3": {
+        "exposure": "trust",
+        "view": View(errors="HC3", interval="classical", mean_interval=True),
+    },
+    "HC1, frequencies": {"frequency": "times", "view": View(errors="HC1")},
+    "clustered, three classes": {"cluster": "street", "cuts": (300.0, 400.0)},
+    "clustered, weights": {"cluster": "street", "weights": "trust"},
+    "derived": {
+        "derived": (Derived("old", "if(age > 40, area, 0)"),),
+        "features": ("old", "area", "district"),
+    },
 }
+
+
+def spec_for(model, **choices):
+    needs = {"group": "street"} if Spec(target="", model=model).takes("group") else {}
+    return Spec(**{"target": "price", "model": model, "features": FEATURES} | needs | choices)
+
+
+def is_possible(spec):
+    """Firth's method takes two classes."""
+    return not spec.idle_choices() and not (spec.model == "firth" and spec.cuts)
+
+
+FEATURES = ("area", "age", "noise", "district")
 SPECS = {
     f"{model}, {way}": spec
     for model in FAMILIES
     for way, choices in WAYS.items()
-    if not (spec := Spec(target="price", model=model, **choices)).idle_choices()
+    if is_possible(spec := spec_for(model, **choices))
 }
+# statsmodels takes no weights for these, so only its score function checks them.
+UNWEIGHTED = ("mixed, weights", "ordinal, weights", "ordinal, clustered, weights")
 CHECKED = [name for name, spec in SPECS.items() if spec.family.reference]
 
 
 def noisy():
     frame = houses(500)
     frame["price"] += np.random.RandomState(1).normal(0, 50, 500).round(2)
-    return frame.assign(area=frame["area"].where(frame.index % 23 > 0))
+    random = np.random.RandomState(2)
+    street = random.randint(0, 25, 500)
+    return frame.assign(
+        price=frame["price"] + random.normal(0, 20, 25)[street].round(2),
+        area=frame["area"].where(frame.index % 23 > 0),
+        street=street,
+        trust=random.uniform(0.7, 1.4, 500).round(2),
+        times=random.randint(1, 4, 500),
+    )
 
 
 @pytest.fixture
@@ -59,7 +95,9 @@ def analysis(name):
 
 @pytest.mark.parametrize("name", SPECS)
 def test_it_agrees_with_its_reference_or_says_that_it_has_none(name, analysis):
-    assert cross_check(analysis).verdict == ("agrees" if name in CHECKED else "not comparable")
+    assert cross_check(analysis).verdict == (
+        "agrees" if name in CHECKED and name not in UNWEIGHTED else "not comparable"
+    )
 
 
 @pytest.mark.parametrize("name", CHECKED)
@@ -85,7 +123,7 @@ def test_the_cut_into_blocks_does_not_matter(name, analysis, monkeypatch):
 @pytest.mark.parametrize("name", SPECS)
 def test_a_frequency_of_two_equals_a_repeated_row(analysis):
     task = replace(analysis.task(), spec=analysis.spec.but(alpha=analysis.alpha))
-    times = 1 + np.arange(len(task.rows)) % 2
+    task, times = replace(task, rows=replace(task.rows, frequency=None)), 1 + np.arange(len(task.rows)) % 2
     weighted, repeated = (
         task.spec.family.fit(replace(task, rows=rows))
         for rows in (
@@ -103,8 +141,7 @@ def test_a_frequency_of_two_equals_a_repeated_row(analysis):
 def test_the_stored_predictor_predicts_what_the_fit_did(analysis, tmp_path):
     (tmp_path / "a.fitboard").write_bytes(saved.save(csv_source(noisy()), analysis))
     stored, new = fitboard.load(tmp_path / "a.fitboard"), noisy().iloc[analysis.rows("train")]
-    X, _ = analysis.training_data()
-    own = analysis.model.fit.predict(X)
+    own = analysis.predicted("train")
     expected = np.array(analysis.model.classes)[own.astype(int)] if analysis.model.classes else own
     assert stored.predict(new)["prediction"].tolist() == about(expected.tolist(), 1e-12)
     odd = new[:4].assign(area=[np.nan, -3, 9e9, 80], district=["harbour", None, "NORTH", "east"])
@@ -114,9 +151,9 @@ def test_the_stored_predictor_predicts_what_the_fit_did(analysis, tmp_path):
 @pytest.mark.parametrize("model", FAMILIES)
 def test_the_report_and_the_script_work_for_two_targets(model, tmp_path):
     noisy().to_csv(tmp_path / "data.csv", index=False)
-    analysis = fitted(noisy(), model=model, also=("noise",))
+    analysis = analyse(table_of(noisy()), spec_for(model, also=("trust",)))
     page = report(findings(analysis))
-    assert "Predicting price" in page and "Predicting noise" in page and FAMILIES[model].title in page
+    assert " price</h1>" in page and " trust</h1>" in page and FAMILIES[model].title in page
     (tmp_path / "a.py").write_text(script(analysis, str(tmp_path / "data.csv")), encoding="utf-8")
     pd.testing.assert_frame_equal(
         every_term(runpy.run_path(tmp_path / "a.py")["analysis"]), every_term(analysis)
@@ -135,21 +172,46 @@ CHANGED = {
     "robust": True,
     "interval": "classical",
     "level": 0.6,
+    "weights": "trust",
+    "frequency": "times",
+    "exposure": "trust",
+    "group": "times",
+    "cluster": "street",
+    "quantile": 0.8,
+    "errors": "HC1",
+    "joint": ("age", "noise"),
+    "mean_interval": True,
 }
 
 
 @pytest.mark.parametrize("model", FAMILIES)
 @pytest.mark.parametrize("option", OPTIONS)
 def test_a_choice_either_takes_effect_or_is_refused(model, option):
-    spec = Spec(target="price", model=model)
-    spec = spec.but(target="district") if option == "positive" and spec.classifies else spec
+    spec = spec_for(model)
+    if option == "positive" and spec.takes(option):
+        spec = spec.without("district").but(target="district", positive="west")
     changed = (spec.with_view if hasattr(View, option) else spec.but)(**{option: CHANGED[option]})
     if not spec.takes(option):
         with pytest.raises(InputError, match=f"{option} would have no effect"):
             analyse(noisy(), changed)
         return
     before, after = analyse(noisy(), spec), analyse(noisy(), changed)
-    assert not (before.terms.equals(after.terms) and before.predict(noisy()).equals(after.predict(noisy())))
+    same_predictions = before.predict(noisy()).equals(after.predict(noisy()))
+    assert not (before.terms.equals(after.terms) and same_predictions and before.joint == after.joint)
+
+
+@pytest.mark.parametrize("name", [name for name, spec in SPECS.items() if spec.frequency])
+def test_a_frequency_gives_every_result_that_repeated_rows_give(name):
+    spec = SPECS[name].but(split=Split(100, 0, 0), shapes=SHAPES, cuts=(300.0,) * SPECS[name].classifies)
+    spec = spec.but(alpha=0.02) if spec.family.tune else spec
+    counted = analyse(noisy(), spec)
+    repeated = analyse(noisy().loc[noisy().index.repeat(noisy()["times"])], spec.but(frequency=None))
+    for table in ("terms", "anova", "effects"):
+        ours, theirs = (
+            getattr(own, table).drop(columns="rows", errors="ignore") for own in (counted, repeated)
+        )
+        pd.testing.assert_frame_equal(ours, theirs, rtol=1e-4, atol=1e-8)
+    assert counted.metrics("train") == pytest.approx(repeated.metrics("train"), nan_ok=True)
 
 
 def test_nothing_outside_the_families_asks_which_model_it_is():

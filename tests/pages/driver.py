@@ -11,7 +11,7 @@ from core.workspace.opening import address
 from tests.helpers import ROOT
 
 PAGES = ["data", "fit", "features", "compare", "diagnose", "predict", "learn", "share"]
-DRAWERS = ["settings", "split settings", "interval settings", "reading", "retry", "your data"]
+DRAWERS = ["settings", "split settings", "interval settings", "reading", "retry", "your data", "more models"]
 
 
 class Dashboard:
@@ -75,11 +75,15 @@ class Dashboard:
         self.go(page)
         for tab in [tab.label for tab in self.app.tabs] or [None]:
             self.go(page, tab)
-            for chart in self.app.get("plotly_chart"):
-                go.Figure(
-                    {key: value for key, value in json.loads(chart.proto.spec).items() if key != "frames"}
-                )
-            yield tab
+            inner = [group for group in self.app.button_group if group.key == "coefficient view"]
+            for view in inner[0].options[::-1] if inner else [None]:
+                for chart in (self.set("button_group", "coefficient view", view) if view else self).app.get(
+                    "plotly_chart"
+                ):
+                    go.Figure(
+                        {key: value for key, value in json.loads(chart.proto.spec).items() if key != "frames"}
+                    )
+                yield tab
 
     @property
     def work(self):

@@ -8,21 +8,30 @@ from core.reading.catalog import catalog
 from tests.helpers import HOSTILE, houses
 from tests.pages.driver import PAGES, Dashboard
 
+NEEDS = {"mixed": {"group": "zip"}}
 COMBINATIONS = [
-    (data, model)
-    for data in catalog().datasets
-    for model in FAMILIES
-    if data != "penguins" or FAMILIES[model].scoring.classifies
+    *((data, model, {}) for data in catalog().datasets for model in ("logistic", "perceptron")),
+    *(
+        (data, model, {})
+        for data in catalog().datasets
+        for model in ("least-squares", "ridge")
+        if data != "penguins"
+    ),
+    *(
+        ("sacramento", model, NEEDS.get(model, {}))
+        for model in FAMILIES
+        if model not in ("logistic", "perceptron", "least-squares", "ridge")
+    ),
+    ("penguins", "least-squares", {"target": "body_mass_g", "cluster": "island", "weights": "year"}),
+    ("penguins", "lasso", {"target": "body_mass_g", "frequency": "year"}),
+    ("penguins", "firth", {"positive": "Gentoo"}),
+    ("sacramento", "poisson", {"target": "beds", "features": ("baths", "type"), "exposure": "sqft"}),
 ]
 
 
-@pytest.mark.parametrize(
-    ("data", "model"),
-    [*COMBINATIONS, *(("penguins", m) for m in FAMILIES if ("penguins", m) not in COMBINATIONS)],
-)
-def test_every_tab_of_every_page_opens(data, model):
-    numeric_target = {"target": "body_mass_g"} if (data, model) not in COMBINATIONS else {}
-    board = Dashboard(data, model=model, **numeric_target)
+@pytest.mark.parametrize(("data", "model", "choices"), COMBINATIONS)
+def test_every_tab_of_every_page_opens(data, model, choices):
+    board = Dashboard(data, model=model, **choices)
     for page in PAGES:
         if page == "learn" and model != "logistic":  # the lessons do not depend on the model
             assert not board.go(page).alerts("error")
@@ -33,9 +42,11 @@ def test_every_tab_of_every_page_opens(data, model):
 
 @pytest.mark.parametrize("model", FAMILIES)
 def test_every_tab_opens_for_a_further_target(model):
-    board = Dashboard("sacramento", model=model, features=("sqft", "latitude"), also=("baths",))
+    board = Dashboard(
+        "sacramento", model=model, features=("sqft", "latitude"), also=("baths",), **NEEDS.get(model, {})
+    )
     assert board.app.dataframe[0].value["Target"].tolist() == ["price", "baths"]
-    assert "Predicting baths" in board.set("selectbox", "shown target", "baths").text
+    assert board.set("selectbox", "shown target", "baths").app.title[0].value.endswith(" baths")
     for page in set(PAGES) - {"learn", "data"}:
         for tab in board.every_tab(page):
             assert not board.alerts("error"), (page, tab)

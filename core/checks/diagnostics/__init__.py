@@ -4,14 +4,26 @@ A check raises a fault only if the effect is large enough to matter and too larg
 A p-value alone would raise everything on a long table and nothing on a short one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...analysis import Analysis
-from ..influence import has_influence
+from ...families.family import Assumption
+from ..influence import has_influence, has_residuals
+from .assumptions import excess_zeros, many_groups, overdispersion, parallel_lines, share_below
 from .check import Check
 from .classes import calibration, imbalance
 from .residuals import capped, curvature, heavy_tails, unequal_variance
 from .stability import collinearity, influential, overfitting
+
+_BY_ASSUMPTION: dict[Assumption, Callable[[Analysis], Check]] = {
+    "equal variance": unequal_variance,
+    "normal errors": heavy_tails,
+    "count variance": overdispersion,
+    "zeros": excess_zeros,
+    "share below": share_below,
+    "parallel lines": parallel_lines,
+    "many groups": many_groups,
+}
 
 
 def diagnose(analysis: Analysis) -> list[Check]:
@@ -19,12 +31,14 @@ def diagnose(analysis: Analysis) -> list[Check]:
 
 
 def _checks(analysis: Analysis) -> Iterator[Check]:
-    if has_influence(analysis):
+    assumes = analysis.spec.family.assumes
+    if has_residuals(analysis) and "share below" not in assumes:
         yield curvature(analysis)
+    yield from (check(analysis) for assumption, check in _BY_ASSUMPTION.items() if assumption in assumes)
     if analysis.spec.classifies:
         yield imbalance(analysis)
-    else:
-        yield from (unequal_variance(analysis), heavy_tails(analysis), capped(analysis))
+    elif "zeros" not in assumes:  # counts pile up at zero by nature
+        yield capped(analysis)
     if analysis.model.has_probabilities:
         yield calibration(analysis)
     yield collinearity(analysis)

@@ -16,6 +16,7 @@ class Check:
     verdict: str
     fault: bool | None
     fix: Fix | None = None
+    other_fix: Fix | None = None
 
 
 def unknown(name: str, why: str = "There are too few rows to tell.") -> Check:

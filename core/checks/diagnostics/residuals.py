@@ -6,6 +6,7 @@ from ...analysis import Analysis
 from ...arrays import Floats, equal_bins, sample_of
 from ...design.encoders import Quantity
 from ...design.expressions import Evaluator
+from ...families.family import use
 from ...notes import Fix
 from ...words import amount, count, percent, quoted
 from .check import FEWEST_ROWS, Check, unknown
@@ -24,7 +25,7 @@ def curvature(analysis: Analysis) -> Check:
     rows, scores = analysis.rows("train")[some], analysis.scores("train")[some]
     chances = analysis.model.link.probabilities(scores)
     residuals = (
-        analysis.residuals("train")[some]
+        analysis.weighted_residuals("train")[some]
         if chances is None
         else analysis.actual("train")[some] - chances[:, 1]
     )
@@ -72,7 +73,7 @@ def _bend(x: Floats, residuals: Floats) -> float:
 def unequal_variance(analysis: Analysis) -> Check:
     if _cannot_judge_residuals(analysis):
         return unknown("Unequal variance", "There are too few rows, or too little error, to tell.")
-    misses = np.abs(analysis.residuals("train"))
+    misses = np.abs(analysis.weighted_residuals("train"))
     thirds = equal_bins(analysis.scores("train"), 3)
     low, high = (
         max(float(misses[rows].mean()), 1e-3 * float(misses.mean())) for rows in (thirds[0], thirds[-1])
@@ -89,8 +90,8 @@ def unequal_variance(analysis: Analysis) -> Check:
         f"Misses are {ratio:.1f} times as large for the "
         f"{'highest' if high > low else 'lowest'} third of predictions."
     )
-    robust = Fix("Use robust errors", lambda spec: spec.with_view(robust=True))
-    has_errors = analysis.spec.takes("robust") and not analysis.spec.view.robust
+    robust = Fix("Use robust errors", lambda spec: spec.with_errors("HC3"))
+    has_errors = analysis.spec.takes("errors") and analysis.spec.errors == "classical"
     fix = LOG_TARGET if high > low and _can_log(analysis) else robust if has_errors else None
     return Check(
         "Unequal variance",
@@ -104,7 +105,7 @@ def unequal_variance(analysis: Analysis) -> Check:
 def heavy_tails(analysis: Analysis) -> Check:
     if _cannot_judge_residuals(analysis):
         return unknown("Heavy tails", "There are too few rows, or too little error, to tell.")
-    distances = np.abs(analysis.residuals("train") - np.median(analysis.residuals("train")))
+    distances = np.abs(analysis.weighted_residuals("train") - np.median(analysis.weighted_residuals("train")))
     far = distances > 3 * 1.4826 * np.median(distances)  # three SDs, estimated so that outliers do not count
     share = float(far.mean())
     said = f"{percent(share, 1)} of the misses are beyond three typical SDs; normal errors would give 0.3%."
@@ -112,7 +113,12 @@ def heavy_tails(analysis: Analysis) -> Check:
         return Check("Heavy tails", percent(share, 1), said, False)
     fix = LOG_TARGET if _can_log(analysis) else None
     return Check(
-        "Heavy tails", percent(share, 1), f"{said} Trust MAE and conformal intervals most.", True, fix
+        "Heavy tails",
+        percent(share, 1),
+        f"{said} Trust MAE and conformal intervals most.",
+        True,
+        fix,
+        huber_fix(analysis),
     )
 
 
@@ -137,8 +143,13 @@ def capped(analysis: Analysis) -> Check:
 
 def _cannot_judge_residuals(analysis: Analysis) -> bool:
     """Too few rows, or so exact a fit that the residuals are only rounding."""
-    residuals = analysis.residuals("train")
+    residuals = analysis.weighted_residuals("train")
     return len(residuals) < FEWEST_ROWS or residuals.std() <= 1e-9 * analysis.scores("train").std()
+
+
+def huber_fix(analysis: Analysis) -> Fix | None:
+    """It takes no penalty and no groups, so it stands in only for a model without them."""
+    return use("huber", "Use Huber's method") if analysis.spec.takes("robust") else None
 
 
 def _can_log(analysis: Analysis) -> bool:

@@ -14,6 +14,7 @@ from ...spec import MOST_LEFT_OUT, Spec
 from ...words import count, listed, number, quoted
 from ..influence import influence, variance_inflation
 from .check import FEWEST_ROWS, Check, unknown
+from .residuals import huber_fix
 
 HIGH_VIF = 10
 HIGH_COOKS = 0.5
@@ -64,7 +65,12 @@ def influential(analysis: Analysis) -> Check:
         )
     fix = leave_rows_out(analysis.spec, strong.tolist()) if len(strong) else None
     return Check(
-        "Influential rows", figure, " ".join(said) or "No single row moves the fit much.", bool(said), fix
+        "Influential rows",
+        figure,
+        " ".join(said) or "No single row moves the fit much.",
+        bool(said),
+        fix,
+        huber_fix(analysis) if len(strong) else None,
     )
 
 
@@ -85,7 +91,7 @@ def overfitting(analysis: Analysis) -> Check:
     trained, held = (
         (analysis.actual(part) != analysis.predicted(part)).astype(float)
         if classifies
-        else analysis.residuals(part) ** 2
+        else analysis.weighted_residuals(part) ** 2
         for part in ("train", "validation")
     )
     held = held[np.isfinite(held)]

@@ -1,0 +1,82 @@
+"""What the model predicts as one feature changes: with its confidence band, or stacked by class."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..arrays import Floats, sample_of
+from ..explain.what_if import slice_scores, sweep, typical_case, what_if_table
+from ..inference.effects import band
+from .canvas import Figure, Trace, axis, class_colour, column_axis, figure, line, literal, placed, points
+
+MOST_CURVES = 6
+
+
+def prediction_band(analysis: Analysis, name: str, split_by: str | None = None, focus: int = 1) -> Figure:
+    column, grid, classes = analysis.table[name], sweep(analysis, name), analysis.model.classes
+    slices = _slices(analysis, split_by) if split_by else {"": {}}
+    traces = []
+    for at, (label, held) in enumerate(slices.items()):
+        table = what_if_table(analysis, typical_case(analysis) | held, {name: grid})
+        X, scores = (
+            of(table, np.arange(len(grid)))
+            for of in (analysis.model.encoding.matrix, analysis.model.own_scores)
+        )
+        middle, lower, upper = band(analysis.inferred, X, scores, focus if classes else 0)
+        if column.is_quantity:
+            traces += _ribbon(placed(column, grid), middle, lower, upper, label, at)
+            continue
+        bars = {"type": "data", "array": upper - middle, "arrayminus": middle - lower, "width": 0}
+        beside = grid + 0.1 * (at - (len(slices) - 1) / 2)
+        traces.append(points(beside, middle, label, {"color": class_colour(at), "size": 9}, error_y=bars))
+    title = (
+        f"Probability of {classes[focus]}" if classes else f"Predicted {analysis.problem.target.column.title}"
+    )
+    return figure(traces, column_axis(column), axis(title), showlegend=bool(split_by), height=420)
+
+
+def _slices(analysis: Analysis, name: str) -> Mapping[str, dict[str, float]]:
+    """A number at its 10th, 50th and 90th percentile, or the commonest levels."""
+    column, values = analysis.table[name], analysis.training_column(name)
+    distinct, sizes = np.unique(values[~np.isnan(values)], return_counts=True)
+    if column.levels is None and len(distinct) > 3:
+        distinct = np.unique(np.nanquantile(values, [0.1, 0.5, 0.9], method="lower"))
+    else:
+        distinct = np.sort(distinct[np.argsort(-sizes, kind="stable")[:MOST_CURVES]])
+    return {f"{name} = {column.text(value)}": {name: float(value)} for value in distinct} or {"": {}}
+
+
+def _ribbon(x: Floats, middle: Floats, lower: Floats, upper: Floats, name: str, at: int) -> list[Trace]:
+    shade = {"fill": "tonexty", "fillcolor": class_colour(at, 0.18)}
+    edges = [line(x, lower, width=0, hoverinfo="skip"), line(x, upper, width=0, hoverinfo="skip", **shade)]
+    return [*edges, line(x, middle, name, class_colour(at))]
+
+
+def stacked_chances(analysis: Analysis, name: str | None) -> Figure:
+    """For ordered classes, against one feature or the model's score."""
+    model = analysis.model
+    if name:
+        column, grid = analysis.table[name], sweep(analysis, name)
+        x, x_axis, scores = placed(column, grid), column_axis(column), slice_scores(analysis, {name: grid})
+    else:
+        trained = analysis.rows("train")
+        own = model.own_scores(analysis.table, trained[sample_of(len(trained), 20_000)])
+        grid = np.linspace(own.min() - 0.5, own.max() + 0.5, 120)
+        x, x_axis, scores = grid - model.fit.intercept, axis("Score"), model.link.completed(grid)
+    chances = np.asarray(model.link.probabilities(scores))
+    traces = [
+        line(
+            x, chances[:, at], label, class_colour(at), 1, stackgroup="all", fillcolor=class_colour(at, 0.55)
+        )
+        if not name or analysis.table[name].is_quantity
+        else {
+            "type": "bar",
+            "x": x,
+            "y": chances[:, at],
+            "name": literal(label),
+            "marker": {"color": class_colour(at, 0.7)},
+        }
+        for at, label in enumerate(model.classes)
+    ]
+    return figure(traces, x_axis, axis("Probability", range=[0, 1]), barmode="stack", height=420)

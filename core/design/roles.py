@@ -1,0 +1,128 @@
+"""Columns that weigh or group the rows: weights, frequencies, exposures, groups and clusters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..families.family import Option
+from ..notes import Fix, InputError, leave_out
+from ..reading.column import Column
+from ..reading.table import Table
+from ..rows import Rows
+from ..spec import Spec
+from ..words import count, exact, quoted
+
+NOUNS: dict[Option, str] = {
+    "weights": "weight",
+    "frequency": "frequency",
+    "exposure": "exposure",
+    "group": "group",
+    "cluster": "cluster",
+}
+MOST_FREQUENCY = 1e12
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """Each has a value for every row of the table. `groups` are the codes of the groups or the clusters."""
+
+    precision: Floats | None = None
+    frequency: Floats | None = None
+    exposure: Floats | None = None
+    groups: Ints | None = None
+
+    def __getitem__(self, rows: Ints) -> "Roles":
+        return Roles(*(None if values is None else values[rows] for values in vars(self).values()))
+
+    @property
+    def weights(self) -> Floats | None:
+        """What a row counts for in a score."""
+        given = [values for values in (self.precision, self.frequency) if values is not None]
+        return np.prod(given, axis=0) if given else None
+
+    def given_to(self, rows: Rows) -> Rows:
+        offset = None if self.exposure is None else np.log(self.exposure)
+        return replace(
+            rows, precision=self.precision, frequency=self.frequency, offset=offset, groups=self.groups
+        )
+
+
+def with_nominal_group(table: Table, spec: Spec) -> Table:
+    """A subject's number is only its name."""
+    if spec.group is None:
+        return table
+    if spec.group in spec.explanatory:
+        raise InputError(
+            f"{quoted(spec.group)} is the group, so it cannot be a feature too.", leave_out(spec.group)
+        )
+    return table.with_columns(replace(table[spec.group].as_levels(), kind="nominal"))
+
+
+def roles_in(table: Table, spec: Spec) -> Roles:
+    precision, frequency, exposure = (
+        None if name is None else table[name].numbers()
+        for name in (spec.weights, spec.frequency, spec.exposure)
+    )
+    grouping = spec.group or spec.cluster
+    return Roles(
+        precision, frequency, exposure, None if grouping is None else table[grouping].as_levels().values
+    )
+
+
+def usable_rows(table: Table, spec: Spec, y: Floats, wanted: Bools) -> Iterator[tuple[Bools, str]]:
+    """Which rows each role can use, and why not the others. A `wanted` row with a senseless value raises."""
+    for role, name in spec.roles.items():
+        column, fix = table[name], _without(role)
+        if name in spec.targets:
+            raise InputError(f"{quoted(name)} is the target, so it cannot be the {NOUNS[role]} too.", fix)
+        yield ~column.missing, f"left out for having no {NOUNS[role]} in {quoted(name)}"
+        if role in ("group", "cluster"):
+            continue
+        if why := _objection(role, column, y, wanted):
+            raise InputError(f"{quoted(name)} cannot be the {NOUNS[role]}: {why}", fix)
+        yield column.values != 0, f"left out because the {NOUNS[role]} {quoted(name)} is 0"
+
+
+def _without(role: Option) -> Fix:
+    return Fix(f"Use no {NOUNS[role]}", lambda spec: spec.unset([role]))
+
+
+def _objection(role: Option, column: Column, y: Floats, wanted: Bools) -> str:
+    if column.kind != "numeric":
+        return f"it is {column.kind}. Make it numeric, or choose another column."
+    values = column.values
+    faults = [
+        (values < 0, "below zero", "Filter such rows out, or mark the value as missing"),
+        ((values > 1e50) | ((values > 0) & (values < 1e-50)), "too far from 1", "Use another unit"),
+    ]
+    if role == "frequency":
+        faults.append((values % 1 > 0, "not a whole number", "Use it as a weight instead"))
+        faults.append((values > MOST_FREQUENCY, "too large", "Use it as a weight instead"))
+    if role == "exposure":
+        faults.append(((values == 0) & (y > 0), "0 though something was counted", "Filter such rows out"))
+    for faulty, what, cure in faults:
+        if len(rows := np.flatnonzero(faulty & wanted)):
+            example = f"row {rows[0] + 1:,} has {exact(values[rows[0]])}"
+            return f"it is {what} in {count(len(rows), 'row')} ({example}). {cure}."
+    return ""
+
+
+def require_clusters(roles: Roles, spec: Spec) -> None:
+    """`roles` are the training rows'."""
+    if spec.cluster and roles.groups is not None and roles.groups.min() == roles.groups.max():
+        raise InputError(
+            f"{quoted(spec.cluster)} has one cluster in the training rows, "
+            f"and clustered errors need several. "
+            "Choose another column, or use HC1 errors.",
+            Fix("Use HC1 errors", lambda old: old.with_errors("HC1")),
+        )
+
+
+def columns_for(role: Option, table: Table, spec: Spec) -> list[str]:
+    """Those that could play it. For groups, the ones with levels come first."""
+    columns = [column for column in table.columns.values() if column.name not in spec.targets]
+    if role in ("group", "cluster"):
+        return [column.name for column in sorted(columns, key=lambda column: column.is_quantity)]
+    return [column.name for column in columns if column.kind == "numeric"]

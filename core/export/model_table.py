@@ -1,0 +1,91 @@
+"""Models side by side, as a paper prints them: estimates, errors in brackets, and statistics below."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import Analysis
+from ..design.roles import NOUNS
+from ..summary.description import errors_in_words
+from ..summary.headline import statistics_in_words
+from ..words import exact, number
+
+STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ModelTable:
+    """Every cell is plain text, and the first of each row is its label."""
+
+    header: Row
+    terms: tuple[Row, ...]
+    statistics: tuple[Row, ...]
+    note: str
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame([*self.terms, *self.statistics], columns=self.header)
+
+
+def numbered(models: Iterable[Analysis]) -> dict[str, Analysis]:
+    every = (own for analysis in models for own in analysis.every_target)
+    return {f"({at})": own for at, own in enumerate(every, start=1)}
+
+
+def model_table(models: Mapping[str, Analysis], stars: bool) -> ModelTable:
+    estimates = [_estimates(analysis, stars) for analysis in models.values()]
+    statistics = list(map(_statistics, models.values()))
+    terms = [
+        (term[0] * (line == 0), *(own.get(term, ("", ""))[line] for own in estimates))
+        for term in dict.fromkeys(term for own in estimates for term in own)
+        for line in (0, 1)
+    ]
+    below = [
+        (name, *(own.get(name, "") for own in statistics))
+        for name in dict.fromkeys(name for own in statistics for name in own)
+    ]
+    note = "Standard errors in brackets. All figures are from the training rows."
+    note += "".join(f" {mark} p < {limit}." for mark, limit in reversed(STARS.items())) * stars
+    if any(analysis.spec.searched for analysis in models.values()):
+        note += " Where a search chose the features, the errors are too small."
+    return ModelTable(("", *models), tuple(row for row in terms if any(row)), tuple(below), note)
+
+
+def _estimates(analysis: Analysis, stars: bool) -> dict[tuple[str, int], tuple[str, str]]:
+    """Two terms can have the same name, so each also has a number among its namesakes."""
+    terms = analysis.terms
+    labels = terms["class"] + ": " + terms["term"] if "class" in terms else terms["term"]
+    found = {}
+    for key, term in zip(
+        zip(labels, labels.groupby(labels).cumcount(), strict=True), terms.itertuples(), strict=True
+    ):
+        marks = next((mark for mark, limit in STARS.items() if stars and term.p_value < limit), "")
+        error = "" if np.isnan(term.std_error) else f"({_aligned(term.std_error)})"
+        found[key] = (term.status.partition(":")[0] or _aligned(term.estimate) + marks, error)
+    return found
+
+
+def _aligned(value: float) -> str:
+    """Three decimals, or three significant digits if that takes more."""
+    if not value or not 1e-4 <= abs(value) < 1000:
+        return number(value, 3)
+    return f"{value:.{max(3, 2 - int(np.floor(np.log10(abs(value)))))}f}".replace("-", "−")
+
+
+def _statistics(analysis: Analysis) -> dict[str, str]:
+    spec, found = analysis.spec, statistics_in_words(analysis)
+    about = {
+        "Target": spec.modelled,
+        "Model": spec.family.title + f" ({exact(spec.quantile)})" * spec.takes("quantile"),
+        "Errors": errors_in_words(spec) if analysis.model.fit.covariance else "none",
+        **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
+        "N": f"{analysis.task().rows.count:,.0f}",
+    }
+    if spec.family.scoring.selected_by == "mse":
+        about["R²"] = number(analysis.fitted_r2, 3)
+    about |= {"Penalty α": number(analysis.alpha)} if spec.penalised else {}
+    return about | {
+        name: value for name, value in found.items() if name not in ("Null deviance", "Residual df")
+    }

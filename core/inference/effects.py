@@ -1,0 +1,154 @@
+"""Effects in the user's units: average marginal effects, and predictions with their standard errors.
+
+Both follow by the delta method from the prediction's gradient by the coefficients.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from ..arrays import Floats, Ints, sample_of
+from ..design.encoders import Category, Quantity
+from ..design.encoding import Encoding
+from ..progress import checkpoint
+from ..reading.column import Column
+from ..reading.table import Table
+from ..rows import Rows
+from ..solvers.fit import Fit
+from .terms import inference
+
+EFFECT_COLUMNS = ["term", "estimate", "std_error", "statistic", "p_value", "lower", "upper", "rows"]
+# Rows × terms² × outcomes, and rows × terms. Past either, effects are averaged over a sample.
+MOST_WORK, MOST_CELLS, FEWEST_ROWS = 2e9, 10_000_000, 200
+STEP = 1e-5  # of a feature's range, for its slope
+
+
+@dataclass(frozen=True, eq=False)
+class _Contrast:
+    """A feature's column as it is changed `to`, and `start`s. `per` is the size of each row's change."""
+
+    term: str
+    start: Column
+    to: Column
+    per: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Averager:
+    fit: Fit
+    encoding: Encoding
+    table: Table
+    X: Floats
+    scores: Floats
+    frequency: Floats
+
+    def effect(self, contrast: _Contrast) -> tuple[Floats, Floats]:
+        """The estimate and its standard error, for each outcome."""
+        checkpoint()
+        known = self.frequency * np.isfinite(contrast.per)
+        shares = np.nan_to_num(known / contrast.per) / (known.sum() or np.nan)
+        holding = [at for at, own in enumerate(self.encoding.encoders) if contrast.to.name in own.columns]
+        columns = np.concatenate([self.encoding.groups[at] for at in holding])
+        changed = Encoding(tuple(self.encoding.encoders[at] for at in holding))
+        start, to = (
+            changed.matrix(self.table.with_columns(own), np.arange(len(shares)))
+            for own in (contrast.start, contrast.to)
+        )
+        before, after = (self._summed(columns, own - self.X[:, columns], shares) for own in (start, to))
+        estimate, by_ones, by_X = (new - old for new, old in zip(after, before, strict=True))
+        if np.isnan(self.fit.weights[columns[(start != to).any(axis=0)]]).all():  # it is not estimable
+            return estimate * np.nan, estimate * np.nan
+        return estimate, delta_errors(self.fit, by_ones, by_X)
+
+    def _summed(self, columns: Ints, change: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
+        """The predictions, and their gradients by the intercepts and cuts, and by the weights."""
+        expected, slopes = self.fit.link.expected(
+            self.scores + change @ np.nan_to_num(self.fit.weights[columns])
+        )
+        slopes = (slopes * shares[:, None, None]).transpose(1, 2, 0)
+        own = slopes[:, : self.fit.coefficients.shape[1]]
+        by_X = own @ self.X
+        by_X[:, :, columns] += own @ change
+        return shares @ expected, slopes.sum(axis=2), by_X
+
+
+def marginal_effects(
+    fit: Fit, encoding: Encoding, table: Table, positions: Ints, rows: Rows, classes: tuple[str, ...]
+) -> pd.DataFrame:
+    """`rows` are the training rows, at these `positions` of the table. Of two classes, the second's alone."""
+    if classes and not fit.link.has_probabilities:
+        return pd.DataFrame(columns=EFFECT_COLUMNS)
+    size = (fit.coefficients.size + 5) * max(len(classes), 1)
+    most = max(int(min(MOST_WORK / size / rows.width, MOST_CELLS / size)), FEWEST_ROWS)
+    block, at = rows.sample(most).whole(), positions[sample_of(len(rows), most)]
+    used = {name for encoder in encoding.encoders for name in encoder.columns}
+    table = Table({name: replace(table[name], values=table[name].values[at], odd=None) for name in used})
+    frequency = np.ones(len(at)) if block.frequency is None else block.frequency
+    averager = _Averager(fit, encoding, table, block.X, fit.scores_in(block), frequency)
+    found = [
+        (name, contrast.term, estimate, error)
+        for contrast in _contrasts(encoding, table)
+        for name, estimate, error in list(zip(classes or ("",), *averager.effect(contrast), strict=True))[
+            len(classes) == 2 :
+        ]
+    ]
+    effects = pd.DataFrame(found, columns=["class", "term", "estimate", "std_error"])
+    effects = effects.assign(
+        **inference(
+            effects["estimate"].to_numpy(float), effects["std_error"].to_numpy(float), fit.residual_df
+        ),
+        rows=len(at),
+    )
+    return effects[["class"] * (len(classes) > 2) + EFFECT_COLUMNS]
+
+
+def _contrasts(encoding: Encoding, table: Table) -> Iterator[_Contrast]:
+    for encoder in encoding.encoders:
+        if isinstance(encoder, Quantity):
+            x = table[encoder.name].numbers()
+            # A log bends fastest near zero, so there the step is a share of the value.
+            step = STEP * (
+                (encoder.high - encoder.low or 1) if encoder.offset is None else x + encoder.offset
+            )
+            start, to = (Column(encoder.name, "numeric", x + side * step) for side in (-1, 1))
+            yield _Contrast(encoder.name, start, to, to.values - start.values)
+        elif isinstance(encoder, Category):
+            start, *others = (_all_at(encoder.name, members[0], len(table)) for members in encoder.members)
+            for label, to in zip(encoder.labels[1:], others, strict=True):
+                yield _Contrast(f"{encoder.name}={label}", start, to, np.ones(len(table)))
+
+
+def _all_at(name: str, level: str | None, rows: int) -> Column:
+    return Column(name, "nominal", np.broadcast_to(-1 if level is None else 0, rows), (level or "",))
+
+
+def delta_errors(fit: Fit, by_ones: Floats, by_X: Floats) -> Floats:
+    """From gradients: (any, scores + later cuts) by intercepts and cuts, and (any, scores, terms)
+    by weights.
+    """
+    if (covariance := fit.covariance) is None or fit.separation:
+        return np.full(len(by_ones), np.nan)
+    basis, scores = covariance.basis, by_X.shape[1]
+    by_intercepts, by_cuts = by_ones[:, :scores, None], by_ones[:, scores:]
+    in_basis = [*[by_intercepts] * basis.intercept, by_X[:, :, basis.kept] - by_intercepts * basis.shift]
+    gradient = np.hstack([np.concatenate(in_basis, axis=2).reshape(len(by_ones), -1), by_cuts])
+    return np.asarray(np.linalg.norm(gradient @ covariance.whole_root, axis=1) * covariance.scale)
+
+
+def band(fit: Fit, X: Floats, own_scores: Floats, outcome: int) -> tuple[Floats, Floats, Floats]:
+    """One outcome's prediction, and the ends of its confidence band.
+
+    The band is made on the scale of logs or log odds, so that it stays within what is possible.
+    """
+    expected, slopes = (found[:, outcome] for found in fit.link.expected(own_scores))
+    errors = delta_errors(fit, slopes, slopes[:, : fit.coefficients.shape[1], None] * X[:, None])
+    reach = inference(np.zeros(len(X)), errors, fit.residual_df)["upper"] * np.array([[-1], [1]])
+    with np.errstate(all="ignore"):
+        if fit.link.has_probabilities:
+            ends = expit(logit(expected) + reach / expected / (1 - expected))
+        else:
+            ends = expected * np.exp(reach / expected) if fit.link.is_log else expected + reach
+    return expected, ends[0], ends[1]

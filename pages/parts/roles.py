@@ -1,0 +1,43 @@
+"""Choosing a column to weigh or group the rows by."""
+
+from typing import Any
+
+import streamlit as st
+
+from core.design.roles import NOUNS, columns_for
+from core.families.family import Option
+from core.spec import Spec
+
+from . import state
+
+_ABOUT: dict[Option, str] = {
+    "weights": "How precise each row is: a weight of 2 means half the variance.",
+    "frequency": "How many cases each row stands for.",
+    "exposure": (
+        "The time or size that each value is over, such as years insured. The model is then of the rate."
+    ),
+    "group": "The column that names each row's person, school or site.",
+    "cluster": "Rows of one cluster may have errors that go together.",
+}
+
+
+def choose(role: Option, **options: Any) -> None:
+    def change(old: Spec, column: str | None) -> Spec:
+        return (old.with_errors("classical") if role == "cluster" and column else old).but(**{role: column})
+
+    spec = state.spec()
+    current = spec.roles.get(role)
+    state.bind(
+        st.selectbox,
+        NOUNS[role].capitalize(),
+        current,
+        change,
+        role,
+        options=list(
+            dict.fromkeys([*columns_for(role, state.work().typed_table(), spec), *filter(None, [current])])
+        ),
+        index=None,
+        placeholder="none",
+        help=_ABOUT[role],
+        **options,
+    )
