@@ -1,4 +1,4 @@
-"""The three solvers on a million rows, each beside its peers at equal accuracy."""
+"""The solvers on long tables, each beside its peers at equal accuracy."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import statsmodels.api as sm
 from glum import GeneralizedLinearRegressor
-from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron
+from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron, PoissonRegressor
 
 from core.arrays import Floats
+from core.rows import Rows
+from core.solvers.log_linear import poisson
 from core.solvers.plain_arrays import fit_least_squares, fit_logistic, fit_perceptron
+from core.solvers.quantile import quantile
 
 from .measure import Result, faster, peak_bytes, seconds
 
@@ -25,6 +28,8 @@ def run() -> Iterator[Result]:
     yield from _least_squares(X, y)
     yield from _logistic(X, (y > 0).astype(float))
     yield from _perceptron(X, np.sign(y))
+    yield _poisson(X, random.poisson(np.exp(X @ random.normal(0, 0.05, COLUMNS))).astype(float))
+    yield _quantile(np.ascontiguousarray(X[:100_000, :20]), y[:100_000])
     fits: dict[str, tuple[Callable[..., Any], Floats]] = {
         "Least squares": (fit_least_squares, y),
         "Logistic regression": (fit_logistic, (y > 0).astype(float)),
@@ -68,24 +73,64 @@ def _least_squares(X: Floats, y: Floats) -> Iterator[Result]:
         yield faster(f"Least squares with standard errors, 1M × 50, against {name}", ours, theirs, required)
 
 
-def _logistic(X: Floats, y: Floats) -> Iterator[Result]:
-    """Each peer gets the loosest tolerance at which it is within 1e-6."""
-    weights = fit_logistic(X, y).weights
-    peers: list[Callable[[float], Any]] = [
-        lambda tol: GeneralizedLinearRegressor(family="binomial", alpha=0, gradient_tol=tol).fit(X, y).coef_,
-        lambda tol: LogisticRegression(C=np.inf, solver="newton-cholesky", tol=tol).fit(X, y).coef_[0],
-    ]
-    tuned = [
-        partial(
-            peer, next(tol for tol in 10.0 ** -np.arange(3, 12) if np.abs(peer(tol) - weights).max() <= 1e-6)
-        )
-        for peer in peers
-    ]
-    ours, glum, scikit_learn = seconds(lambda: fit_logistic(X, y), *tuned)
-    name = "glum" if glum < scikit_learn else "scikit-learn"
-    yield faster(
-        f"Logistic regression, 1M × 50, against the faster peer ({name})", ours, min(glum, scikit_learn), 2
+def _tuned(peer: Callable[[float], Any], weights: Floats) -> Callable[[], Any]:
+    """At the loosest tolerance at which it is within 1e-6."""
+    return partial(
+        peer, next(tol for tol in 10.0 ** -np.arange(3, 14) if np.abs(peer(tol) - weights).max() <= 1e-6)
     )
+
+
+def _against_the_fastest(
+    work: str, fit: Callable[[], Any], peers: dict[str, Callable[[float], Any]], required: float
+) -> Result:
+    weights = fit().weights
+    ours, *theirs = seconds(fit, *(_tuned(peer, weights) for peer in peers.values()))
+    least, name = min(zip(theirs, peers, strict=True))
+    return faster(f"{work}, against the fastest peer ({name})", ours, least, required)
+
+
+def _logistic(X: Floats, y: Floats) -> Iterator[Result]:
+    def scikit_learn(solver: str, tol: float) -> Any:
+        return LogisticRegression(C=np.inf, solver=solver, tol=tol, max_iter=1000).fit(X, y).coef_[0]
+
+    peers: dict[str, Callable[[float], Any]] = {
+        "glum": lambda tol: (
+            GeneralizedLinearRegressor(family="binomial", alpha=0, gradient_tol=tol).fit(X, y).coef_
+        ),
+        **{
+            f"scikit-learn, {solver}": partial(scikit_learn, solver)
+            for solver in ("newton-cholesky", "lbfgs")
+        },
+    }
+    yield _against_the_fastest("Logistic regression, 1M × 50", lambda: fit_logistic(X, y), peers, 2)
+
+
+def _poisson(X: Floats, y: Floats) -> Result:
+    def scikit_learn(solver: str, tol: float) -> Any:
+        return PoissonRegressor(alpha=0, solver=solver, tol=tol, max_iter=1000).fit(X, y).coef_
+
+    peers: dict[str, Callable[[float], Any]] = {
+        "glum": lambda tol: (
+            GeneralizedLinearRegressor(family="poisson", alpha=0, gradient_tol=tol).fit(X, y).coef_
+        ),
+        **{
+            f"scikit-learn, {solver}": partial(scikit_learn, solver)
+            for solver in ("newton-cholesky", "lbfgs")
+        },
+    }
+    return _against_the_fastest("Poisson regression, 1M × 50", lambda: poisson(Rows.of(X, y), True), peers, 2)
+
+
+def _quantile(X: Floats, y: Floats) -> Result:
+    """statsmodels only nears the answer, and is timed at its default tolerance all the same."""
+    with_ones = sm.add_constant(X)
+    works: list[Callable[[], Any]] = [
+        lambda: quantile(Rows.of(X, y), True, 0.5).weights,
+        lambda: sm.QuantReg(y, with_ones).fit(0.5).params[1:],
+    ]
+    _require_equal(works[0](), works[1](), 1e-3)
+    ours, theirs = seconds(*works)
+    return faster("Quantile regression, 100k × 20, against statsmodels", ours, theirs, 2)
 
 
 def _perceptron(X: Floats, y: Floats) -> Iterator[Result]:

@@ -18,7 +18,10 @@ EVERY_ROW = Split(100, 0, 0)
 
 
 def with_parts(seed):
-    frame = houses(seed=seed).assign(part=np.resize(["train", "train", "train", "validation", "test"], 300))
+    frame = houses(seed=seed).assign(
+        street=lambda own: own.index % 9,
+        part=np.resize(["train", "train", "train", "validation", "test"], 300),
+    )
     frame.loc[::17, "area"] = np.nan
     return frame
 
@@ -29,6 +32,7 @@ def choices(model):
         "split": BY_COLUMN,
         "cuts": (360.0,) if FAMILIES[model].scoring.classifies else (),
         "alpha": 0.01 if model == "logistic" else None,
+        "group": "street" if model == "mixed" else None,
     }
 
 

@@ -75,7 +75,7 @@ def test_the_example_family_works_on_every_page(monkeypatch):
     board = (
         Dashboard()
         .upload("houses.csv", frame.to_csv(index=False).encode())
-        .set("button_group", "model", "log-cosh")
+        .set("radio", "any model", "log-cosh")
     )
     assert "statsmodels has no log-cosh" in board.go("fit", "Cross-check").alerts("info")
     assert [

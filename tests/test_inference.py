@@ -247,7 +247,9 @@ def test_firth_on_a_two_by_two_table_adds_a_half_to_each_cell():
 
 def test_a_mixed_model_shrinks_its_groups_and_gives_a_new_group_none():
     data = frame().assign(price=lambda f: f["price"] + 10 * np.sin(f["street"]))
-    theirs = smf.mixedlm("price ~ area + age + district", data, groups=data["street"]).fit(gtol=1e-9)
+    theirs = smf.mixedlm("price ~ area + age + district", data, groups=data["street"]).fit(
+        method="powell", ftol=1e-14, xtol=1e-10
+    )
     ours = fitted(data=data, model="mixed", group="street")
     assert_allclose(ours.predict(data)["prediction"], theirs.fittedvalues, rtol=1e-4)
     new = ours.predict(data.assign(street=99))

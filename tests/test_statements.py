@@ -54,9 +54,9 @@ def test_an_odds_ratio_is_given_for_a_step_that_shows():
     sold = random.uniform(size=3000) < 1 / (1 + np.exp(-3.8e-5 * (income - 60_000)))
     analysis = fitted(pd.DataFrame({"income": income, "sold": sold}), "sold", model="logistic")
     row = readable_terms(analysis).iloc[1]
-    assert row["Odds per"] == "+10,000"
+    assert row["Ratio per"] == "+10,000"
     assert float(row["Odds ratio"]) == pytest.approx(np.exp(1e4 * analysis.terms["estimate"][1]), rel=1e-3)
-    assert 1 < float(row["Odds from"]) < float(row["Odds ratio"]) < float(row["Odds to"])
+    assert 1 < float(row["Ratio from"]) < float(row["Odds ratio"]) < float(row["Ratio to"])
     assert (ratio(1.000038), ratio(0.99999812), ratio(1)) == ("1.000038", "0.99999812", "1")
 
 

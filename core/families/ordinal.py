@@ -69,20 +69,22 @@ def _by_statsmodels(given: Inputs) -> Answer:
     width, classes = given.Z.shape[1] - 1, len(given.fit.link.cuts) + 1
     if (len(given.y) + 2000) * (width + classes) ** 2 > MOST_CHECKED_WORK:
         raise InputError("statsmodels' OrderedModel would take too long on this many terms and rows.")
-    model = _model(given.Z[:, 1:], given.y)
+    # Numerical derivatives keep their digits only on columns that are at right angles.
+    unmix = np.linalg.inv(np.linalg.qr(given.Z[:, 1:], mode="r")) * np.sqrt(len(given.y))
+    model = _model(given.Z[:, 1:] @ unmix, given.y)
     result = model.fit(method="bfgs", gtol=1e-7, maxiter=1000, disp=False)
     inverse = result.cov_params()
     step = inverse @ model.score(result.params)
     params = result.params + step
     steps = np.exp(params[width + 1 :])
     to_ours = np.zeros((len(params), len(params)))
-    to_ours[0, width], to_ours[1 : width + 1, :width] = -1, np.eye(width)
+    to_ours[0, width], to_ours[1 : width + 1, :width] = -1, unmix
     to_ours[width + 1 :, width + 1 :] = np.tril(np.tile(steps, (len(steps), 1)))
     covariance = to_ours @ chosen_covariance(given, inverse, lambda: model.score_obs(params)) @ to_ours.T
     chances = model.predict(params)
     return Answer(
         "OrderedModel, whose derivatives are numerical",
-        np.r_[-params[width], params[:width]][:, None],
+        np.r_[-params[width], unmix @ params[:width]][:, None],
         chances if classes > 2 else chances[:, 1],
         covariance,
         {"deviance": -2 * model.loglike(params)},

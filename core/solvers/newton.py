@@ -25,6 +25,8 @@ MOST_ITERATIONS = 100
 MOST_HALVINGS = 30
 # Newton's method predicts its own gain in log-likelihood. At this much a row, scores are right to 1e-7.
 SMALLEST_GAIN = 1e-15
+# A gain this small can be lost in the rounding of the objective, though the gradient still shows it.
+UNSEEN_GAIN = 1e-9
 WARM_START_ROWS = 40_000
 
 
@@ -245,12 +247,12 @@ def climb(
     point = at(start)
     if not np.isfinite(point.hessian).all():
         raise InputError(NOT_FINITE)
-    history = [point.log_likelihood]
+    history, gain = [point.log_likelihood], np.inf
     for _ in range(most):
-        gain = float((point.step * point.gradient).sum())
-        if gain < smallest_gain:
+        last, gain = gain, float((point.step * point.gradient).sum())
+        if gain < smallest_gain or last <= gain < UNSEEN_GAIN:
             return point, tuple(history), True
-        better = _halve_until_better(at, point)
+        better = _halve_until_better(at, point, UNSEEN_GAIN * (gain < UNSEEN_GAIN))
         if better is None:
             return point, tuple(history), gain < 1e-6
         point = better
@@ -258,8 +260,8 @@ def climb(
     return point, tuple(history), False
 
 
-def _halve_until_better(at: Callable[[Floats], Point], point: Point) -> Point | None:
-    rounding = 1e-13 * abs(point.objective)
+def _halve_until_better(at: Callable[[Floats], Point], point: Point, slack: float) -> Point | None:
+    rounding = 1e-13 * abs(point.objective) + slack
     for halvings in range(MOST_HALVINGS):
         with np.errstate(all="ignore"):  # a step may overshoot to where nothing is finite
             trial = at(point.theta + point.step / 2**halvings)

@@ -1,12 +1,14 @@
 """What every family in the registry must do. tests/pages/test_every_page.py opens each page for each."""
 
 import ast
+import re
 import runpy
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from markupsafe import escape
 from numpy.testing import assert_allclose
 
 import fitboard
@@ -53,7 +55,8 @@ WAYS = {
 
 
 def spec_for(model, **choices):
-    needs = {"group": "street"} if Spec(target="", model=model).takes("group") else {}
+    """At a round quantile, many lines can be equally good."""
+    needs = {"mixed": {"group": "street"}, "quantile": {"quantile": 0.4321}}.get(model, {})
     return Spec(**{"target": "price", "model": model, "features": FEATURES} | needs | choices)
 
 
@@ -153,7 +156,7 @@ def test_the_report_and_the_script_work_for_two_targets(model, tmp_path):
     noisy().to_csv(tmp_path / "data.csv", index=False)
     analysis = analyse(table_of(noisy()), spec_for(model, also=("trust",)))
     page = report(findings(analysis))
-    assert " price</h1>" in page and " trust</h1>" in page and FAMILIES[model].title in page
+    assert " price</h1>" in page and " trust</h1>" in page and str(escape(FAMILIES[model].title)) in page
     (tmp_path / "a.py").write_text(script(analysis, str(tmp_path / "data.csv")), encoding="utf-8")
     pd.testing.assert_frame_equal(
         every_term(runpy.run_path(tmp_path / "a.py")["analysis"]), every_term(analysis)
@@ -214,6 +217,9 @@ def test_a_frequency_gives_every_result_that_repeated_rows_give(name):
     assert counted.metrics("train") == pytest.approx(repeated.metrics("train"), nan_ok=True)
 
 
+SHARED_WORDS = "ordinal|quantile|gamma"  # also a kind of column, an option and a kind of noise
+
+
 def test_nothing_outside_the_families_asks_which_model_it_is():
     files = [path for folder in ("core", "pages") for path in (ROOT / folder).rglob("*.py")]
     asking = [
@@ -223,5 +229,9 @@ def test_nothing_outside_the_families_asks_which_model_it_is():
         if path.parent.name != "families"
         and isinstance(node, ast.Compare | ast.Match)
         and any(isinstance(part, ast.Constant) and part.value in FAMILIES for part in ast.walk(node))
+        and (
+            re.search(r"\.model\b(?!\.)|family\.name", ast.unparse(node))
+            or not re.search(SHARED_WORDS, ast.unparse(node))
+        )
     ]
     assert len(files) > 100 and asking == []

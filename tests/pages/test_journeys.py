@@ -82,9 +82,7 @@ def test_the_test_score_is_sealed_resealed_and_counted():
 
 
 def test_one_click_makes_a_classifier_and_another_mends_separation():
-    board = Dashboard("ames", features=("Gr_Liv_Area", "Neighborhood")).set(
-        "button_group", "model", "logistic"
-    )
+    board = Dashboard("ames", features=("Gr_Liv_Area", "Neighborhood")).set("radio", "any model", "logistic")
     assert board.spec.cuts == (160000,)
     assert "separation" in board.alerts("warning")
     assert not board.press("Add a penalty").alerts("warning")

@@ -20,6 +20,7 @@ def test_the_exported_names_and_their_arguments():
         "analyse",
         "load",
         "read_table",
+        "write_table",
         *(fit.__name__ for fit in FITS),
     }
     arguments = {fit.__name__: list(inspect.signature(fit).parameters) for fit in FITS}

@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
-from core.inference.sandwich import hc3
+from core.inference.sandwich import with_errors
 from core.rows import Rows
 from core.solvers import least_squares
 from core.solvers.compensated import matrix_times_vector
@@ -96,7 +96,7 @@ def test_a_duration_between_two_timestamps_is_redundant():
 
 def robust_errors(X, y, **more):
     (fit,) = least_squares.least_squares(rows := Rows.of(X, y, **more), True)
-    return hc3(fit, fit.covariance, rows).errors()[:, 0]
+    return with_errors(fit, rows, "HC3").errors[:, 0]
 
 
 @pytest.mark.parametrize("rows", [60, 3000])
