@@ -16,7 +16,7 @@ lint: $(VENV)/requirements-dev.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# `make bench ONLY="models tables"` runs some of them.
+# `make bench ONLY="models tables"` runs some of them. "ebm" runs only if it is named.
 bench: $(VENV)/requirements-bench.installed
 	$(BIN)/python -m benchmarks $(ONLY)
 

@@ -1,86 +1,111 @@
-"""The automatic model beside gradient boosting, and the coverage of its intervals, over ten splits."""
+"""The automatic model beside gradient boosting, the coverage of its intervals, and the time that it takes."""
 
+import time
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor
+import pandas as pd
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from core.analysis import Analysis, analyse
+from core.analysis import Analysis
 from core.arrays import Floats
 from core.checks.intervals import coverage
-from core.reading.catalog import catalog, load
-from core.reading.table import Source
-from core.search.auto import build_best
-from core.spec import Reading, Spec, Split
+from core.reading.catalog import catalog
 
 from .measure import Result
+from .public_tables import as_upload, built, loss_on_test, peer_columns, public_tables
 
-REQUIRED = {"ames": 1.06, "king_county": 1.02, "california": 1.10}
-SPLITS = 10
+HOUSING = {"ames": (1.02, 1.05), "king_county": (1.0, 1.0), "california": (1.0, 1.0)}  # in logs, in dollars
+SPLITS = 5
 
 
 def run() -> Iterator[Result]:
-    for name, required in REQUIRED.items():
-        dataset = catalog().datasets[name]
-        # As an upload: no kinds, units or default features from the catalogue.
-        table = load(Source("upload.csv", dataset.path.read_bytes()), Reading())
-        starts = [Spec(target=dataset.spec.target, split=Split(seed=seed)) for seed in range(SPLITS)]
-        built = [analyse(table, build_best(table, start).spec) for start in starts]
-        yield from _against_boosting(dataset.title, built, required)
-        yield _coverage(f"{dataset.title}, automatic model", built)
-        defaults = [analyse(table, dataset.spec.but(split=start.split)) for start in starts]
-        yield _coverage(f"{dataset.title}, opening model", defaults)
-
-
-def _against_boosting(title: str, built: list[Analysis], required: float) -> Iterator[Result]:
-    ours, theirs = np.mean(
-        [[_our_errors(analysis), _boosting_errors(analysis)] for analysis in built], axis=0
-    )
-    ratio, to_dollars = ours[0] / theirs[0], 1e5 if ours[1] < 100 else 1
-    logs = f"{ratio:.3f} ({ours[0]:.4f} against {theirs[0]:.4f})"
+    ratios, covered = {}, []
+    for name, table, target in public_tables():
+        analyses = [built(table, target, seed) for seed in range(SPLITS)]
+        ours, theirs = np.mean(
+            [[loss_on_test(own), loss_on_test(own, _boosted(own))] for own in analyses], axis=0
+        )
+        ratios[name] = ours / theirs
+        covered += [] if analyses[0].spec.classifies else [_covered(analyses)[0]]
+        yield _ratio(f"{name}: test loss, as a ratio to boosting", ours, theirs, 1.13)
+    mean = float(np.exp(np.mean(np.log(list(ratios.values())))))
+    yield Result("The ten tables: geometric mean", f"{mean:.3f}", "at most 1.00", mean <= 1)
+    holds = 0.87 <= min(covered) <= max(covered) <= 0.93
     yield Result(
-        f"{title}: test RMSE of log price, as a ratio to boosting",
-        logs,
-        f"at most {required}",
-        ratio <= required,
+        "Their test rows inside the 90% interval",
+        f"{min(covered):.1%} to {max(covered):.1%}",
+        "87 to 93%",
+        holds,
     )
-    dollars = (
-        f"{ours[1] / theirs[1]:.3f} (${ours[1] * to_dollars:,.0f} against ${theirs[1] * to_dollars:,.0f})"
-    )
-    yield Result(f"{title}: the same in dollars", dollars)
+    for name, required in HOUSING.items():
+        yield from _housing(name, required)
+    yield from _times()
 
 
-def _errors(actual: Floats, logs: Floats, units: Floats) -> tuple[float, float]:
-    return float(np.sqrt(np.mean((np.log(actual) - logs) ** 2))), float(
-        np.sqrt(np.mean((actual - units) ** 2))
-    )
-
-
-def _our_errors(analysis: Analysis) -> tuple[float, float]:
-    predicted = analysis.predicted("test")
-    floor = analysis.actual("train").min()
-    logs = analysis.scores("test") if analysis.spec.log_target else np.log(np.maximum(predicted, floor))
-    return _errors(analysis.actual("test"), logs, predicted)
-
-
-def _boosting_errors(analysis: Analysis) -> tuple[float, float]:
-    """Boosting gets the same columns and kinds, the log target and the same smearing."""
-    columns = [analysis.table[name] for name in analysis.spec.chosen]
-    X_train, X_test = (
-        np.column_stack([c.numbers(analysis.rows(part)) for c in columns]) for part in ("train", "test")
-    )
-    y = np.log(analysis.actual("train"))
-    categorical = [not column.is_quantity for column in columns]
-    model = HistGradientBoostingRegressor(
-        max_iter=2000, early_stopping=True, categorical_features=categorical, random_state=0
-    )
-    logs = model.fit(X_train, y).predict(X_test)
-    return _errors(analysis.actual("test"), logs, np.exp(logs) * np.exp(y - model.predict(X_train)).mean())
-
-
-def _coverage(title: str, analyses: list[Analysis]) -> Result:
-    overall, *fifths = np.mean([coverage(analysis)["covered"] for analysis in analyses], axis=0)
-    measured = f"{overall:.1%}; worst fifth {min(fifths):.1%}"
+def _ratio(work: str, ours: float, theirs: float, required: float) -> Result:
     return Result(
-        f"{title}: test rows inside the 90% interval", measured, "87 to 93%", 0.87 <= overall <= 0.93
+        work,
+        f"{ours / theirs:.3f} ({ours:.5g} against {theirs:.5g})",
+        f"at most {required:.2f}",
+        ours / theirs <= required,
     )
+
+
+def _boosted(analysis: Analysis, y: Floats | None = None) -> Floats:
+    """It gets the same columns and kinds."""
+    booster = HistGradientBoostingClassifier if analysis.spec.classifies else HistGradientBoostingRegressor
+    X, categorical = peer_columns(analysis)
+    model = booster(max_iter=2000, early_stopping=True, categorical_features=categorical, random_state=0)
+    model.fit(X[analysis.rows("train")], analysis.actual("train") if y is None else y)
+    return np.asarray((model.predict_proba if analysis.spec.classifies else model.predict)(X))
+
+
+def _housing(name: str, required: tuple[float, float]) -> Iterator[Result]:
+    dataset = catalog().datasets[name]
+    table = as_upload(dataset.path.read_bytes())
+    analyses = [built(table, dataset.spec.target, seed) for seed in range(SPLITS)]
+    errors = np.mean([_price_errors(own) for own in analyses], axis=0)
+    for scale, (ours, theirs), limit in zip(("logs", "dollars"), errors, required, strict=True):
+        yield _ratio(f"{dataset.title}: test RMSE in {scale}, as a ratio to boosting", ours, theirs, limit)
+    overall, *fifths = _covered(analyses)
+    measured = f"{overall:.1%}; worst fifth {min(fifths):.1%}"
+    yield Result(
+        f"{dataset.title}: test rows inside the 90% interval", measured, "87 to 93%", 0.87 <= overall <= 0.93
+    )
+
+
+def _price_errors(analysis: Analysis) -> list[list[float]]:
+    """Boosting gets the log target and the same smearing."""
+    y, actual = np.log(analysis.actual("train")), np.log(analysis.actual("test"))
+    logs = _boosted(analysis, y)
+    smearing = np.exp(y - logs[analysis.rows("train")]).mean()
+    ours = analysis.scores("test") if analysis.spec.log_target else np.log(analysis.predicted("test"))
+    in_logs = [float(np.sqrt(np.mean((actual - own) ** 2))) for own in (ours, logs[analysis.rows("test")])]
+    return [in_logs, [loss_on_test(analysis), loss_on_test(analysis, np.exp(logs) * smearing)]]
+
+
+def _covered(analyses: list[Analysis]) -> Floats:
+    return np.asarray(np.mean([coverage(analysis)["covered"] for analysis in analyses], axis=0))
+
+
+def _times() -> Iterator[Result]:
+    """From the table to the fitted model."""
+    tables = {
+        "20,000 × 20": make_friedman1(20_000, 20, noise=1, random_state=0),
+        "20,000 × 20, two classes": make_classification(20_000, 20, n_informative=10, random_state=0),
+        "20,000 × 20, twenty classes": make_classification(
+            20_000, 20, n_informative=10, n_classes=20, random_state=0
+        ),
+        "3,000 × 1,500": make_friedman1(3000, 1500, noise=1, random_state=0),
+    }
+    for name, (X, y) in tables.items():
+        frame = (
+            pd.DataFrame(X)
+            .add_prefix("x")
+            .assign(y=[f"class {own}" for own in y] if "classes" in name else y)
+        )
+        table, start = as_upload(frame.to_csv(index=False, float_format="%.6g").encode()), time.perf_counter()
+        built(table, "y", 0)
+        yield Result(f"Build the best model, {name}", f"{time.perf_counter() - start:.1f} s")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Floats, Ints, unrolled
+from .design.encoding import Encoding
 from .design.learning import Remember, forget
 from .design.problem import Problem, pose, pose_further, question, settle
 from .design.split import PARTS, Part
@@ -33,7 +34,7 @@ from .reading.frames import table_from_frame
 from .reading.table import Table
 from .rows import Rows
 from .solvers.fit import Fit
-from .solvers.moments import spread_of
+from .solvers.moments import Spread, spread_of
 from .spec import Spec, View
 from .training import Trained, response, task_for, train, train_each
 from .words import listed, number, quoted
@@ -229,6 +230,11 @@ class Analysis:
         return task_for(self.problem, self.spec, self.rows("train"), self.reporting.encoding).rows
 
     @lazy
+    def spread(self) -> Spread:
+        """Of the fitted terms, over the training rows."""
+        return spread_of(self.task().rows)
+
+    @lazy
     def terms(self) -> pd.DataFrame:
         # A standardised effect is per SD of the term and, if the score is the quantity, in SDs of that.
         rows = self._reported_rows()
@@ -237,11 +243,17 @@ class Analysis:
             if self.model.classes or self.model.link.ratio
             else spread_of(rows.without_X(), lambda block: block.y).sd
         )
-        return term_table(self.inferred, self.reporting, self.model.classes, spread_of(rows).sd / unit)
+        spread = self.spread if self.reporting.spill is None else spread_of(rows)
+        return term_table(self.inferred, self.reporting, self.model.classes, spread.sd / unit)
 
     @property
     def _tester(self) -> Tester:
-        return Tester(self.inferred, self.model.encoding, self.task().rows, self.spec)
+        return Tester(self.inferred, self.model.encoding, self.task().rows, self.spec, self._refitted_tester)
+
+    def _refitted_tester(self, encoding: Encoding) -> Tester:
+        task = task_for(self.problem, self.spec, self.rows("train"), encoding)
+        fit = with_errors(self.spec.family.fit(task), task.rows, self.spec.errors)
+        return Tester(fit, encoding, task.rows, self.spec, self._refitted_tester)
 
     @lazy
     def anova(self) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from .spec import Spec, validated
 
 Slot = tuple[str, ...]
 Choices = dict[Slot, Any]
+_PAIRS = ("products", "surfaces")
 _RECORDS = ("reading", "perceptron", "view")  # each of their fields is a choice
 # These make sense only together.
 _SPLIT_SLOTS = {"shares": ("train", "validation", "test"), "seed": ("seed",), "by": ("method", "column")}
@@ -31,7 +32,9 @@ def choices_in(spec: Spec) -> Choices:
             found |= {(name, column): True for column in value}
         elif name == "derived":
             found |= {(name, column["name"]): column["formula"] for column in value}
-        elif name == "products":
+        elif name == "directions":
+            found |= {(name, column): way for column, way in value}
+        elif name in _PAIRS:
             found |= {(name, *pair): True for pair in value}
         elif name == "filters":
             for rule in value:
@@ -50,15 +53,17 @@ def choices_in(spec: Spec) -> Choices:
 
 
 def spec_of(choices: Mapping[Slot, Any]) -> Spec:
-    fields: dict[str, Any] = {"features": [], "also": [], "products": [], "filters": [], "derived": []}
+    fields: dict[str, Any] = {"features": [], "also": [], "filters": [], "derived": []}
     by_column: dict[str, dict[str, dict[str, Any]]] = {"kinds": {}, "shapes": {}}
     for (name, *rest), value in choices.items():
         if value is None:
             continue
         if name in ("features", "also"):
             fields[name] += rest
-        elif name == "products":
-            fields[name].append(rest)
+        elif name == "directions":
+            fields.setdefault(name, []).append([*rest, value])
+        elif name in _PAIRS:
+            fields.setdefault(name, []).append(rest)
         elif name == "derived":
             fields[name].append({"name": rest[0], "formula": value})
         elif name == "filters":

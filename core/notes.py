@@ -16,6 +16,7 @@ class Fix:
 
     label: str
     apply: Callable[["Spec"], "Spec"]
+    gain: str = ""  # what it did when it was tried
 
 
 @dataclass(frozen=True)

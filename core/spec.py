@@ -15,7 +15,7 @@ from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from .families import FAMILIES, usual_model
-from .families.family import Family, Option
+from .families.family import SMOOTHING, Family, Option
 
 VERSION = 2
 
@@ -25,6 +25,7 @@ SplitMethod = Literal["random", "time", "group", "column"]
 Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
 Meaning = Literal["missing", "zero", "number", "level"]
 Errors = Literal["classical", "HC1", "HC3"]
+Direction = Literal["rises", "falls"]
 Percent = Annotated[int, Field(ge=0, le=100)]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -40,6 +41,7 @@ MOST_PRODUCTS = 50
 MOST_LEFT_OUT = 500
 MOST_FURTHER_TARGETS = 10
 MOST_HEADER_LINES = 60
+MOST_KNOTS = 32
 MOST_DERIVED = 30
 LONGEST_FORMULA = 500
 MOST_SEED = 2**31 - 1
@@ -179,7 +181,9 @@ class Spec:
     leaves logistic regression without one. `cuts` turn a numeric target into classes. `also` are
     further targets. `exact_quantiles` takes medians and knots from every training row, however many.
     `weights` are precisions, and a `frequency` is how many rows a row stands for. `centred` reports
-    powers and products about the middle of their features.
+    powers and products about the middle of their features. A smooth model has `surfaces` for pairs,
+    up to `knots` in each curve, and `directions` that curves must keep. It learns the penalties
+    that `strengths` lacks.
     """
 
     target: str
@@ -215,6 +219,10 @@ class Spec:
     group: str | None = None
     cluster: str | None = None
     quantile: Annotated[float, Field(ge=0.001, le=0.999)] = 0.5
+    surfaces: Annotated[tuple[tuple[str, str], ...], Field(max_length=MOST_PRODUCTS)] = ()
+    directions: tuple[tuple[str, Direction], ...] = ()
+    knots: Annotated[int, Field(ge=2, le=MOST_KNOTS)] = MOST_KNOTS
+    strengths: tuple[tuple[str, Annotated[float, Field(gt=0, le=1e100)]], ...] = ()
     view: View = View()
 
     def __post_init__(self) -> None:
@@ -276,6 +284,10 @@ class Spec:
     def errors(self) -> Errors | Literal["clustered"]:
         legacy = self.view.robust and self.view.errors == "classical"
         return "clustered" if self.cluster else "HC3" if legacy else self.view.errors
+
+    @property
+    def is_smooth(self) -> bool:
+        return self.takes("knots")
 
     @property
     def has_centring(self) -> bool:
@@ -347,6 +359,10 @@ class Spec:
     def with_errors(self, errors: Errors) -> Self:
         return self.but(cluster=None).with_view(errors=errors, robust=False)
 
+    def with_direction(self, column: str, direction: Direction | None) -> Self:
+        forced = {**dict(self.directions), column: direction}
+        return self.but(directions=tuple((name, way) for name, way in forced.items() if way))
+
     def with_derived(self, name: str, formula: str | None) -> Self:
         """A changed formula keeps its place, and `None` removes the column."""
         formulas = {old.name: old.formula for old in self.derived} | {name: formula}
@@ -360,16 +376,19 @@ class Spec:
 
     def for_target(self, name: str) -> Self:
         """The same analysis of one of the further targets. The first target's classes are its own."""
-        return self.but(target=name, also=(), positive=None, cuts=())
+        return self.but(target=name, also=(), positive=None, cuts=(), strengths=())
 
     def with_also(self, further: Iterable[str]) -> Self:
         further = tuple(further)
         return self.without(*further).but(also=further) if self.features else self.but(also=further)
 
     def with_features(self, features: tuple[str, ...] | list[str]) -> Self:
-        products = tuple(pair for pair in self.products if set(pair) <= set(features))
+        products, surfaces = (
+            tuple(pair for pair in pairs if set(pair) <= set(features))
+            for pairs in (self.products, self.surfaces)
+        )
         joint = tuple(name for name in self.view.joint if name in features)
-        return self.but(features=tuple(features), products=products).with_view(joint=joint)
+        return self.but(features=tuple(features), products=products, surfaces=surfaces).with_view(joint=joint)
 
     def without(self, *columns: str) -> Self:
         placed = self.location and {self.location.latitude, self.location.longitude} & set(columns)
@@ -412,6 +431,7 @@ _VERSION_1_FIELDS = _DEFAULTS.to_dict().keys() - {
     "centred",
     "quantile",
     *ROLES,
+    *SMOOTHING,
 }
 
 

@@ -5,19 +5,24 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Floats, Ints, weighted_quantile
+from .arrays import Floats, Ints, sample_of, weighted_quantile
+from .design.curves import prior_of, require_forceable
 from .design.encoding import Encoding
 from .design.learning import Remember, forget, learn_encoding
 from .design.problem import Problem
-from .design.split import PARTS, make_folds
+from .design.split import PARTS, make_folds, time_columns
 from .design.target import outcome_of
 from .families.family import Task
 from .notes import Fix, InputError
-from .predict.model import Exposure, GroupEffects, Model
+from .predict.model import Exposure, GroupEffects, Model, Trend
+from .reading.table import Table
 from .solvers.fit import Fit
 from .solvers.links import Log
 from .spec import Spec
 from .words import quoted
+
+# A smooth model predicts nothing more extreme than it gave this many training rows, or one in so many.
+MOST_BEYOND, ROWS_PER_BEYOND = 5, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +59,7 @@ def task_for(problem: Problem, spec: Spec, rows: Ints, encoding: Encoding) -> Ta
         classes,
         encoding.unit_scale,
         folds,
+        partial(prior_of, encoding, spec),
     )
 
 
@@ -66,7 +72,11 @@ def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Rememb
     for problem in problems:
         _require_suitable(problem, spec)
     encoding, family = learn_encoding(problems[0].table, rows, spec, remember), spec.family
-    tasks = [task_for(problem, spec, rows, encoding) for problem in problems]
+    specs = [
+        spec if problem.target.column.name == spec.target else spec.for_target(problem.target.column.name)
+        for problem in problems
+    ]
+    tasks = [task_for(problem, own, rows, encoding) for problem, own in zip(problems, specs, strict=True)]
     matrix = tasks[0].rows
     tasks = [replace(task, rows=replace(matrix, y=task.rows.y)) for task in tasks]
     if family.fit_together and len(tasks) > 1:
@@ -74,19 +84,22 @@ def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Rememb
         fits = family.fit_together(replace(tasks[0], rows=together))
     else:
         fits = [family.fit(task) for task in tasks]
-    return [_finished(*each, encoding, rows) for each in zip(fits, tasks, problems, strict=True)]
+    return [finished(*each, encoding, rows) for each in zip(fits, tasks, problems, strict=True)]
 
 
 def _require_suitable(problem: Problem, spec: Spec) -> None:
     """Held-out rows count too, because they could not be scored."""
+    require_forceable(problem.table, spec, len(problem.target.classes))
     if spec.family.require:
         rows = np.concatenate([problem.parts[part] for part in PARTS])
         spec.family.require(outcome_of(problem.target.column, rows), spec, len(problem.target.classes))
 
 
-def _finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: Ints) -> Trained:
+def finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: Ints) -> Trained:
     spec, roles = task.spec, problem.roles[rows]
     fitted = task.rows.gather(lambda block: fit.link.completed(fit.scores_in(block)))
+    limits = _limits(fitted, roles.frequency) if spec.is_smooth and not task.classes else None
+    fitted = np.clip(fitted, *limits) if limits else fitted
     if spec.log_target:
         # A quantile of the log is the log of that quantile, so only a mean needs the correction.
         is_quantile = spec.family.scoring.centre == "quantile"
@@ -100,4 +113,25 @@ def _finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: 
         groups = GroupEffects(
             spec.group, tuple(map(problem.table[spec.group].text, seen)), fit.group_effects[seen]
         )
-    return Trained(encoding, fit, problem.target.classes, exposure, groups, fitted)
+    times = time_columns(problem.table, spec) if spec.is_smooth else []
+    trends = tuple(_trend(fit, encoding, name, problem.table, rows) for name in times)
+    return Trained(encoding, fit, problem.target.classes, exposure, groups, trends, limits, fitted)
+
+
+def _limits(fitted: Floats, frequency: Floats | None) -> tuple[float, float]:
+    """Each curve is bounded, but a case that is extreme in many of them could still be given a wild sum."""
+    cases = len(fitted) if frequency is None else frequency.sum()
+    share = (min(MOST_BEYOND, cases // ROWS_PER_BEYOND) + 0.5) / cases
+    return weighted_quantile(fitted, share, frequency), weighted_quantile(fitted, 1 - share, frequency)
+
+
+def _trend(fit: Fit, encoding: Encoding, name: str, table: Table, rows: Ints) -> Trend:
+    """The slope of a straight line through the time's own curve."""
+    at = [encoder.name for encoder in encoding.encoders].index(name)
+    rows = rows[~table[name].missing[rows]]
+    times, some = table[name].numbers(rows), sample_of(len(rows), 20_000)
+    curve = Encoding((encoding.encoders[at],)).matrix(table, rows[some]) @ fit.weights[encoding.groups[at]]
+    centred = times[some] - (times[some].mean() if len(rows) else 0)
+    return Trend(
+        name, float(times.max(initial=-1e300)), np.asarray(centred @ curve / (centred @ centred or np.inf))
+    )

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from core.analysis import Analysis
 from core.charts import classification
 from core.charts import diagnostics as charts
 from core.checks.diagnostics import diagnose
@@ -12,6 +13,7 @@ from core.checks.influence import has_influence, has_residuals, influence
 from core.design.places import coordinates
 from core.explain.rows import describe_rows, worst_predicted
 from core.explain.what_if import held_at
+from core.search.suspects import leak_notes
 from core.spec import MOST_LEFT_OUT
 from core.summary.headline import headline
 from core.words import listed
@@ -34,10 +36,17 @@ def check_card(check: Check) -> None:
     display.fix_buttons(check, check.name)
 
 
+def tried_checks(own: Analysis) -> list[Check]:
+    return state.work().advised(own, diagnose(own))
+
+
 def checks() -> None:
     with st.spinner("Checking"):
-        found = state.derived(diagnose)
-    st.caption("Each check is on the training rows, unless it names others.")
+        found = state.derived(tried_checks)
+    st.caption(
+        "Each check is on the training rows, unless it names others. "
+        "A fix is tried first, and offered only if it does no harm."
+    )
     grid = st.grid(3, min_column_width=280)
     for check in found:
         with grid.container(border=True, height="stretch"):
@@ -154,6 +163,7 @@ def worst() -> None:
 
 with st.container():
     st.markdown(display.literal(state.derived(headline).sentence))
+    display.notes(leak_notes(state.work().results.leaks(analysis.problem, spec), spec))
     if spec.left_out:
         every_row, shown = state.spec().but(left_out=()), state.visit().shown_target
         before = state.work().remember(

@@ -13,7 +13,7 @@ from core.search.auto import Choice
 from core.search.candidates import candidate_names, gather, rank_features, searched_model
 from core.search.refits import needs_refits
 from core.search.selection import CRITERIA, METHODS, MOST_FOR_BEST_SUBSET, select, select_for
-from core.search.suspects import suspicions
+from core.search.suspects import leak_notes, suspicions
 from core.summary.headline import headline
 from core.words import count, listed
 from core.workspace.wording import change_in_words
@@ -97,7 +97,8 @@ def selection() -> None:
         names = list(shortlist.steps[-1].features)
         st.caption(f"Every subset of the {MOST_FOR_BEST_SUBSET} features that forward selection takes first.")
     found = work.remember(
-        (method, criterion, ground, *names), lambda: select_for(problem, spec, names, method, criterion)
+        (method, criterion, ground, *names),
+        lambda: select_for(problem, searched_model(spec, names), names, method, criterion),
     )
     if (scored := searched_model(spec, spec.chosen)) != spec:
         also = change_in_words(spec, scored)
@@ -140,8 +141,8 @@ def built_choice(at: int, choice: Choice) -> None:
 
 def best_model() -> None:
     st.markdown(
-        "Tries logs, splines, products and location on the training rows, and keeps what helps. "
-        "The model stays linear, and your own curves and products stay in it."
+        "Fits a curve to each feature and surfaces to a few pairs, on the training rows. "
+        "Your own curves and products stay in it. The Fit page then shows it in pictures."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         asked = st.button("Build the best model", type="primary", icon=":material/auto_awesome:")
@@ -168,4 +169,6 @@ display.tabs(
     {"Rank": ranking, "Select": selection, "Shape": shape_controls.draw, "Best model": best_model},
 )
 with warnings:  # last, since on a wide table the search for leaks is slow
-    display.notes(work.remember(("suspects", spec.without_view()), lambda: suspicions(problem, spec, usable)))
+    display.notes(
+        [*leak_notes(work.results.leaks(problem, spec), spec, unchosen_too=True), *suspicions(problem, spec)]
+    )

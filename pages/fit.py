@@ -4,12 +4,13 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.notes import Note
-from core.search.suspects import suspicions
+from core.search.suspects import leak_notes, suspicions
 from core.summary.headline import title
 from pages.parts import (
     cards,
     classifier_views,
     coefficient_views,
+    curve_views,
     display,
     fit_views,
     model_controls,
@@ -17,15 +18,12 @@ from pages.parts import (
     targets,
 )
 
-# A leak makes a fit look very good, so only then is it worth searching for one on every change.
-SUSPICIOUSLY_GOOD = 0.85
-
 
 def warnings(analysis: Analysis) -> list[Note]:
-    score = analysis.metrics(analysis.judged_on)["accuracy" if analysis.spec.classifies else "r2"]
-    return suspicions(
-        analysis.problem, analysis.spec, list(analysis.spec.chosen), leaks=score > SUSPICIOUSLY_GOOD
-    )
+    """A leak's fix is not tried: it should make the scores worse."""
+    work, problem, spec = state.work(), analysis.problem, analysis.spec
+    advice = work.advised(analysis, [*analysis.notes, *suspicions(problem, spec)])
+    return [*leak_notes(work.results.leaks(problem, spec), spec), *advice]
 
 
 heading = st.empty()
@@ -58,7 +56,7 @@ cards.draw(analysis)
 with st.container():
     targets.overview()
     cards.looks(analysis)
-    display.notes([*state.work().data.drift_notes, *analysis.notes, *state.derived(warnings)])
+    display.notes([*state.work().data.drift_notes, *state.derived(warnings)])
 
 if spec.classifies:
     views = {"Sigmoid": classifier_views.sigmoid} if analysis.model.has_probabilities else {}
@@ -72,7 +70,10 @@ else:
     views = {"Residuals": fit_views.residuals, "Fitted line": fit_views.fitted_line}
     views |= {"Penalty": fit_views.penalty} if spec.penalised and spec.family.tune else {}
     views |= {"Groups": fit_views.groups} if analysis.model.groups else {}
-display.tabs(
-    "fit tab", views | {"Coefficients": coefficient_views.draw, "Cross-check": fit_views.second_opinion}
+views = (
+    {"Curves": curve_views.draw} | views
+    if spec.is_smooth
+    else views | {"Coefficients": coefficient_views.draw}
 )
+display.tabs("fit tab", views | {"Cross-check": fit_views.second_opinion})
 st.caption("Training scores are optimistic. Only held-out scores estimate the error on new data.")

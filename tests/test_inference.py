@@ -13,15 +13,17 @@ from scipy.optimize import linprog
 
 from core.analysis import analyse
 from core.charts.effects import prediction_band, stacked_chances
+from core.checks.cross_check import cross_check
 from core.checks.diagnostics import diagnose
 from core.checks.groups import group_scores
 from core.checks.intervals import coverage
 from core.design.problem import pose
 from core.notes import InputError
 from core.search.comparison import compare
+from core.search.proposal import with_target
 from core.search.selection import METHODS, select_for
 from core.spec import ColumnKind, Shape, Spec, Split, View
-from tests.helpers import houses, said, table_of
+from tests.helpers import houses, said, table_of, uploaded
 
 FEATURES = ("area", "age", "district")
 
@@ -360,3 +362,42 @@ def test_the_ratio_study_follows_its_definitions():
     ]
     found = group_scores(ours, "district", True).set_index("group")
     assert_allclose(found.loc["north", ["median_ratio", "cod", "prd", "prb"]].to_numpy(float), wanted)
+
+
+@pytest.mark.parametrize("features", [("side", "district"), ("district", "side")])
+def test_a_feature_that_another_holds_adds_nothing_in_either_order(features):
+    data = frame().assign(side=lambda f: np.where(f["district"] == "north", "upper", "lower"))
+    found = fitted(data=data, features=features).anova.set_index("feature")
+    wanted = smf.ols("price ~ district", data).fit().compare_f_test(smf.ols("price ~ side", data).fit())
+    assert found.loc["side", "df"] == 0
+    assert_allclose(found.loc["district", ["statistic", "p_value", "df"]].to_numpy(float), wanted)
+
+
+def test_the_cross_check_copes_with_separation_saturation_and_huge_counts():
+    data = frame().assign(
+        sold=lambda f: 1 * (f["area"] > 100), wild=lambda f: (f["wild"] + f["w"]) * 10**9 // 1
+    )
+    assert cross_check(fitted("sold", data, model="firth")).verdict == "agrees"
+    assert cross_check(fitted("wild", data, model="negative-binomial")).verdict == "agrees"
+    assert (
+        cross_check(fitted(data=data[:4], model="gamma", features=("area", "age", "w"))).verdict != "differs"
+    )
+    for seed in range(5):
+        x = (random := np.random.default_rng(seed)).normal(size=40)
+        small = pd.DataFrame({"x": x, "y": random.gamma(2, np.exp(0.4 * x))})
+        assert (
+            cross_check(fitted("y", small, model="gamma", features=("x",), intercept=False)).verdict
+            != "differs"
+        )
+
+
+def test_a_count_model_outlasts_other_targets_and_a_build():
+    work = uploaded(frame())
+    work.change(Spec(target="visits", features=("area",), model="poisson", exposure="w", cluster="street"))
+    before = work.spec
+    for target in ("wild", "noise", "visits"):
+        work.change(with_target(work.table(), work.spec, target))
+    assert work.spec == before
+    work.build()
+    work.change(work.spec.with_model("poisson"))
+    assert (work.spec.exposure, work.spec.cluster) == ("w", "street")

@@ -67,6 +67,12 @@ def column_axis(column: Column, **settings: Any) -> dict[str, Any]:
     return labelled_axis(column.title, column.levels, **settings)
 
 
+def map_axis(title: str, latitudes: Floats) -> dict[str, Any]:
+    """A degree north is longer than a degree east."""
+    stretch = 1 / np.cos(np.radians(np.clip(np.median(latitudes), -80, 80))) if len(latitudes) else 1.0
+    return axis(title, scaleanchor="x", scaleratio=float(stretch))
+
+
 def placed(column: Column, values: Floats, jitter: bool = False) -> Any:
     """Where values go on the column's axis. Rows at one level are spread out so that all show."""
     if column.kind == "date":

@@ -21,6 +21,7 @@ from .canvas import (
     guide,
     line,
     line_over,
+    map_axis,
     part_marker,
     placed,
     points,
@@ -145,6 +146,5 @@ def residual_map(analysis: Analysis, latitude: str, longitude: str) -> Figure:
         "size": 6,
         "colorbar": bar,
     }
-    stretch = 1 / np.cos(np.radians(np.clip(np.median(north), -80, 80))) if len(north) else 1.0
-    y = axis(latitude, scaleanchor="x", scaleratio=float(stretch))
+    y = map_axis(latitude, north)
     return figure([points(east, north, "", marker, drawn.rows)], axis(longitude), y, drawn.remark, height=560)

@@ -12,7 +12,6 @@ from ..analysis import Analysis
 from ..arrays import sample_of, unrolled
 from ..families.reference import DIGITS_TO_AGREE, Answer, Inputs, Reference
 from ..inference.reporting import INTERCEPT
-from ..notes import InputError
 from ..progress import report
 from ..training import train
 from .optimality import optimality_digits
@@ -43,7 +42,8 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         design = Standardised.of(analysis, family.reference.centres_target)
         optimal = optimality_digits(design, task, family.reference)
-        sampled = task.rows.count > (max(rows, MOST_CASES) if every_row else SAMPLE_ROWS)
+        most = max(rows, MOST_CASES) if every_row else SAMPLE_ROWS
+        sampled = task.rows.count > most and family.reference.fit is not None
         check = _second_fit(analysis, family.reference, sampled)
     check = replace(check, digits=check.digits | {"optimality": optimal}, sampled=sampled)
     held = f"On all {rows:,} training rows, the fit shown meets statsmodels' optimality condition to"
@@ -51,6 +51,8 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
         return replace(
             check, verdict="differs", explanation=f"{held} only {optimal} digits. Do not rely on this fit."
         )
+    if family.reference.fit is None:
+        return replace(check, verdict="agrees", explanation=f"{held} {optimal} digits. {check.explanation}")
     if not sampled:
         return check
     both = f"Both were fitted on the same sample of {SAMPLE_ROWS:,} training rows."
@@ -59,9 +61,16 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
 
 
 def _second_fit(analysis: Analysis, reference: Reference, sampled: bool) -> CrossCheck:
+    if reference.fit is None:
+        return CrossCheck(
+            "not comparable",
+            "It has no such model to fit, so the slope of its loss was "
+            "held against our penalty's. Only the best fit "
+            "balances the two. How strong each penalty should be is not checked.",
+        )
     try:
         return _compare(_on_a_sample(analysis) if sampled else analysis, reference)
-    except (np.linalg.LinAlgError, InputError) as error:
+    except ValueError as error:  # our refusals, a singular matrix, and statsmodels running off to infinity
         return CrossCheck("not comparable", f"The second fit could not be made: {error}")
 
 
@@ -88,6 +97,7 @@ def _compare(analysis: Analysis, reference: Reference) -> CrossCheck:
     given, cases = design.case_by_case(
         analysis.task().rows, spec if has_errors else spec.with_errors("classical")
     )
+    assert reference.fit is not None
     theirs = reference.fit(given)
     if not theirs.settled:
         return CrossCheck("not comparable", "statsmodels did not converge.")

@@ -14,8 +14,6 @@ from ..rows import Block
 from ..solvers.basis import Basis
 from ..solvers.covariance import Covariance, root_of
 from ..solvers.fit import Fit, Penalty
-from ..solvers.least_squares import least_squares
-from ..solvers.losses import squared_loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +37,16 @@ def has_influence(analysis: Analysis) -> bool:
 def influence(analysis: Analysis) -> Influence:
     """Each is for one of the cases that a row stands for.
 
-    A fit with no likelihood gets the leverage of least squares.
+    A fit with no likelihood has no leverage.
     """
     fit, task = analysis.model.fit, analysis.task()
-    plain = fit if fit.loss else least_squares(task.rows, fit.has_intercept)[0]
-    whiten = plain.covariance.whiten if plain.covariance else _penalised_whitener(fit, task)
+    if fit.loss is None:
+        misses = analysis.weighted_residuals("train")
+        return Influence(np.zeros(len(misses)), misses / (misses.std() or np.nan), np.zeros(len(misses)), 0.0)
+    whiten = fit.covariance.whiten if fit.covariance else _penalised_whitener(fit, task)
 
     def of_block(block: Block) -> Floats:
-        slopes = (fit.loss or squared_loss)(fit.scores_in(block)[None], block.y)
+        slopes = fit.slopes(block)
         precision = 1 if block.precision is None else block.precision
         variance = np.maximum(slopes.curvature(0, 0), 1e-300)
         leverage = (whiten(block.X) ** 2).sum(axis=1) * variance * precision

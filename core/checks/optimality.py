@@ -27,6 +27,12 @@ def optimality_digits(design: Standardised, task: Task, reference: Reference) ->
     gradient, squares, mass, curvature = (
         task.rows.reduce(sums) if reference.by_blocks else sums(task.rows.whole())
     )
+    if fit.smoothed:
+        pull = (
+            fit.smoothed.penalty @ fit.coefficients[1:] @ between_classes(ours.shape[1] + 1)
+            - fit.smoothed.held[:, None]
+        )
+        gradient[1:] -= pull / design.scales[:, None]
     alphas = design.alphas[:, None]
     slope = gradient / curvature - alphas * (1 - penalty.l1_ratio) * ours @ between_classes(ours.shape[1] + 1)
     l1 = alphas * penalty.l1_ratio

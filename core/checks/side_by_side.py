@@ -28,6 +28,8 @@ def side_by_side(
     more = []
     for key, their_value in theirs.statistics.items():
         value = analysis.fitted_r2 if key == "r2" else analysis.model.fit.statistics[key]
+        if np.isnan(value):
+            continue
         floor = max(1e-3, design.rounding / design.size * 10**DIGITS_TO_AGREE)
         found[STATISTICS[key]] = _agreeing(value, their_value, floor * (1 if key == "r2" else design.size))
         more.append((STATISTICS[key], value, their_value))

@@ -10,7 +10,6 @@ from ..families.family import penalty_scales
 from ..families.reference import DIGITS_TO_AGREE, Inputs
 from ..rows import Block, Rows
 from ..solvers.fit import Fit, Penalty
-from ..solvers.moments import spread_of
 from ..spec import Spec
 
 MOST_DIGITS = 15
@@ -32,13 +31,14 @@ class Standardised:
     @classmethod
     def of(cls, analysis: Analysis, centre_target: bool) -> "Standardised":
         fit, task = analysis.model.fit, analysis.task()
-        spread, y = spread_of(task.rows), task.rows.y
+        spread, y = analysis.spread, task.rows.y
         centre = spread.mean * fit.has_intercept
         scales = (
             penalty_scales(spread, task.unit_scale)
             if fit.penalty
             else np.hypot(spread.sd, spread.mean - centre)
         )
+        scales = np.where(scales > 0, scales, 1.0)
         kept = ~np.isnan(fit.coefficients[1:, 0])
         largest = np.r_[1, np.abs(spread.mean) + spread.sd] @ np.abs(np.nan_to_num(fit.coefficients))
         level = float(y.mean()) * (fit.has_intercept and centre_target)

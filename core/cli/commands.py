@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ..analysis import analyse
+from ..explain.curves import importance_table
 from ..export.findings import Findings, findings
 from ..export.model_table import model_table, numbered
 from ..export.predictions import predict_open_parts
@@ -143,7 +144,7 @@ def _print_fit(found: Findings) -> None:
             ]
         )
     )
-    _print_table(readable_terms(analysis))
+    _print_table(as_text(importance_table(analysis)) if analysis.spec.is_smooth else readable_terms(analysis))
     print(*(f"{name} {value}" for name, value in statistics_in_words(analysis).items()), sep="; ")
     if joint := joint_sentence(analysis):
         print(joint)

@@ -1,6 +1,7 @@
 """How one feature becomes terms. An encoder is plain data: what was learnt on the training rows."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -35,6 +36,7 @@ class Quantity:
     offset: Literal[0, 1] | None  # log(x + offset), or None for no log
     centre: float | None = 0.0  # for powers and products: a round number near the middle, on the logged scale
     knots: tuple[float, ...] = ()
+    grid: tuple[float, ...] = ()  # where a smooth model's curve may bend
     kind: Literal["quantity"] = "quantity"
 
     @property
@@ -70,6 +72,19 @@ class Quantity:
         return (self.plain if self.centre is None else self.about(self.centre),)
 
     @lazy
+    def tents(self) -> tuple[Term, ...]:
+        """Each is 1 at its own point of the grid and 0 at the others. Past the ends they stay as they are."""
+        x = self.plain.expression
+        ramps: list[Expression] = [
+            call("min", call("max", call("/", call("-", x, low), high - low), 0.0), 1.0)
+            for low, high in pairwise(self.grid)
+        ]
+        return tuple(
+            Term(f"{self.plain.name} near {exact(at)}", call("-", up, down), unit_scale=True)
+            for at, up, down in zip(self.grid, [1.0, *ramps], [*ramps, 0.0], strict=False)
+        )
+
+    @lazy
     def terms(self) -> tuple[Term, ...]:
         (centred,), shape = self.factors, self.shape
         powers = range(2, shape.degree + 1 if shape.curve == "polynomial" else 0)
@@ -81,6 +96,7 @@ class Quantity:
                 for n in powers
             ),
             *(Term(past.name + "₊", call("max", past.expression, 0)) for past in map(self.about, self.knots)),
+            *self.tents,
             *[gap] * shape.flag_missing,
         )
 
@@ -149,6 +165,39 @@ class Product:
 
 
 @dataclass(frozen=True)
+class Surface:
+    """What two features do together, beyond their own curves: a weight for each cell of a coarse grid."""
+
+    left: Quantity | Category
+    right: Quantity | Category
+    kind: Literal["surface"] = "surface"
+
+    @property
+    def name(self) -> str:
+        return f"{self.left.name} with {self.right.name}"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.left.name, self.right.name
+
+    @property
+    def width(self) -> int:
+        return len(cells_of(self.left)) * len(cells_of(self.right))
+
+    @lazy
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(
+            Term(f"{a.name} × {b.name}", call("*", a.expression, b.expression), unit_scale=True)
+            for a in cells_of(self.left)
+            for b in cells_of(self.right)
+        )
+
+
+def cells_of(side: Quantity | Category) -> tuple[Term, ...]:
+    return side.tents if isinstance(side, Quantity) else side.terms
+
+
+@dataclass(frozen=True)
 class Place:
     """A smooth surface over the map: Gaussian bumps, narrow where the training rows are dense."""
 
@@ -156,6 +205,7 @@ class Place:
     longitude: Quantity
     shrink: float  # the length of a degree of longitude, in degrees of latitude
     bumps: tuple[tuple[float, float, float], ...]  # north, east and width
+    compact: bool = False  # if each bump ends a few widths out, so that most are 0 at any place
     name: str = "location"
     kind: Literal["place"] = "place"
 
@@ -179,9 +229,13 @@ class Place:
 
     def _bump(self, north: float, east: float, width: float) -> Expression:
         squares = (call("^", call("-", *pair), 2) for pair in zip(self.position, (north, east), strict=True))
+        if self.compact:
+            return call(
+                "^", call("max", call("-", 1.0, call("/", call("+", *squares), (2 * width) ** 2)), 0.0), 2
+            )
         exponent = call("/", call("+", *squares), -2 * width**2)
         return call("exp", call("max", exponent, -50))  # smaller numbers would only slow the sums down
 
 
 # One group of terms, which go in and out of a model together.
-Encoder = Annotated[Quantity | Category | Product | Place, Field(discriminator="kind")]
+Encoder = Annotated[Quantity | Category | Product | Surface | Place, Field(discriminator="kind")]

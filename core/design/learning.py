@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Literal, Protocol, TypeVar
 
 import numpy as np
@@ -16,7 +16,8 @@ from ..settings import settings
 from ..spec import Location, Shape, Spec
 from ..words import names, quoted
 from .centres import CENTRES_BY
-from .encoders import MISSING_LEVEL, POOLED_LEVEL, Category, Encoder, Place, Product, Quantity
+from .curves import coarse, smooth_shape, with_curve
+from .encoders import MISSING_LEVEL, POOLED_LEVEL, Category, Encoder, Place, Product, Quantity, Surface
 from .encoding import Encoding
 from .expressions import Evaluator
 from .target import require_sane_size
@@ -52,24 +53,32 @@ def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = fo
         if column.is_quantity and shape.reference is not None:
             raise _no_such_reference(shape, f"it is {column.kind}. Make it nominal first")
         if column.is_quantity:
+            shape = smooth_shape(column, rows, spec) if spec.is_smooth else shape
             mains[name] = remember((shape, most), partial(learn_quantity, column, rows, shape, most))
         else:
             mains[name] = remember(shape, partial(learn_category, column, rows, shape))
-    encoders: list[Encoder] = list(mains.values())
+    encoders: list[Encoder] = [
+        with_curve(main, table, rows, spec) if spec.is_smooth else main for main in mains.values()
+    ]
     first = next((encoder for encoder in encoders if isinstance(encoder, Category)), None)
     if first and not spec.family.has_intercept(spec):
         # No intercept stands in for the baseline, so the first category keeps every level, as in R.
         encoders[encoders.index(first)] = replace(first, has_baseline=False)
 
     widths = {encoder.name: encoder.width for encoder in encoders}
-    products = [Product(mains[a], mains[b]) for a, b in spec.products if a in mains and b in mains]
+    products: list[Encoder] = [
+        Product(mains[a], mains[b]) for a, b in spec.products if a in mains and b in mains
+    ]
+    side = cache(lambda name: coarse(mains[name], table, rows, spec.knots))
+    # A surface could undo a forced direction, so it waits while either of its features has one.
+    free = mains.keys() - dict(spec.directions)
+    products += [Surface(side(a), side(b)) for a, b in spec.surfaces if a in free and b in free]
     crossed = sum(product.width for product in products)
     _require_size(widths, crossed + (spec.location.centres if spec.location else 0), length)
     encoders += products
     if spec.location:
-        encoders.append(
-            remember((spec.location, most), partial(learn_place, table, rows, spec.location, most))
-        )
+        place = remember((spec.location, most), partial(learn_place, table, rows, spec.location, most))
+        encoders.append(replace(place, compact=spec.is_smooth))
     encoding = Encoding(tuple(encoders))
     if not encoding.terms:
         raise InputError(

@@ -15,7 +15,7 @@ from ..notes import InputError
 from ..reading.column import Column
 from ..reading.table import Table
 from ..rows import Folds
-from ..spec import Split, SplitMethod
+from ..spec import Spec, Split, SplitMethod
 from ..words import names, quoted, words_in
 
 Part = Literal["train", "validation", "test"]
@@ -58,6 +58,16 @@ def is_timely(column: Column) -> bool:
     """Does it say when a row happened? The year in which a house was built does not."""
     words = set(words_in(column.name))
     return column.kind == "date" or bool(words - {"sold", "sale"} and words <= _TIME_WORDS)
+
+
+def time_columns(table: Table, spec: Spec) -> list[str]:
+    """The features along which a prediction can be a forecast."""
+    by_time = spec.split.column if spec.split.method == "time" else None
+    return [
+        name
+        for name in spec.chosen
+        if table[name].is_quantity and (name == by_time or is_timely(table[name]))
+    ]
 
 
 def may_be_time(column: Column) -> bool:

@@ -8,8 +8,8 @@ from ..arrays import Ints, sample_of
 from ..notes import Note
 from ..predict.new_rows import outside_notes
 from ..reading.table import Table
-from ..solvers.moments import spread_of
 from ..words import number
+from .curves import pictures_of
 
 
 def contributions(analysis: Analysis, table: Table) -> tuple[float, pd.Series]:
@@ -18,21 +18,21 @@ def contributions(analysis: Analysis, table: Table) -> tuple[float, pd.Series]:
     With a score for each class, it is the winning class's less the mean over the classes.
     """
     model, first, trained = analysis.model, np.array([0]), analysis.rows("train")
-    means = spread_of(analysis.task().rows).mean
+    means = analysis.spread.mean
     start = model.fit.own_scores(means[None])
     effects = ((model.encoding.matrix(table, first)[0] - means) * np.nan_to_num(model.fit.weights).T).T
-    if start.ndim == 2:
-        start, effects = model.link.completed(start), model.link.completed(effects)
-        contrast = np.eye(start.shape[1])[model.scores(table, first).argmax()] - 1 / start.shape[1]
-        start, effects = start @ contrast, effects @ contrast
-    added = [
-        (own.name, effects[group].sum())
-        for own, group in zip(model.encoding.encoders, model.encoding.groups, strict=True)
-    ]
+    steps = [(picture.name, effects[picture.terms].sum(axis=0)) for picture in pictures_of(model)]
     for part in model.shifts:
-        average = part.of(analysis.table, trained).mean()
-        start, added = start + average, [*added, (part.column, part.of(table, first)[0] - average)]
-    return float(start[0]), pd.DataFrame(added).groupby(0, sort=False)[1].sum()
+        average = part.of(analysis.table, trained).mean(axis=0)
+        start, steps = start + average, [*steps, (part.column, part.of(table, first)[0] - average)]
+    values = np.array([start[0], *(step for _, step in steps)])
+    if model.is_held(table, first)[0]:
+        steps.append(("held at the limit", 0.0))
+        values = np.r_[values, model.own_scores(table, first) - values.sum()]
+    if values.ndim == 2:
+        values = model.link.completed(values)
+        values = values[:, model.scores(table, first).argmax()] - values.mean(axis=1)
+    return float(values[0]), pd.Series(values[1:]).groupby([name for name, _ in steps], sort=False).sum()
 
 
 def most_similar(analysis: Analysis, table: Table, how_many: int = 5) -> Ints:

@@ -9,7 +9,8 @@ from ..analysis import Analysis
 from ..checks.cross_check import CrossCheck, cross_check
 from ..checks.groups import group_scores
 from ..notes import Note
-from ..search.suspects import suspicions
+from ..search.leaks import find_leaks
+from ..search.suspects import leak_notes, suspicions
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,10 @@ def findings(
     """For each target. What was `said` beforehand goes with the first."""
     found: list[Findings] = []
     for own in analysis.every_target:
-        suspects = suspicions(own.problem, own.spec, list(own.spec.chosen))
+        suspects = [
+            *leak_notes(find_leaks(own.problem, own.spec), own.spec),
+            *suspicions(own.problem, own.spec),
+        ]
         groups = group_scores(own, by, with_ratios) if by or with_ratios else None
         found.append(
             Findings(own, cross_check(own), (*(() if found else said), *own.notes, *suspects), groups)

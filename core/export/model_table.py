@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..analysis import Analysis
 from ..design.roles import NOUNS
+from ..spec import ROLES
 from ..summary.description import errors_in_words
 from ..summary.headline import statistics_in_words
 from ..words import exact, number
@@ -50,7 +51,12 @@ def model_table(models: Mapping[str, Analysis], stars: bool) -> ModelTable:
     note += "".join(f" {mark} p < {limit}." for mark, limit in reversed(STARS.items())) * stars
     if any(analysis.spec.searched for analysis in models.values()):
         note += " Where a search chose the features, the errors are too small."
-    return ModelTable(("", *models), tuple(row for row in terms if any(row)), tuple(below), note)
+    return ModelTable(
+        ("", *models),
+        tuple(row for row in terms if any(row)),
+        tuple(row for row in below if any(row[1:])),
+        note,
+    )
 
 
 def _estimates(analysis: Analysis, stars: bool) -> dict[tuple[str, int], tuple[str, str]]:
@@ -80,12 +86,12 @@ def _statistics(analysis: Analysis) -> dict[str, str]:
         "Target": spec.modelled,
         "Model": spec.family.title + f" ({exact(spec.quantile)})" * spec.takes("quantile"),
         "Errors": errors_in_words(spec) if analysis.model.fit.covariance else "none",
-        **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
+        **{NOUNS[role].capitalize(): spec.roles.get(role, "") for role in ROLES if role != "cluster"},
         "N": f"{analysis.task().rows.count:,.0f}",
     }
-    if spec.family.scoring.selected_by == "mse":
+    if spec.family.scoring.selected_by == "mse" and not spec.group:
         about["R²"] = number(analysis.fitted_r2, 3)
-    about |= {"Penalty α": number(analysis.alpha)} if spec.penalised else {}
+    about |= {"Penalty α": number(analysis.alpha)} if analysis.alpha else {}
     return about | {
         name: value for name, value in found.items() if name not in ("Null deviance", "Residual df")
     }

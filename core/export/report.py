@@ -8,7 +8,9 @@ from jinja2 import Environment, StrictUndefined
 from ..analysis import Analysis
 from ..charts import boundary, classification, coefficients, regression
 from ..charts.canvas import PART_COLOURS, Figure, as_html, plotly_script
+from ..charts.curves import importance_bars, picture_chart
 from ..charts.effects import stacked_chances
+from ..explain.curves import ranked_pictures
 from ..explain.what_if import held_at, plane_features
 from ..summary.description import choices_in_words, effects_in_words
 from ..summary.headline import (
@@ -23,6 +25,7 @@ from ..summary.headline import (
 from .findings import Findings
 from .tables import readable_anova, readable_effects, readable_terms
 
+MOST_PICTURES = 12
 TEMPLATE = Path(__file__).with_name("report.html")
 
 
@@ -51,7 +54,7 @@ def _section(found: Findings) -> dict[str, Any]:
         "choices": choices_in_words(analysis),
         "charts": {name: as_html(chart) for name, chart in _charts(analysis).items()},
         "equation": equation(analysis),
-        "terms": readable_terms(analysis),
+        "terms": None if analysis.spec.is_smooth else readable_terms(analysis),
         "statistics": statistics_in_words(analysis),
         "anova": readable_anova(analysis),
         "joint": joint_sentence(analysis),
@@ -78,4 +81,10 @@ def _charts(analysis: Analysis) -> dict[str, Figure]:
             charts[name] = boundary.boundary(analysis, (names[0], names[1]))
     if analysis.model.groups:
         charts["Group effects"] = coefficients.group_effects(analysis)
+    if analysis.spec.is_smooth:
+        ranked = ranked_pictures(analysis)
+        pictures = {
+            f"The effect of {own.name}": picture_chart(analysis, own) for own, _ in ranked[:MOST_PICTURES]
+        }
+        return charts | {"What matters": importance_bars(analysis, ranked)} | pictures
     return charts | {"Standardised effects": coefficients.effects(analysis)}

@@ -13,6 +13,7 @@ from .penalised import ELASTIC_NET, LASSO, RIDGE
 from .perceptron import PERCEPTRON
 from .poisson import POISSON
 from .quantile import QUANTILE
+from .smooth import SMOOTH, SMOOTH_LOGISTIC
 
 FAMILIES: dict[str, Family] = {
     family.name: family
@@ -27,9 +28,11 @@ FAMILIES: dict[str, Family] = {
         HUBER,
         QUANTILE,
         MIXED,
+        SMOOTH,
         LOGISTIC,
         ORDINAL,
         FIRTH,
+        SMOOTH_LOGISTIC,
         PERCEPTRON,
     )
 }
@@ -41,4 +44,4 @@ def usual_model(classifies: bool) -> str:
 
 def automatic_model(classifies: bool) -> str:
     """What "Build the best model" ends with."""
-    return (LOGISTIC if classifies else RIDGE).name
+    return (SMOOTH_LOGISTIC if classifies else SMOOTH).name

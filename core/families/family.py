@@ -16,6 +16,7 @@ from ..solvers.fit import Fit
 from ..solvers.log_linear import rough_log
 from ..solvers.moments import Spread, spread_of
 from ..solvers.newton import maximise
+from ..solvers.prior import Prior
 from .reference import Reference
 from .scores import Scoring
 
@@ -27,10 +28,12 @@ if TYPE_CHECKING:
 Option = Literal[
     "intercept", "log_target", "alpha", "l1_ratio", "positive", "cuts", "perceptron",
     "weights", "frequency", "exposure", "group", "cluster", "quantile",
+    "surfaces", "directions", "knots", "strengths",
     "threshold", "robust", "errors", "joint", "interval", "level", "mean_interval",
 ]  # fmt: skip
 WEIGHTED: frozenset[Option] = frozenset({"weights", "frequency"})
 SANDWICH: frozenset[Option] = frozenset({"errors", "cluster"})
+SMOOTHING: frozenset[Option] = frozenset({"surfaces", "directions", "knots", "strengths"})
 FOR_QUANTITIES: frozenset[Option] = WEIGHTED | {"intercept", "log_target", "level"}
 FOR_CLASSES: frozenset[Option] = frozenset({"positive", "cuts", "frequency"})
 TESTED_QUANTITY: frozenset[Option] = FOR_QUANTITIES | {"joint", "mean_interval"}
@@ -92,6 +95,7 @@ class Task:
     classes: int
     unit_scale: Bools  # the terms that run from 0 to 1
     folds: Callable[[], Folds]
+    prior: Callable[[], Prior]
 
     @lazy
     def scales(self) -> Floats:

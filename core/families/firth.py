@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import expit
 
 from ..arrays import Floats
 from ..notes import Fix, InputError
@@ -15,7 +15,7 @@ from ..solvers.fit import Fit
 from ..words import quoted
 from .family import FOR_CLASSES, WEIGHTED, Family, Outcome, Task, with_penalty
 from .logistic import LOGISTIC
-from .reference import Answer, Inputs, Reference, glm, glm_fit, glm_gradient
+from .reference import Answer, Inputs, Reference
 from .scores import CLASS_SCORING
 
 if TYPE_CHECKING:
@@ -39,35 +39,31 @@ def _fit(task: Task) -> Fit:
     return firth(task.rows, task.spec.intercept)
 
 
-def _adjusted(given: Inputs, params: Floats) -> tuple[Inputs, Floats]:
-    """The rows whose plain likelihood has the slope of Firth's at `params`; and the plain covariance."""
-    model = glm(given, _binomial())
-    covariance = np.linalg.inv(-model.hessian(params, scale=1.0))
-    leverage = model.hessian_factor(params, scale=1.0) * ((given.Z @ covariance) * given.Z).sum(axis=1)
+def _slopes(given: Inputs, params: Floats) -> tuple[Floats, Floats, Floats]:
+    """Firth's gradient is Logit's, on rows to which their leverage is added, half in each class.
+
+    With it come the curvature of those rows, and the plain covariance.
+    """
+    from statsmodels.discrete.discrete_model import Logit
+
+    Z, variances = given.Z, np.abs(Logit(given.y, given.Z, check_rank=False).hessian_factor(params))
+    covariance = np.linalg.pinv((Z.T * given.weights * variances) @ Z)
+    leverage = given.weights * variances * ((Z @ covariance) * Z).sum(axis=1)
     weights = given.weights + leverage
-    return replace(
-        given, y=(given.weights * given.y + leverage / 2) / weights, precision=weights, frequency=None
-    ), covariance
-
-
-def _binomial() -> Any:
-    from statsmodels.genmod.families import Binomial
-
-    return Binomial()
+    adjusted = Logit((given.weights * given.y + leverage / 2) / weights, Z, check_rank=False)
+    return weights @ adjusted.score_obs(params), (Z.T * weights * variances) @ Z, covariance
 
 
 def _by_statsmodels(given: Inputs) -> Answer:
     params, settled = np.zeros(given.Z.shape[1]), False
     for _ in range(MOST_ROUNDS):
         checkpoint()
-        rows, covariance = _adjusted(given, params)
-        last, params = params, glm_fit(glm(rows, _binomial()), params).params
-        if settled := bool(np.abs(params - last).max() < 1e-10):
+        gradient, curvature, covariance = _slopes(given, params)
+        params = params + (step := np.linalg.solve(curvature, gradient))
+        if settled := bool(np.abs(step).max() < 1e-10):
             break
-    method = "it has no Firth, so its GLM on rows adjusted by their leverage"
-    return Answer(
-        method, params[:, None], glm(given, _binomial()).predict(params), covariance, settled=settled
-    )
+    method = "it has no Firth, so the root of Logit's score on rows adjusted by their leverage"
+    return Answer(method, params[:, None], expit(given.Z @ params), covariance, settled=settled)
 
 
 FIRTH = Family(
@@ -88,7 +84,7 @@ FIRTH = Family(
     likelihood=None,
     reference=Reference(
         fit=_by_statsmodels,
-        gradient=lambda given: glm_gradient(_adjusted(given, given.ours[:, 0])[0], _binomial()),
+        gradient=lambda given: _slopes(given, given.ours[:, 0])[0][:, None],
         centres_target=False,
         call=None,
         by_blocks=False,

@@ -45,12 +45,15 @@ def _model(Z: Floats, y: Floats, scores: int) -> Any:
 
     # As indicators, so that a class is known though these rows lack it.
     outcomes = y if scores == 1 else np.eye(scores + 1)[y.astype(int)]
-    return getattr(discrete_model, _class_name(scores))(outcomes, Z)
+    return getattr(discrete_model, _class_name(scores))(outcomes, Z, check_rank=False)
 
 
-def _gradient(given: Inputs) -> Floats:
-    by_row = _model(given.Z, given.y, given.ours.shape[1]).score_obs(given.ours.T.ravel())
-    return np.asarray((given.weights @ by_row).reshape(given.ours.T.shape).T)
+def logistic_gradient(given: Inputs) -> Floats:
+    """Its model gets the scores as columns, and a column of ones, by which its slope is the residual."""
+    rows, scores = len(given.y), given.ours.shape[1]
+    model = _model(np.c_[np.ones(rows), given.Z @ given.ours], given.y, scores)
+    residuals = model.score_obs(np.c_[np.zeros(scores), np.eye(scores)].ravel())[:, :: scores + 1]
+    return np.asarray(given.Z.T @ (residuals * given.weights[:, None]))
 
 
 def _call(fit: Fit, spec: Spec) -> str:
@@ -131,5 +134,5 @@ LOGISTIC = Family(
     fit_together=None,
     tune=None,
     likelihood=refitted_likelihood,
-    reference=Reference(fit=_by_statsmodels, gradient=_gradient, centres_target=False, call=_call),
+    reference=Reference(fit=_by_statsmodels, gradient=logistic_gradient, centres_target=False, call=_call),
 )

@@ -10,7 +10,7 @@ from ..progress import checkpoint
 from ..solvers.fit import Fit, Penalty
 from ..solvers.penalised import penalised_least_squares, tuned_least_squares
 from .family import FOR_QUANTITIES, PLAIN_ERRORS, Family, Option, Task, usual_if
-from .least_squares import CLASSICAL, LEAST_SQUARES, OLS_REFERENCE
+from .least_squares import CLASSICAL, LEAST_SQUARES, OLS_REFERENCE, by_statsmodels
 from .reference import Answer, Inputs
 from .scores import QUANTITY_SCORING
 
@@ -60,7 +60,7 @@ def _by_statsmodels(given: Inputs) -> Answer:
     from statsmodels.regression.linear_model import OLS
 
     if not given.alphas.any():
-        return OLS_REFERENCE.fit(given)
+        return by_statsmodels(given)
     roots = np.sqrt(given.weights / given.weights.mean())
     model, method, settled = OLS(given.y * roots, given.Z * roots[:, None]), "OLS.fit_regularized", False
     if given.l1_ratio == 0:

@@ -78,7 +78,7 @@ class Answer:
 
 @dataclass(frozen=True, kw_only=True)
 class Reference:
-    fit: Callable[[Inputs], Answer]
+    fit: Callable[[Inputs], Answer] | None  # None if statsmodels has the loss, but not the penalty
     gradient: Callable[[Inputs], Floats]  # statsmodels' own score function at our answer, shaped like it
     centres_target: bool  # if the intercept takes up any shift of the target
     call: Callable[[Fit, Spec], str] | None  # the model in a script that has sm, X, y and w

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 Metrics = dict[str, float]
+_LOSSES = ("rmse", "mae", "mse", "deviance", "pinball", "zero_one_loss", "log_loss")
+_GAINS = ("r2", "d2", "accuracy", "auc", "precision", "recall", "f1")
 LOSS_NAMES = {
     "mse": "RMSE",
     "mae": "MAE",
@@ -35,6 +37,10 @@ class Metric:
     title: str
     help: str
     undefined_because: str = ""
+
+    def is_worse(self, value: float, other: float) -> bool:
+        gap = value - other if self.key in _LOSSES else other - value if self.key in _GAINS else 0
+        return gap > 1e-9 * abs(other) + 1e-12 * (self.key in _GAINS)
 
 
 _QUANTITY_CARDS = (

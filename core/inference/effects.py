@@ -21,7 +21,7 @@ from ..solvers.fit import Fit
 from .terms import inference
 
 EFFECT_COLUMNS = ["term", "estimate", "std_error", "statistic", "p_value", "lower", "upper", "rows"]
-# Rows × terms² × outcomes, and rows × terms. Past either, effects are averaged over a sample.
+# Rows × terms × effects, and rows × terms. Past either, effects are averaged over a sample.
 MOST_WORK, MOST_CELLS, FEWEST_ROWS = 2e9, 10_000_000, 200
 STEP = 1e-5  # of a feature's range, for its slope
 
@@ -82,7 +82,8 @@ def marginal_effects(
     if classes and not fit.link.has_probabilities:
         return pd.DataFrame(columns=EFFECT_COLUMNS)
     size = (fit.coefficients.size + 5) * max(len(classes), 1)
-    most = max(int(min(MOST_WORK / size / rows.width, MOST_CELLS / size)), FEWEST_ROWS)
+    contrasts = sum(own.width if isinstance(own, Category) else 1 for own in encoding.encoders)
+    most = max(int(min(MOST_WORK / size / contrasts, MOST_CELLS / size)), FEWEST_ROWS)
     block, at = rows.sample(most).whole(), positions[sample_of(len(rows), most)]
     used = {name for encoder in encoding.encoders for name in encoder.columns}
     table = Table({name: replace(table[name], values=table[name].values[at], odd=None) for name in used})

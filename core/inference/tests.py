@@ -1,6 +1,6 @@
 """Tests of several terms at once: the type II ANOVA table, a joint test, and the overall F."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,12 +32,16 @@ class Test:
 
 @dataclass(frozen=True, eq=False)
 class Tester:
-    """`fit` has the chosen errors."""
+    """`fit` has the chosen errors.
+
+    `refitted` gives the tester of the same model with its terms in another order.
+    """
 
     fit: Fit
     encoding: Encoding
     rows: Rows
     spec: Spec
+    refitted: "Callable[[Encoding], Tester]"
     _deviances: dict[Groups, float] = field(default_factory=dict)
 
     def anova(self) -> pd.DataFrame:
@@ -58,6 +62,20 @@ class Tester:
         return self._test(frozenset(holding), frozenset())
 
     def _test(self, tested: Groups, absent: Groups) -> Test:
+        """A redundant term may stand in for a tested one.
+
+        Then the tested ones must be those that give way.
+        """
+        order = sorted(range(len(self.encoding.groups)), key=lambda at: (at in absent, at in tested))
+        turn = {
+            int(column): (at in absent, at in tested) for at in order for column in self.encoding.groups[at]
+        }
+        if not any(turn[part] > turn[lost] for lost, parts in self.fit.redundant.items() for part in parts):
+            return self._test_as_fitted(tested, absent)
+        other = self.refitted(Encoding(tuple(self.encoding.encoders[at] for at in order)))
+        return other._test_as_fitted(frozenset(map(order.index, tested)), frozenset(map(order.index, absent)))
+
+    def _test_as_fitted(self, tested: Groups, absent: Groups) -> Test:
         df, residual_df = len(self._columns(tested)) * self.fit.coefficients.shape[1], self.fit.residual_df
         worsening = self._deviance if self._refits else self._wald
         statistic = max(worsening(tested | absent) - worsening(absent), 0.0) if df else np.nan

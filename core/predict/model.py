@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, StoredFloats
+from ..arrays import Bools, Floats, Ints, StoredFloats
 from ..design.encoding import Encoding
 from ..design.notes import encoding_notes
 from ..notes import Note
@@ -42,6 +42,20 @@ class Exposure:
 
 
 @dataclass(frozen=True, eq=False)
+class Trend:
+    """After the `last` training time, the score goes on at the overall `slope` of that time's curve."""
+
+    column: str
+    last: float
+    slope: StoredFloats
+
+    def of(self, table: Table, rows: Ints) -> Floats:
+        return np.asarray(
+            np.multiply.outer(np.fmax(table[self.column].numbers(rows) - self.last, 0), self.slope)
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     """A score is the linear part: the prediction, its log, the log odds or the perceptron's w·x."""
 
@@ -50,6 +64,8 @@ class Model:
     classes: tuple[str, ...]
     exposure: Exposure | None
     groups: GroupEffects | None
+    trends: tuple[Trend, ...]
+    limits: tuple[float, float] | None  # that the terms' sum is held within
 
     @property
     def link(self) -> Link:
@@ -60,15 +76,20 @@ class Model:
         return self.link.has_probabilities
 
     @property
-    def shifts(self) -> list[Exposure | GroupEffects]:
+    def shifts(self) -> list[Exposure | GroupEffects | Trend]:
         """What is added to the score, and has no weight."""
-        return [*([self.exposure] if self.exposure else []), *([self.groups] if self.groups else [])]
+        return [
+            *([self.exposure] if self.exposure else []),
+            *([self.groups] if self.groups else []),
+            *self.trends,
+        ]
 
     def scores(self, table: Table, rows: Ints) -> Floats:
         return self.link.completed(self.own_scores(table, rows))
 
     def own_scores(self, table: Table, rows: Ints) -> Floats:
         scores = self.per_row(table, rows, self.fit.own_scores)
+        scores = np.clip(scores, *self.limits) if self.limits else scores
         return sum((part.of(table, rows) for part in self.shifts), scores)
 
     def per_row(self, table: Table, rows: Ints, of_matrix: Callable[[Floats], Floats]) -> Floats:
@@ -76,6 +97,12 @@ class Model:
             return of_matrix(self.encoding.matrix(table, rows))
         encoded = self.encoding.rows(table, rows, np.empty(len(rows)), passes=1)
         return encoded.gather(lambda block: of_matrix(block.X))
+
+    def is_held(self, table: Table, rows: Ints) -> Bools:
+        if self.limits is None:
+            return np.zeros(len(rows), dtype=bool)
+        free = self.per_row(table, rows, self.fit.own_scores)
+        return (free < self.limits[0]) | (free > self.limits[1])
 
     def notes_on(self, table: Table, rows: Ints, which: str = "") -> list[Note]:
         """What was filled in, and what training never saw, among `rows`."""
@@ -103,6 +130,24 @@ class Model:
                     exposure.column,
                     warning=True,
                 )
+            )
+        for trend in self.trends:
+            if later := int((table[trend.column].numbers(rows) > trend.last).sum()):
+                message = (
+                    f"{quoted(trend.column)} is after the training data in {count(later, f'{which}row')}."
+                )
+                forecast = (
+                    "That is a forecast: only the overall trend is continued, "
+                    "and the interval does not allow for its changing."
+                )
+                notes.append(Note(f"{message} {forecast}", trend.column, warning=bool(which)))
+        if which and (held := int(self.is_held(table, rows).sum())):
+            message = (
+                f"In {count(held, f'{which}row')} the curves add up to more, "
+                f"or less, than for almost any training row."
+            )
+            notes.append(
+                Note(f"{message} The prediction is held at that limit, and may be far off.", warning=True)
             )
         return notes
 

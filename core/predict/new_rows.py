@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..arrays import Ints
 from ..design.derived import lineage, worked_out
 from ..design.encoders import Category
 from ..design.expressions import Evaluator
+from ..design.split import time_columns
 from ..notes import InputError, Note
 from ..reading.column import Column
 from ..reading.files.first_rules import SHARE
@@ -31,7 +33,7 @@ class Input:
     levels: tuple[str, ...] | None
     unit: str
     span: tuple[float, float] | None
-    clipped: bool
+    beyond: Literal["free", "flat", "trend"]  # what the model does past the span
     cells: tuple[tuple[str, Meaning], ...]
     formula: str | None  # if it is derived from the inputs before it
 
@@ -39,6 +41,7 @@ class Input:
 def describe_inputs(table: Table, spec: Spec, trained: Ints) -> tuple[Input, ...]:
     """The columns that new rows must have, and then those that are derived from them."""
     formulas, needed = {own.name: own.formula for own in spec.derived}, lineage(spec, spec.inputs)
+    forecast = time_columns(table, spec) if spec.is_smooth else []
     given = dict.fromkeys(name for name in (*spec.inputs, *table.columns) if name not in formulas)
     return tuple(
         Input(
@@ -48,7 +51,7 @@ def describe_inputs(table: Table, spec: Spec, trained: Ints) -> tuple[Input, ...
             table[name].unit
             * (not table.credit),  # a catalogue's unit says nothing of how new rows are written
             _span(table[name], trained) if name != spec.exposure else None,
-            spec.shape(name).clip,
+            "trend" if name in forecast else "flat" if spec.shape(name).clip or spec.is_smooth else "free",
             told.cells if (told := spec.kind_of(name)) else (),
             formulas.get(name),
         )
@@ -94,9 +97,14 @@ def outside_notes(inputs: tuple[Input, ...], table: Table) -> list[Note]:
         if known.span is None:
             continue
         (low, high), column = known.span, table[known.name]
-        if outside := int(((column.numbers() < low) | (column.numbers() > high)).sum()):
+        above = (column.numbers() > high) & (known.beyond != "trend")  # a forecast has a note of its own
+        if outside := int(((column.numbers() < low) | above).sum()):
             where = f" in {count(outside, 'row')}" if len(table) > 1 else ""
-            risk = "It is clipped to that range" if known.clipped else "The model has seen nothing like it"
+            risk = (
+                "It is clipped to that range"
+                if known.beyond != "free"
+                else "The model has seen nothing like it"
+            )
             message = (
                 f"{quoted(known.name)} is outside the training data ({column.text(low)} to "
                 f"{column.text(high)}){where}. {risk}, so the prediction may be far off."
@@ -166,6 +174,7 @@ def cautions(inputs: tuple[Input, ...], table: Table, model: Model) -> list[str]
         flagged.append((f"{groups.column} unseen", table[groups.column].in_levels(groups.levels) < 0))
     if exposure := model.exposure:
         flagged.append((f"{exposure.column} below zero", table[exposure.column].numbers() < 0))
+    flagged.append(("held at the limit", model.is_held(table, rows)))
     reasons: list[list[str]] = [[] for _ in rows]
     for reason, flags in flagged:
         for row in np.flatnonzero(flags):

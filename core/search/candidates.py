@@ -69,6 +69,7 @@ def search_rows(problem: Problem, most: int = MOST_ROWS) -> Ints:
 
 def searched_model(spec: Spec, features: Sequence[str]) -> Spec:
     """What a search scores for these features: each in its shape, and nothing else."""
+    spec = spec.with_model(usual_model(spec.classifies)) if spec.is_smooth else spec
     return spec.with_features(list(features)).but(products=(), location=None, intercept=True)
 
 

@@ -17,52 +17,79 @@ from ..notes import InputError
 from ..progress import report
 from ..spec import Spec
 from ..words import names, number, percent, words_in
-from .candidates import Candidates, gather, search_rows
+from .candidates import Candidates, candidate_names, gather, search_rows
+from .strength import strongest_first
 
 MOST_ROWS, FEWEST_ROWS = 5000, 15
 # The share of the target's variance that is left when the features give it all but exactly.
 EXACT = 0.001
 WIDE_TABLE = 8
+MOST_TERMS = 350  # of a wider table, only the strongest columns and the target's namesakes are searched
+# A column that leaves less than this of the target's variance is nearly a copy of it.
+NEAR_COPY, NEARER_COPY = 0.05, 0.025
 _QUALIFIERS = {"of", "the", "in", "is", "total", "med", "avg", "ave", "mean", "sale", "house", "column"}
 
 
 @dataclass(frozen=True)
 class Leak:
-    """It is `certain` if the name and the numbers both say so. An honest feature can have either."""
+    """It is `certain` if two signs say so: an honest feature can have any one.
+
+    It leaks only `beside` these.
+    """
 
     column: str
     reason: str
     certain: bool = False
+    beside: tuple[str, ...] = ()
 
 
-def find_leaks(problem: Problem, spec: Spec, features: list[str], search: bool = True) -> list[Leak]:
-    """A formula shows a leak at once. The others take a `search`."""
-    derived = [
-        Leak(name, "a formula ties the two together", certain=True)
-        for name in features
-        if name in made_from_target(spec)
-    ]
-    return derived or (_searched(problem, spec, features) if search else [])
+def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
+    """Among all the usable columns, so that every page has the same answer whichever are chosen."""
+    tied = made_from_target(spec) & problem.table.columns.keys()
+    plain = spec.but(
+        features=(), products=(), location=None, also=(), shapes=(), log_target=False
+    ).with_features([])
+    plain = plain.with_model(usual_model(spec.classifies))
+    by_formula = [Leak(name, "a formula ties the two together", certain=True) for name in sorted(tied)]
+    return by_formula + _searched(problem, plain, _shortlist(problem, plain))
+
+
+def _shortlist(problem: Problem, spec: Spec) -> list[str]:
+    table, usable = problem.table, candidate_names(problem, spec)
+    widths = {name: 1 if table[name].is_quantity else len(table[name].levels or ()) for name in usable}
+    if sum(widths.values()) <= MOST_TERMS:
+        return usable
+    ranked = strongest_first(table, spec.target, usable, search_rows(problem, 1000))
+    ranked.sort(key=lambda name: (not _is_namesake(name, spec.target), widths[name] > MOST_TERMS // 5))
+    totals = np.cumsum([widths[name] for name in ranked])
+    return [name for name in usable if totals[ranked.index(name)] <= MOST_TERMS]
+
+
+def _is_namesake(name: str, target: str) -> bool:
+    words = set(words_in(target)) - _QUALIFIERS
+    return bool(words) and words <= set(words_in(name))
 
 
 def _searched(problem: Problem, spec: Spec, features: list[str]) -> list[Leak]:
     if len(problem.parts.train) < FEWEST_ROWS or len(features) < 2:
         return []
+    leaks: dict[str, Leak] = {}
     for posed, scale in _scales(problem, spec, features):
         report("Looking for leaks")
         try:
             found = gather(posed, scale, features, MOST_ROWS)
         except InputError:
             continue  # too large or too small to judge; the fit itself says why
-        if leaks := _named_after_the_target(found, spec.target) or _unnamed(found):
-            return leaks
-    return []
+        for leak in [*_near_copies(found), *(_named_after_the_target(found, spec.target) or _unnamed(found))]:
+            if leak.column not in leaks or leak.certain > leaks[leak.column].certain:
+                leaks[leak.column] = leak
+    return list(leaks.values())
 
 
 def _scales(problem: Problem, spec: Spec, features: list[str]) -> Iterator[tuple[Problem, Spec]]:
     column, plain = (
         problem.target.column,
-        spec.with_model(usual_model(spec.classifies)).but(shapes=(), log_target=False),
+        spec,
     )
     if spec.classifies and spec.cuts and column.levels is None:  # what leaks the number leaks its bands
         problem, plain = (
@@ -97,8 +124,7 @@ def _loss(ratio: float) -> str:
 
 def _named_after_the_target(found: Candidates, target: str) -> list[Leak]:
     """Each is tried without its namesakes, which would otherwise stand in for it."""
-    words = set(words_in(target)) - _QUALIFIERS
-    named = [at for at, name in enumerate(found.names) if words and words <= set(words_in(name))]
+    named = [at for at, name in enumerate(found.names) if _is_namesake(name, target)]
     others = [at for at in range(len(found.names)) if at not in named]
     if not named:
         return []
@@ -110,6 +136,31 @@ def _named_after_the_target(found: Candidates, target: str) -> list[Leak]:
                 Leak(found.names[at], _loss(without / left), certain=left < EXACT and without / left > 20)
             )
     return leaks
+
+
+def _near_copies(found: Candidates) -> list[Leak]:
+    """A tax or a fee: the other columns explain the target, but it does far better than all of them
+    together.
+    """
+    alone = [_unexplained(found, [at]) for at in range(len(found.names))]
+    copies = [at for at, left in enumerate(alone) if left < NEAR_COPY]
+    others = [at for at in range(len(alone)) if at not in copies]
+    if (
+        not copies
+        or not others
+        or (without := min(_unexplained(found, others), *(alone[at] for at in others))) > 0.7
+    ):
+        return []
+    return [
+        Leak(
+            found.names[at],
+            f"on its own it explains {percent(1 - alone[at], 1)} of it, "
+            f"and the ordinary columns together {percent(1 - without)}",
+            certain=alone[at] < NEARER_COPY and without > 8 * alone[at],
+        )
+        for at in copies
+        if without > 5 * alone[at]
+    ]
 
 
 def _unnamed(found: Candidates) -> list[Leak]:
@@ -130,7 +181,9 @@ def _unnamed(found: Candidates) -> list[Leak]:
     if left < EXACT and 1 < len(needed) <= 3:
         # The numbers cannot say which side of an identity was computed from the other.
         together = f"{names(found.names[at] for at in needed)} together give it almost exactly"
-        return [Leak(found.names[at], together) for at in needed]
+        return [
+            Leak(found.names[at], together, beside=tuple(found.names[k] for k in needed)) for at in needed
+        ]
     # In a wide table that predicts well without it, other columns stand in for any honest one.
     worst = needed[0]
     alone_at_the_top = len(needed) == 1 or ratios[worst] > 3 * ratios[needed[1]]

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-import pandas as pd
-
-from ..arrays import Floats, Ints, sample_of
+from ..arrays import Ints
 from ..design.derived import prepared
 from ..design.problem import default_features, pose
 from ..design.target import is_categorical, outcome_of
@@ -15,6 +12,9 @@ from ..reading.column import Column
 from ..reading.table import Table
 from ..spec import MOST_CLASSES, Reading, Spec, Split
 from ..words import count, words_in
+from .candidates import search_rows
+from .leaks import find_leaks
+from .strength import strongest_first
 
 TARGET_WORDS = (
     "target",
@@ -84,10 +84,12 @@ def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
 
 def _first_features(table: Table, spec: Spec) -> list[str]:
     try:
-        rows = pose(table, spec).parts.train
+        problem = pose(table, spec)
     except InputError:
         return list(default_features(table, spec)[:MOST_FEATURES])  # the fit says what is wrong
-    return _strongest(table, spec, rows[sample_of(len(rows), 5000)])
+    leaking = {leak.column for leak in find_leaks(problem, spec) if leak.certain}
+    usable = [name for name in default_features(table, spec) if name not in leaking]
+    return _strongest(table, spec, usable, search_rows(problem, 5000))
 
 
 def _target_appeal(column: Column) -> tuple[bool, int, bool]:
@@ -97,28 +99,11 @@ def _target_appeal(column: Column) -> tuple[bool, int, bool]:
     return named, -len(words) * named, column.kind == "numeric"
 
 
-def _strongest(table: Table, spec: Spec, rows: Ints) -> list[str]:
-    target = table[spec.target]
-    y = target.numbers(rows)
-    y = (y == pd.Series(y).mode()[0]).astype(float) if target.levels is not None else y
-    usable = default_features(table, spec)
-    strength = {name: _strength(table[name], rows, y) for name in usable}
+def _strongest(table: Table, spec: Spec, usable: list[str], rows: Ints) -> list[str]:
     chosen: list[str] = []
     terms = 0
-    for name in sorted(usable, key=lambda name: -strength[name]):
+    for name in strongest_first(table, spec.target, usable, rows):
         width = 1 if table[name].is_quantity else len(table[name].levels or ()) - 1
         if len(chosen) < MOST_FEATURES and width < MOST_LEVELS and terms + width <= max(len(rows) / 3, 1):
             chosen, terms = [*chosen, name], terms + width
     return [name for name in usable if name in chosen] or list(usable[:1])
-
-
-def _strength(column: Column, rows: Ints, y: Floats) -> float:
-    """The share of y's variance that the column explains, less what it would explain by chance."""
-    x = column.numbers(rows)
-    x, y = x[~np.isnan(x)], y[~np.isnan(x)]
-    if len(x) < 3 or np.ptp(x) == 0 or np.ptp(y) == 0 or np.abs(x).max() > 1e100:
-        return -1.0
-    if column.is_quantity:
-        return float(np.corrcoef(x, y)[0, 1] ** 2 * len(x) - 1) / len(rows)
-    means = pd.Series(y).groupby(x).transform("mean").to_numpy()
-    return float(means.var() / y.var() * len(x) - len(np.unique(x))) / len(rows)

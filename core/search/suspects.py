@@ -1,5 +1,7 @@
 """Columns that are not what they seem: leaks of the target, identifiers, and codes written as numbers."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from ..notes import Fix, Note, leave_out
 from ..spec import Spec
 from ..words import quoted, words_in
 from .candidates import MOST_LEVELS, search_rows
-from .leaks import find_leaks
+from .leaks import Leak
 
 CODE_WORDS = {
     "zip",
@@ -25,20 +27,26 @@ CODE_WORDS = {
 }
 
 
-def suspicions(problem: Problem, spec: Spec, names: list[str], leaks: bool = True) -> list[Note]:
-    """Warnings about the features `names`, each with its fix. Only the search for leaks takes time."""
-    notes = [
+def leak_notes(leaks: Iterable[Leak], spec: Spec, unchosen_too: bool = False) -> list[Note]:
+    return [
         Note(
             f"{quoted(leak.column)} may leak the target: {leak.reason}. "
-            "If it is computed from the target, or is "
-            "known only afterwards, the scores are too good to be true.",
+            f"If it is computed from the target, or is "
+            f"known only afterwards, "
+            f"the scores {'are' if leak.column in spec.chosen else 'with it would be'} too good to be true.",
             leak.column,
             warning=True,
             fix=leave_out(leak.column) if leak.column in spec.chosen else None,
         )
-        for leak in find_leaks(problem, spec, names, search=leaks)
+        for leak in leaks
+        if unchosen_too or {leak.column, *leak.beside} <= set(spec.chosen)
     ]
-    for name in (name for name in names if name in spec.chosen):
+
+
+def suspicions(problem: Problem, spec: Spec) -> list[Note]:
+    """Warnings about features that are codes or identifiers, each with its fix."""
+    notes = []
+    for name in spec.chosen:
         if is_code(problem, name):
             message = f"{quoted(name)} looks like a code, not a quantity: a larger number does not mean more."
             notes.append(Note(message, name, warning=True, fix=_as_category(name)))

@@ -8,19 +8,21 @@ from ..spec import Spec
 from .document import MOST_BYTES, damaged, read_document, write_document
 
 DIGEST_LENGTH = 12
+# Version 1 is zlib, whose checksum can let a changed character through. gzip's does not.
+_GZIP, _GZIP_OR_ZLIB = 31, 47
 
 
 def encode_link(bundled: str | None, digest: str, spec: Spec) -> str:
     document = write_document(spec, data=bundled, digest=digest[:DIGEST_LENGTH])
-    return base64.urlsafe_b64encode(zlib.compress(document, 9)).decode().rstrip("=")
+    return base64.urlsafe_b64encode(zlib.compress(document, 9, _GZIP)).decode().rstrip("=")
 
 
 def decode_link(token: str) -> tuple[Spec, str | None, str]:
     """The Spec, the name of its bundled data set if it has one, and the start of the data's digest.
 
-    zlib's checksum is what tells a damaged link from a different analysis.
+    The checksum is what tells a damaged link from a different analysis.
     """
-    stream = zlib.decompressobj()
+    stream = zlib.decompressobj(_GZIP_OR_ZLIB)
     try:
         content = stream.decompress(base64.urlsafe_b64decode(token + "=" * (-len(token) % 4)), MOST_BYTES)
     except (ValueError, zlib.error) as error:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from ..arrays import Bools, Floats, Ints, StoredFloats, as_matrix
 from ..notes import InputError
@@ -79,6 +80,21 @@ class Run:
         return self.mistakes[-1] == 0
 
 
+@dataclass(frozen=True, eq=False)
+class Smoothed:
+    """What a fit with a penalty for each group of terms has learnt.
+
+    The first two are by the groups' labels.
+    """
+
+    strengths: Mapping[str, float]
+    decided: Mapping[str, float]  # how many of its weights the data decide
+    penalty: sparse.csr_array  # its Hessian
+    held: Floats  # the gradient with which forced directions hold the weights
+    bend: float  # Huber's, in the units of y
+    covariances: tuple[Floats, ...]  # of each pictured group's weights, for each score
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit(Linear):
     """What a method lacks is None or empty, so callers ask what a fit has and never what made it."""
@@ -96,6 +112,7 @@ class Fit(Linear):
     log_likelihoods: tuple[float, ...] = field(default=(), repr=False)  # by iteration
     runs: tuple[Run, ...] = field(default=(), repr=False)
     group_effects: Floats | None = field(default=None, repr=False)  # by the groups' codes
+    smoothed: Smoothed | None = field(default=None, repr=False)
     classes: NDArray[Any] | None = None  # the labels, for a fit to arrays
 
     @property

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import betaln, digamma, gammaln, xlogy
+from scipy.special import betaln, digamma, gammaln, xlog1py, xlogy
 
 from ..arrays import Floats
 from ..rows import Rows
@@ -64,10 +64,10 @@ def _means(fit: Fit, rows: Rows) -> Floats:
 def _counted(found: Maximum, dispersion: float, estimated: int) -> Fit:
     rows, basis, fit = found.likelihood.rows, found.likelihood.basis, found.as_fit(LogOfMean())
     partial_likelihood = found.point.log_likelihood
-    perfect = rows.total(lambda block: _at_best(block.y, dispersion))
+    means = _means(fit, rows)
     constant = rows.total(lambda block: _constant(block.y, dispersion))
     statistics = {
-        "deviance": max(2 * (perfect - partial_likelihood), 0.0),
+        "deviance": max(rows.total(lambda block: _deviances(block.y, means[block.at], dispersion)), 0.0),
         **criteria(partial_likelihood + constant, estimated, rows.count),
         "residual_df": rows.count - basis.width,
     }
@@ -76,9 +76,15 @@ def _counted(found: Maximum, dispersion: float, estimated: int) -> Fit:
     return fit if found.settled else with_runaways(fit, found.point.step[0], basis, rows)
 
 
-def _at_best(y: Floats, dispersion: float) -> Floats:
-    """`count_loss` where each mean is the count itself."""
-    return np.asarray(xlogy(y, y) - ((y + 1 / dispersion) * np.log1p(dispersion * y) if dispersion else y))
+def _deviances(y: Floats, mean: Floats, dispersion: float) -> Floats:
+    """In ratios near 1, so that huge counts keep their digits."""
+    mean = np.maximum(mean, 1e-300)
+    if not dispersion:
+        return np.asarray(2 * (xlogy(y, y / mean) - (y - mean)))
+    size = 1 / dispersion
+    return np.asarray(
+        2 * (xlog1py(y, size * (y - mean) / mean / (y + size)) - size * np.log((y + size) / (mean + size)))
+    )
 
 
 def _constant(y: Floats, dispersion: float) -> Floats:

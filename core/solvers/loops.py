@@ -1,4 +1,4 @@
-"""The two loops that cannot be vectorised, because each step depends on the one before.
+"""The loops that cannot be vectorised: each step depends on the one before, or writes to scattered places.
 
 numba compiles them at first use, so this module is imported only when one is needed. They release
 the GIL, or one visitor's fit would stall the server. There is no disk cache, which fails where
@@ -98,3 +98,15 @@ def coordinate_descent(gram: Floats, slope: Floats, l1: float, l2: float, w: Flo
                 w[j] = new
                 for k in range(len(w)):
                     slope[k] -= change * gram[j, k]
+
+
+@_compiled
+def add_sparse_products(starts: Ints, columns: Ints, values: Floats, weights: Floats, upper: Floats) -> None:
+    """Adds Xᵀ diag(weights) X to an upper triangle. X is in compressed rows, with sorted columns."""
+    for row in range(len(weights)):
+        if weights[row] != 0:
+            end = starts[row + 1]
+            for first in range(starts[row], end):
+                at, weighted = columns[first], weights[row] * values[first]
+                for second in range(first, end):
+                    upper[at, columns[second]] += weighted * values[second]

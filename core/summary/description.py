@@ -16,6 +16,7 @@ def nickname(spec: Spec) -> str:
         "log target" if spec.log_target else "",
         f"{shaped} reshaped" if shaped else "",
         count(len(spec.products), "product") if spec.products else "",
+        count(len(spec.surfaces), "pair") if spec.surfaces else "",
         "location" if spec.location else "",
         f"α = {number(spec.alpha)}" if spec.penalised and spec.alpha else "",
         f"{count(len(spec.left_out), 'row')} out" if spec.left_out else "",
@@ -33,6 +34,8 @@ def _perceptron_rule(spec: Spec) -> str:
 
 
 def errors_in_words(spec: Spec) -> str:
+    if spec.takes("quantile"):
+        return "kernel sandwich"
     return (
         f"clustered by {spec.cluster}"
         if spec.cluster
@@ -59,7 +62,7 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
     how = f"at random, seed {split.seed}" if split.column is None else f"by {split.method} ({split.column})"
     sizes = ", ".join(f"{len(analysis.rows(part)):,} {part}" for part in ("train", "validation", "test"))
     said = {
-        "Model": spec.family.title + (f", α = {number(analysis.alpha)}" if spec.penalised else ""),
+        "Model": spec.family.title + (f", α = {number(analysis.alpha)}" if analysis.alpha else ""),
         "Target": spec.modelled,
         "Classes": listed(analysis.model.classes, 20),
         "Features": listed((encoder.name for encoder in analysis.model.encoding.encoders), 200),
@@ -74,6 +77,7 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         "Intercept": "" if spec.intercept else "none",
         "Standard errors": errors_in_words(spec) if spec.errors != "classical" else "",
         **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
+        "Forced": listed((f"{name} {way}" for name, way in spec.directions), 50),
         "Derived": "; ".join(f"{own.name} = {own.formula}" for own in spec.derived),
     }
     return {name: text for name, text in said.items() if text}

@@ -10,7 +10,7 @@ from ..design.split import Part
 from ..families.scores import Metric, Metrics
 from ..inference.reporting import INTERCEPT
 from ..spec import Spec, View
-from ..words import amount, count, exact, names, number, p_value, percent, quoted
+from ..words import amount, count, exact, listed, names, number, p_value, percent, quoted
 
 IN_UNITS = ("rmse", "mae", "pinball")
 SHARES = ("accuracy", "zero_one_loss", "precision", "recall", "below")
@@ -31,6 +31,7 @@ STATISTIC_TITLES = {
     "residual_sd": "SD within groups",
     "intraclass": "Share between groups",
     "clusters": "Clusters",
+    "effective_terms": "Effective terms",
 }
 
 
@@ -82,8 +83,14 @@ def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
     )
     verdict, better = _against_the_baseline(analysis, scores, baseline)
     target = quoted(spec.target)
+    worse = [
+        card.title
+        for card in spec.family.scoring.cards
+        if card.is_worse(scores[card.key], baseline[card.key])
+    ]
     remarks = [
         "." if better else ", so this model is no better than that.",
+        f" But it is worse than that guess by {listed(worse)}." * bool(better and worse),
         f" The model is fitted to the log of {target}, and its predictions are turned back for scoring."
         * spec.log_target,
         f" Rows count by {names(counted)}."

@@ -9,12 +9,26 @@ from typing import Any
 
 from ..choices import Choices, Slot, choices_in, spec_of
 from ..design.derived import with_derivable
+from ..families import usual_model
 from ..notes import InputError
 from ..reading.table import Table
 from ..spec import OPTIONS, ColumnKind, Derived, Spec
 
 # Each may depend on those before it.
-_ORDER = ("derived", "target", "model", "kind", "order", "by", "also", "group", "features", "alpha", "others")
+_ORDER = (
+    "derived",
+    "target",
+    "model",
+    "kind",
+    "order",
+    "by",
+    "also",
+    "group",
+    "features",
+    "alpha",
+    "log_target",
+    "others",
+)
 _ALWAYS_FILLED = (("target",), ("model",))
 MOST_ASIDE = 5000
 
@@ -42,7 +56,7 @@ def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Asi
     before, wanted = choices_in(old), choices_in(new)
     old_table, table = _with_derived(old_table, before, ()), _with_derived(table, wanted, aside)
     positions: dict[Slot, int] = {("features", name): at for at, name in enumerate(old.chosen)}
-    left, returned, due = [], [], []
+    left, returned, due, remembered = [], [], [], []
     for stage in _ORDER:
         for slot, value in before.items():
             then = _setting(slot, value, before, old_table) if _stage(slot) == stage else None
@@ -52,14 +66,18 @@ def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Asi
                 del wanted[slot]
             if wanted.get(slot) != value or slot == ("target",):
                 left.append(Aside(slot, value, then, positions.get(slot, 0)))
+            elif value != usual_model(old.classifies):  # it stays in use, but a later target may not keep it
+                remembered.append(Aside(slot, value, then, 0))
         for waiting in aside:
             if _stage(waiting.slot) == stage and _applies(waiting, wanted, table):
                 due.append(waiting)
-                if waiting.slot not in wanted or waiting.slot in _ALWAYS_FILLED:
+                if waiting.slot not in wanted or (
+                    waiting.slot in _ALWAYS_FILLED and wanted[waiting.slot] != waiting.value
+                ):
                     wanted[waiting.slot] = waiting.value
                     returned.append(waiting)
     spec = _in_their_places(spec_of(wanted), returned) if left or returned else new
-    return Carried(spec, _waiting(aside, due, left), tuple(left), tuple(returned))
+    return Carried(spec, _waiting(aside, due, left + remembered), tuple(left), tuple(returned))
 
 
 def superseded(spec: Spec, table: Table, aside: tuple[Aside, ...]) -> Carried:
@@ -109,6 +127,8 @@ def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | No
     match slot:
         case ("model",) | ("log_target",) | ("positive",):
             return target
+        case ("strengths",):
+            return f"{target}, {choices.get(('log_target',))}, {choices['model',]}"
         case ("cuts",):
             ordered = ", in order" * _model_in(choices).family.scoring.ordered
             return f"{target} as {_form(target, choices, table)}{ordered}"
@@ -139,11 +159,14 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
         case ("view", "joint"):
             return all(("features", column) in choices for column in value)
         case ("shapes", column, "reference"):
+            return _kind(column, choices, table) == "nominal"
+        case ("derived", column):  # one that was removed by hand could still be worked out, and does not wait
             return (
-                _form(column, choices, table) == "levels"
-                and choices.get(("kinds", column, "kind"), table[column].kind) != "ordinal"
+                column in table.columns or column in _with_derived(table, choices | {slot: value}, ()).columns
             )
-        case ("derived", column) | ("shapes", column, _):
+        case ("directions", column):
+            return _kind(column, choices, table) in ("numeric", "date", "ordinal")
+        case ("shapes", column, _):
             return column in table.columns
         case ("kinds", column, "kind"):
             return _can_be(table, ColumnKind(column, value))
@@ -153,7 +176,7 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
             return ("kinds", column, "kind") in choices
         case ("features", column):
             return _is_free(column, choices, table)
-        case ("products", *columns):
+        case ("products" | "surfaces", *columns):
             return all(("features", column) in choices for column in columns)
         case ("location",):
             columns = [value["latitude"], value["longitude"]]
@@ -178,6 +201,10 @@ def _can_be(table: Table, wanted: ColumnKind) -> bool:
     except InputError:
         return False
     return True
+
+
+def _kind(name: str, choices: Choices, table: Table) -> str | None:
+    return choices.get(("kinds", name, "kind"), table[name].kind) if name in table.columns else None
 
 
 def _form(name: str, choices: Choices, table: Table) -> str | None:

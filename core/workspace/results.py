@@ -8,6 +8,7 @@ from ..design.derived import prepared
 from ..design.problem import Problem, pose, question, settle
 from ..reading.catalog import load
 from ..reading.table import Table
+from ..search.leaks import Leak, find_leaks
 from ..spec import Reading, Spec
 from . import cache, looks
 from .cache import Result
@@ -40,6 +41,10 @@ class Results:
         fitting = spec.without_view()
         fitted = self.remember(fitting, lambda: analyse(self.table(spec.reading), fitting, self.remember))
         return fitted.viewed(replace(spec.view, reveal_test=False))
+
+    def leaks(self, problem: Problem, spec: Spec) -> list[Leak]:
+        """Searched once for each question, whatever the model."""
+        return self.remember(("leaks", question(spec), spec.folds), lambda: find_leaks(problem, spec))
 
     def test_rows(self, spec: Spec) -> str:
         return self.remember(("test", question(spec)), lambda: looks.packed(self.problem(spec).parts.test))

@@ -35,6 +35,7 @@ _NOUNS = {
     "shuffle": "shuffling",
     "average": "averaging",
     "centred": "centring",
+    "knots": "the number of knots",
     "errors": "the standard errors",
     "cluster": "the clusters",
     "joint": "the joint test",
@@ -48,7 +49,13 @@ _NOUNS = {
     "pool_below": "the pooling of rare levels",
 }
 _MEANINGS = {"missing": "missing", "zero": "zero", "number": "the number in it", "level": "a level"}
-_BOOKKEEPING = (("searched",), ("exact_quantiles",), ("view", "test_looks"), ("view", "test_rows_seen"))
+_BOOKKEEPING = (
+    ("searched",),
+    ("strengths",),
+    ("exact_quantiles",),
+    ("view", "test_looks"),
+    ("view", "test_rows_seen"),
+)
 _REVEAL = ("view", "reveal_test")
 _OF_THE_MODEL = ("shapes", "products", "location", "left_out", "derived", "centred", *OPTIONS)
 
@@ -76,7 +83,7 @@ def moves_in_words(carried: Carried) -> str:
             ("Set aside, to come back when it applies again", carried.left),
             ("Brought back", carried.returned),
         )
-        if moved
+        if _nouns(moved)
     ]
     return " ".join(sentences)
 
@@ -88,7 +95,7 @@ def model_in_words(spec: Spec) -> list[str]:
         f"Features: {listed(spec.chosen, 100)}",
     ]
     for slot, value in choices_in(spec).items():
-        unused = slot[0] == "shapes" and slot[1] not in spec.chosen
+        unused = slot in _BOOKKEEPING or (slot[0] == "shapes" and slot[1] not in spec.chosen)
         if (slot[0] in _OF_THE_MODEL or slot == ("view", "errors")) and not unused:
             noun = _noun(slot).removeprefix("the ")
             lines.append(noun[0].upper() + noun[1:] + ("" if value is True else f": {_value(slot, value)}"))
@@ -100,7 +107,7 @@ def _nouns(moved: Iterable[Aside]) -> list[str]:
     others = [
         FAMILIES[aside.value].title.lower() if aside.slot == ("model",) else _noun(aside.slot)
         for aside in moved
-        if aside.slot[0] != "features"
+        if aside.slot[0] != "features" and aside.slot not in _BOOKKEEPING
     ]
     return [f"the feature{'s' * (len(features) > 1)} {names(features, 3)}"] * bool(features) + others
 
@@ -111,6 +118,10 @@ def _noun(slot: Slot) -> str:
             return f"the product {quoted(left)} × {quoted(right)}"
         case ("also", column):
             return f"the further target {quoted(column)}"
+        case ("surfaces", left, right):
+            return f"the surface for {quoted(left)} with {quoted(right)}"
+        case ("directions", column):
+            return f"the direction of {quoted(column)}"
         case ("derived", column):
             return f"the column {quoted(column)}"
         case ("filters", column):
@@ -136,7 +147,7 @@ def _phrase(edit: Edit) -> str:
         return f"read {names((text for text, _ in new), 3)} in {quoted(slot[1])} as {_MEANINGS[new[0][1]]}"
     if slot[-1] == "cells":
         return f"change {noun}"
-    if slot[0] in ("products", "filters", "location", "also", "derived"):
+    if slot[0] in ("products", "surfaces", "filters", "location", "also", "derived"):
         return f"{'remove' if edit.after is None else 'add' if edit.before is None else 'change'} {noun}"
     if isinstance(edit.after, bool) or (isinstance(edit.before, bool) and slot[-1] != "day_first"):
         return f"turn {'on' if edit.after or (edit.after is None and not edit.before) else 'off'} {noun}"

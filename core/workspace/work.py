@@ -1,6 +1,6 @@
 """The work on one data set: its results, and every way of changing it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,12 +10,14 @@ from ..choices import choices_in, taken_back
 from ..design.problem import Problem
 from ..notes import InputError
 from ..reading.table import Source, Table
+from ..search.advice import Remark, with_tried_fixes
 from ..search.auto import Choice, build_best
 from ..search.candidates import searched_model
 from ..search.comparison import common_ground
+from ..search.growing import shortened
 from ..search.proposal import propose
 from ..spec import Reading, Spec, View
-from ..words import count, quoted
+from ..words import count, number, quoted
 from . import looks
 from .aside import Carried, carry, superseded
 from .cache import Result
@@ -140,7 +142,27 @@ class Work:
             start = taken_back(choice.edits, start)
         start = start.with_features([name for name in start.chosen if name not in self.state.kept_out])
         built = build_best(self.table(), start, kept_out=self.state.kept_out)
-        self.adopt(built.spec.with_view(reveal_test=False), "build the best model", built=built.choices)
+        spec = built.spec.with_view(reveal_test=False)
+        # It is taken as it was built, but what only the old model could use waits for that model.
+        left = tuple(aside for aside in self._carried(spec).left if aside.slot != ("strengths",))
+        waiting = superseded(spec, self.table(), self.state.aside).aside
+        self._take(Carried(spec, (*waiting, *left), left), "build the best model", built=built.choices)
+
+    def shorten(self) -> None:
+        spec, share = shortened(self.problem(), self.spec)
+        kept = count(len(spec.chosen), "feature")
+        remark = (
+            f"With {kept} of {len(self.spec.chosen)}, the error on training rows "
+            f"that were held out is {number(share, 3)} times as large."
+        )
+        if spec == self.spec:
+            raise InputError(
+                "No feature can be spared: without any of the weakest, the model is clearly worse."
+            )
+        self.adopt(spec.but(searched=True).with_view(reveal_test=False), f"shorten it to {kept}", remark)
+
+    def advised(self, analysis: Analysis, remarks: Iterable[Remark]) -> list[Remark]:
+        return with_tried_fixes(analysis, self.table(), remarks)
 
     def use_selected(self, features: tuple[str, ...]) -> None:
         spec = searched_model(self.spec, features).but(searched=True).with_view(reveal_test=False)

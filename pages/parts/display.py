@@ -67,14 +67,19 @@ def notes(found: Iterable[Note], key: str = "notes") -> None:
 def fix_buttons(note: Note | Check, key: str) -> None:
     for fix, name in ((note.fix, "fix"), (note.other_fix, "other fix")):
         if fix:
-            state.action(fix.label, fix.apply, key=f"{name} {key}")
+            with st.container(width="content", gap="xxsmall"):
+                state.action(fix.label, fix.apply, key=f"{name} {key}")
+                if fix.gain:
+                    st.caption(fix.gain, width=230)
 
 
-def chart(figure: Figure, title: str, caption: str = "", selectable: bool = False) -> list[int]:
+def chart(
+    figure: Figure, title: str, caption: str = "", selectable: bool = False, key: str = ""
+) -> list[int]:
     """Draws a chart under its title. Returns the table positions of any rows that are selected on it."""
     st.markdown(f"**{title}**")
     config = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
-    key = f"chart {title}"
+    key = f"chart {key or title}"
     if not selectable:
         st.plotly_chart(figure, key=key, config=config, alt=title)
         points = []

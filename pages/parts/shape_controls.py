@@ -95,6 +95,7 @@ def _one_feature(spec: Spec, table: Table) -> None:
         "Curve",
         "curve",
         options=["line", "polynomial", "spline"],
+        format_func=lambda curve: "learnt" if curve == "line" and spec.is_smooth else curve,
         required=True,
         help=about,
     )
@@ -109,6 +110,8 @@ def _one_feature(spec: Spec, table: Table) -> None:
             help="More bends fit more, noise included.",
         )
     control(st.toggle, "Log", "log", help="For a skewed feature. With zeros it is log(1 + x).")
+    if spec.is_smooth:  # it clips and flags by itself
+        return
     control(
         st.toggle,
         "Clip to the training range",

@@ -10,7 +10,8 @@ from core.analysis import analyse
 from core.design.derived import prepared
 from core.design.formula_syntax import FormulaError
 from core.notes import InputError
-from core.search.suspects import suspicions
+from core.search.leaks import find_leaks
+from core.search.suspects import leak_notes
 from core.share import saved
 from core.spec import ColumnKind, Derived, Filter, Spec
 from tests.helpers import HOSTILE, csv_source, houses, read, said, uploaded
@@ -136,7 +137,7 @@ def test_one_that_uses_the_target_is_a_leak_and_is_never_taken_unasked():
     spec = Spec(target="price", derived=(Derived("each", "price / area"), Derived("dear", "each > 3")))
     assert analyse(houses(), spec).spec.features == ("area", "age", "noise", "district")
     leaky = analyse(houses(), spec.but(features=("age", "dear")))
-    assert "“dear” may leak" in said(suspicions(leaky.problem, leaky.spec, ["age", "dear"], leaks=False))
+    assert "“dear” may leak" in said(leak_notes(find_leaks(leaky.problem, leaky.spec), leaky.spec))
     assert (
         "price"
         not in analyse(houses(), Spec(target="log", derived=(Derived("log", "log(price)"),))).spec.features
@@ -168,3 +169,11 @@ def test_a_pin_keeps_the_formula_that_it_was_made_with():
     work.change(work.spec.with_derived("wear", None).with_features(["area"]))
     work.restore(work.state.pins[0])
     pd.testing.assert_frame_equal(work.analysis().terms, pinned)
+
+
+def test_a_column_that_is_removed_stays_removed():
+    work = uploaded()
+    work.change(work.spec.with_derived("a", "age^2").with_derived("b", "a + 1").with_features(["a", "area"]))
+    work.change(work.spec.with_derived("a", None))
+    work.change(work.spec.with_model("huber"))
+    assert (work.spec.derived, work.spec.features) == ((), ("area",))

@@ -38,6 +38,10 @@ WAYS = {
     "penalised, three classes": {"alpha": 0.02, "cuts": (300.0, 400.0)},
     "log, no intercept": {"log_target": True, "intercept": False},
     "robust, classical": {"view": View(robust=True, interval="classical")},
+    "surfaces, forced": {
+        "surfaces": (("age", "district"), ("age", "area")),
+        "directions": (("noise", "rises"),),
+    },
     "weights": {"weights": "trust"},
     "frequencies": {"frequency": "times"},
     "exposure, HC3": {
@@ -184,6 +188,10 @@ CHANGED = {
     "errors": "HC1",
     "joint": ("age", "noise"),
     "mean_interval": True,
+    "surfaces": (("area", "district"),),
+    "directions": (("area", "falls"),),
+    "knots": 4,
+    "strengths": (("line of area", 1e6),),
 }
 
 

@@ -42,15 +42,17 @@ def test_every_tab_of_every_page_opens(data, model, choices):
 
 @pytest.mark.parametrize("model", FAMILIES)
 def test_every_tab_opens_for_a_further_target(model):
+    further = "latitude" if model == "ordinal" else "baths"  # few houses have five baths, too few for a class
     board = Dashboard(
-        "sacramento", model=model, features=("sqft", "latitude"), also=("baths",), **NEEDS.get(model, {})
+        "sacramento", model=model, features=("sqft", "longitude"), also=(further,), **NEEDS.get(model, {})
     )
-    assert board.app.dataframe[0].value["Target"].tolist() == ["price", "baths"]
-    assert board.set("selectbox", "shown target", "baths").app.title[0].value.endswith(" baths")
+    assert not board.alerts("error")
+    assert board.app.dataframe[0].value["Target"].tolist() == ["price", further]
+    assert board.set("selectbox", "shown target", further).app.title[0].value.endswith(further)
     for page in set(PAGES) - {"learn", "data"}:
         for tab in board.every_tab(page):
             assert not board.alerts("error"), (page, tab)
-    assert "Predicted baths" in board.go("predict", "One case").metrics
+    assert f"Predicted {further}" in board.go("predict", "One case").metrics
 
 
 def awkward_upload():

@@ -166,7 +166,7 @@ def test_a_second_click_on_drop_hits_nothing_else():
     board = Dashboard("sacramento").go("features", "Best model").press("Build")
     rows = [button.key for button in board.app.button if button.label == "Drop"]
     board.app.button(key=rows[-1]).click()
-    assert board.run().spec.model == "least-squares"
+    assert board.run().spec.strengths == ()
     assert [(b.key, b.disabled) for b in board.app.button if b.label == "Drop"] == [
         (key, key == rows[-1]) for key in rows
     ]

@@ -1,0 +1,98 @@
+"""Advice is tried before it is given: a fix that changes the model is offered only if it does no harm."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..arrays import Floats, Ints, sample_of
+from ..checks.diagnostics.check import Check
+from ..design.problem import Problem, pose
+from ..design.split import PARTS, make_folds
+from ..notes import Fix, InputError, Note
+from ..progress import report
+from ..reading.table import Table
+from ..spec import Spec
+from ..training import Trained, train
+from ..words import percent
+from .comparison import common_ground, error_of
+
+Remark = TypeVar("Remark", Note, Check)
+MOST_ROWS = 5000
+MOST_CELLS = 3_000_000
+NOTICEABLE, HARMFUL = 0.005, 0.02
+# The validation rows are few, and may only veto what goes badly wrong on them.
+BADLY_WRONG = 0.15
+
+
+def held_out_loss(problem: Problem, model: Trained, rows: Ints, judge: Spec) -> float:
+    """Log loss where the judge has probabilities, and otherwise the error that Compare shows."""
+    truth, scores = problem.truth(rows), model.scores(problem.table, rows)
+    if _by_log_loss(judge) and model.has_probabilities:
+        return judge.family.scoring.loss(truth, scores, model.link, judge)
+    return error_of(truth, model.link.predict(scores, judge.view.threshold), judge)
+
+
+def _by_log_loss(spec: Spec) -> bool:
+    return spec.family.scoring.selected_by == "log_loss"
+
+
+def with_tried_fixes(analysis: Analysis, table: Table, remarks: Iterable[Remark]) -> list[Remark]:
+    """`table` is as it was read. Each fix that is left says what it would gain."""
+    trial = _Trial(analysis, table)
+    return [replace(own, fix=trial.tried(own.fix), other_fix=trial.tried(own.other_fix)) for own in remarks]
+
+
+class _Trial:
+    def __init__(self, analysis: Analysis, table: Table) -> None:
+        self._analysis, self._table, self._spec = analysis, table, analysis.spec.but(also=())
+        self._losses: dict[Spec, Floats] = {}
+
+    def tried(self, fix: Fix | None) -> Fix | None:
+        spec = self._spec
+        if (
+            fix is None
+            or (fixed := fix.apply(spec)).without_view() == spec.without_view()
+            or common_ground(fixed) != common_ground(spec)
+        ):
+            return fix
+        try:
+            before = self._losses_of(spec)
+        except InputError:  # there is nothing to hold it against
+            return fix
+        try:
+            after = self._losses_of(fixed)
+        except InputError:
+            return None
+        change, on_validation = (after + 1e-300) / (before + 1e-300) - 1
+        if not change <= HARMFUL or on_validation > BADLY_WRONG:
+            return None
+        loss = "log loss" if _by_log_loss(spec) else spec.family.scoring.compared_by.title
+        gain = (
+            f"{percent(abs(change), 1)} {'lower' if change < 0 else 'higher'}"
+            if abs(change) > NOTICEABLE
+            else "about the same"
+        )
+        return replace(fix, gain=f"Tried by cross-validation: {loss} {gain}.")
+
+    def _losses_of(self, spec: Spec) -> Floats:
+        """Over the folds of the training rows, and on the validation rows."""
+        if spec not in self._losses:
+            judged, own = self._analysis.problem, pose(self._table, spec.but(left_out=()))
+            most = int(np.clip(MOST_CELLS / len(self._analysis.model.encoding.terms), 1000, MOST_ROWS))
+            rows, validation = (np.intersect1d(judged.parts[part], own.parts[part]) for part in PARTS[:2])
+            rows, validation = rows[sample_of(len(rows), most)], validation[sample_of(len(validation), most)]
+            losses, folds = [], make_folds(own.table, rows, spec.split, spec.folds)
+            for done, (fitting, held) in enumerate(folds):
+                report("Trying the advice", done / len(folds))
+                model = train(own, spec, np.setdiff1d(rows[fitting], spec.left_out))
+                losses.append(
+                    [
+                        held_out_loss(own, model, at, self._spec) if len(at) else 1.0
+                        for at in (rows[held], validation)
+                    ]
+                )
+            self._losses[spec] = np.mean(losses, axis=0)
+        return self._losses[spec]
