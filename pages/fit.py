@@ -26,14 +26,19 @@ def warnings(analysis: Analysis) -> list[Note]:
     return [*leak_notes(work.results.leaks(problem, spec), spec), *advice]
 
 
-heading = st.empty()
+heading = st.container(horizontal=True, vertical_alignment="bottom")
 targets.choose()
 spec, is_first = state.spec(), state.visit().shown_target == 0
 target = state.work().typed_table()[spec.target]
-heading.title(display.literal(title(spec.for_target(spec.targets[state.visit().shown_target]))), anchor=False)
+heading.title(
+    display.literal(title(spec.for_target(spec.targets[state.visit().shown_target]))),
+    anchor=False,
+    width="stretch",
+)
 toolbar = st.container(horizontal=True, vertical_alignment="center")
 with toolbar:
     model_controls.model(target)
+    st.caption(spec.family.use_when, width="stretch")
 has_more = spec.classifies or spec.taken("group", "exposure", "quantile")
 own_controls = (
     st.container(horizontal=True, vertical_alignment="bottom", gap="medium") if has_more else toolbar
@@ -45,8 +50,7 @@ with own_controls:
 
 with st.spinner("Fitting"):
     analysis = state.analysis()
-with toolbar:
-    st.caption(spec.family.use_when, width="stretch")
+with heading:
     cards.seal(analysis)
 if spec.takes("threshold") and len(analysis.model.classes) == 2:
     with own_controls:

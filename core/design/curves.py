@@ -19,6 +19,7 @@ from .expressions import Evaluator
 
 MOST_GRID_ROWS = 100_000
 SURFACE_KNOTS, SURFACE_LEVELS = 8, 8
+CENTRING = 300
 FEWEST_GAPS = 3  # for a term that flags them
 
 
@@ -45,7 +46,10 @@ def with_grid(quantity: Quantity, table: Table, rows: Ints, most: int) -> Quanti
                 values[-1],
             ]
         )
-    return replace(quantity, grid=tuple(values.tolist()) if len(values) > 1 else ())
+    if len(values) < 2:
+        return quantity
+    shares = tuple(float(np.interp(x, values, tent).mean()) for tent in np.eye(len(values)))
+    return replace(quantity, grid=tuple(values.tolist()), shares=shares)
 
 
 def with_curve(main: Quantity | Category, table: Table, rows: Ints, spec: Spec) -> Quantity | Category:
@@ -121,16 +125,20 @@ def _penalties(encoder: Encoder) -> Iterator[tuple[str, Floats]]:
         yield "curve", _of_neighbours(len(encoder.grid))
         yield "gap", np.eye(flags)
     elif isinstance(encoder, Surface):
-        left, right = (
-            _of_neighbours(len(side.grid)) if isinstance(side, Quantity) else np.eye(side.width)
-            for side in (encoder.left, encoder.right)
-        )
-        yield "surface", np.kron(left, right)
+        yield "surface", np.kron(_of_side(encoder.left), _of_side(encoder.right))
     else:
         yield (
             {"category": "levels", "product": "product", "place": "map"}[encoder.kind],
             np.eye(encoder.width),
         )
+
+
+def _of_side(side: Quantity | Category) -> Floats:
+    """A surface's average over either feature is held near 0, so what one feature does stays in its
+    own curve.
+    """
+    matrix = _of_neighbours(len(side.grid)) if isinstance(side, Quantity) else np.eye(side.width)
+    return matrix + CENTRING * np.outer(side.shares, side.shares)
 
 
 def _of_neighbours(size: int) -> Floats:

@@ -37,6 +37,7 @@ class Quantity:
     centre: float | None = 0.0  # for powers and products: a round number near the middle, on the logged scale
     knots: tuple[float, ...] = ()
     grid: tuple[float, ...] = ()  # where a smooth model's curve may bend
+    shares: tuple[float, ...] = ()  # of the training rows, that lie at or near each point of the grid
     kind: Literal["quantity"] = "quantity"
 
     @property

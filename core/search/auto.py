@@ -18,7 +18,7 @@ from ..families import automatic_model
 from ..progress import report, stage
 from ..reading.table import Table
 from ..spec import MOST_CENTRES, Location, Spec
-from ..words import count, names, percent, quoted
+from ..words import count, names, quoted
 from .candidates import candidate_names, search_rows
 from .comparison import deciding_columns
 from .growing import Grown, growing_rows, most_terms, with_surfaces
@@ -29,7 +29,7 @@ from .suspects import is_code, is_identifier
 SKEWED = 1.0
 MOST_FEATURES = 100
 ROWS_PER_CENTRE = 25
-# The log of a skewed target evens out its misses, which is worth a little error in the target's units.
+# The log of what is skewed tames its extremes, which is worth a little error on the training rows.
 LEANING, CLEARLY_WORSE = 0.5, 1.05
 
 
@@ -61,7 +61,6 @@ def build_best(
         ("Finding codes", _codes),
         ("Looking for leaks", _leaks),
         ("Making room", _room),
-        ("Taking logs", _logs),
         ("Mapping the location", _location),
         ("Fitting a curve to each feature", _curves),
     ]
@@ -166,7 +165,8 @@ def _skewness(x: Floats) -> float:
     return float((((x - x.mean()) / x.std()) ** 3).mean()) if np.ptp(x) > 0 else 0.0
 
 
-def _logs(problem: Problem, spec: Spec) -> Iterator[Proposal]:
+def _best_scales(problem: Problem, spec: Spec) -> Grown:
+    """Curves alone, with or without logs of the skewed features and of the target."""
     skewed = [
         name
         for name, x in _training_values(problem, spec).items()
@@ -176,9 +176,22 @@ def _logs(problem: Problem, spec: Spec) -> Iterator[Proposal]:
         and _skewness(x) > SKEWED
         and len(np.unique(x)) > 20
     ]
-    if skewed:
-        why = "A few very large values would set the slope."
-        yield spec.with_shape(*skewed, log=True), f"Take the log of {names(skewed, 3)}", why
+    rows, logged = growing_rows(problem, spec), spec.with_shape(*skewed, log=True)
+    if spec.classifies or spec.log_target:
+        return Grown.of(problem, logged, rows)
+    allowances = {spec: 1.0, logged: CLEARLY_WORSE if skewed else 1.0}
+    targets = (
+        problem.target.values[problem.parts.train],
+        *(problem.table[name].numbers() for name in spec.also),
+    )
+    if not any((y <= 0).any() for y in targets):
+        allowances[logged.but(log_target=True)] = allowances[logged] * (
+            CLEARLY_WORSE if _skewness(targets[0]) > LEANING else 1.0
+        )
+    tried = (Grown.of(problem, own, rows) for own in allowances)
+    return min(
+        zip(tried, allowances.values(), strict=True), key=lambda pair: pair[0].error(problem) / pair[1]
+    )[0]
 
 
 def _location(problem: Problem, spec: Spec) -> Iterator[Proposal]:
@@ -200,28 +213,14 @@ def _location(problem: Problem, spec: Spec) -> Iterator[Proposal]:
 
 def _curves(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     report("Fitting a curve to each feature", 0.1)
-    rows = growing_rows(problem, spec)
-    grown = Grown.of(problem, spec, rows)
-    targets = (
-        problem.target.values[problem.parts.train],
-        *(problem.table[name].numbers() for name in spec.also),
-    )
-    if not spec.classifies and not spec.log_target and not any((y <= 0).any() for y in targets):
-        report("Trying the log of the target", 0.2)
-        logged = Grown.of(problem, spec.but(log_target=True), rows)
-        ratio = logged.error(problem) / grown.error(problem)
-        if ratio < (CLEARLY_WORSE if _skewness(targets[0]) > LEANING else 1):
-            grown, spec = logged, spec.but(log_target=True)
-            gain = (
-                f"cut the estimated RMSE by {percent(1 - ratio)}"
-                if ratio < 0.99
-                else "predicts about as well"
-            )
-            yield (
-                spec,
-                f"Model the log of {quoted(spec.target)}",
-                f"It {gain}, and makes effects percentages.",
-            )
+    grown = _best_scales(problem, spec)
+    if skewed := [name for name in spec.chosen if grown.spec.shape(name).log > spec.shape(name).log]:
+        spec = spec.with_shape(*skewed, log=True)
+        yield spec, f"Take the log of {names(skewed, 3)}", "A few very large values would set the slope."
+    if grown.spec.log_target > spec.log_target:
+        spec = spec.but(log_target=True)
+        why = "It predicts about as well or better, and makes effects percentages."
+        yield spec, f"Model the log of {quoted(spec.target)}", why
     final = with_surfaces(problem, grown)
     if new := final.surfaces[len(spec.surfaces) :]:
         what = (

@@ -13,11 +13,13 @@ from ..design.encoders import Category, Quantity, Surface
 from ..design.learning import learn_encoding
 from ..design.problem import Problem
 from ..design.split import make_folds
-from ..explain.curves import features_by_importance
+from ..explain.curves import by_importance, features_by_importance
 from ..families.family import Task
 from ..families.smooth import fit_smooth
 from ..progress import report
+from ..reading.table import Table
 from ..settings import settings
+from ..solvers.climber import BEND
 from ..spec import MOST_PRODUCTS, Spec
 from ..training import Trained, finished, task_for, train
 from ..words import count
@@ -30,7 +32,7 @@ FEWEST_ROWS, MOST_ROWS = 3000, 35_000
 MOST_WORK = 1.5e9  # rows × classes × the square of a row's terms that are not 0
 NEARLY_AS_GOOD = 1.05
 ROUNDS, PAIRS_PER_ROUND = 3, 10
-LEAST_DECIDED = 1.5  # a surface with fewer weights that the data decide is not worth its room
+LEAST_DECIDED = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +55,6 @@ class Grown:
         )
         return cls(spec.but(strengths=strengths), model, task, rows)
 
-    def decided(self, surface: Surface) -> float:
-        assert self.model.fit.smoothed is not None
-        return self.model.fit.smoothed.decided.get(f"surface of {surface.name}", 0.0)
-
     def error(self, problem: Problem) -> float:
         """The RMSE to expect on new rows, in the target's units, by generalised cross-validation."""
         fitted = error_of(problem.truth(self.rows), self.model.link.predict(self.model.fitted), self.spec)
@@ -64,15 +62,27 @@ class Grown:
             1 - self.model.fit.statistics["effective_terms"] / self.task.rows.count, 0.01
         )
 
-    def without_weak_surfaces(self, keep: Collection[tuple[str, str]]) -> Spec:
+    def without_weak_surfaces(self, table: Table, keep: Collection[tuple[str, str]]) -> Spec:
         weak = {
             own.columns
-            for own in self.model.encoding.encoders
-            if isinstance(own, Surface) and self.decided(own) < LEAST_DECIDED
+            for own, size in by_importance(self.model, table, self.rows)
+            if not own.is_map and self._is_weak(own.name, size)
         }
         return self.spec.but(
             surfaces=tuple(pair for pair in self.spec.surfaces if pair in keep or pair not in weak)
         )
+
+    def _is_weak(self, surface: str, size: float) -> bool:
+        """If the data decide hardly any of its weights, or it moves a quantity no more than chance would.
+
+        Classes are spared the second test, because a small corner of a surface can settle a class.
+        """
+        smoothed = self.model.fit.smoothed
+        assert smoothed is not None
+        decided = smoothed.decided.get(f"surface of {surface}", 0.0)
+        if self.task.classes:
+            return decided < LEAST_DECIDED
+        return self.task.rows.count * size**2 < (1 + decided) * (smoothed.bend / BEND) ** 2
 
     def misses(self) -> tuple[Floats, Floats]:
         """Each row's residual for each score, and the variance that chance alone would give it."""
@@ -125,7 +135,7 @@ def with_surfaces(problem: Problem, grown: Grown) -> Spec:
             break
         tried |= set(map(frozenset, new))
         grown = Grown.of(problem, spec.but(surfaces=(*spec.surfaces, *new)), grown.rows)
-        spec = grown.without_weak_surfaces(own)
+        spec = grown.without_weak_surfaces(problem.table, own)
         if not set(new) & set(spec.surfaces):
             break
     return spec

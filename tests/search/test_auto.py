@@ -143,10 +143,7 @@ def made_up(formula, rows=400):
 def test_the_automatic_model_keeps_honest_features_and_a_scale_that_fits(formula):
     table = table_of(made_up(formula))
     spec = build_best(table, Spec(target="final_score")).spec
-    built = analyse(table, spec)
-    actual, predicted = built.actual("validation"), built.predicted("validation")
-    within = actual < built.actual("train").max()  # past the training rows, curves are flat by design
-    assert np.mean((actual - predicted)[within] ** 2) < 0.1 * actual[within].var()
+    assert analyse(table, spec).metrics("validation")["r2"] > 0.9
 
 
 def test_noise_gets_a_strong_logistic_penalty():

@@ -133,7 +133,11 @@ def test_a_wide_table_and_many_classes_stay_within_bounds():
 
 def test_the_pictures_can_be_dropped_and_forced():
     board = (
-        Dashboard("sacramento").go("features", "Best model").press("Build the best model").go("fit", "Curves")
+        Dashboard("sacramento")
+        .go("features", "Best model")
+        .press("Build the best model")
+        .go("fit")
+        .go("fit", "Curves")
     )
     assert "location" in [own.name for own, _ in ranked_pictures(board.work.analysis())]
     assert board.set("button_group", "direction sqft", "rises").spec.directions == (("sqft", "rises"),)
