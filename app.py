@@ -1,12 +1,13 @@
 """Fitboard's entry point: the page menu and the sidebar."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
 
 from core.notes import InputError
-from pages.parts import display, server, sidebar, state, workbar
+from pages.parts import calculator, display, server, sidebar, state, workbar
 
 PAGES = {
     "Data": "table",
@@ -39,22 +40,26 @@ def main() -> None:
     alias = st.Page(
         lambda: st.switch_page(pages[OPENING]), title=OPENING, url_path="fit", visibility="hidden"
     )
-    page = st.navigation([*pages.values(), alias], position="top")
+    menu = partial(st.navigation, [*pages.values(), alias])
     try:
         state.begin()
     except InputError as error:
+        menu(position="top")
         display.bad_link(error)
         return
+    is_model = state.work().data.file.is_model
+    page = menu(position="hidden" if is_model else "top")
     state.visit().turn_to(page.title)
     with st.sidebar:
         sidebar.draw()
     with st.container(gap=None):
-        workbar.history()
+        if not is_model:
+            workbar.history()
         workbar.safety()
         workbar.message()
     with workbar.job():
         try:
-            page.run()
+            (calculator.draw if is_model else page.run)()
         except InputError as error:
             display.problem(error)
     state.write_address()  # again, since the page may have counted a look at the test rows

@@ -12,13 +12,13 @@ from .arrays import Floats, Ints, unrolled
 from .design.encoding import Encoding
 from .design.learning import Remember, forget
 from .design.problem import Problem, pose, pose_further, question, settle
-from .design.split import PARTS, Part
+from .design.split import PARTS, Part, Parts
 from .design.target import outcome_of
 from .families.family import Task
 from .families.scores import Metrics, Truth, regression_metrics
 from .inference.counts import count_notes
 from .inference.effects import marginal_effects
-from .inference.intervals import MeanInterval, Misses, calibrate
+from .inference.intervals import Conformal, MeanInterval, Misses, calibrate
 from .inference.remarks import fit_notes
 from .inference.reporting import Reporting
 from .inference.sandwich import with_errors
@@ -26,6 +26,7 @@ from .inference.terms import term_table
 from .inference.tests import Test, Tester
 from .lazy import lazy
 from .notes import Fix, InputError, Note
+from .predict.doubts import doubts_of
 from .predict.new_rows import Input, describe_inputs
 from .predict.predictor import Output, Predictor
 from .progress import report
@@ -294,7 +295,20 @@ class Analysis:
                 spec, self.model.fit, self._misses("train"), self._misses("validation"), typical
             )
         of_mean = MeanInterval.of(self.inferred, spec.view.level) if spec.view.mean_interval else None
-        return Output(spec.target, self.model, spec.view.threshold, interval, of_mean)
+        doubts = doubts_of(self.model, self.table, self.rows("train"), spec.view.level)
+        never_negative = bool(interval and self.actual("train").min() >= 0)
+        view = spec.view
+        return Output(
+            spec.target,
+            self.unit,
+            self.model,
+            view.threshold,
+            view.level,
+            interval,
+            of_mean,
+            doubts,
+            never_negative,
+        )
 
     def _misses(self, part: Part) -> Misses:
         frequency = self.problem.roles[self.rows(part)].frequency
@@ -308,6 +322,27 @@ class Analysis:
     @lazy
     def predictor(self) -> Predictor:
         return Predictor(self.inputs, self._precedent, tuple(own.output for own in self.every_target))
+
+    def refitted(self) -> Predictor:
+        """The same model, learnt from the rows of every part. No score of it would be honest."""
+        first, *further = (own._on_every_row() for own in self.every_target)
+        outputs = (
+            # No rows are left to calibrate on, and the old width is, if anything, a little too wide.
+            replace(new.output, interval=old.output.interval)
+            if isinstance(old.output.interval, Conformal)
+            else new.output
+            for old, new in zip(self.every_target, (first, *further), strict=True)
+        )
+        return Predictor(first.inputs, self._precedent, tuple(outputs))
+
+    def _on_every_row(self) -> "Analysis":
+        rows = np.sort(np.concatenate([self.rows(part) for part in PARTS]))
+        problem, spec = (
+            replace(self.problem, parts=Parts(rows, rows[:0], rows[:0])),
+            self.spec.but(alpha=self.alpha if self.spec.takes("alpha") else None),
+        )
+        model = train(problem, spec, rows)
+        return Analysis(spec, problem, model, model.fitted[:0], self._precedent)
 
     def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
         return self.predictor.predict(data)

@@ -1,18 +1,21 @@
 """The names that the `fitboard` package exports."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from .analysis import Analysis, analyse
 from .export.model_table import model_table, numbered
 from .export.table_files import table_file
 from .notes import InputError
 from .predict.predictor import Predictor
-from .reading.catalog import open_source, read_table
-from .share.saved import open_saved
+from .reading import catalog
+from .reading.catalog import open_source
+from .reading.table import Table
+from .share.saved import open_saved, predictor_in
 from .solvers.plain_arrays import fit_least_squares, fit_logistic, fit_perceptron
-from .spec import Spec
+from .spec import Reading, Spec
 
 __all__ = [
     "InputError",
@@ -27,9 +30,18 @@ __all__ = [
 ]
 
 
+def read_table(data: "str | PathLike[str]", reading: Reading | Mapping[str, Any] | None = None) -> Table:
+    """Reads a file, a bundled data set such as "ames", or the data in a saved analysis."""
+    if Path(data).suffix.lower() != ".fitboard":
+        return catalog.read_table(data, reading)
+    stored = open_saved(open_source(data).content)
+    reading = stored.spec.reading if reading is None else reading
+    return catalog.load(stored.source, reading if isinstance(reading, Reading) else Reading(**reading))
+
+
 def load(path: "str | PathLike[str]") -> Predictor:
     """The model in a .fitboard file, ready to `predict`."""
-    return open_saved(open_source(Path(path)).content).predictor()[0]
+    return predictor_in(open_source(Path(path)).content)[0]
 
 
 def write_table(models: Sequence[Analysis], path: "str | PathLike[str]", stars: bool = False) -> None:

@@ -26,6 +26,7 @@ Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
 Meaning = Literal["missing", "zero", "number", "level"]
 Errors = Literal["classical", "HC1", "HC3"]
 Direction = Literal["rises", "falls"]
+Cost = Annotated[float, Field(gt=0, le=1e12)]
 Percent = Annotated[int, Field(ge=0, le=100)]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -171,6 +172,8 @@ class View:
     errors: Errors = "classical"
     joint: tuple[str, ...] = ()
     mean_interval: bool = False
+    miss_cost: Cost = 1.0
+    alarm_cost: Cost = 1.0  # of a false one
 
 
 @dataclass(frozen=True, config=_STRICT, kw_only=True)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 UNDEFINED = "undefined"
 _SIGNS_IN_FRONT = ("$", "£", "€", "¥", "₹")
@@ -80,3 +80,8 @@ def names(items: Iterable[object], most: int = 6) -> str:
 def words_in(name: str) -> list[str]:
     """The lower-case words of a column name, whether in snake_case, CamelCase or spaced."""
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def in_rows(flags: Collection[object]) -> str:
+    """How many rows are flagged. Of a single case, nothing need be said."""
+    return f" in {count(sum(map(bool, flags)), 'row')}" if len(flags) > 1 else ""

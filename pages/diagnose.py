@@ -17,7 +17,7 @@ from core.search.suspects import leak_notes
 from core.spec import MOST_LEFT_OUT
 from core.summary.headline import headline
 from core.words import listed
-from pages.parts import classifier_views, display, state, targets
+from pages.parts import classifier_views, display, group_views, state, targets
 
 st.title("Diagnose", anchor=False)
 targets.choose()
@@ -176,7 +176,7 @@ with st.container():
             state.action("Put them back", lambda old: old.but(left_out=()))
 
 views = {"Checks": checks} | ({"Residuals": residuals} if has_residuals(analysis) else {})
-views |= {"Against a column": against_a_column, "Effects": effects}
+views |= {"By group": group_views.draw, "Against a column": against_a_column, "Effects": effects}
 if (
     place := (spec.location.latitude, spec.location.longitude)
     if spec.location

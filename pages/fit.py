@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.analysis import Analysis
+from core.checks.costs import has_threshold
 from core.notes import Note
 from core.search.suspects import leak_notes, suspicions
 from core.summary.headline import title
@@ -52,7 +53,7 @@ with st.spinner("Fitting"):
     analysis = state.analysis()
 with heading:
     cards.seal(analysis)
-if spec.takes("threshold") and len(analysis.model.classes) == 2:
+if has_threshold(analysis):
     with own_controls:
         model_controls.threshold()
 
@@ -68,6 +69,7 @@ if spec.classifies:
     views |= {
         "Boundary": classifier_views.decision_boundary,
         "Errors": classifier_views.errors,
+        **({"Costs": classifier_views.costs} if has_threshold(analysis) else {}),
         "Training": classifier_views.training,
     }
 else:

@@ -7,6 +7,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 
 from core.settings import settings
+from tests.runners import postgres
 
 
 @pytest.fixture
@@ -25,3 +26,9 @@ def own_settings(monkeypatch, tmp_path):
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("FITBOARD_STORE", str(tmp_path / "store"))
+
+
+@pytest.fixture(scope="session")
+def database():
+    with postgres() as connection:
+        yield connection

@@ -5,7 +5,6 @@ import pandas as pd
 
 from ..families.scores import LOSS_NAMES
 from ..search.selection import Selection, Step
-from ..words import number
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
@@ -19,8 +18,6 @@ from .canvas import (
     literal,
     points,
 )
-
-MOST_CONTRIBUTIONS = 10
 
 
 def selection_path(selection: Selection) -> Figure:
@@ -100,49 +97,3 @@ def error_curves(curve: pd.DataFrame, x_title: str, y_title: str, log_x: bool = 
         axis(x_title, type="log" if log_x else "linear", exponentformat="power"),
         axis(y_title, type="log" if wild else "linear"),
     )
-
-
-def waterfall(start: float, contributions: pd.Series, title: str) -> Figure:
-    ranked = contributions.iloc[np.argsort(-contributions.abs().to_numpy(), kind="stable")]
-    shown, rest = ranked[:MOST_CONTRIBUTIONS], ranked[MOST_CONTRIBUTIONS:]
-    steps = [*shown, *([rest.sum()] if len(rest) else [])]
-    labels = [
-        "average training row",
-        *shown.index,
-        *([f"{len(rest)} others"] if len(rest) else []),
-        "this case",
-    ]
-    ends = start + np.cumsum([0, *steps])
-    signed = [("+" if step > 0 else "") + number(step) for step in steps]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "base": ends[:-1],
-        "x": steps,
-        "y": np.arange(1, len(steps) + 1),
-    }
-    bars |= {"text": signed, "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
-    bars |= {"marker": {"color": ["#E5484D" if step > 0 else "#2F6FDE" for step in steps]}}
-    totals = points(
-        ends[[0, -1]], [0, len(steps) + 1], "", {"color": GUIDE_COLOUR, "size": 12, "symbol": "diamond"}
-    )
-    totals |= {
-        "mode": "markers+text",
-        "text": [number(end) for end in ends[[0, -1]]],
-        "textposition": ["top center", "bottom center"],
-        "cliponaxis": False,
-    }
-    links = line(
-        np.repeat(ends, 3),
-        np.add.outer(np.arange(len(ends)), [0, 1, np.nan]).ravel(),  # the gap keeps the line off the bars
-        "",
-        GUIDE_COLOUR,
-        1,
-        hoverinfo="skip",
-    )
-    pad = 0.25 * float(np.ptp(ends)) or 1.0
-    x, y = (
-        axis(title, range=[ends.min() - pad, ends.max() + pad]),
-        labelled_axis("", labels, autorange="reversed", showgrid=False),
-    )
-    return figure([links, bars, totals], x, y, height=110 + 34 * len(labels), showlegend=False)

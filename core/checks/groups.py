@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
 from ..analysis import Analysis
 from ..arrays import Floats, Ints, weighted_quantile
@@ -14,6 +15,9 @@ from ..words import quoted
 
 ALL_ROWS = "(all)"
 MOST_VALUES, BANDS = 12, 5
+FEWEST_ROWS = 5  # for an interval
+# The IAAO's Standard on Ratio Studies. Its range for COD is the one for ordinary houses.
+STANDARD = {"median_ratio": (0.9, 1.1), "cod": (5.0, 15.0), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
 
 
 def group_scores(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.DataFrame:
@@ -30,9 +34,57 @@ def group_scores(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.Da
         checkpoint()
         truth = analysis.problem.truth(rows[at])
         found = spec.family.scoring.measure(truth, scores[at], analysis.model.link, spec)
-        ratios = ratio_study(truth, analysis.model.link.predict(scores[at])) if with_ratios else {}
-        table.append({"group": name, "rows": len(at), **found, **ratios})
+        predicted = analysis.model.link.predict(scores[at], spec.view.threshold)
+        found["loss_lower"], found["loss_upper"] = _loss_interval(analysis, rows[at], predicted)
+        found |= {} if spec.classifies else {"bias": truth.mean(predicted - truth.actual)}
+        found |= ratio_study(truth, predicted) if with_ratios else {}
+        table.append({"group": name, "rows": len(at), **found})
     return pd.DataFrame(table)
+
+
+def grouping_columns(analysis: Analysis) -> list[str]:
+    """The model's own categories first, the one with most levels leading."""
+    columns = [own for own in analysis.table.columns.values() if own.kind != "identifier"]
+    columns.sort(key=lambda own: (own.name not in analysis.spec.inputs, -len(own.levels or ())))
+    return [own.name for own in columns]
+
+
+def _loss_interval(analysis: Analysis, rows: Ints, predicted: Floats) -> tuple[float, float]:
+    """About 95%, for the loss that Compare uses: Wilson's for a share, or else a t interval on its log."""
+    truth, scoring = analysis.problem.truth(rows), analysis.spec.family.scoring
+    frequency = analysis.problem.roles[rows].frequency
+    cases = np.ones(len(rows)) if frequency is None else frequency
+    weights = cases if truth.weights is None else truth.weights
+    size = weights.sum() ** 2 / (weights**2 / cases).sum()
+    losses = scoring.row_losses(truth.actual, predicted, analysis.spec)
+    mean = truth.mean(losses)
+    if cases.sum() < FEWEST_ROWS or size < 2 or not (scoring.classifies or mean > 0):
+        return np.nan, np.nan
+    if scoring.classifies:
+        pull = ndtri(0.975) ** 2 / size
+        ends = (mean + pull / 2 + np.array([-1, 1]) * np.sqrt(pull * mean * (1 - mean) + pull**2 / 4)) / (
+            1 + pull
+        )
+    else:
+        error = np.sqrt(truth.mean((losses / mean - 1) ** 2) / (size - 1))
+        ends = mean * np.exp(np.array([-1, 1]) * stdtrit(size - 1, 0.975) * error)
+    lower, upper = np.maximum(ends, 0) ** (0.5 if scoring.compared_by.key == "rmse" else 1)
+    return float(lower), float(upper)
+
+
+def worst_first(analysis: Analysis, scores: pd.DataFrame) -> pd.DataFrame:
+    """The groups alone. Those with too few rows to judge come last."""
+    groups = scores.iloc[1:].assign(too_few=lambda own: own["loss_lower"].isna())
+    return groups.sort_values(
+        ["too_few", analysis.spec.family.scoring.compared_by.key], ascending=[True, False]
+    )
+
+
+def off_standard(scores: pd.DataFrame) -> pd.DataFrame:
+    """For each group and measure of a ratio study: is it known, and outside the standard's range?"""
+    return pd.DataFrame(
+        {key: (scores[key] < low) | (scores[key] > high) for key, (low, high) in STANDARD.items()}
+    )
 
 
 def has_ratios(analysis: Analysis) -> bool:

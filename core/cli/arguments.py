@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 from functools import partial
 
+from ..export.portable.dialects import DIALECTS, dialect_name
 from ..families import FAMILIES
 
 SEPARATORS = {
@@ -30,7 +31,7 @@ def parser() -> ArgumentParser:
     inspect = commands.add_parser("inspect", help="show how a file is read", allow_abbrev=False)
     fit = commands.add_parser("fit", help="fit a model and cross-check it", allow_abbrev=False)
     predict = commands.add_parser(
-        "predict", help="predict new rows with a saved analysis", allow_abbrev=False
+        "predict", help="predict new rows with a saved analysis or model", allow_abbrev=False
     )
     predict.add_argument("saved", metavar="SAVED.fitboard")
     for command in (inspect, fit, predict):
@@ -82,6 +83,19 @@ def _add_model(command: ArgumentParser) -> None:
         default=[],
         metavar="X",
         help="classify a number at X (default: its median)",
+    )
+    add(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="call a row positive above this probability (default: 0.5)",
+    )
+    add(
+        "--costs",
+        type=float,
+        nargs=2,
+        metavar=("MISS", "ALARM"),
+        help="use the threshold at which these cost least",
     )
     add("--quantile", type=float, metavar="Q", help="for the quantile model (default: 0.5)")
     add("--group", metavar="COL", help="for the mixed model: each group gets its own intercept")
@@ -143,6 +157,17 @@ def _add_outputs(command: ArgumentParser) -> None:
     add("--report", metavar="OUT.html")
     add("--script", metavar="OUT.py")
     add("--table", metavar="OUT", help=_TABLE_FORMATS)
+    add = command.add_argument_group("the model, without its data").add_argument
+    add(
+        "--save-model",
+        metavar="OUT.fitboard",
+        help="for `fitboard predict`, or a calculator in the dashboard",
+    )
+    add("--sql", metavar="OUT.sql", help="one SELECT over a table called data")
+    add("--dialect", type=dialect_name, choices=DIALECTS, help="default: sqlite")
+    add("--workbook", metavar="OUT.xlsx", help="with live formulas")
+    add("--python", metavar="OUT.py", help="needs only the standard library")
+    add("--refit", action="store_true", help="first fit it again, to the rows of every part")
 
 
 def _add_reading(command: ArgumentParser) -> None:

@@ -156,6 +156,12 @@ def _with_view(args: Namespace, table: Table, spec: Spec) -> Spec:
         spec = spec.with_errors(args.errors or "HC3")
     elif args.robust or args.cluster:
         spec = spec.with_view(errors="classical", robust=args.robust)
+    if args.costs and args.threshold is not None:
+        raise InputError("--costs and --threshold each set the threshold. Give one.")
+    if args.costs:
+        spec = spec.with_view(miss_cost=args.costs[0], alarm_cost=args.costs[1])
+    if args.threshold is not None:
+        spec = spec.with_view(threshold=args.threshold)
     view, revealed = spec.view, args.test or spec.view.reveal_test
     return spec.with_view(
         reveal_test=revealed,
@@ -212,6 +218,12 @@ def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
         idle += [flag for flag, is_given in given.items() if is_given]
     if args.stars and not args.table:
         raise InputError("--stars marks a table, so it needs --table.")
+    if args.dialect and not args.sql:
+        raise InputError("--dialect is that of --sql, so it needs --sql.")
+    if args.refit and not (args.save_model or args.sql or args.workbook or args.python):
+        raise InputError(
+            "--refit changes only what --save-model, --sql, --workbook and --python write. Give one."
+        )
     if idle:
         flags = listed(dict.fromkeys(idle))
         raise InputError(f"{flags} would have no effect with the model {args.model or spec.model} as given.")

@@ -4,14 +4,18 @@ import json
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ..analysis import analyse
+from ..analysis import Analysis, analyse
+from ..checks.costs import decide, decision_in_words, has_threshold
 from ..explain.curves import importance_table
 from ..export.findings import Findings, findings
+from ..export.groups import readable_groups
+from ..export.model_alone import calculator_of, written
 from ..export.model_table import model_table, numbered
 from ..export.predictions import predict_open_parts
 from ..export.records import fit_results, inspection, note_records, plain
@@ -52,6 +56,9 @@ def fit(args: Namespace) -> None:
         built = build_best(table, spec, keep_features=spec.features is not None)
         spec, said = built.spec, [*said, *(Note(f"{choice.what}. {choice.why}") for choice in built.choices)]
     analysis = analyse(table, spec)
+    if args.costs or args.threshold is not None:
+        analysis, said = _with_threshold(analysis, said, by_cost=bool(args.costs))
+    alone = cache(lambda: calculator_of(analysis, args.refit))
     grouping = args.by and column_named(analysis.table, args.by)
     found = findings(analysis, said, grouping, args.ratio_study)
     outputs: dict[str, Callable[[], bytes]] = {
@@ -60,6 +67,10 @@ def fit(args: Namespace) -> None:
         "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),
         "table": lambda: table_file(model_table(numbered([analysis]), args.stars), args.table),
+        "save_model": lambda: written(alone(), "model"),
+        "sql": lambda: written(alone(), "sql", args.dialect or "sqlite"),
+        "workbook": lambda: written(alone(), "workbook"),
+        "python": lambda: written(alone(), "python"),
     }
     for flag, content in outputs.items():
         if path := getattr(args, flag):
@@ -73,8 +84,18 @@ def fit(args: Namespace) -> None:
         _print_fit(own)
 
 
+def _with_threshold(analysis: Analysis, said: list[Note], by_cost: bool) -> tuple[Analysis, list[Note]]:
+    if not has_threshold(analysis):
+        raise InputError("A threshold needs two classes, and a model that gives probabilities.")
+    if not by_cost:
+        return analysis, said
+    best = decide(analysis)
+    view = replace(analysis.spec.view, threshold=best.threshold)
+    return analysis.viewed(view), [*said, Note(decision_in_words(analysis, best))]
+
+
 def predict(args: Namespace) -> None:
-    predictor, drift = saved.open_saved(open_source(Path(args.saved)).content).predictor()
+    predictor, drift = saved.predictor_in(open_source(Path(args.saved)).content)
     predicted = predictor.predict_file(open_source(args.data), Reading(**reading_from(args)))
     _write(args.output, to_csv(predicted.frame), args.data, args.saved)
     notes = [*drift, *predicted.notes]
@@ -96,7 +117,7 @@ def _open(args: Namespace, given: dict[str, Any]) -> tuple[Source, Table, Spec]:
     source = open_source(args.data)
     if saved.is_saved(source):
         raise InputError(
-            "That is a saved analysis, not a table. Use it with `fitboard predict`, "
+            "That is a saved analysis or model, not a table. Use it with `fitboard predict`, "
             "or open it in the dashboard."
         )
     listed_as = catalog().datasets[source.bundled].spec if source.bundled else Spec(target="")
@@ -150,6 +171,6 @@ def _print_fit(found: Findings) -> None:
         print(joint)
     if found.groups is not None:
         print(f"\nOn the {analysis.judged_on} rows:")
-        _print_table(as_text(found.groups))
+        _print_table(readable_groups(analysis, found.groups))
     print(f"Cross-check: {check.verdict}. {check.explanation}")
     _print_notes(notes)

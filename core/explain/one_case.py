@@ -1,74 +1,191 @@
-"""One case: why it gets its prediction, which rows are like it, and whether it is strange."""
+"""Why a case gets its prediction, and what similar rows come to once they are adjusted to it."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import exprel
 
 from ..analysis import Analysis
-from ..arrays import Ints, sample_of
-from ..notes import Note
-from ..predict.new_rows import outside_notes
+from ..arrays import Floats, Ints
+from ..reading.column import Column
 from ..reading.table import Table
-from ..words import number
+from ..solvers.links import Link
+from ..words import amount, number
+from .case import Case, row_name
 from .curves import pictures_of
+from .neighbours import most_similar
+from .places import Map, km_between
+
+HELD = "held at the limit"
+MOST_STEPS, COMPARABLES = 10, 5
+NEAREST, LIKEST = 25, 200  # the rows that comparables are picked from, with a map and without
 
 
-def contributions(analysis: Analysis, table: Table) -> tuple[float, pd.Series]:
-    """The average training row's score, and what each feature adds to it for the table's first row.
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    """From the average case to this one: `start` and the `steps` add up to `end`."""
 
-    With a score for each class, it is the winning class's less the mean over the classes.
-    """
-    model, first, trained = analysis.model, np.array([0]), analysis.rows("train")
-    means = analysis.spread.mean
-    start = model.fit.own_scores(means[None])
-    effects = ((model.encoding.matrix(table, first)[0] - means) * np.nan_to_num(model.fit.weights).T).T
-    steps = [(picture.name, effects[picture.terms].sum(axis=0)) for picture in pictures_of(model)]
+    title: str
+    unit: str
+    start: float
+    steps: pd.Series
+    end: float
+
+    def text(self, value: float, signed: bool = False) -> str:
+        return signed_amount(value, self.unit) if signed else amount(value, self.unit)
+
+
+def signed_amount(value: float, unit: str) -> str:
+    return "+" * bool(value > 0) + amount(value, unit)
+
+
+def _effects(analysis: Analysis, table: Table, rows: Ints) -> dict[str, Floats]:
+    """What each feature adds to the scores of these rows, beyond what it adds on average."""
+    model, weights = analysis.model, np.nan_to_num(analysis.model.fit.weights)
+    X = model.encoding.matrix(table, rows)
+    found: dict[str, Floats] = {
+        own.name: (X - analysis.spread.mean)[:, own.terms] @ weights[own.terms] for own in pictures_of(model)
+    }
     for part in model.shifts:
-        average = part.of(analysis.table, trained).mean(axis=0)
-        start, steps = start + average, [*steps, (part.column, part.of(table, first)[0] - average)]
-    values = np.array([start[0], *(step for _, step in steps)])
-    if model.is_held(table, first)[0]:
-        steps.append(("held at the limit", 0.0))
-        values = np.r_[values, model.own_scores(table, first) - values.sum()]
-    if values.ndim == 2:
-        values = model.link.completed(values)
-        values = values[:, model.scores(table, first).argmax()] - values.mean(axis=1)
-    return float(values[0]), pd.Series(values[1:]).groupby([name for name, _ in steps], sort=False).sum()
+        average = part.of(analysis.table, analysis.rows("train")).mean(axis=0)
+        found[part.column] = found.get(part.column, 0.0) + part.of(table, rows) - average
+    if model.limits:
+        free = model.fit.own_scores(X)
+        found[HELD] = np.clip(free, *model.limits) - free
+    return found
 
 
-def most_similar(analysis: Analysis, table: Table, how_many: int = 5) -> Ints:
-    """The nearest training rows. A quantity counts in SDs, and a different level counts as one."""
-    rows = analysis.rows("train")
-    distance = np.zeros(len(rows))
-    for name in analysis.spec.inputs:
-        known, value = analysis.table[name].numbers(rows), table[name].numbers()[0]
-        if analysis.table[name].is_quantity and not np.isnan(known).all():
-            distance += np.nan_to_num(((known - value) / (np.nanstd(known) or 1.0)) ** 2, nan=1.0)
-        else:
-            distance += known != value
-    return rows[np.argsort(distance, kind="stable")[:how_many]]
+def breakdown(analysis: Analysis, case: Table) -> Breakdown:
+    """In the target's units; for classes in percent, or in the score where there are no probabilities."""
+    model, first = analysis.model, np.array([0])
+    effects = {
+        name: own[0] for name, own in _effects(analysis, case, first).items() if name != HELD or own.any()
+    }
+    steps, end = np.array(list(effects.values())), model.own_scores(case, first)[0]
+    start = end - steps.sum(axis=0)
+    focus = 1 if len(model.classes) == 2 else int(model.scores(case, first).argmax())
+    if model.classes and not model.has_probabilities:
+        title, unit = f"Score for {model.classes[focus]}", ""
+        start, steps, end = (own if end.ndim == 0 else own[..., focus] for own in (start, steps, end))
+    else:
+        column, scale = analysis.problem.target.column, 100 if model.classes else 1
+        title, unit = (
+            (f"Probability of {model.classes[focus]} (%)", "%")
+            if model.classes
+            else (column.title, column.unit)
+        )
+        start, steps, end = (scale * own for own in _shared_out(model.link, start, steps, focus))
+    return Breakdown(title, unit, float(start), _largest(pd.Series(steps, list(effects))), float(end))
 
 
-def strangeness(analysis: Analysis, table: Table) -> list[Note]:
-    """A case can be outside the data in one column, or only in how its columns combine."""
-    if notes := outside_notes(analysis.inputs, table):
-        return notes
-    names = [name for name in analysis.spec.inputs if analysis.table[name].is_quantity]
-    rows = analysis.rows("train")[sample_of(len(analysis.rows("train")), 20_000)]
-    if len(names) < 2:
-        return []
-    known = np.column_stack([analysis.table[name].numbers(rows) for name in names])
-    known = known[~np.isnan(known).any(axis=1)]
-    if len(known) <= 2 * len(names):
-        return []
-    points = np.vstack([known, [table[name].numbers()[0] for name in names]])
-    points = (points - known.mean(axis=0)) / np.where(np.ptp(known, axis=0) > 0, known.std(axis=0), 1)
-    inverse = np.linalg.pinv(np.cov(points[:-1].T), rcond=1e-10, hermitian=True)
-    distances = np.sqrt(np.maximum(((points @ inverse) * points).sum(axis=1), 0))
-    if not distances[-1] > np.quantile(distances[:-1], 0.999) * 1.001:
-        return []
-    message = (
-        "Each value is within the training data, but together they are outside it: the case is "
-        f"{number(distances[-1], 2)} standard deviations from the centre, "
-        "further than 99.9% of the training rows."
+def _shared_out(link: Link, start: Floats, steps: Floats, focus: int) -> tuple[Floats, Floats, Floats]:
+    """Each step counts at the link's mean slope along the way, so their order does not matter."""
+    along, weights = np.polynomial.legendre.leggauss(64)
+    path = start + np.multiply.outer(np.r_[0, 1, (along + 1) / 2], steps.sum(axis=0))
+    values, slopes = link.expected(path)
+    steps = steps.reshape(len(steps), -1)
+    shares = steps @ (weights @ slopes[2:, focus, : steps.shape[1]] / 2)
+    first, last = values[:2, focus]
+    sizes = np.abs(shares) if shares.any() else np.abs(steps).sum(axis=1)
+    # A very steep sigmoid can slip between the points.
+    return first, shares + (last - first - shares.sum()) * sizes / (sizes.sum() or 1), last
+
+
+def _largest(steps: pd.Series) -> pd.Series:
+    ranked = steps.iloc[np.argsort(-steps.abs().to_numpy(), kind="stable")]
+    if len(ranked) <= MOST_STEPS + 1:
+        return ranked
+    rest = ranked.iloc[MOST_STEPS:]
+    return pd.concat([ranked.iloc[:MOST_STEPS], pd.Series({f"{len(rest)} others": rest.sum()})])
+
+
+@dataclass(frozen=True, eq=False)
+class Comparables:
+    """`adjustments` has a line for each feature and a column for each of `rows`. Classes have none."""
+
+    rows: Ints
+    km: Floats | None
+    adjustments: pd.DataFrame | None
+
+
+def comparables(analysis: Analysis, case: Case, known: Map | None) -> Comparables:
+    """Of the rows that are nearest on the map, or else most alike, those that need the least adjusting."""
+    position = known.position(case.table, case.row) if known else np.full(2, np.nan)
+    if known and not np.isnan(position).any():
+        away = km_between(known.points, position)
+        nearest = np.argsort(away, kind="stable")[: NEAREST + 1]
+        rows, km = known.rows[nearest], away[nearest]
+    else:
+        rows, km = most_similar(analysis, case.table, analysis.rows("train"), LIKEST), None
+    own, theirs = _effects(analysis, case.table, np.array([0])), _effects(analysis, analysis.table, rows)
+    steps = np.array([own[name] - theirs[name] for name in own])
+    gross = np.abs(steps).reshape(len(steps), len(rows), -1).sum(axis=(0, 2))
+    order = np.argsort(gross, kind="stable")
+    best = order[rows[order] != case.row][:COMPARABLES]
+    rows, steps, km = rows[best], steps[:, best], None if km is None else km[best]
+    if analysis.spec.classifies:
+        return Comparables(rows, km, None)
+    if analysis.model.link.is_log:  # shared out as in the breakdown
+        steps = steps * analysis.problem.target.values[rows] * exprel(np.minimum(steps.sum(axis=0), 300))
+    return Comparables(rows, km, pd.DataFrame(steps, list(own)))
+
+
+def comparables_table(analysis: Analysis, case: Case, found: Comparables) -> pd.DataFrame:
+    """As a valuer's grid: a column for each row, and in each cell its value and what that is adjusted by."""
+    table, target, rows = analysis.table, analysis.problem.target.column, found.rows
+
+    def cells(name: str) -> list[str]:
+        if name not in case.table.columns:
+            return [""] * (1 + len(rows))
+        return [_cell(case.table[name], 0), *(_cell(table[name], row) for row in rows)]
+
+    actual = target.numbers(rows)
+    lines = [
+        [
+            target.name,
+            "",
+            *(amount(own, target.unit) if target.kind == "numeric" else target.text(own) for own in actual),
+        ]
+    ]
+    lines += (
+        [] if found.km is None else [["distance", "", *(f"{number(round(own, 2))} km" for own in found.km)]]
     )
-    return [Note(message, warning=True)]
+    if (adjustments := found.adjustments) is None:
+        lines += [[field.name, *cells(field.name)] for field in case.fields[:MOST_STEPS]]
+    else:
+        sizes = adjustments.abs().sum(axis=1).sort_values(ascending=False, kind="stable")
+        shown, rest = sizes.index[sizes > 0][:MOST_STEPS], sizes.index[sizes > 0][MOST_STEPS:]
+        steps = {name: adjustments.loc[name] for name in shown} | (
+            {f"{len(rest)} others": adjustments.loc[rest].sum()} if len(rest) else {}
+        )
+        for name, own in steps.items():
+            ours, *theirs = cells(name)
+            moves = (signed_amount(step, target.unit) if step else "" for step in own)
+            lines.append(
+                [name, ours, *(": ".join(filter(None, pair)) for pair in zip(theirs, moves, strict=True))]
+            )
+        lines.append(
+            [f"adjusted {target.name}", "", *(amount(own, target.unit) for own in actual + adjustments.sum())]
+        )
+    return pd.DataFrame(lines, columns=["", "This case", *(row_name(table, row) for row in rows)])
+
+
+def _cell(column: Column, row: int) -> str:
+    return "(blank)" if column.missing[row] else column.text(column.values[row])
+
+
+def comparables_in_words(analysis: Analysis, found: Comparables) -> str:
+    among = (
+        "Among the training rows"
+        if found.km is None
+        else f"Of the {NEAREST} nearest training rows on the map"
+    )
+    said = f"{among}, those that differ least in what matters to the model."
+    if found.adjustments is None or not len(found.rows):
+        return said
+    middle = np.median(analysis.problem.target.values[found.rows] + found.adjustments.sum())
+    return (
+        f"{said} Each is adjusted to this case by the model's own effects. "
+        f"Their median is then {amount(middle, analysis.unit)}."
+    )

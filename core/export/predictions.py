@@ -18,6 +18,6 @@ def predict_open_parts(analysis: Analysis, source: Source) -> pd.DataFrame:
             part[own.rows(name)] = name
     rows = np.flatnonzero((part != "test") | analysis.spec.view.reveal_test)
     _, grid = read_with_cells(source, analysis.spec.reading)
-    return beside(
-        grid.as_typed().iloc[rows], analysis.predictor.columns(analysis.table, rows).assign(part=part[rows])
-    )
+    answers = analysis.predictor.columns(analysis.table, rows)
+    cautions = analysis.predictor.cautions(analysis.table, rows, answers)
+    return beside(grid.as_typed().iloc[rows], answers.assign(caution=cautions, part=part[rows]))

@@ -1,9 +1,6 @@
 """A report as one HTML file that opens offline."""
 
-from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment, StrictUndefined
 
 from ..analysis import Analysis
 from ..charts import boundary, classification, coefficients, regression
@@ -23,16 +20,16 @@ from ..summary.headline import (
     title,
 )
 from .findings import Findings
+from .pages import rendered
 from .tables import readable_anova, readable_effects, readable_terms
 
 MOST_PICTURES = 12
-TEMPLATE = Path(__file__).with_name("report.html")
 
 
 def report(found: list[Findings]) -> str:
-    environment = Environment(autoescape=True, undefined=StrictUndefined)
     first = found[0].analysis
-    return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+    return rendered(
+        "report.html",
         data=first.table.name,
         credit=first.table.credit,
         colours=PART_COLOURS,

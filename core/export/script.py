@@ -2,33 +2,61 @@
 
 from pprint import pformat
 
+import numpy as np
+
 from ..analysis import Analysis
 
+SAVED_NAME = "analysis.fitboard"
 _OURS = '''\
-"""Reproduces a Fitboard analysis. A relative path to the data counts from where it is run."""
+"""Reproduces a Fitboard analysis.
+
+It needs Fitboard: run `pip install .` in a copy of its repository, with Python 3.11 or later.
+"""
+
+from pathlib import Path
 
 from fitboard import Spec, analyse, read_table
 
 spec = Spec.from_dict(
 {spec}
 )
-analysis = analyse(read_table({data!r}, spec.reading), spec)
+
+# The data, or else the Share page's saved analysis, in the folder that this is run from.
+data = {data!r}
+if Path({saved!r}).exists() and not Path(data).exists():
+    data = {saved!r}
+table = read_table(data, spec.reading)
+analysis = analyse(table, spec)
 
 print(analysis)
 '''
 
 _THEIRS = """
-# The same fit by statsmodels, on the same training rows and encoded columns.
+# The same fit by statsmodels, on the same training rows and terms.
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 
-X, y = analysis.training_data()
-terms = analysis.terms.head(X.shape[1] + spec.intercept).tail(X.shape[1])
-X = pd.DataFrame(X, columns=terms["term"]).loc[:, terms["estimate"].notna().to_numpy()]
-{preparation}reference = {model}.fit({options})
-print(reference.summary())
+{same}
+X, y = same.training_data()
+terms = same.terms.head(X.shape[1] + spec.intercept).tail(X.shape[1]).set_index("term")
+X = pd.DataFrame(X, columns=terms.index)
+
+# Columns of very different sizes would cost it every digit, so they are standardised.
+scale = {scale}
+estimable = terms["estimate"].notna().to_numpy()
+X = ((X - X.mean() * spec.intercept) / scale).loc[:, estimable]
+{preparation}reference = {model}.{method}
+{summary}
+slopes = np.asarray(reference.params).reshape(len(reference.params), -1)[spec.intercept : X.shape[1], 0]
+side_by_side = pd.DataFrame({{"Fitboard": terms["estimate"][estimable]}})
+side_by_side["statsmodels"] = slopes / scale[estimable]
+print(side_by_side)
 """
+_CENTRED = """\
+# High powers of a raw column are too alike to tell apart. Centred ones give the same fit.
+same = analyse(table, spec.but(centred=True))"""
+_SCALE = "np.where(X.std(ddof=0) > 0, X.std(ddof=0), 1.0)"
 
 
 _FOR_ROLES = {
@@ -49,19 +77,39 @@ def script(analysis: Analysis, data: str) -> str:
     """`data` is the path or bundled name that the script will read."""
     choices = pformat(analysis.spec.to_dict(brief=True), width=96, sort_dicts=False, compact=True)
     indented = "\n".join(f"    {line}" for line in choices.split("\n"))
-    ours = _OURS.format(spec=indented, data=data)
-    return ours + _statsmodels_call(analysis)
+    return _OURS.format(spec=indented, data=data, saved=SAVED_NAME) + statsmodels_half(analysis)
 
 
-def _statsmodels_call(analysis: Analysis) -> str:
+def statsmodels_half(analysis: Analysis) -> str:
+    """Empty where no single call of statsmodels gives the same fit."""
     spec, fit, reference = analysis.spec, analysis.model.fit, analysis.spec.family.reference
     model = reference and reference.call and reference.call(fit, spec)
-    if not model or fit.covariance is None or fit.separation or spec.frequency:
+    is_ridge = bool(fit.penalty and not (fit.penalty.l1_ratio or spec.classifies or spec.weights))
+    if not model or (fit.covariance is None and not is_ridge) or fit.separation or spec.frequency:
         return ""
-    lines = ["X = sm.add_constant(X)"] * spec.intercept + [_FOR_ROLES[role] for role in spec.roles]
+    lines = ['X = sm.add_constant(X, has_constant="add")'] * spec.intercept + [
+        _FOR_ROLES[role] for role in spec.roles
+    ]
     # For other models than least squares, statsmodels takes HC1 and HC3 to mean HC0.
     errors = spec.errors if spec.takes("robust") or spec.cluster else "classical"
     lines += ["# Its standard errors are the classical ones."] * (errors != spec.errors)
+    scale, method = _SCALE, f"fit({_FOR_ERRORS[errors]})"
+    if is_ridge:
+        dummies = np.flatnonzero(analysis.model.encoding.unit_scale).tolist()
+        scale += f"\nscale[{dummies}] = 1  # the penalty takes these terms on their 0 to 1 scale" * bool(
+            dummies
+        )
+        lines.append(
+            "alphas = np.where(np.arange(X.shape[1]) < spec.intercept, 0, "
+            "analysis.alpha)  # the intercept is free"
+        )
+        method = "fit_regularized(alpha=alphas, L1_wt=0)"
+    recentres = spec.has_centring and spec.intercept and not spec.centred
     return _THEIRS.format(
-        model=model, preparation="".join(f"{line}\n" for line in lines), options=_FOR_ERRORS[errors]
+        same=_CENTRED if recentres else "same = analysis",
+        scale=scale,
+        preparation="".join(f"{line}\n" for line in lines),
+        model=model,
+        method=method,
+        summary="" if is_ridge else "print(reference.summary())\n",
     )

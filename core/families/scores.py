@@ -136,6 +136,9 @@ class Scoring:
         [Truth, Truth, Spec], Floats
     ]  # what the baseline predicts for the first, having seen the second
     compared_by: Metric  # on Compare
+    row_losses: Callable[
+        [Floats, Floats, Spec], Floats
+    ]  # of actual and predicted; their mean is that, or its square
     selected_by: str  # the key of the loss that a search minimises
     centre: Literal["mean", "typical value", "quantile"] = "mean"
     noise: Literal["even", "count", "gamma"] = "even"
@@ -207,10 +210,20 @@ def _log_loss(truth: Truth, chances: Floats) -> float:
     return truth.mean(-np.log(np.clip(own, tiny, 1 - tiny)))
 
 
-def _with_deviance(unit: Callable[[Floats, Floats], Floats]) -> Callable[[Truth, Floats, Spec], Metrics]:
+def _count_deviance(y: Floats, mean: Floats, _spec: Spec) -> Floats:
+    return np.asarray(2 * (xlogy(y, y / mean) - y + mean))
+
+
+def _gamma_deviance(y: Floats, mean: Floats, _spec: Spec) -> Floats:
+    return np.asarray(2 * (y / mean - 1 - np.log(y / mean)))
+
+
+def _with_deviance(
+    unit: Callable[[Floats, Floats, Spec], Floats],
+) -> Callable[[Truth, Floats, Spec], Metrics]:
     def measure(truth: Truth, predicted: Floats, spec: Spec) -> Metrics:
         deviance, null = (
-            truth.mean(unit(truth.actual, np.maximum(means, 1e-300)))
+            truth.mean(unit(truth.actual, np.maximum(means, 1e-300), spec))
             for means in (predicted, _mean(truth, truth, spec))
         )
         d2 = 1 - deviance / null if truth.varies and null > 0 else np.nan
@@ -251,28 +264,49 @@ QUANTITY_SCORING = Scoring(
     lambda truth, predicted, _spec: regression_metrics(truth, predicted),
     _mean,
     _RMSE,
+    lambda actual, predicted, _spec: (actual - predicted) ** 2,
     "mse",
 )
 ROBUST_SCORING = replace(
-    QUANTITY_SCORING, cards=(_MAE, _RMSE, _R2), compared_by=_MAE, selected_by="mae", centre="typical value"
+    QUANTITY_SCORING,
+    cards=(_MAE, _RMSE, _R2),
+    compared_by=_MAE,
+    row_losses=lambda actual, predicted, _spec: np.abs(actual - predicted),
+    selected_by="mae",
+    centre="typical value",
 )
 QUANTILE_SCORING = Scoring(
-    False, _QUANTILE_CARDS, _quantile_metrics, _quantile, _QUANTILE_CARDS[0], "pinball", "quantile"
+    False,
+    _QUANTILE_CARDS,
+    _quantile_metrics,
+    _quantile,
+    _QUANTILE_CARDS[0],
+    lambda actual, predicted, spec: pinball(actual - predicted, spec.quantile),
+    "pinball",
+    "quantile",
 )
 COUNT_SCORING = Scoring(
     False,
     (*_DEVIANCE_CARDS, _MAE, _RMSE),
-    _with_deviance(lambda y, mean: 2 * (xlogy(y, y / mean) - y + mean)),
+    _with_deviance(_count_deviance),
     _mean,
     _DEVIANCE_CARDS[0],
+    _count_deviance,
     "deviance",
     noise="count",
 )
 AMOUNT_SCORING = replace(
     COUNT_SCORING,
-    of_predictions=_with_deviance(lambda y, mean: 2 * (y / mean - 1 - np.log(y / mean))),
+    of_predictions=_with_deviance(_gamma_deviance),
+    row_losses=_gamma_deviance,
     noise="gamma",
 )
 CLASS_SCORING = Scoring(
-    True, _CLASS_CARDS, _class_errors, _commonest, replace(_CLASS_CARDS[1], title="Zero/one loss"), "log_loss"
+    True,
+    _CLASS_CARDS,
+    _class_errors,
+    _commonest,
+    replace(_CLASS_CARDS[1], title="Zero/one loss"),
+    lambda actual, predicted, _spec: (actual != predicted).astype(float),
+    "log_loss",
 )

@@ -7,10 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from ..design.derived import lineage, worked_out
-from ..design.encoders import Category
-from ..design.expressions import Evaluator
 from ..design.split import time_columns
 from ..notes import InputError, Note
 from ..reading.column import Column
@@ -20,7 +18,8 @@ from ..reading.files.reader import match_name
 from ..reading.kinds import as_kind, plain_spelling, respelt
 from ..reading.table import Table
 from ..spec import ColumnKind, Derived, Kind, Meaning, Spec
-from ..words import count, names, quoted
+from ..words import in_rows, names, quoted
+from .doubts import filled_in
 from .model import Model
 
 
@@ -98,8 +97,7 @@ def outside_notes(inputs: tuple[Input, ...], table: Table) -> list[Note]:
             continue
         (low, high), column = known.span, table[known.name]
         above = (column.numbers() > high) & (known.beyond != "trend")  # a forecast has a note of its own
-        if outside := int(((column.numbers() < low) | above).sum()):
-            where = f" in {count(outside, 'row')}" if len(table) > 1 else ""
+        if (outside := (column.numbers() < low) | above).any():
             risk = (
                 "It is clipped to that range"
                 if known.beyond != "free"
@@ -107,7 +105,7 @@ def outside_notes(inputs: tuple[Input, ...], table: Table) -> list[Note]:
             )
             message = (
                 f"{quoted(known.name)} is outside the training data ({column.text(low)} to "
-                f"{column.text(high)}){where}. {risk}, so the prediction may be far off."
+                f"{column.text(high)}){in_rows(outside)}. {risk}, so the prediction may be far off."
             )
             notes.append(Note(message, known.name, warning=True))
     return notes
@@ -145,38 +143,31 @@ def _as_in_training(column: Column, known: Input, habits: Habits) -> Column:
 def _known_spellings(given: tuple[str, ...], known: tuple[str, ...]) -> dict[str, str]:
     """A level matches the one known level that it is most strictly like."""
     found: dict[str, str] = {}
-    for key in (_by_value, plain_spelling, str.casefold, str):
+    for key in (by_value, plain_spelling, str.casefold, str):
         keys = Counter(map(key, known))
         only = {key(level): level for level in known if keys[key(level)] == 1}
         found |= {level: only[key(level)] for level in given if key(level) in only}
     return found
 
 
-def _by_value(level: str) -> str:
+def by_value(level: str) -> str:
     """A spreadsheet makes 2139 of 02139, and pandas 1.0 of 1."""
     return re.sub(r"^0*(\d+?)(?:\.0+)?$", r"\1", level)
 
 
-def cautions(inputs: tuple[Input, ...], table: Table, model: Model) -> list[str]:
-    """For each row, why its prediction deserves less trust."""
-    flagged, rows = [], np.arange(len(table))
+def doubtful_inputs(inputs: tuple[Input, ...], table: Table, rows: Ints, model: Model) -> dict[str, Bools]:
+    """Each reason to trust a prediction less, with the rows that it holds for."""
+    flagged = {}
     for known in inputs:
         if table[known.name].is_quantity:
-            x, (low, high) = table[known.name].numbers(), known.span or (-np.inf, np.inf)
-            flagged += [
-                (f"{known.name} filled in", np.isnan(x)),
-                (f"{known.name} out of range", (x < low) | (x > high)),
-            ]
-    for encoder in model.encoding.encoders:
-        if isinstance(encoder, Category):
-            flagged.append((f"{encoder.name} unseen", Evaluator(table, rows)(encoder.group) < 0))
+            x, (low, high) = table[known.name].numbers(rows), known.span or (-np.inf, np.inf)
+            flagged[f"{known.name} filled in"] = np.isnan(x)
+            flagged[f"{known.name} out of range"] = (x < low) | (x > high)
+    for name, unseen in filled_in(model, table, rows).items():
+        if not table[name].is_quantity:
+            flagged[f"{name} unseen"] = unseen
     if groups := model.groups:
-        flagged.append((f"{groups.column} unseen", table[groups.column].in_levels(groups.levels) < 0))
+        flagged[f"{groups.column} unseen"] = table[groups.column].in_levels(groups.levels)[rows] < 0
     if exposure := model.exposure:
-        flagged.append((f"{exposure.column} below zero", table[exposure.column].numbers() < 0))
-    flagged.append(("held at the limit", model.is_held(table, rows)))
-    reasons: list[list[str]] = [[] for _ in rows]
-    for reason, flags in flagged:
-        for row in np.flatnonzero(flags):
-            reasons[row].append(reason)
-    return [", ".join(own) for own in reasons]
+        flagged[f"{exposure.column} below zero"] = table[exposure.column].numbers(rows) < 0
+    return flagged | {"held at the limit": model.is_held(table, rows)}

@@ -1,5 +1,6 @@
 """A fitted model with all that predicting needs, and no training rows. It is stored as plain JSON."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from ..inference.intervals import Interval, MeanInterval
 from ..notes import Note
 from ..reading.catalog import open_source
@@ -19,9 +20,10 @@ from ..reading.frames import table_from_frame
 from ..reading.remarks import remarks
 from ..reading.table import Source, Table
 from ..spec import Reading
-from ..words import names, quoted
+from ..words import in_rows, names, quoted
+from .doubts import Doubt, reach_of, widened
 from .model import Model
-from .new_rows import Input, asked_for, cautions, conformed, outside_notes
+from .new_rows import Input, asked_for, conformed, doubtful_inputs, outside_notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +31,14 @@ class Output:
     """The prediction of one target. A classifier has no `interval`."""
 
     target: str
+    unit: str
     model: Model
     threshold: float
+    level: float
     interval: Interval | None
     of_mean: MeanInterval | None
+    doubts: tuple[Doubt, ...]
+    never_negative: bool  # in the training rows
 
     def columns(self, table: Table, rows: Ints) -> dict[str, NDArray[Any]]:
         """`prediction`, then `lower` and `upper` for a quantity, or each class's probability."""
@@ -41,12 +47,35 @@ class Output:
         for prefix, interval in (("", self.interval), ("mean_", self.of_mean)):
             if interval:
                 lower, upper = interval.ends(scores, model.link, partial(model.per_row, table, rows))
+                if interval is self.interval:
+                    reach = reach_of(self.doubts, model, table, rows)
+                    lower, upper = widened(lower, upper, scores, model.link, reach)
                 columns |= {f"{prefix}lower": lower, f"{prefix}upper": upper}
         if (chances := model.link.probabilities(scores)) is not None:
             columns |= {
                 f"probability {name}": own for name, own in zip(model.classes, chances.T, strict=True)
             }
         return columns
+
+    def below_zero(self, answers: Mapping[str, Any], prefix: str = "") -> dict[str, Bools]:
+        """The rows whose answer, in `columns`, is one that the target never has."""
+        if not self.never_negative:
+            return {}
+        negative, lower = (np.asarray(answers[prefix + name]) < 0 for name in ("prediction", "lower"))
+        return {"prediction": negative, "lower bound": lower & ~negative}
+
+    def sign_notes(self, answers: Mapping[str, Any], prefix: str = "") -> list[Note]:
+        return [
+            Note(
+                f"The {what} is below zero{in_rows(rows)}, though "
+                f"{quoted(self.target)} never is in the training data. Do not rely on it. "
+                "A model of the log, or one for counts, cannot go below zero.",
+                self.target,
+                warning=True,
+            )
+            for what, rows in self.below_zero(answers, prefix).items()
+            if rows.any()
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +104,36 @@ class Predictor:
         """The file's own cells, then the predictions, and last a `caution` for the rows that need one."""
         given, grid = read_with_cells(source, reading, self.precedent)
         found, table = self._predict(given)
-        ours = found.frame.assign(caution=cautions(self.inputs, table, self.outputs[0].model))
+        ours = found.frame.assign(caution=self.cautions(table, np.arange(len(table)), found.frame))
         return Predictions(beside(grid.as_typed(), ours), found.notes)
 
+    @property
+    def prefixed(self) -> dict[str, Output]:
+        """A further target's columns have its name in front."""
+        return {f"{own.target}: " * (at > 0): own for at, own in enumerate(self.outputs)}
+
     def columns(self, table: Table, rows: Ints) -> pd.DataFrame:
-        """For a table with the kinds of training. A further target's columns have its name in front."""
-        first, *further = self.outputs
-        columns = first.columns(table, rows)
-        for output in further:
-            columns |= {f"{output.target}: {name}": own for name, own in output.columns(table, rows).items()}
-        return pd.DataFrame(columns)
+        """For a table with the kinds of training."""
+        return pd.DataFrame(
+            {
+                prefix + name: own
+                for prefix, output in self.prefixed.items()
+                for name, own in output.columns(table, rows).items()
+            }
+        )
+
+    def cautions(self, table: Table, rows: Ints, answers: pd.DataFrame) -> list[str]:
+        """For each row, why its answer in `columns` deserves less trust."""
+        flagged = doubtful_inputs(self.inputs, table, rows, self.outputs[0].model) | {
+            f"{prefix}{what} below zero": flags
+            for prefix, output in self.prefixed.items()
+            for what, flags in output.below_zero(answers, prefix).items()
+        }
+        reasons: list[list[str]] = [[] for _ in rows]
+        for reason, flags in flagged.items():
+            for row in np.flatnonzero(flags):
+                reasons[row].append(reason)
+        return [", ".join(own) for own in reasons]
 
     def _predict(self, given: Table) -> tuple[Predictions, Table]:
         table, rows, first = conformed(given, self.inputs), np.arange(len(given)), self.outputs[0]
@@ -92,10 +141,12 @@ class Predictor:
         notes = [replace(note, fix=None) for note in _about_inputs(given, table)]
         notes += first.model.notes_on(table, rows, "new ")
         notes += outside_notes(self.inputs, table)
-        for output in self.outputs:
+        answers = self.columns(table, rows)
+        for prefix, output in self.prefixed.items():
             about = "" if output is first else f"For {quoted(output.target)}: "
+            notes += output.sign_notes(answers, prefix)
             notes += [Note(about + output.interval.explanation)] if output.interval else []
-        return Predictions(self.columns(table, rows), tuple(notes)), table
+        return Predictions(answers, tuple(notes)), table
 
     def __repr__(self) -> str:
         targets = names(output.target for output in self.outputs)

@@ -22,10 +22,7 @@ def read_document(content: bytes, what: str) -> tuple[Spec, dict[str, Any]]:
     """`what` names the carrier in messages: "link" or "file"."""
     try:
         document = json.loads(content[:MOST_BYTES])
-        if document["version"] > VERSION:
-            raise InputError(
-                f"This {what} was made by a newer version of Fitboard. Update Fitboard to open it."
-            )
+        require_known_version(document["version"], what)
         if document["version"] != 1:
             return validated(document["spec"]), document
         spec = from_version_1(document["spec"])
@@ -39,6 +36,11 @@ def read_document(content: bytes, what: str) -> tuple[Spec, dict[str, Any]]:
         ) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise damaged(what) from error
+
+
+def require_known_version(version: int, what: str) -> None:
+    if version > VERSION:
+        raise InputError(f"This {what} was made by a newer version of Fitboard. Update Fitboard to open it.")
 
 
 def damaged(what: str) -> InputError:

@@ -20,9 +20,10 @@ from ..reading.table import Source, Table
 from ..spec import Kind, Reading, Spec
 from ..words import number
 from .document import damaged, read_document, write_document
-from .stored_predictor import read_predictor, write_predictor
+from .model_file import is_model, open_model
+from .stored_predictor import PREDICTOR, read_predictor, write_predictor
 
-MANIFEST, DATA, PREDICTOR = "analysis.json", "data", "predictor.json"
+MANIFEST, DATA = "analysis.json", "data"
 Results = dict[str, float | None]
 
 
@@ -110,10 +111,17 @@ def is_saved(source: Source) -> bool:
     starts_with_manifest = source.content.startswith(ZIP) and source.content[30:].startswith(
         MANIFEST.encode()
     )
-    return starts_with_manifest or source.name.lower().endswith(".fitboard")
+    return starts_with_manifest or is_model(source.content) or source.name.lower().endswith(".fitboard")
+
+
+def predictor_in(content: bytes) -> tuple[Predictor, list[Note]]:
+    """Of either kind of .fitboard file."""
+    return (open_model(content).predictor, []) if is_model(content) else open_saved(content).predictor()
 
 
 def open_saved(content: bytes) -> Saved:
+    if is_model(content):
+        raise InputError("That file holds a model alone, with no rows. It can only predict.")
     require_unpacked_size(len(content))
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))

@@ -10,6 +10,7 @@ from ..reading.table import Table
 from ..settings import settings
 from .document import damaged
 
+PREDICTOR = "predictor.json"
 _ADAPTER = TypeAdapter(Predictor)
 
 

@@ -2,18 +2,21 @@
 
 import zlib
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter
 
+from ..explain.case import Entry
 from ..notes import Note
 from ..reading.table import Source
+from ..share.model_file import is_model
 from ..share.store import Share
 from ..spec import Reading, Spec
 from .history import History, State
 from .looks import Looks
 
 VERSION = 1
+Holds = Literal["analysis", "model", "refitted model"]
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,11 @@ class File:
     digest: str
     size: int
     bundled: str | None = None
+    is_model: bool = False  # alone, with no rows
 
     @classmethod
     def of(cls, source: Source) -> Self:
-        return cls(source.name, source.digest, len(source.content), source.bundled)
+        return cls(source.name, source.digest, len(source.content), source.bundled, is_model(source.content))
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class DataSet:
     new_rows: File | None = None
     new_rows_reading: Reading = field(default_factory=Reading)
     drift: tuple[Spec, str] | None = None  # a saved analysis whose numbers did not come out the same
+    entry: Entry = field(default_factory=Entry)  # on the Predict form
 
     @property
     def drift_notes(self) -> list[Note]:
@@ -53,6 +58,7 @@ class OwnShare:
     share: Share
     file: File
     spec: Spec
+    holds: Holds = "analysis"
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ class Contents:
     @property
     def is_blank(self) -> bool:
         """Is there nothing that a new visit would not bring by itself?"""
-        changed = any(len(data.history.steps) > 1 for data in self.data_sets)
+        changed = any(len(data.history.steps) > 1 or data.entry != Entry() for data in self.data_sets)
         return not (changed or self.uploads or self.looks or self.shares)
 
 

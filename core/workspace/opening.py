@@ -10,6 +10,7 @@ from ..reading.catalog import bundled_source, catalog
 from ..reading.table import Source
 from ..search.proposal import proposals
 from ..share import links, saved, store
+from ..share.model_file import is_model, open_model
 from ..spec import Reading, Spec
 from . import looks
 from .contents import DataSet, File
@@ -30,6 +31,8 @@ def address(work: Work) -> dict[str, str]:
     data = work.data
     if not data.file.bundled and not data.share_id:
         return {"upload": data.id}
+    if data.file.is_model:
+        return {"share": str(data.share_id)}
     link = {"s": links.encode_link(data.file.bundled, data.file.digest, work.spec.but(view=work.view()))}
     return link if data.file.bundled else {"share": str(data.share_id), **link}
 
@@ -50,7 +53,7 @@ def open_last(workspace: Workspace) -> Work:
 def open_upload(workspace: Workspace, source: Source, reading: Reading) -> Work:
     """A file that is here already is opened as it was left."""
     if saved.is_saved(source):
-        return _open_saved(workspace, saved.open_saved(source.content), "open the saved analysis")
+        return _open_stored(workspace, source, "open the saved analysis")
     try:
         file = workspace.hold(source)
         if known := _holding(workspace, file):
@@ -91,7 +94,9 @@ def open_address(workspace: Workspace, query: Mapping[str, str]) -> Work:
             raise UploadNotHereError("This address is for an uploaded file that is not here.")
         return open_by_id(workspace, query["upload"]) if "upload" in query else open_last(workspace)
     if token is None:
-        return _open_saved(workspace, saved.open_saved(store.get(str(share_id))), "open a link", share_id)
+        return _open_stored(
+            workspace, Source("Shared calculator", store.get(str(share_id))), "open a link", share_id
+        )
     spec, name, digest = links.decode_link(token)
     if share_id is None:
         if name is None:
@@ -108,6 +113,19 @@ def open_address(workspace: Workspace, query: Mapping[str, str]) -> Work:
     links.require_same_data(shared.source.digest, digest)
     shared = shared if shared.spec == spec else replace(shared, spec=spec, results={}, resolved=None)
     return _open_saved(workspace, shared, "open a link", share_id)
+
+
+def _open_stored(workspace: Workspace, source: Source, words: str, share_id: str | None = None) -> Work:
+    if not is_model(source.content):
+        return _open_saved(workspace, saved.open_saved(source.content), words, share_id)
+    target = open_model(source.content).predictor.outputs[0].target
+    try:
+        known = _holding(workspace, file := workspace.hold(source))
+        work = open_by_id(workspace, known.id if known else _add(workspace, file, Spec(target=target)))
+    finally:
+        workspace.release()
+    work.amend(share_id=share_id or work.data.share_id)
+    return work
 
 
 def _open_saved(workspace: Workspace, stored: saved.Saved, words: str, share_id: str | None = None) -> Work:

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 from ..analysis import Analysis, analyse
 from ..design.derived import prepared
 from ..design.problem import Problem, pose, question, settle
+from ..notes import InputError
+from ..predict.form import Calculator
 from ..reading.catalog import load
 from ..reading.table import Table
 from ..search.leaks import Leak, find_leaks
+from ..share.model_file import open_model
 from ..spec import Reading, Spec
 from . import cache, looks
 from .cache import Result
@@ -26,7 +29,13 @@ class Results:
 
     def table(self, reading: Reading) -> Table:
         """As it was read, without any Spec's kinds."""
+        if self.file.is_model:
+            raise InputError("This is a model alone, with no rows.")
         return self.remember(reading, lambda: load(self.workspace.source(self.file), reading))
+
+    def calculator(self) -> Calculator:
+        """Of a file that is a model alone."""
+        return self.remember("calculator", lambda: open_model(self.workspace.source(self.file).content))
 
     def typed_table(self, spec: Spec) -> Table:
         table = self.table(spec.reading)

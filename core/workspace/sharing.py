@@ -5,18 +5,23 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..share import saved, store
-from .contents import Contents, OwnShare
+from ..share.model_file import save_model
+from .contents import Contents, Holds, OwnShare
 from .work import Work
 from .workspace import Workspace
 
 
-def share(work: Work, visitor: str) -> None:
-    if share_of(work):
+def share(work: Work, visitor: str, holds: Holds = "analysis") -> None:
+    if share_of(work, holds):
         return
-    analysis = work.analysis()
-    made = OwnShare(store.put(saved.save(work.source(), analysis), visitor), work.data.file, work.spec)
+    if holds == "analysis":
+        content = saved.save(work.source(), work.analysis())
+    else:
+        content = save_model(work.model_alone(refit=holds == "refitted model"))
+    made = OwnShare(store.put(content, visitor), work.data.file, work.spec, holds)
     work.workspace.keeper.update(lambda old: replace(old, shares=(*old.shares, made)))
-    work.amend(share_id=made.share.id)
+    if holds == "analysis":
+        work.amend(share_id=made.share.id)
 
 
 def live_shares(workspace: Workspace) -> list[OwnShare]:
@@ -24,10 +29,10 @@ def live_shares(workspace: Workspace) -> list[OwnShare]:
     return [own for own in reversed(workspace.contents.shares) if own.share.expires > time.time()]
 
 
-def share_of(work: Work) -> OwnShare | None:
+def share_of(work: Work, holds: Holds = "analysis") -> OwnShare | None:
     """The share that holds exactly what is on screen."""
-    now = (work.data.file, work.spec)
-    return next((own for own in live_shares(work.workspace) if (own.file, own.spec) == now), None)
+    now = (work.data.file, work.spec, holds)
+    return next((own for own in live_shares(work.workspace) if (own.file, own.spec, own.holds) == now), None)
 
 
 def delete(workspace: Workspace, delete_key: str) -> None:

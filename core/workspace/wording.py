@@ -40,6 +40,8 @@ _NOUNS = {
     "cluster": "the clusters",
     "joint": "the joint test",
     "mean_interval": "the interval for the mean",
+    "miss_cost": "the cost of a miss",
+    "alarm_cost": "the cost of a false alarm",
     "reference": "the reference level",
     "robust": "robust standard errors",
     "interval": "the interval's method",

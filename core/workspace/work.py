@@ -8,7 +8,9 @@ from typing import Any
 from ..analysis import Analysis
 from ..choices import choices_in, taken_back
 from ..design.problem import Problem
+from ..export.model_alone import calculator_of
 from ..notes import InputError
+from ..predict.form import Calculator
 from ..reading.table import Source, Table
 from ..search.advice import Remark, with_tried_fixes
 from ..search.auto import Choice, build_best
@@ -80,6 +82,9 @@ class Work:
                 lambda old: replace(old, looks=looks.with_look(old.looks, results.file.digest, rows, model))
             )
         return fitted.viewed(self.view())
+
+    def model_alone(self, refit: bool) -> Calculator:
+        return self.remember(("alone", self.spec, refit), lambda: calculator_of(self.analysis(), refit))
 
     def view(self) -> View:
         """The Spec's view, with the looks at its test rows counted."""

@@ -1,42 +1,70 @@
-"""The form for one new case."""
+"""The form for one case, and the cards that answer it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from core.analysis import Analysis
-from core.explain.what_if import Case, typical_case
-from core.reading.column import Column
+from core.explain.case import Entry
+from core.predict.form import Field, Typed
 from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
+from core.summary.answer import Answer
+from core.words import count
 
-from . import state
+from . import display, state
 from .display import literal
 
 FIELDS_SHOWN = 12
 
 
-def draw(analysis: Analysis) -> Case:
-    """Filled with typical values. A long form folds its later fields away."""
-    typical = list(state.derived(typical_case).items())
-    case: Case = {}
-    with st.grid(4, min_column_width=170):
-        case |= {name: _field(analysis.table[name], value) for name, value in typical[:FIELDS_SHOWN]}
-    if rest := typical[FIELDS_SHOWN:]:
-        with st.expander(f"{len(rest)} more features"), st.grid(4, min_column_width=170):
-            case |= {name: _field(analysis.table[name], value) for name, value in rest}
-    return case
+def cards(answers: Sequence[Answer]) -> None:
+    narrowest = 280 if any(" to " in answer.value for answer in answers) else 160
+    with st.grid(min(len(answers), 4), min_column_width=narrowest):
+        for answer in answers:
+            st.metric(literal(answer.label), literal(answer.value), border=True, help=answer.help)
 
 
-def _field(column: Column, typical: float) -> float:
-    label, about = literal(column.title), literal(column.about or "It starts at a typical value.")
-    key = f"case {state.work().id} {column.kind} {column.name}"
-    if column.levels is not None:
-        level = st.selectbox(label, column.levels, int(typical), key=key, help=about, persist_state="session")
-        return float(column.levels.index(level)) if level in column.levels else -1.0
-    if column.kind == "date":
-        day = st.date_input(
-            label, as_day(typical), FIRST_DAY, LAST_DAY, key=key, help=about, persist_state="session"
+def draw(fields: Sequence[Field], values: Mapping[str, Typed], entry: Entry) -> None:
+    """A long form folds its less important fields away."""
+
+    def some(which: Sequence[Field]) -> None:
+        with st.grid(4, min_column_width=170):
+            for own in which:
+                field(own, values[own.name], entry)
+
+    some(fields[:FIELDS_SHOWN])
+    if rest := fields[FIELDS_SHOWN:]:
+        display.drawer(st.expander, count(len(rest), "more feature"), "more fields", partial(some, rest))
+
+
+def field(own: Field, value: Typed, entry: Entry, label: str = "", **options: Any) -> None:
+    """It can be left blank."""
+
+    def change(new: Typed) -> None:
+        work = state.work()
+        work.amend(entry=replace(work.data.entry, row=entry.row).with_value(own.name, new))
+
+    label, key = literal(label or own.title), f"case {state.work().id} {own.kind} {own.name}"
+    options["help"] = literal(own.about) or None
+    if own.levels is not None:
+        state.mirror(
+            partial(st.selectbox, options=own.levels, index=None),
+            label,
+            value,
+            change,
+            key,
+            placeholder="unknown",
+            **options,
         )
-        return day_number(day)
-    step = 1.0 if typical % 1 == 0 else 0.1
-    return st.number_input(
-        label, -1e100, 1e100, typical, step, "%.10g", key=key, help=about, persist_state="session"
-    )
+    elif own.kind == "date":
+        widget = partial(st.date_input, value=None, min_value=FIRST_DAY, max_value=LAST_DAY)
+        day = None if value is None else as_day(float(value))
+        state.mirror(widget, label, day, lambda new: change(new and day_number(new)), key, **options)
+    else:
+        step = 1.0 if float(own.start or 0) % 1 == 0 else 0.1
+        number = partial(
+            st.number_input, value=None, min_value=-1e300, max_value=1e300, step=step, format="%.10g"
+        )
+        state.mirror(number, label, value, change, key, placeholder="unknown", **options)

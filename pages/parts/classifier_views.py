@@ -4,10 +4,13 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.charts import boundary, classification, replay
+from core.charts.costs import cost_curve, gains
 from core.charts.effects import stacked_chances
+from core.checks.costs import decide, decision_in_words
 from core.explain.what_if import held_at, plane_features
 from core.inference.remarks import perceptron_ending
 from core.solvers.fit import Fit
+from core.words import exact, quoted
 
 from . import display, state
 
@@ -164,3 +167,47 @@ def perceptron_training(analysis: Analysis, fit: Fit) -> None:
             st.info("A replay needs two numeric features. Add them in the sidebar.")
     with narrow:
         display.chart(replay.mistakes_by_epoch(analysis, fit), "Mistakes per epoch", perceptron_ending(fit))
+
+
+def costs() -> None:
+    analysis = state.analysis()
+    best, (_, positive) = state.derived(decide), map(quoted, analysis.model.classes)
+    fields = {
+        "miss_cost": ("A miss costs", f"A row that is {positive}, and is not called so."),
+        "alarm_cost": ("A false alarm costs", f"A row that is called {positive}, and is not."),
+    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name, (label, about) in fields.items():
+            limits = {"min_value": min(0.001, getattr(analysis.spec.view, name)), "max_value": 1e12}
+            state.bind_view(
+                st.number_input,
+                label,
+                name,
+                step=1.0,
+                format="%.10g",
+                width=190,
+                help=display.literal(about),
+                **limits,
+            )
+        if best.threshold == analysis.spec.view.threshold:
+            st.caption("The best threshold is in use.")
+        else:
+            state.action(
+                f"Use the threshold {exact(best.threshold)}",
+                lambda old: old.with_view(threshold=best.threshold),
+                type="primary",
+            )
+    st.markdown(decision_in_words(analysis, best))
+    cells = display.side_by_side(3, 270)
+    with next(cells):
+        display.chart(
+            cost_curve(analysis),
+            "Cost by threshold",
+            "A flat bottom means that the exact threshold matters little.",
+        )
+    with next(cells):
+        display.chart(
+            gains(analysis), "Gains", "How many positives you reach, if you can act on only so many rows."
+        )
+    with next(cells):
+        display.chart(gains(analysis, as_lift=True), "Lift", "How much richer in positives those rows are.")

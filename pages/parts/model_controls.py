@@ -216,6 +216,7 @@ def _positive(target: Column, spec: Spec) -> None:
 
 def threshold() -> None:
     about = "A row is called positive above this probability. Moving it does not refit."
-    state.bind_view(
-        st.slider, "Threshold", "threshold", min_value=0.01, max_value=0.99, step=0.01, width=300, help=about
-    )
+    now = state.spec().view.threshold  # costs or a file can set it finer than the slider's usual step
+    step = 0.01 if round(now, 2) == now else 0.001
+    limits = {"min_value": min(step, now), "max_value": max(1 - step, now), "step": step}
+    state.bind_view(st.slider, "Threshold", "threshold", format="%g", width=300, help=about, **limits)

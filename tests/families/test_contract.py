@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from markupsafe import escape
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 import fitboard
 from core.analysis import analyse
@@ -17,13 +18,19 @@ from core.checks import cross_check as checking
 from core.checks.cross_check import cross_check
 from core.design import encoding
 from core.export.findings import findings
+from core.export.model_alone import calculator_of, written
+from core.export.portable import workbook
+from core.export.portable.sql import sql
 from core.export.report import report
 from core.export.script import script
 from core.export.tables import every_term
 from core.families import FAMILIES
+from core.inference.intervals import Conformal
 from core.notes import InputError
 from core.share import saved
 from core.spec import OPTIONS, Derived, Location, PerceptronRule, Shape, Spec, Split, View
+from fitboard.estimators import Classifier, Regressor
+from tests import runners
 from tests.helpers import ROOT, about, csv_source, houses, table_of, with_fit
 
 SHAPES = (
@@ -153,6 +160,48 @@ def test_the_stored_predictor_predicts_what_the_fit_did(analysis, tmp_path):
     assert stored.predict(new)["prediction"].tolist() == about(expected.tolist(), 1e-12)
     odd = new[:4].assign(area=[np.nan, -3, 9e9, 80], district=["harbour", None, "NORTH", "east"])
     pd.testing.assert_frame_equal(stored.predict(odd), analysis.predict(odd), rtol=1e-12)
+
+
+def awkward_rows():
+    """Gaps, unseen levels and values outside the training range, and then ordinary rows."""
+    rows = noisy()[:14].drop(columns="price").astype({"age": float, "street": "Int64"})
+    rows.loc[:4, "area"] = [np.nan, -3, 900, 80, np.nan]
+    rows.loc[:4, "district"] = ["harbour", None, "NORTH", "east", None]
+    rows.loc[3:5, ["age", "street", "trust"]] = [[np.nan, 77, np.nan], [200, None, 2.5], [-5, 3, -1]]
+    return rows
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_every_export_predicts_what_the_fit_does(analysis, database, tmp_path):
+    alone, new = calculator_of(analysis), awkward_rows()
+    ours = analysis.predict(new)
+    (tmp_path / "model.fitboard").write_bytes(written(alone, "model"))
+    pd.testing.assert_frame_equal(fitboard.load(tmp_path / "model.fitboard").predict(new), ours, rtol=1e-12)
+    theirs = runners.in_python(written(alone, "python"), new, tmp_path)
+    assert ("lower" in theirs) == isinstance(analysis.output.interval, Conformal)
+    runners.assert_same(theirs, ours)
+    runners.assert_same(runners.in_sqlite(sql(alone.predictor, "sqlite"), new), ours)
+    runners.assert_same(runners.in_duckdb(sql(alone.predictor, "duckdb"), new), ours)
+    runners.assert_same(runners.in_postgres(sql(alone.predictor, "postgres"), new, database), ours)
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_the_workbook_predicts_what_the_fit_does(model, monkeypatch, tmp_path):
+    monkeypatch.setattr(workbook, "MOST_ROWS", len(new := awkward_rows()))
+    analyses = [analyse(table_of(noisy()), spec) for spec in SPECS.values() if spec.model == model]
+    books = [runners.pasted(written(calculator_of(own), "workbook"), new) for own in analyses]
+    for analysis, theirs in zip(analyses, runners.in_libreoffice(books, tmp_path), strict=True):
+        runners.assert_same(theirs, analysis.predict(new))
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_the_estimator_predicts_what_the_fit_does(model):
+    spec = spec_for(model, split=Split(100, 0, 0))
+    frame = noisy().assign(price=lambda rows: rows["price"] > 350) if spec.classifies else noisy()
+    estimator = clone((Classifier if spec.classifies else Regressor)(spec))
+    theirs = estimator.fit(frame.drop(columns="price"), frame["price"]).predict(awkward_rows())
+    ours = analyse(frame, spec).predict(awkward_rows())["prediction"]
+    assert theirs.astype(str if spec.classifies else float).tolist() == about(ours.tolist(), 1e-9)
 
 
 @pytest.mark.parametrize("model", FAMILIES)

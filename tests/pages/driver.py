@@ -11,7 +11,16 @@ from core.workspace.opening import address
 from tests.helpers import ROOT
 
 PAGES = ["data", "fit", "features", "compare", "diagnose", "predict", "learn", "share"]
-DRAWERS = ["settings", "split settings", "interval settings", "reading", "retry", "your data", "more models"]
+DRAWERS = [
+    "settings",
+    "split settings",
+    "interval settings",
+    "reading",
+    "retry",
+    "your data",
+    "more models",
+    "more fields",
+]
 
 
 class Dashboard:

@@ -1,0 +1,40 @@
+"""Deciding by cost: the cost curve, gains and lift."""
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..checks.costs import THRESHOLDS, Ranked, cost_per_row, decide
+from .canvas import MODEL_COLOUR, PART_COLOURS, Figure, axis, figure, guide, line, points
+
+SHARES = np.arange(101) / 100
+
+
+def cost_curve(analysis: Analysis) -> Figure:
+    traces = [
+        line(THRESHOLDS, cost_per_row(analysis, part, THRESHOLDS), part, PART_COLOURS[part], 2)
+        for part in analysis.open_parts
+    ]
+    best, now = decide(analysis), np.array([analysis.spec.view.threshold])
+    ring = {
+        "color": PART_COLOURS[analysis.judged_on],
+        "size": 14,
+        "symbol": "circle-open",
+        "line": {"width": 2},
+    }
+    traces.append(points(now, cost_per_row(analysis, analysis.judged_on, now), "in use", ring))
+    traces.append(points([best.threshold], [best.cost], "best", {"color": MODEL_COLOUR, "size": 9}))
+    return figure(traces, axis("Threshold"), axis("Cost per row", rangemode="tozero"), height=340)
+
+
+def gains(analysis: Analysis, as_lift: bool = False) -> Figure:
+    shares = SHARES[2:] if as_lift else SHARES
+    traces = [guide([0, 1], [int(as_lift), 1], "by chance")]
+    for part in analysis.open_parts:
+        found = np.interp(shares, *Ranked.of(analysis, part).gains())
+        traces.append(line(shares, found / shares if as_lift else found, part, PART_COLOURS[part], 2))
+    y = (
+        axis("Times the overall rate", rangemode="tozero")
+        if as_lift
+        else axis("Positives found", tickformat=".0%")
+    )
+    return figure(traces, axis("Rows taken, the likeliest first", tickformat=".0%"), y, height=340)

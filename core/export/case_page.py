@@ -1,0 +1,59 @@
+"""One case, explained to its owner on a page that prints."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import Analysis
+from ..explain.case import Case, case_in_words
+from ..explain.neighbours import strangeness
+from ..explain.one_case import Breakdown, breakdown, comparables, comparables_in_words, comparables_table
+from ..explain.places import Map
+from ..notes import Note
+from ..predict.form import case_notes
+from ..summary.answer import answers
+from ..summary.headline import headline
+from .pages import rendered
+
+
+@dataclass(frozen=True, eq=False)
+class Explained:
+    """All that is said of a case, on screen and on paper alike."""
+
+    notes: list[Note]
+    why: Breakdown
+    comparables: pd.DataFrame
+    about_comparables: str
+
+
+def explained(analysis: Analysis, case: Case, known: Map | None) -> Explained:
+    notes = case_notes(analysis.output, analysis.inputs, case.table)
+    notes += (known and known.mismatches(case.table)) or strangeness(analysis, case.table)
+    found = comparables(analysis, case, known)
+    return Explained(
+        notes,
+        breakdown(analysis, case.table),
+        comparables_table(analysis, case, found),
+        comparables_in_words(analysis, found),
+    )
+
+
+def case_page(analysis: Analysis, case: Case, found: Explained) -> str:
+    why, interval = found.why, analysis.output.interval
+    ends = why.start + np.cumsum([0, *why.steps])
+    places = 100 * (ends - ends.min()) / (np.ptp(ends) or 1)
+    return rendered(
+        "case_page.html",
+        target=analysis.spec.target,
+        origin=case_in_words(analysis, case, False),
+        answers=answers(analysis.output, case.table),
+        interval=interval.explanation if interval else "",
+        found=found,
+        bars=list(
+            zip(why.steps.items(), np.minimum(places[:-1], places[1:]), np.abs(np.diff(places)), strict=True)
+        ),
+        values=[(field.title, field.text(case.values[field.name])) for field in case.fields],
+        model=f"{analysis.spec.family.title}, fitted to {analysis.table.name}. {headline(analysis).sentence}",
+        credit=analysis.table.credit,
+    )

@@ -1,0 +1,56 @@
+"""A model that leaves without its data, and what it still holds of them."""
+
+from dataclasses import replace
+from typing import Literal
+
+from ..analysis import Analysis
+from ..design.encoders import Place
+from ..explain.case import fields_of
+from ..predict.form import Calculator
+from ..predict.predictor import Predictor
+from ..share.model_file import save_model
+from ..summary.headline import headline
+from ..words import count, listed
+
+Form = Literal["model", "sql", "workbook", "python"]
+
+
+def calculator_of(analysis: Analysis, refit: bool = False) -> Calculator:
+    predictor, quality = analysis.refitted() if refit else analysis.predictor, headline(analysis).sentence
+    if refit:
+        quality += " It was then fitted again, to the held-out rows too."
+    needed = {known.name for known in predictor.inputs}
+    forms = {name: form for name, form in predictor.precedent.forms.items() if name in needed}
+    predictor = replace(predictor, precedent=replace(predictor.precedent, forms=forms))
+    return Calculator(predictor, fields_of(analysis), f"{analysis.spec.family.title}. {quality}")
+
+
+def written(calculator: Calculator, form: Form, dialect: str = "sqlite") -> bytes:
+    from .portable import python_file, sql, workbook  # their libraries are slow to import
+
+    match form:
+        case "model":
+            return save_model(calculator)
+        case "sql":
+            return sql.sql(calculator.predictor, dialect).encode()
+        case "workbook":
+            return workbook.workbook(calculator.predictor, calculator.start)
+        case "python":
+            return python_file.python_file(calculator.predictor).encode()
+
+
+def holdings(predictor: Predictor) -> str:
+    levels = sum(len(known.levels or ()) for known in predictor.inputs)
+    encoders = [own for output in predictor.outputs for own in output.model.encoding.encoders]
+    held = {
+        "the weights": True,
+        f"the names of {count(len(predictor.inputs), 'column')}": True,
+        f"the names of their {count(levels, 'level')}": levels,
+        "each number's median, lowest and highest value": any(known.span for known in predictor.inputs),
+        "the values at which curves bend": any(
+            getattr(own, "grid", ()) or getattr(own, "knots", ()) for own in encoders
+        ),
+        "the centres of clusters of rows on the map": any(isinstance(own, Place) for own in encoders),
+    }
+    said = f"It holds no rows. It does hold {listed(what for what, holds in held.items() if holds)}."
+    return said + " The weight of a level with very few rows tells something of those rows." * bool(levels)

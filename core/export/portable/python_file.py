@@ -1,0 +1,67 @@
+"""A model as one Python file that needs only the standard library.
+
+Users' text goes in only through `repr`.
+"""
+
+from pathlib import Path
+from pprint import pformat
+from string import Template
+
+from ...predict.predictor import Predictor
+from .arithmetic import UNSEEN, Cell, Level, Lookup
+from .recipe import Recipe, recipe_of
+from .writer import Writer
+
+TEMPLATE = Path(__file__).with_name("model.py.txt")
+
+
+def python_file(predictor: Predictor) -> str:
+    writer = _Python(recipe := recipe_of(predictor))
+    steps = [f"    {step.name} = {writer.definition(node)}" for node, step in recipe.steps.items()]
+    results = [f"        {own.name!r}: {writer.result(own)}," for own in recipe.results]
+    return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
+        remarks="\n".join(recipe.remarks),
+        inputs=pformat(
+            {own.name: ("level" if own.levels is not None else own.kind, own.unit) for own in recipe.inputs},
+            sort_dicts=False,
+        ),
+        tables="\n".join(f"TABLE_{at} = {table}" for at, table in enumerate(writer.tables)),
+        steps="\n".join(steps),
+        results="\n".join(results),
+    )
+
+
+class _Python(Writer):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        self.tables: list[str] = []
+        self.forms = {
+            "power": "math.pow({all})",
+            "above": "({2} if {0} > {1} else {3})",
+            "equal": "({2} if {0} == {1} else {3})",
+            **{name: f"{name}({{all}})" for name in ("min", "max", "abs")},
+            **{name: f"math.{name}({{0}})" for name in ("log", "exp", "floor")},
+        }
+
+    def cell(self, cell: Cell) -> str:
+        return f"given.get({cell.column!r}, {cell.fill!r})"
+
+    def gap(self, cell: Cell) -> str:
+        return f"({cell.column!r} not in given)"
+
+    def level(self, level: Level) -> str:
+        table = {text.lower() if level.ignores_case else text: at for text, at in level.spellings.items()}
+        return (
+            f"{self._table(table)}.get(given.get({level.column!r}, ''){'.lower()' * level.ignores_case}, "
+            f"{UNSEEN})"
+        )
+
+    def lookup(self, lookup: Lookup) -> str:
+        return f"{self._table(lookup.table)}.get({self.text(lookup.key)}, {lookup.otherwise!r})"
+
+    def label(self, position: str, labels: tuple[str, ...]) -> str:
+        return f"{labels!r}[int({position})]"
+
+    def _table(self, table: object) -> str:
+        self.tables.append(repr(table))
+        return f"TABLE_{len(self.tables) - 1}"

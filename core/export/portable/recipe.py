@@ -1,0 +1,231 @@
+"""From a `Predictor` to the arithmetic of each column that it predicts."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ...arrays import Floats
+from ...design.encoders import Category, Encoder, Quantity, Surface
+from ...design.expressions import Number
+from ...inference.intervals import Conformal
+from ...predict.model import Model
+from ...predict.new_rows import Input, asked_for
+from ...predict.predictor import Output, Predictor
+from ...words import percent
+from .arithmetic import (
+    Named,
+    Node,
+    above,
+    any_of,
+    apply,
+    broken_line,
+    clip,
+    equal,
+    exp,
+    steps_for,
+    total,
+)
+from .columns import Columns
+
+LARGEST_LOG = 300.0  # as in `Link.back`
+
+
+@dataclass(frozen=True)
+class Result:
+    """With `labels`, the value is a position among them."""
+
+    name: str
+    value: Node
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """`name` is safe in any language. `label` may hold users' text."""
+
+    name: str
+    label: str
+    stage: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`remarks` say how to use it, and hold no users' text."""
+
+    inputs: tuple[Input, ...]
+    steps: dict[Node, Step]
+    results: tuple[Result, ...]
+    remarks: tuple[str, ...]
+
+
+def recipe_of(predictor: Predictor) -> Recipe:
+    scorer = _Scorer(Columns(predictor.inputs))
+    results, cautions = [], []
+    for prefix, output in predictor.prefixed.items():
+        own = list(_results(scorer, output))
+        results += [Result(prefix + result.name, result.value, result.labels) for result in own]
+        if output.never_negative:
+            cautions.append(any_of(*(above(0.0, result.value) for result in own[:2])))
+    results.append(
+        Result("cautions", total([*cautions, *scorer.filled_in(predictor.outputs[0].model).values()]))
+    )
+    steps = {}
+    for at, (node, stage) in enumerate(steps_for(result.value for result in results).items(), start=1):
+        label = node.label if isinstance(node, Named) else ""
+        words = "_".join([f"fb{at}", *re.findall("[a-z0-9]+", label.lower())])
+        steps[node] = Step(words[:48], label or f"step {at}", stage)
+    return Recipe(asked_for(predictor.inputs), steps, tuple(results), tuple(_remarks(predictor.outputs[0])))
+
+
+def _remarks(output: Output) -> Iterator[str]:
+    yield "A missing number gets the training median, and an unknown level the average effect."
+    yield "The column cautions counts such values, and any answer below zero for a target that never is."
+    if isinstance(output.interval, Conformal):
+        yield f"The columns lower and upper are a {percent(output.level)} interval."
+    elif output.interval:
+        yield "There is no interval, because only a conformal one can be written as a formula."
+
+
+class _Scorer:
+    def __init__(self, columns: Columns) -> None:
+        self.columns, self.cells, self.plain = columns, cache(self._cells), cache(self._plain)
+
+    def scores(self, model: Model) -> list[Node]:
+        coefficients, scores = np.nan_to_num(model.fit.coefficients), list[Node]()
+        for k, (intercept, *weights) in enumerate(coefficients.T):
+            effects = (
+                Named(f"effect of {encoder.name}", self._effect(encoder, np.array(weights)[terms]))
+                for encoder, terms in zip(model.encoding.encoders, model.encoding.groups, strict=True)
+            )
+            score = total([float(intercept), *effects])
+            score = clip(score, *model.limits) if model.limits else score
+            scores.append(Named("score", total([score, *self._shifts(model, k)])))
+        return scores
+
+    def filled_in(self, model: Model) -> dict[str, Node]:
+        found = {}
+        for encoder in model.encoding.encoders:
+            if isinstance(encoder, Category):
+                known = (level for group in encoder.members for level in group)
+                found[encoder.name] = self.columns.by_level(encoder.name, dict.fromkeys(known, 0), 1)
+            else:
+                quantities = (name for name in encoder.columns if self.columns.inputs[name].kind != "nominal")
+                found |= {name: self.columns.quantity(name).gap for name in quantities}
+        if groups := model.groups:
+            found[groups.column] = self.columns.by_level(groups.column, dict.fromkeys(groups.levels, 0), 1)
+        if exposure := model.exposure:
+            found[exposure.column] = self.columns.quantity(exposure.column).gap
+        return found
+
+    def _effect(self, encoder: Encoder, weights: Floats) -> Node:
+        """A category is one lookup and a curve is one broken line, which is far shorter than their terms."""
+        if isinstance(encoder, Category):
+            every = np.r_[[0.0] * encoder.has_baseline, weights]
+            table = {level: own for group, own in zip(encoder.members, every, strict=True) for level in group}
+            return self.columns.by_level(encoder.name, table, every @ encoder.shares)
+        if isinstance(encoder, Surface):
+            left, right = self.cells(encoder.left), self.cells(encoder.right)
+            rows = weights.reshape(len(left), len(right)).tolist()
+            return total(
+                a * total(b * w for b, w in zip(right, row, strict=True))
+                for a, row in zip(left, rows, strict=True)
+            )
+        by_term, curve = dict(zip(encoder.terms, weights.tolist(), strict=True)), []
+        if isinstance(encoder, Quantity) and encoder.grid:
+            curve = [
+                broken_line(self.plain(encoder), encoder.grid, [by_term.pop(tent) for tent in encoder.tents])
+            ]
+        return total(
+            [*curve, *(self.columns.value(term.expression).number * w for term, w in by_term.items())]
+        )
+
+    def _plain(self, quantity: Quantity) -> Node:
+        return Named(quantity.plain.name, self.columns.value(quantity.plain.expression).number)
+
+    def _cells(self, side: Quantity | Category) -> list[Node]:
+        if isinstance(side, Category):
+            return [self.columns.value(term.expression).number for term in side.terms]
+        return [broken_line(self.plain(side), side.grid, tent) for tent in np.eye(len(side.grid)).tolist()]
+
+    def _shifts(self, model: Model, k: int) -> Iterator[Node]:
+        if exposure := model.exposure:
+            size = self.columns.value(Number(exposure.column, exposure.fill)).number
+            yield apply("log", apply("max", above(0.0, size, exposure.fill, size), 1e-300))
+        if groups := model.groups:
+            yield self.columns.by_level(
+                groups.column, dict(zip(groups.levels, groups.effects, strict=True)), 0
+            )
+        for trend in model.trends:
+            time = self.columns.value(Number(trend.column, trend.last)).number
+            yield apply("max", time - trend.last, 0.0) * float(np.ravel(trend.slope)[k])
+
+
+def _results(scorer: _Scorer, output: Output) -> Iterator[Result]:
+    model, scores = output.model, scorer.scores(output.model)
+    if model.classes:
+        yield from _of_classes(model, scores, output.threshold)
+        return
+    link, (score,) = model.link, scores
+    centre = exp(score, LARGEST_LOG) if link.is_log else score
+    yield Result("prediction", centre * (float(link.predict(np.zeros(1))[0]) if link.is_log else 1.0))
+    if isinstance(output.interval, Conformal):
+        filled = scorer.filled_in(model)
+        doubt = total(filled[own.column] * own.reach**2 for own in output.doubts)
+        yield from map(Result, ("lower", "upper"), _ends(output.interval, score, link.is_log, doubt))
+
+
+def _ends(interval: Conformal, score: Node, is_log: bool, doubt: Node) -> tuple[Node, Node]:
+    """`doubt` is the square of what the values that were filled in could add."""
+    below, over = (
+        broken_line(score, interval.at, side.tolist()) for side in (interval.below, interval.above)
+    )
+    if interval.of_count:
+        mean, root = exp(score, LARGEST_LOG), exp(score / 2.0, LARGEST_LOG / 2)
+        lower, upper = apply("max", mean - below * root, 0.0), mean + over * root
+        over = apply("log", upper) - score
+    else:
+        lower, upper = (exp(end, LARGEST_LOG) if is_log else end for end in (score - below, score + over))
+    own = apply("max", over, 0.0)
+    further = apply("power", own * own + doubt, 0.5) - own
+    return (lower / exp(further), upper * exp(further)) if is_log else (lower - further, upper + further)
+
+
+def _of_classes(model: Model, scores: list[Node], threshold: float) -> Iterator[Result]:
+    link = model.link
+    if len(model.classes) == 2:
+        yield Result("prediction", above(scores[0], float(link.cut(threshold))), model.classes)
+        chances = [_sigmoid(0.0 - scores[0]), _sigmoid(scores[0])]
+    elif link.cuts:
+        chances = _between_cuts(scores[0], link.cuts)
+        yield Result("prediction", _largest(chances), model.classes)
+    else:
+        scores = [*[0.0] * (len(model.classes) - len(scores)), *scores]
+        yield Result("prediction", _largest(scores), model.classes)
+        best = apply("max", *scores)
+        whole = total(odds := [exp(score - best) for score in scores])
+        chances = [own / whole for own in odds]
+    if link.has_probabilities:
+        yield from (
+            Result(f"probability {name}", own) for name, own in zip(model.classes, chances, strict=True)
+        )
+
+
+def _sigmoid(x: Node) -> Node:
+    return 1.0 / (exp(0.0 - x) + 1.0)
+
+
+def _between_cuts(score: Node, cuts: tuple[float, ...]) -> list[Node]:
+    """As products, which keep the digits of a far tail."""
+    under, over = [_sigmoid(cut - score) for cut in cuts], [_sigmoid(score - cut) for cut in cuts]
+    middle = (over[at] * under[at + 1] * -math.expm1(cuts[at] - cuts[at + 1]) for at in range(len(cuts) - 1))
+    return [under[0], *middle, over[-1]]
+
+
+def _largest(values: list[Node]) -> Node:
+    """Its position. The first wins a tie."""
+    best = apply("max", *values)
+    return apply("min", *(equal(own, best, float(at), float(len(values))) for at, own in enumerate(values)))

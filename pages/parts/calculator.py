@@ -1,0 +1,29 @@
+"""What a model with no rows opens as: the Predict form alone."""
+
+import streamlit as st
+
+from core.explain.case import Entry
+from core.export.model_alone import holdings
+from core.predict.form import case_notes, case_table
+from core.summary.answer import answers
+from core.words import listed
+
+from . import case_form, display, state
+
+
+def draw() -> None:
+    work = state.work()
+    calculator, entry = work.results.calculator(), work.data.entry
+    predictor, values = calculator.predictor, calculator.start | dict(entry.typed)
+    case = case_table(calculator.fields, predictor.inputs, values)
+    st.title(display.literal(f"Predict {listed(own.target for own in predictor.outputs)}"), anchor=False)
+    for output in predictor.outputs:
+        case_form.cards(answers(output, case))
+    notes = [note for output in predictor.outputs for note in case_notes(output, predictor.inputs, case)]
+    with st.container():
+        display.notes({note.message: note for note in notes}.values())
+    case_form.draw(calculator.fields, values, entry)
+    state.button("Back to typical values", lambda: work.amend(entry=Entry()), disabled=not entry.typed)
+    interval = predictor.outputs[0].interval
+    st.caption(display.literal(f"{calculator.quality} {interval.explanation if interval else ''}"))
+    st.caption(f"This is a model alone. {holdings(predictor)}")

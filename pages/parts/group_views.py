@@ -1,0 +1,74 @@
+"""The Diagnose page's tab for where the model is wrong."""
+
+import pandas as pd
+import streamlit as st
+
+from core.analysis import Analysis
+from core.charts import groups as charts
+from core.checks.groups import group_scores, grouping_columns, has_ratios, off_standard
+from core.design.split import is_timely
+from core.export.groups import (
+    RATIOS,
+    groups_sentence,
+    ratio_text,
+    ratios_sentence,
+    readable_groups,
+    standard_text,
+)
+
+from . import display, state
+
+
+def draw() -> None:
+    analysis = state.analysis()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = "Any column, whether it is in the model or not. A number is cut into five bands."
+        by = display.choose("Group by", grouping_columns(analysis), "group by", about)
+        about = "The assessors' measures of predicted over actual, against the IAAO's standard."
+        with_ratios = has_ratios(analysis) and display.switch("Ratio study", "ratio study", about)
+    scores = state.derived(group_scores, by, with_ratios)
+    if with_ratios:
+        _ratio_study(analysis, scores)
+    else:
+        st.markdown(display.literal(groups_sentence(analysis, scores, by)))
+        about = (
+            "A line is a 95% interval. It is too short for a small group that has not yet had its large miss."
+        )
+        display.chart(charts.group_losses(analysis, scores), "The worst groups", about)
+    display.table(readable_groups(analysis, scores), height=display.table_height(len(scores), 400))
+    held_out = analysis.judged_on != "train"
+    st.caption(
+        "On the validation rows."
+        if held_out
+        else "On the training rows, since there are no validation rows. That flatters the model."
+    )
+
+
+def _ratio_study(analysis: Analysis, scores: pd.DataFrame) -> None:
+    outside, grid = off_standard(scores).iloc[0], st.grid(4, min_column_width=150)
+    for key, (title, about) in RATIOS.items():
+        with grid.container(border=True, gap=None):
+            st.metric(title, ratio_text(key, scores[key].iloc[0]), help=about)
+            verdict = (
+                ":orange[outside]"
+                if outside[key]
+                else ":gray[standard]"
+                if pd.isna(scores[key].iloc[0])
+                else ":green[within]"
+            )
+            st.markdown(f":small[{verdict} {standard_text(key)}]")
+    time, cells = (
+        next(
+            (own.name for own in analysis.table.columns.values() if own.is_quantity and is_timely(own)), None
+        ),
+        display.side_by_side(),
+    )
+    with next(cells):
+        about = "A fair model has a level median. Value is midway between predicted and actual."
+        display.chart(charts.ratios(analysis), "Ratio by value", about)
+    if time:
+        with next(cells):
+            display.chart(
+                charts.ratios(analysis, time), "Ratio over time", "A slope is a trend that the model misses."
+            )
+    st.markdown(ratios_sentence(scores))
