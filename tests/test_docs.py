@@ -27,7 +27,9 @@ def examples(page, language):
     return found
 
 
-@pytest.mark.parametrize("code", examples("command-line-and-library.md", "python"))
+@pytest.mark.parametrize(
+    "code", examples("command-line-and-library.md", "python") + examples("exports.md", "python")
+)
 def test_python_examples(code):
     exec(code, {})
 

@@ -7,11 +7,9 @@ from numpy.testing import assert_allclose
 from core import lessons
 from core.analysis import analyse
 from core.checks.intervals import coverage, statsmodels_interval
-from core.explain.one_case import contributions, most_similar, strangeness
-from core.explain.what_if import what_if_table
 from core.notes import InputError
 from core.reading.table import Source
-from core.spec import ColumnKind, Reading, Spec, Split, View
+from core.spec import ColumnKind, Reading, Spec, View
 from tests.helpers import fitted, houses, said, table_of
 
 
@@ -94,23 +92,23 @@ def test_a_classifier_gives_probabilities_only_if_it_has_them():
     assert perceptron.filter(like="probability").empty
 
 
-def test_contributions_add_up_and_the_nearest_row_is_the_case_itself():
-    analysis = fitted(houses(), products=(("area", "age"),), log_target=True)
-    row = analysis.rows("train")[7]
-    case = what_if_table(
-        analysis, {name: analysis.table[name].numbers()[row] for name in analysis.spec.inputs}
-    )
-    start, parts = contributions(analysis, case)
-    assert start == pytest.approx(np.log(analysis.actual("train")).mean())
-    assert start + parts.sum() == pytest.approx(analysis.scores("train")[7])
-    assert most_similar(analysis, case)[0] == row
+def test_a_filled_in_value_widens_the_interval_until_it_covers_again():
+    frame = houses(6000)
+    analysis = fitted(frame)
+    new = frame.iloc[analysis.rows("test")]
+    known, blank = analysis.predict(new), analysis.predict(new.assign(area=np.nan))
+    assert 0.85 < new["price"].between(blank["lower"], blank["upper"]).mean() < 0.99
+    half = (known["upper"] - known["lower"]) / 2
+    assert ((new["price"] - blank["prediction"]).abs() < half).mean() < 0.3
 
 
-def test_a_case_can_be_strange_only_in_combination():
-    frame = houses().assign(rooms=lambda rows: rows["area"] / 25 + rows["noise"] / 5)
-    analysis = fitted(frame, features=("area", "rooms"), split=Split(100, 0, 0))
-    assert not strangeness(analysis, what_if_table(analysis, {"area": 100, "rooms": 4}))
-    assert "together" in said(strangeness(analysis, what_if_table(analysis, {"area": 50, "rooms": 7})))
+@pytest.mark.parametrize(("area", "words"), [(-500, "prediction"), (-55, "lower bound")])
+def test_an_answer_below_zero_for_a_price_is_warned_of(area, words):
+    found = predicted(f"area,district\n{area},east\n80,east\n")
+    assert f"The {words} is below zero in 1 row" in said(found.notes)
+    assert [f"{words} below zero" in own for own in found.frame["caution"]] == [True, False]
+    signed = houses().assign(price=lambda rows: rows["price"] - 300)
+    assert "below zero" not in said(predicted(f"area,district\n{area},east\n", signed).notes)
 
 
 def test_the_lessons_show_what_they_claim():

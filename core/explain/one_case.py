@@ -1,6 +1,8 @@
 """Why a case gets its prediction, and what similar rows come to once they are adjusted to it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ from .curves import pictures_of
 from .neighbours import most_similar
 from .places import Map, km_between
 
-HELD = "held at the limit"
+HELD, LOCATION = "held at the limit", "location"
 MOST_STEPS, COMPARABLES = 10, 5
 NEAREST, LIKEST = 25, 200  # the rows that comparables are picked from, with a map and without
 
@@ -40,27 +42,35 @@ def signed_amount(value: float, unit: str) -> str:
     return "+" * bool(value > 0) + amount(value, unit)
 
 
-def _effects(analysis: Analysis, table: Table, rows: Ints) -> dict[str, Floats]:
-    """What each feature adds to the scores of these rows, beyond what it adds on average."""
+def _effects(analysis: Analysis, table: Table, rows: Ints, known: Map | None) -> dict[str, Floats]:
+    """What each feature adds to the scores of these rows, beyond what it adds on average.
+
+    Coordinates and districts stand in for each other, so only their sum means anything.
+    """
     model, weights = analysis.model, np.nan_to_num(analysis.model.fit.weights)
-    X = model.encoding.matrix(table, rows)
-    found: dict[str, Floats] = {
-        own.name: (X - analysis.spread.mean)[:, own.terms] @ weights[own.terms] for own in pictures_of(model)
-    }
+    X, places = model.encoding.matrix(table, rows), {*known.columns, *known.areas} if known else set()
+    pictures, found = pictures_of(model), defaultdict[str, Any](float)
+    of_place = [own for own in pictures if set(own.columns) <= places]
+    for own in pictures:
+        name = LOCATION if own in of_place and len(of_place) > 1 else own.name
+        found[name] += (X - analysis.spread.mean)[:, own.terms] @ weights[own.terms]
     for part in model.shifts:
-        average = part.of(analysis.table, analysis.rows("train")).mean(axis=0)
-        found[part.column] = found.get(part.column, 0.0) + part.of(table, rows) - average
+        found[part.column] += part.of(table, rows) - part.of(analysis.table, analysis.rows("train")).mean(
+            axis=0
+        )
     if model.limits:
         free = model.fit.own_scores(X)
         found[HELD] = np.clip(free, *model.limits) - free
     return found
 
 
-def breakdown(analysis: Analysis, case: Table) -> Breakdown:
+def breakdown(analysis: Analysis, case: Table, known: Map | None = None) -> Breakdown:
     """In the target's units; for classes in percent, or in the score where there are no probabilities."""
     model, first = analysis.model, np.array([0])
     effects = {
-        name: own[0] for name, own in _effects(analysis, case, first).items() if name != HELD or own.any()
+        name: own[0]
+        for name, own in _effects(analysis, case, first, known).items()
+        if name != HELD or own.any()
     }
     steps, end = np.array(list(effects.values())), model.own_scores(case, first)[0]
     start = end - steps.sum(axis=0)
@@ -118,8 +128,12 @@ def comparables(analysis: Analysis, case: Case, known: Map | None) -> Comparable
         rows, km = known.rows[nearest], away[nearest]
     else:
         rows, km = most_similar(analysis, case.table, analysis.rows("train"), LIKEST), None
-    own, theirs = _effects(analysis, case.table, np.array([0])), _effects(analysis, analysis.table, rows)
+    own, theirs = (
+        _effects(analysis, case.table, np.array([0]), known),
+        _effects(analysis, analysis.table, rows, known),
+    )
     steps = np.array([own[name] - theirs[name] for name in own])
+    steps[np.abs(steps) < 1e-12 * np.abs(steps).max(initial=0)] = 0  # rounding, where the values are the same
     gross = np.abs(steps).reshape(len(steps), len(rows), -1).sum(axis=(0, 2))
     order = np.argsort(gross, kind="stable")
     best = order[rows[order] != case.row][:COMPARABLES]

@@ -33,7 +33,7 @@ def explained(analysis: Analysis, case: Case, known: Map | None) -> Explained:
     found = comparables(analysis, case, known)
     return Explained(
         notes,
-        breakdown(analysis, case.table),
+        breakdown(analysis, case.table, known),
         comparables_table(analysis, case, found),
         comparables_in_words(analysis, found),
     )

@@ -71,6 +71,6 @@ def ratios_sentence(scores: pd.DataFrame) -> str:
     if not counts:
         return "Every group is within the standard's ranges."
     return (
-        f"Of {count(len(scores) - 1, 'group')}, these many are outside the standard: {counts}. "
+        f"Of {count(len(scores) - 1, 'group')}, the standard is missed by {counts}. "
         "A group of few rows can be so by chance."
     )

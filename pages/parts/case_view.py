@@ -40,7 +40,13 @@ def draw() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _look_up(analysis, when)
         for own in (field for field in case.fields if field.name == when):
-            case_form.field(own, case.values[own.name], entry, f"Valuation date ({own.name})", width=220)
+            case_form.field(
+                own,
+                case.values[own.name],
+                entry,
+                "Valuation date" if own.kind == "date" else f"Value as of {own.name}",
+                width=220,
+            )
         state.button(
             "Start again",
             lambda: state.work().amend(entry=Entry()),

@@ -78,7 +78,7 @@ def model_alone() -> OwnShare | None:
     )
     has_held_out = bool(len(analysis.rows("validation")) or len(analysis.rows("test")))
     refit = has_held_out and display.switch("First fit it again, on all the rows", "refit", about)
-    grid = st.grid(4, min_column_width=200)
+    grid = st.grid(4, min_column_width=180)
     for form in _FORMS:
         with grid.container(border=True, height="stretch"):
             _download(form, refit)

@@ -13,7 +13,7 @@ from core.checks.cross_check import cross_check
 from core.checks.diagnostics import diagnose
 from core.checks.diagnostics.residuals import LOG_TARGET
 from core.explain.curves import effect_at, ranked_pictures
-from core.explain.one_case import contributions
+from core.explain.one_case import breakdown
 from core.explain.what_if import slice_scores, what_if_table
 from core.rows import Rows
 from core.search.advice import with_tried_fixes
@@ -99,8 +99,8 @@ def test_a_case_that_is_extreme_in_everything_is_held_at_a_limit():
     assert found["prediction"][0] <= frame["price"].max() and "held at that limit" in " ".join(
         found.attrs["notes"]
     )
-    start, steps = contributions(model, what_if_table(model, dict.fromkeys(model.spec.chosen, 1.0)))
-    assert start + steps.sum() == pytest.approx(found["prediction"][0])
+    why = breakdown(model, what_if_table(model, dict.fromkeys(model.spec.chosen, 1.0)))
+    assert why.start + why.steps.sum() == pytest.approx(found["prediction"][0])
 
 
 def test_the_band_of_a_curve_holds_the_true_curve():

@@ -11,9 +11,10 @@ from core.export.findings import findings
 from core.export.report import report
 from core.export.script import script
 from core.export.spreadsheet import to_csv
-from core.spec import View
+from core.share import saved
+from core.spec import Shape, View
 from core.summary.headline import shown
-from tests.helpers import HOSTILE, bundled, fitted, houses
+from tests.helpers import HOSTILE, bundled, csv_source, fitted, houses
 
 CODE = '"""\'\'\'\\" + str(1 / 0) #'
 
@@ -25,6 +26,7 @@ CODE = '"""\'\'\'\\" + str(1 / 0) #'
         {"view": View(robust=True), "log_target": True, "intercept": False},
         {"model": "logistic", "features": (CODE, "noise")},
         {"model": "logistic", "target": "district", "features": (CODE, "age")},
+        {"model": "ridge", "alpha": 0.3},
         {"model": "lasso"},
         {"model": "perceptron"},
     ],
@@ -38,9 +40,29 @@ def test_the_script_reproduces_the_numbers(choices, tmp_path):
     pd.testing.assert_frame_equal(ran["analysis"].terms, analysis.terms)
     assert ("reference" in ran) == (choices.get("model") not in ("lasso", "perceptron"))
     if "reference" in ran:
+        assert_allclose(ran["side_by_side"]["statsmodels"], ran["side_by_side"]["Fitboard"], rtol=1e-6)
+    if "reference" in ran and analysis.model.fit.covariance:
         estimable = analysis.terms.dropna(subset="estimate")
-        assert_allclose(np.asarray(ran["reference"].params).T.ravel(), estimable["estimate"], rtol=1e-6)
-        assert_allclose(np.asarray(ran["reference"].bse).T.ravel(), estimable["std_error"], rtol=1e-5)
+        slopes = (estimable["term"] != "(intercept)").to_numpy()
+        theirs = np.asarray(ran["reference"].tvalues).T.ravel()[slopes]
+        assert_allclose(theirs, (estimable["estimate"] / estimable["std_error"])[slopes], rtol=1e-5)
+
+
+def test_the_script_agrees_on_high_powers_of_a_large_column(tmp_path):
+    analysis = bundled("king_county", shapes=(Shape("sqft_living", curve="polynomial", degree=4),))
+    (tmp_path / "a.py").write_text(script(analysis, "king_county"), encoding="utf-8")
+    assert runpy.run_path(tmp_path / "a.py")["reference"].rsquared == pytest.approx(
+        analysis.fitted_r2, rel=1e-9
+    )
+
+
+def test_a_visitor_without_the_csv_runs_the_script_on_the_saved_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    analysis = fitted(houses())
+    (tmp_path / "analysis.fitboard").write_bytes(saved.save(csv_source(houses()), analysis))
+    (tmp_path / "a.py").write_text(text := script(analysis, "houses.csv"), encoding="utf-8")
+    pd.testing.assert_frame_equal(runpy.run_path("a.py")["analysis"].terms, analysis.terms)
+    assert "pip install" in text
 
 
 def report_of(analysis):
