@@ -59,6 +59,7 @@ def main() -> None:
         workbar.message()
     with workbar.job():
         try:
+            workbar.sample()
             (calculator.draw if is_model else page.run)()
         except InputError as error:
             display.problem(error)

@@ -14,7 +14,7 @@ from .design.learning import Remember, forget
 from .design.problem import Problem, pose, pose_further, question, settle
 from .design.split import PARTS, Part, Parts
 from .design.target import outcome_of
-from .families.family import Task
+from .families.family import Outcome, Task
 from .families.scores import Metrics, Truth, regression_metrics
 from .inference.counts import count_notes
 from .inference.effects import marginal_effects
@@ -33,7 +33,6 @@ from .progress import report
 from .reading.files.reader import Precedent, precedent_of
 from .reading.frames import table_from_frame
 from .reading.table import Table
-from .rows import Rows
 from .solvers.fit import Fit
 from .solvers.moments import Spread, spread_of
 from .spec import Spec, View
@@ -48,7 +47,7 @@ def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forg
     """
     report("Fitting")
     table = table if isinstance(table, Table) else table_from_frame(table)
-    _refuse_idle_choices(spec)
+    refuse_idle_choices(spec)
     spec = settle(table, spec)
     asked = (table.digest, question(spec))
     problem = remember(asked, lambda: pose(table, spec))
@@ -65,7 +64,7 @@ def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forg
     return replace(first, also=tuple(further))
 
 
-def _refuse_idle_choices(spec: Spec) -> None:
+def refuse_idle_choices(spec: Spec) -> None:
     """Nobody should believe that a choice took effect when it did not."""
     if idle := spec.idle_choices():
         raise InputError(
@@ -153,6 +152,10 @@ class Analysis:
     def rows(self, part: Part) -> Ints:
         return self.problem.parts[part]
 
+    def size(self, part: Part) -> int:
+        """How many rows the part has. Of a table on a cluster, `rows` has only a sample of them."""
+        return len(self.rows(part))
+
     def actual(self, part: Part) -> Floats:
         return self.problem.target.values[self.rows(part)]
 
@@ -173,7 +176,10 @@ class Analysis:
 
         A count's is Pearson's: its miss, over the root of its mean.
         """
-        actual, scores, link = self.actual(part), self.scores(part), self.model.link
+        return self._residuals(self.actual(part), self.scores(part))
+
+    def _residuals(self, actual: Floats, scores: Floats) -> Floats:
+        link = self.model.link
         if self.spec.family.scoring.noise == "count":
             return (actual - link.back(scores)) / np.sqrt(np.maximum(link.back(scores), 1e-300))
         with np.errstate(divide="ignore"):
@@ -185,12 +191,22 @@ class Analysis:
         return self.residuals(part) if precision is None else self.residuals(part) * np.sqrt(precision)
 
     def task(self) -> Task:
-        """What the family was given."""
+        """The training rows that are at hand, with every dummy written out."""
         return task_for(self.problem, self.spec, self.rows("train"), self.model.encoding)
+
+    def summed_task(self, encoding: Encoding | None = None) -> Task:
+        """All the training rows, as the family was given them. They may be fit only to be summed over."""
+        return task_for(
+            self.problem, self.spec, self.rows("train"), encoding or self.model.encoding, compact=True
+        )
+
+    def with_model(self, spec: Spec, problem: Problem, model: Trained) -> "Analysis":
+        """Another fit to rows of the same table. It has no held-out scores."""
+        return Analysis(spec, problem, model, model.fitted[:0], self._precedent)
 
     def training_data(self) -> tuple[Floats, Floats]:
         """The matrix X, with a column per term but the intercept, and the y that the model was fitted to."""
-        whole = self._reported_rows().whole()
+        whole = task_for(self.problem, self.spec, self.rows("train"), self.reporting.encoding).rows.whole()
         return whole.X, whole.y
 
     def training_column(self, name: str) -> Floats:
@@ -219,7 +235,9 @@ class Analysis:
         """The fit, with the chosen standard errors."""
         errors = self.spec.errors
         return (
-            self.model.fit if errors == "classical" else with_errors(self.model.fit, self.task().rows, errors)
+            self.model.fit
+            if errors == "classical"
+            else with_errors(self.model.fit, self.summed_task().rows, errors)
         )
 
     @lazy
@@ -227,32 +245,32 @@ class Analysis:
         centred = self.spec.centred or not self.spec.has_centring
         return Reporting.of(self.model.fit, self.model.encoding, self.model.classes, centred)
 
-    def _reported_rows(self) -> Rows:
-        return task_for(self.problem, self.spec, self.rows("train"), self.reporting.encoding).rows
-
     @lazy
     def spread(self) -> Spread:
         """Of the fitted terms, over the training rows."""
-        return spread_of(self.task().rows)
+        return spread_of(self.summed_task().rows)
+
+    @lazy
+    def target_sd(self) -> float:
+        """Of what the model is fitted to, over the training rows."""
+        return float(spread_of(self.summed_task().rows.without_X(), lambda block: block.y).sd)
 
     @lazy
     def terms(self) -> pd.DataFrame:
         # A standardised effect is per SD of the term and, if the score is the quantity, in SDs of that.
-        rows = self._reported_rows()
-        unit = (
-            1
-            if self.model.classes or self.model.link.ratio
-            else spread_of(rows.without_X(), lambda block: block.y).sd
-        )
-        spread = self.spread if self.reporting.spill is None else spread_of(rows)
+        unit = 1 if self.model.classes or self.model.link.ratio else self.target_sd
+        is_as_fitted = self.reporting.spill is None
+        spread = self.spread if is_as_fitted else spread_of(self.summed_task(self.reporting.encoding).rows)
         return term_table(self.inferred, self.reporting, self.model.classes, spread.sd / unit)
 
     @property
     def _tester(self) -> Tester:
-        return Tester(self.inferred, self.model.encoding, self.task().rows, self.spec, self._refitted_tester)
+        return Tester(
+            self.inferred, self.model.encoding, self.summed_task().rows, self.spec, self._refitted_tester
+        )
 
     def _refitted_tester(self, encoding: Encoding) -> Tester:
-        task = task_for(self.problem, self.spec, self.rows("train"), encoding)
+        task = self.summed_task(encoding)
         fit = with_errors(self.spec.family.fit(task), task.rows, self.spec.errors)
         return Tester(fit, encoding, task.rows, self.spec, self._refitted_tester)
 
@@ -278,25 +296,47 @@ class Analysis:
 
     @lazy
     def notes(self) -> tuple[Note, ...]:
-        spec, rows = self.spec, np.concatenate([self.rows(part) for part in self.open_parts])
-        notes = [*self.table.notes, *self.problem.notes, *self.model.notes_on(self.table, rows)]
+        spec = self.spec
+        notes = [*self.table.notes, *self.problem.notes, *self._filling_notes()]
         notes += fit_notes(self.inferred if spec.cluster else self.model.fit, self.reporting.encoding, spec)
         if not spec.classifies:
-            outcome = outcome_of(self.problem.target.column, self.rows("train"))
-            notes += count_notes(self.model.fit, spec, outcome, self.truth("train"), self.predicted("train"))
+            notes += count_notes(
+                self.model.fit,
+                spec,
+                self.outcome,
+                self.truth("train"),
+                self.predicted("train"),
+                self.share_at_hand,
+            )
         return tuple(notes)
+
+    def _filling_notes(self) -> list[Note]:
+        return self.model.notes_on(self.table, np.concatenate([self.rows(part) for part in self.open_parts]))
+
+    @property
+    def share_at_hand(self) -> float:
+        return len(self.rows("train")) / self.size("train")
+
+    @lazy
+    def outcome(self) -> Outcome:
+        """Of the training rows."""
+        return outcome_of(self.problem.target.column, self.rows("train"))
+
+    @property
+    def mean_precision(self) -> float:
+        precision = self.problem.roles[self.rows("train")].precision
+        return 1.0 if precision is None else float(precision.mean())
 
     @lazy
     def output(self) -> Output:
-        spec, interval, precision = self.spec, None, self.problem.roles[self.rows("train")].precision
+        spec, interval = self.spec, None
         if spec.takes("level"):
-            typical = 1.0 if precision is None else float(precision.mean())
             interval = calibrate(
-                spec, self.model.fit, self._misses("train"), self._misses("validation"), typical
+                spec, self.model.fit, self._misses("train"), self._misses("validation"), self.mean_precision
             )
         of_mean = MeanInterval.of(self.inferred, spec.view.level) if spec.view.mean_interval else None
         doubts = doubts_of(self.model, self.table, self.rows("train"), spec.view.level)
-        never_negative = bool(interval and self.actual("train").min() >= 0)
+        never_negative = bool(interval and self.outcome.lowest >= 0)
         view = spec.view
         return Output(
             spec.target,
@@ -341,8 +381,7 @@ class Analysis:
             replace(self.problem, parts=Parts(rows, rows[:0], rows[:0])),
             self.spec.but(alpha=self.alpha if self.spec.takes("alpha") else None),
         )
-        model = train(problem, spec, rows)
-        return Analysis(spec, problem, model, model.fitted[:0], self._precedent)
+        return self.with_model(spec, problem, train(problem, spec, rows))
 
     def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
         return self.predictor.predict(data)
@@ -363,7 +402,7 @@ class Analysis:
 
     def _shown(self) -> Iterator["str | pd.DataFrame"]:
         for own in self.every_target:
-            sizes = ", ".join(f"{len(own.rows(part)):,} {part}" for part in PARTS)
+            sizes = ", ".join(f"{own.size(part):,} {part}" for part in PARTS)
             yield f"{own.spec.family.title}, predicting {own.spec.modelled}. Rows: {sizes}."
             yield pd.DataFrame({part: own.metrics(part) for part in own.open_parts}).T.dropna(
                 axis=1, how="all"

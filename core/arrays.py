@@ -59,6 +59,13 @@ def as_matrix(X: ArrayLike) -> Floats:
     return matrix[:, None] if matrix.ndim == 1 else matrix
 
 
+def median(values: Floats) -> float:
+    """numpy's own selects twice, and looks for NaN. This selects once."""
+    middle = len(values) // 2
+    ordered = np.partition(values, middle)
+    return float(ordered[middle] if len(values) % 2 else (ordered[:middle].max() + ordered[middle]) / 2)
+
+
 def weighted_quantile(values: Floats, share: float, weights: Floats | None = None) -> float:
     """As if each value were repeated by its weight. Where the share falls between two, their mean."""
     if weights is None:

@@ -5,7 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .analysis import Analysis, analyse
+from . import analysis
+from .analysis import Analysis
+from .cluster.analysis import analyse_whole
+from .cluster.whole import open_whole
+from .design.learning import Remember, forget
 from .export.model_table import model_table, numbered
 from .export.table_files import table_file
 from .notes import InputError
@@ -28,6 +32,16 @@ __all__ = [
     "read_table",
     "write_table",
 ]
+
+
+def analyse(table: Any, spec: Spec, remember: Remember = forget) -> Analysis:
+    """Splits the rows, learns from the training rows, and scores the validation rows.
+
+    `table` is what `read_table` returns, or a pandas or Dask DataFrame.
+    """
+    if hasattr(table, "to_delayed"):
+        return analyse_whole(open_whole(table, Reading()), spec)
+    return analysis.analyse(table, spec, remember)
 
 
 def read_table(data: "str | PathLike[str]", reading: Reading | Mapping[str, Any] | None = None) -> Table:

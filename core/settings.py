@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     cache_mb: PositiveFloat = 1024
     uploads_mb: PositiveFloat = 1024
     catalog: str = ""
+    scheduler: str = ""
     store: str = ""
     store_mb: PositiveFloat = 2048
     share_days: PositiveFloat = 30

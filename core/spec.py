@@ -21,7 +21,7 @@ VERSION = 2
 
 Kind = Literal["numeric", "nominal", "ordinal", "date", "identifier"]
 Curve = Literal["line", "polynomial", "spline"]
-SplitMethod = Literal["random", "time", "group", "column"]
+SplitMethod = Literal["random", "time", "group", "column", "hash"]
 Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
 Meaning = Literal["missing", "zero", "number", "level"]
 Errors = Literal["classical", "HC1", "HC3"]
@@ -115,8 +115,8 @@ class Split:
     def __post_init__(self) -> None:
         if self.train + self.validation + self.test != 100:
             raise ValueError("the train, validation and test shares must add up to 100")
-        if (self.method == "random") != (self.column is None):
-            raise ValueError("a split by time, group or column needs a column, and a random one has none")
+        if (self.method in ("random", "hash")) != (self.column is None):
+            raise ValueError("a split by time, group or column needs a column, and the others have none")
 
 
 @dataclass(frozen=True, config=_STRICT)

@@ -46,15 +46,18 @@ def response(problem: Problem, spec: Spec, rows: Ints) -> Floats:
     return np.log(y)
 
 
-def task_for(problem: Problem, spec: Spec, rows: Ints, encoding: Encoding) -> Task:
+def task_for(problem: Problem, spec: Spec, rows: Ints, encoding: Encoding, compact: bool = False) -> Task:
+    """`compact` codes wide categories, where the family can use that."""
     y, classes = response(problem, spec, rows), len(problem.target.classes)
-    if classes and len(np.unique(y)) < classes:
+    if classes and not np.bincount(y.astype(int), minlength=classes).all():
         raise InputError(
             "A class is too rare to appear in every set of training rows. Leave it out or merge it."
         )
     folds = partial(make_folds, problem.table, rows, spec.split, spec.folds)
     return Task(
-        problem.roles[rows].given_to(encoding.rows(problem.table, rows, y)),
+        problem.roles[rows].given_to(
+            encoding.rows(problem.table, rows, y, compact=compact and spec.family.by_sums)
+        ),
         spec,
         classes,
         encoding.unit_scale,
@@ -76,7 +79,10 @@ def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Rememb
         spec if problem.target.column.name == spec.target else spec.for_target(problem.target.column.name)
         for problem in problems
     ]
-    tasks = [task_for(problem, own, rows, encoding) for problem, own in zip(problems, specs, strict=True)]
+    tasks = [
+        task_for(problem, own, rows, encoding, compact=True)
+        for problem, own in zip(problems, specs, strict=True)
+    ]
     matrix = tasks[0].rows
     tasks = [replace(task, rows=replace(matrix, y=task.rows.y)) for task in tasks]
     if family.fit_together and len(tasks) > 1:

@@ -13,6 +13,7 @@ from core.export.script import SAVED_NAME, script, statsmodels_half
 from core.export.spreadsheet import to_csv
 from core.export.tables import every_term
 from core.notes import InputError
+from core.reading.catalog import is_on_cluster
 from core.settings import MEGABYTE, settings
 from core.share import saved
 from core.words import number
@@ -88,6 +89,8 @@ def as_files(analysis: Analysis) -> None:
             lambda: to_csv(predict_open_parts(analysis, workspace.source(file))),
         ),
     }
+    if is_on_cluster(file.bundled):  # the others hold or read every row
+        downloads = {title: downloads[title] for title in ("Report", "Choices", "Coefficients")}
     grid = st.grid(3, min_column_width=240)
     for title, (file_name, about, content) in downloads.items():
         with grid.container(border=True, height="stretch"):

@@ -45,7 +45,9 @@ def cloud(analysis: Analysis, *coordinates: Callable[[Part], Floats], most: int 
         labels,
         rows[shown],
         tuple(column[shown] for column in values),
-        rows_remark(len(shown), len(known), parts),
+        rows_remark(len(shown), len(known), parts)
+        if analysis.share_at_hand == 1
+        else f"A sample: {len(shown):,} of {sum(map(analysis.size, parts)):,} rows",
     )
 
 

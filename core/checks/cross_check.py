@@ -19,7 +19,7 @@ from .side_by_side import STATISTICS, side_by_side
 from .standardised import MOST_CASES, Standardised
 
 Verdict = Literal["agrees", "differs", "not comparable"]
-SAMPLE_ROWS = 50_000
+SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 10_000_000
 # Past this condition number statsmodels' own answer has fewer digits than we ask for.
 WORST_CONDITION = 1e7
 
@@ -35,14 +35,14 @@ class CrossCheck:
 
 
 def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
-    family, rows, task = analysis.spec.family, len(analysis.rows("train")), analysis.task()
+    family, rows, task = analysis.spec.family, analysis.size("train"), analysis.summed_task()
     if family.reference is None:
         return CrossCheck("not comparable", f"statsmodels has no {family.title.lower()}.")
     report("Fitting the same model with statsmodels")
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        design = Standardised.of(analysis, family.reference.centres_target)
+        design = Standardised.of(analysis, family.reference.centres_target, keep_dummies=True)
         optimal = optimality_digits(design, task, family.reference)
-        most = max(rows, MOST_CASES) if every_row else SAMPLE_ROWS
+        most = max(rows, MOST_CASES) if every_row and task.rows.is_at_hand else _sample_size(analysis)
         sampled = task.rows.count > most and family.reference.fit is not None
         check = _second_fit(analysis, family.reference, sampled)
     check = replace(check, digits=check.digits | {"optimality": optimal}, sampled=sampled)
@@ -55,9 +55,15 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
         return replace(check, verdict="agrees", explanation=f"{held} {optimal} digits. {check.explanation}")
     if not sampled:
         return check
-    both = f"Both were fitted on the same sample of {SAMPLE_ROWS:,} training rows."
+    both = f"Both were fitted on the same sample of {most:,} training rows."
     only = " Standard errors were compared on the sample only." * ("standard errors" in check.digits)
     return replace(check, explanation=f"{check.explanation} {both} {held} {optimal} digits.{only}")
+
+
+def _sample_size(analysis: Analysis) -> int:
+    """statsmodels writes every dummy out, so a wide model gets fewer rows."""
+    terms, held = len(analysis.model.encoding.terms), analysis.task().rows.count
+    return int(min(SAMPLE_ROWS, max(SAMPLE_CELLS // terms, 4 * terms), held))
 
 
 def _second_fit(analysis: Analysis, reference: Reference, sampled: bool) -> CrossCheck:
@@ -75,17 +81,15 @@ def _second_fit(analysis: Analysis, reference: Reference, sampled: bool) -> Cros
 
 
 def _on_a_sample(analysis: Analysis) -> Analysis:
-    rows, roles = analysis.rows("train"), analysis.problem.roles
+    rows, roles, most = analysis.rows("train"), analysis.problem.roles, _sample_size(analysis)
     if roles.frequency is None:
-        rows = rows[sample_of(len(rows), SAMPLE_ROWS)]
+        rows = rows[sample_of(len(rows), most)]
     else:
-        frequency = np.bincount(
-            rows[unrolled(roles.frequency[rows], SAMPLE_ROWS)], minlength=len(analysis.table)
-        )
+        frequency = np.bincount(rows[unrolled(roles.frequency[rows], most)], minlength=len(analysis.table))
         rows, roles = np.flatnonzero(frequency), replace(roles, frequency=frequency.astype(float))
     problem = replace(analysis.problem, parts=replace(analysis.problem.parts, train=rows), roles=roles)
     spec = analysis.spec.but(alpha=analysis.alpha)
-    return replace(analysis, spec=spec, problem=problem, model=train(problem, spec, rows))
+    return analysis.with_model(spec, problem, train(problem, spec, rows))
 
 
 def _compare(analysis: Analysis, reference: Reference) -> CrossCheck:

@@ -9,6 +9,7 @@ from ..arrays import Floats
 from ..families.family import Task
 from ..families.reference import Reference
 from ..rows import Block
+from ..rows.coded import squares
 from ..solvers.logistic import between_classes
 from .standardised import Standardised, digits
 
@@ -22,9 +23,9 @@ def optimality_digits(design: Standardised, task: Task, reference: Reference) ->
         curvature = (
             given.weights @ fit.slopes(block).curvature(0, 0) if fit.loss and fit.link.is_log else block.mass
         )
-        return reference.gradient(given), given.weights @ given.Z**2, block.mass, float(curvature)
+        return reference.gradient(given), squares(given.Z, given.weights), block.mass, float(curvature)
 
-    gradient, squares, mass, curvature = (
+    gradient, squared, mass, curvature = (
         task.rows.reduce(sums) if reference.by_blocks else sums(task.rows.whole())
     )
     if fit.smoothed:
@@ -37,5 +38,5 @@ def optimality_digits(design: Standardised, task: Task, reference: Reference) ->
     slope = gradient / curvature - alphas * (1 - penalty.l1_ratio) * ours @ between_classes(ours.shape[1] + 1)
     l1 = alphas * penalty.l1_ratio
     violation = np.where(ours == 0, np.maximum(np.abs(slope) - l1, 0), slope - l1 * np.sign(ours))
-    lengths = np.sqrt(np.where(squares > 0, squares / mass, 1))
+    lengths = np.sqrt(np.where(squared > 0, squared / mass, 1))
     return digits(violation / lengths[:, None], design.score_size)

@@ -1,6 +1,7 @@
 """A fit in the coordinates that statsmodels gets."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from ..arrays import Bools, Floats, Ints, unrolled
 from ..families.family import penalty_scales
 from ..families.reference import DIGITS_TO_AGREE, Inputs
 from ..rows import Block, Rows
+from ..rows.coded import Matrix, with_numbers
+from ..solvers.basis import Basis
 from ..solvers.fit import Fit, Penalty
 from ..spec import Spec
 
@@ -29,7 +32,8 @@ class Standardised:
     rounding: float  # how far storing the coefficients and the target in float64 can move a score
 
     @classmethod
-    def of(cls, analysis: Analysis, centre_target: bool) -> "Standardised":
+    def of(cls, analysis: Analysis, centre_target: bool, keep_dummies: bool = False) -> "Standardised":
+        """`keep_dummies` leaves terms that run from 0 to 1 as they are, so that they can stay coded."""
         fit, task = analysis.model.fit, analysis.task()
         spread, y = analysis.spread, task.rows.y
         centre = spread.mean * fit.has_intercept
@@ -38,7 +42,8 @@ class Standardised:
             if fit.penalty
             else np.hypot(spread.sd, spread.mean - centre)
         )
-        scales = np.where(scales > 0, scales, 1.0)
+        as_given = task.unit_scale & keep_dummies
+        centre, scales = np.where(as_given, 0.0, centre), np.where((scales > 0) & ~as_given, scales, 1.0)
         kept = ~np.isnan(fit.coefficients[1:, 0])
         largest = np.r_[1, np.abs(spread.mean) + spread.sd] @ np.abs(np.nan_to_num(fit.coefficients))
         level = float(y.mean()) * (fit.has_intercept and centre_target)
@@ -52,14 +57,14 @@ class Standardised:
             16 * float(np.finfo(float).eps * largest.max()),
         )
 
-    def columns(self, X: Floats) -> Floats:
-        return np.column_stack(
-            [*[np.ones(len(X))] * self.fit.has_intercept, (X[:, self.kept] - self.centre) / self.scales]
-        )
+    def columns(self, X: Matrix) -> Any:
+        basis = Basis(self.fit.has_intercept, len(self.kept), np.flatnonzero(self.kept), self.centre)
+        scales = np.r_[[1.0] * basis.intercept, self.scales]
+        return with_numbers(basis.of(X), lambda numbers, at: numbers / scales[at])
 
     def given(self, block: Block, spec: Spec) -> Inputs:
         return Inputs(
-            self.columns(block.X),
+            self.columns(block.design),
             block.y - self.level,
             block.precision,
             block.frequency,

@@ -38,6 +38,11 @@ def parser() -> ArgumentParser:
         command.add_argument("data", metavar="DATA", help="a path, or a bundled name such as ames")
         command.add_argument("--json", action="store_true", help="print JSON")
     predict.add_argument("--output", required=True, metavar="OUT.csv")
+    for command in (fit, predict):
+        command.add_argument(
+            "--engine", choices=["dask"], help="for a table past memory: DATA may be a folder or a pattern"
+        )
+        command.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster; default: a local one")
     _add_model(fit)
     _add_terms(fit)
     _add_inference(fit)
@@ -147,6 +152,7 @@ def _add_split(command: ArgumentParser) -> None:
     add("--split-column", metavar="COL", help="COL holds train, validation or test")
     add("--split-time", metavar="COL", help="train on the earliest rows")
     add("--split-group", metavar="COL", help="keep each group in one part")
+    add("--split-hash", action="store_true", help="by a hash of each row, as on Dask")
     group.add_argument("--test", action="store_true", help="also score the test rows")
 
 

@@ -241,4 +241,5 @@ def _split(args: Namespace, table: Table, split: Split) -> Split:
     for method in ("column", "time", "group"):
         if column := getattr(args, f"split_{method}"):
             split = replace(split, method=method, column=column_named(table, column))
+    split = replace(split, method="hash", column=None) if args.split_hash else split
     return split if args.seed is None else replace(split, seed=args.seed)

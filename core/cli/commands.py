@@ -3,8 +3,9 @@
 import json
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import asdict, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ import pandas as pd
 
 from ..analysis import Analysis, analyse
 from ..checks.costs import decide, decision_in_words, has_threshold
+from ..cluster.analysis import analyse_whole
+from ..cluster.whole import PartOfWhole, open_whole
 from ..explain.curves import importance_table
 from ..export.findings import Findings, findings
 from ..export.groups import readable_groups
@@ -24,7 +27,7 @@ from ..export.spreadsheet import to_csv
 from ..export.table_files import table_file
 from ..export.tables import as_text, readable_terms
 from ..notes import InputError, Note
-from ..reading.catalog import catalog, load, open_source
+from ..reading.catalog import catalog, is_on_cluster, load, open_source
 from ..reading.table import Source, Table
 from ..search.auto import build_best
 from ..share import saved
@@ -32,6 +35,7 @@ from ..spec import Reading, Spec, validated
 from ..summary.headline import headline, joint_sentence, side_by_side, statistics_in_words
 from ..words import count
 from .choices import column_named, reading_from, spec_file, spec_from
+from .on_cluster import is_on_dask, place_of, predict_folder, require_summable, showing_progress
 
 
 def inspect(args: Namespace) -> None:
@@ -49,13 +53,20 @@ def inspect(args: Namespace) -> None:
 
 
 def fit(args: Namespace) -> None:
+    with showing_progress() if is_on_dask(args) else nullcontext():
+        printing = _fit(args)
+    printing()
+
+
+def _fit(args: Namespace) -> Callable[[], None]:
+    """Does the work and writes the files. What it returns prints the result."""
     given = spec_file(args.spec)
-    source, table, start = _open(args, given)
+    source, table, start = (_open_on_dask if is_on_dask(args) else _open)(args, given)
     spec, said = spec_from(args, table, start, names_a_model="model" in given)
     if args.model == "auto":
         built = build_best(table, spec, keep_features=spec.features is not None)
         spec, said = built.spec, [*said, *(Note(f"{choice.what}. {choice.why}") for choice in built.choices)]
-    analysis = analyse(table, spec)
+    analysis = analyse_whole(table, spec) if isinstance(table, PartOfWhole) else analyse(table, spec)
     if args.costs or args.threshold is not None:
         analysis, said = _with_threshold(analysis, said, by_cost=bool(args.costs))
     alone = cache(lambda: calculator_of(analysis, args.refit))
@@ -75,11 +86,12 @@ def fit(args: Namespace) -> None:
     for flag, content in outputs.items():
         if path := getattr(args, flag):
             _write(path, content(), args.data, *filter(None, [args.spec]))
-    if args.json:
-        _print_json(fit_results(*found))
-        return
-    if analysis.also:
-        _print_table(side_by_side(analysis))
+    return partial(_print_json, fit_results(*found)) if args.json else partial(_print_fits, found)
+
+
+def _print_fits(found: list[Findings]) -> None:
+    if found[1:]:
+        _print_table(side_by_side(found[0].analysis))
     for own in found:
         _print_fit(own)
 
@@ -96,14 +108,19 @@ def _with_threshold(analysis: Analysis, said: list[Note], by_cost: bool) -> tupl
 
 def predict(args: Namespace) -> None:
     predictor, drift = saved.predictor_in(open_source(Path(args.saved)).content)
-    predicted = predictor.predict_file(open_source(args.data), Reading(**reading_from(args)))
-    _write(args.output, to_csv(predicted.frame), args.data, args.saved)
-    notes = [*drift, *predicted.notes]
-    if args.json:
-        _print_json({"rows": len(predicted.frame), "notes": note_records(notes)})
+    reading = Reading(**reading_from(args))
+    if is_on_dask(args) or Path(args.data).is_dir():
+        with showing_progress():
+            rows, said = predict_folder(args, predictor, reading)
     else:
-        print(f"Wrote {count(len(predicted.frame), 'prediction')} to {args.output}")
-        _print_notes(notes)
+        predicted = predictor.predict_file(open_source(args.data), reading)
+        _write(args.output, to_csv(predicted.frame), args.data, args.saved)
+        rows, said = len(predicted.frame), list(predicted.notes)
+    if args.json:
+        _print_json({"rows": rows, "notes": note_records([*drift, *said])})
+    else:
+        print(f"Wrote {count(rows, 'prediction')} to {args.output}")
+        _print_notes([*drift, *said])
 
 
 def table(args: Namespace) -> None:
@@ -120,10 +137,20 @@ def _open(args: Namespace, given: dict[str, Any]) -> tuple[Source, Table, Spec]:
             "That is a saved analysis or model, not a table. Use it with `fitboard predict`, "
             "or open it in the dashboard."
         )
-    listed_as = catalog().datasets[source.bundled].spec if source.bundled else Spec(target="")
+    start = _start(args, source.bundled, given)
+    return source, load(source, start.reading), start
+
+
+def _open_on_dask(args: Namespace, given: dict[str, Any]) -> tuple[Source, Table, Spec]:
+    require_summable(args)
+    start = _start(args, args.data if is_on_cluster(args.data) else None, given)
+    return Source(args.data, b""), open_whole(place_of(args), start.reading, args.scheduler or ""), start
+
+
+def _start(args: Namespace, bundled: str | None, given: dict[str, Any]) -> Spec:
+    listed_as = catalog().datasets[bundled].spec if bundled else Spec(target="")
     start = validated({"target": "", "reading": listed_as.reading, "kinds": listed_as.kinds} | given)
-    reading = replace(start.reading, **reading_from(args))
-    return source, load(source, reading), start.but(reading=reading)
+    return start.but(reading=replace(start.reading, **reading_from(args)))
 
 
 def _report(found: list[Findings]) -> bytes:

@@ -3,21 +3,28 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
+from typing import TypeGuard
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import BLOCK_CELLS, Bools, Floats, Ints
 from ..lazy import lazy
+from ..notes import InputError
 from ..progress import checkpoint
 from ..reading.table import Table
 from ..rows import Rows
-from .encoders import Encoder, Term
+from ..rows.coded import Coded, Matrix
+from ..settings import settings
+from .encoders import Category, Encoder, Term
 from .expressions import Evaluator, Expression, shared_parts
 
 # A matrix of up to 200 MB is made once and kept. A larger one is made anew, block by block, on each pass.
 MOST_KEPT_CELLS = 25_000_000
 # Larger than a solver's own blocks, because each term of each block costs a few calls.
 ROWS_PER_BLOCK = 8192
+# A category with this many dummies is coded, for the solvers that can use that.
+FEWEST_CODED = 16
+CODED_BLOCK_CELLS = 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +53,78 @@ class Encoding:
     def _shared(self) -> frozenset[Expression]:
         return shared_parts(term.expression for term in self.terms)
 
+    @lazy
+    def _wide(self) -> tuple[tuple[Category, int], ...]:
+        """The categories that can be coded, each with its first column."""
+        placed = zip(self.encoders, self.groups, strict=True)
+        return tuple((own, int(group[0])) for own, group in placed if is_wide(own))
+
+    @lazy
+    def _written(self) -> Ints:
+        """The columns that a coded matrix writes out."""
+        placed = zip(self.encoders, self.groups, strict=True)
+        return np.array([at for own, group in placed if not is_wide(own) for at in group], dtype=int)
+
     def matrix(self, table: Table, rows: Ints) -> Floats:
-        X, evaluate = np.empty((len(rows), len(self.terms)), order="F"), Evaluator(table, rows, self._shared)
-        for at, term in enumerate(self.terms):
-            checkpoint()
-            X[:, at] = evaluate(term.expression)
+        require_cells(len(self.terms), len(rows))
+        X, evaluate = np.zeros((len(rows), len(self.terms)), order="F"), Evaluator(table, rows, self._shared)
+        self._write(X, self._written, self._written, evaluate)
+        for category, start in self._wide:
+            own, group = X[:, start : start + category.width], evaluate(category.group)
+            filled = np.flatnonzero(group >= category.has_baseline)
+            own[filled, group[filled] - category.has_baseline] = 1
+            own[group < 0] = category.shares[category.has_baseline :]
         return X
 
-    def rows(self, table: Table, positions: Ints, y: Floats, passes: int = 2) -> Rows:
+    def compact(self, table: Table, rows: Ints) -> Matrix:
+        """Coded, if it has a wide category. Then no row may be `unseen`."""
+        if not self._wide:
+            return self.matrix(table, rows)
+        evaluate, width = Evaluator(table, rows, self._shared), len(self.terms)
+        numbers = np.empty((len(rows), len(self._written)), order="F")
+        self._write(numbers, np.arange(len(self._written)), self._written, evaluate)
+        groups = (
+            (evaluate(own.group).astype(np.intp) - own.has_baseline, start) for own, start in self._wide
+        )
+        return Coded(
+            numbers,
+            self._written,
+            np.array([np.where(at < 0, width, at + start) for at, start in groups]),
+            width,
+        )
+
+    def unseen(self, table: Table, rows: Ints) -> Bools:
+        """The rows that have a share of every level of a wide category, and so cannot be coded."""
+        found, evaluate = np.zeros(len(rows), dtype=bool), Evaluator(table, rows)
+        for category, _ in self._wide:
+            found |= evaluate(category.group) < 0
+        return found
+
+    def rows(self, table: Table, positions: Ints, y: Floats, passes: int = 2, compact: bool = False) -> Rows:
         """These rows of the table, in blocks. A single pass gains nothing by a kept matrix."""
-        width = len(self.terms)
-        if passes > 1 and len(positions) * width <= MOST_KEPT_CELLS:
-            whole = cache(lambda: self.matrix(table, positions))
-            return Rows(lambda at: whole()[at], width, y)
-        cells = min(ROWS_PER_BLOCK * width, MOST_KEPT_CELLS // 8)
-        return Rows(lambda at: self.matrix(table, positions[at]), width, y, block_cells=cells)
+        width, is_coded = len(self.terms), compact and bool(self._wide)
+        make = self.compact if compact else self.matrix
+        stored = len(self._written) + len(self._wide) if is_coded else width
+        # A coded block's sums take terms² to make, whatever its length, so it is long.
+        coded_cells = width * max(CODED_BLOCK_CELLS // stored, width) if is_coded else 0
+        if passes > 1 and len(positions) * stored <= min(MOST_KEPT_CELLS, settings().max_cells):
+            whole = cache(lambda: make(table, positions))
+            return Rows(lambda at: whole()[at], width, y, block_cells=coded_cells or BLOCK_CELLS)
+        cells = coded_cells or min(ROWS_PER_BLOCK * width, MOST_KEPT_CELLS // 8)
+        return Rows(lambda at: make(table, positions[at]), width, y, block_cells=cells)
+
+    def _write(self, X: Floats, places: Ints, terms: Ints, evaluate: Evaluator) -> None:
+        for place, at in zip(places.tolist(), terms.tolist(), strict=True):
+            checkpoint()
+            X[:, place] = evaluate(self.terms[at].expression)
+
+
+def is_wide(encoder: Encoder) -> TypeGuard[Category]:
+    return isinstance(encoder, Category) and encoder.width >= FEWEST_CODED
+
+
+def require_cells(terms: int, rows: int) -> None:
+    if terms * rows > max(limit := settings().max_cells, MOST_KEPT_CELLS):
+        raise InputError(
+            f"This needs all {terms:,} terms written out for {rows:,} rows, and the limit is {limit:,} cells."
+        )

@@ -1,13 +1,13 @@
 """Learns the encoders: ranges and counts from every training row, quantiles from a fixed sample."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
-from ..arrays import Floats, Ints, sample_of, unrolled
+from ..arrays import Floats, Ints, median, sample_of, unrolled
 from ..notes import Fix, InputError, leave_out
 from ..progress import checkpoint
 from ..reading.column import Column
@@ -18,7 +18,7 @@ from ..words import names, quoted
 from .centres import CENTRES_BY
 from .curves import coarse, smooth_shape, with_curve
 from .encoders import MISSING_LEVEL, POOLED_LEVEL, Category, Encoder, Place, Product, Quantity, Surface
-from .encoding import Encoding
+from .encoding import Encoding, is_wide
 from .expressions import Evaluator
 from .target import require_sane_size
 from .uncentring import uncentred
@@ -39,24 +39,35 @@ def forget(_key: Hashable, compute: Callable[[], Result], /) -> Result:
     return compute()
 
 
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """Of a quantity's training values: the ends of them all, and the values that quantiles are taken from."""
+
+    low: float
+    high: float
+    some: Floats
+
+
 def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = forget) -> Encoding:
-    """Refuses a design that is too large while it is still only a list of names."""
-    _require_features(table, spec)
-    length = len(rows)
-    most = max(length * spec.exact_quantiles, MOST_QUANTILE_ROWS)
-    if spec.frequency:
-        rows = _as_often_as_counted(rows, table[spec.frequency].values[rows])
+    require_features(table, spec)
+    counted, most = _counted(table, rows, spec)
     mains: dict[str, Quantity | Category] = {}
     for name in spec.chosen:
         checkpoint()
         column, shape = table[name], spec.shape(name)
-        if column.is_quantity and shape.reference is not None:
-            raise _no_such_reference(shape, f"it is {column.kind}. Make it nominal first")
         if column.is_quantity:
-            shape = smooth_shape(column, rows, spec) if spec.is_smooth else shape
-            mains[name] = remember((shape, most), partial(learn_quantity, column, rows, shape, most))
+            shape = smooth_shape(column, counted, spec) if spec.is_smooth else shape
+            mains[name] = remember((shape, most), partial(learn_quantity, column, counted, shape, most))
         else:
-            mains[name] = remember(shape, partial(learn_category, column, rows, shape))
+            mains[name] = remember(shape, partial(learn_category, column, counted, shape))
+    return combined(mains, table, rows, spec, remember)
+
+
+def combined(
+    mains: dict[str, Quantity | Category], table: Table, rows: Ints, spec: Spec, remember: Remember = forget
+) -> Encoding:
+    """Adds curves, pairs and the place. It refuses a design that is too large while that is only a list."""
+    length, (rows, most) = len(rows), _counted(table, rows, spec)
     encoders: list[Encoder] = [
         with_curve(main, table, rows, spec) if spec.is_smooth else main for main in mains.values()
     ]
@@ -74,7 +85,8 @@ def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = fo
     free = mains.keys() - dict(spec.directions)
     products += [Surface(side(a), side(b)) for a, b in spec.surfaces if a in free and b in free]
     crossed = sum(product.width for product in products)
-    _require_size(widths, crossed + (spec.location.centres if spec.location else 0), length)
+    coded = {own.name for own in encoders if is_wide(own) and spec.family.by_sums}
+    _require_size(widths, coded, crossed + (spec.location.centres if spec.location else 0), length)
     encoders += products
     if spec.location:
         place = remember((spec.location, most), partial(learn_place, table, rows, spec.location, most))
@@ -88,9 +100,17 @@ def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = fo
     return encoding if spec.centred or spec.family.has_intercept(spec) else uncentred(encoding)
 
 
-def _as_often_as_counted(rows: Ints, frequency: Floats) -> Ints:
-    """Every row is there at least once, so that no level or extreme is lost to a sample."""
-    return np.concatenate([rows, rows[unrolled(frequency - 1, MOST_QUANTILE_ROWS)]])
+def _counted(table: Table, rows: Ints, spec: Spec) -> tuple[Ints, int]:
+    """Each row as often as its frequency says, and how many of those a quantile may be taken from.
+
+    Every row is there at least once, so that no level or extreme is lost to a sample.
+    """
+    most = max(len(rows) * spec.exact_quantiles, MOST_QUANTILE_ROWS)
+    if spec.frequency is None:
+        return rows, most
+    return np.concatenate(
+        [rows, rows[unrolled(table[spec.frequency].values[rows] - 1, MOST_QUANTILE_ROWS)]]
+    ), most
 
 
 def _no_such_reference(shape: Shape, why: str) -> InputError:
@@ -102,19 +122,23 @@ def _no_such_reference(shape: Shape, why: str) -> InputError:
 
 def learn_quantity(column: Column, rows: Ints, shape: Shape, most: int) -> Quantity:
     x = column.numbers(rows)
-    x = x[~np.isnan(x)]
+    x = x[~np.isnan(x)] if column.has_gaps else x
+    some = x[sample_of(len(x), most)] if len(x) > most else x
+    return quantity_from(Extent(float(x.min(initial=np.inf)), float(x.max(initial=-np.inf)), some), shape)
+
+
+def quantity_from(extent: Extent, shape: Shape) -> Quantity:
+    low, high, x = extent.low, extent.high, extent.some
     if not len(x):
         return Quantity(replace(shape, curve="line", flag_missing=False), 0.0, 0.0, 0.0, None)
-    low, high = float(x.min()), float(x.max())
-    require_sane_size(column.name, low, high)
+    require_sane_size(shape.column, low, high)
     if shape.log and low < 0:
         raise InputError(
-            f"{quoted(column.name)} has negative values, so it has no logarithm.",
+            f"{quoted(shape.column)} has negative values, so it has no logarithm.",
             Fix("Use it without the log", lambda spec: spec.with_shape(shape.column, log=False)),
         )
     offset: Literal[0, 1] | None = None if not shape.log else 0 if low > 0 else 1
-    x = x[sample_of(len(x), most)] if len(x) > most else x
-    marks = np.array([low, fill := float(np.median(x)), high])
+    marks = np.array([low, fill := median(x), high])
     least, middle, greatest = marks if offset is None else np.log(marks + offset)
     knots: tuple[float, ...] = ()
     if shape.curve == "spline":
@@ -137,8 +161,15 @@ def _round(value: float, span: float) -> float:
 
 
 def learn_category(column: Column, rows: Ints, shape: Shape) -> Category:
-    levels = (*(column.levels or ()), None)
-    sizes = np.roll(np.bincount(column.values[rows] + 1, minlength=len(levels)), -1)
+    levels = column.levels or ()
+    return category_from(
+        levels, np.roll(np.bincount(column.values[rows] + 1, minlength=len(levels) + 1), -1), shape
+    )
+
+
+def category_from(known: tuple[str, ...], sizes: Ints, shape: Shape) -> Category:
+    """`sizes` has the training rows of each known level, and last of those that have none."""
+    levels, total = (*known, None), sizes.sum()
     rare = (sizes > 0) & (sizes < shape.pool_below)
     own = np.flatnonzero((sizes > 0) & ~rare)
     members: list[tuple[str | None, ...]] = [(levels[at],) for at in own]
@@ -150,9 +181,9 @@ def learn_category(column: Column, rows: Ints, shape: Shape) -> Category:
     if shape.reference is not None and shape.reference not in labels:
         raise _no_such_reference(shape, f"the training rows have {names(labels)}")
     order = sorted(range(len(labels)), key=lambda at: labels[at] != shape.reference)
-    shares = tuple(float(counts[at] / len(rows)) for at in order)
+    shares = tuple(float(counts[at] / total) for at in order)
     return Category(
-        column.name, tuple(labels[at] for at in order), tuple(members[at] for at in order), shares
+        shape.column, tuple(labels[at] for at in order), tuple(members[at] for at in order), shares
     )
 
 
@@ -180,12 +211,14 @@ def learn_place(table: Table, rows: Ints, location: Location, most: int) -> Plac
     return replace(place, bumps=tuple(map(tuple, bumps.tolist())))
 
 
-def _require_features(table: Table, spec: Spec) -> None:
+def require_features(table: Table, spec: Spec) -> None:
     if not spec.explanatory:
         raise InputError("There is no usable feature. Choose a column that varies and is not an identifier.")
     for name in spec.explanatory:
         if name in spec.targets:
             raise InputError(f"{quoted(name)} is the target, so it cannot be a feature too.", leave_out(name))
+        if table[name].is_quantity and (shape := spec.shape(name)).reference is not None:
+            raise _no_such_reference(shape, f"it is {table[name].kind}. Make it nominal first")
         if table[name].kind == "identifier":
             raise InputError(
                 f"{quoted(name)} is an identifier: nearly every row has its own value, so a model could only "
@@ -194,16 +227,17 @@ def _require_features(table: Table, spec: Spec) -> None:
             )
 
 
-def _require_size(widths: dict[str, int], extra: int, rows: int) -> None:
+def _require_size(widths: dict[str, int], coded: set[str], extra: int, rows: int) -> None:
+    """A coded category takes one cell in each row."""
     limits, terms = settings(), sum(widths.values()) + extra
-    if terms <= limits.max_terms and terms * rows <= limits.max_cells:
+    cells = rows * (terms - sum(widths[name] - 1 for name in coded))
+    if terms <= limits.max_terms and cells <= limits.max_cells:
         return
     widest = max(widths, key=widths.__getitem__, default="")
-    blamed = widths.get(widest, 0) > terms / 4
+    blamed = widths.get(widest, 0) > terms / 4 and (terms > limits.max_terms or widest not in coded)
     advice = f"{quoted(widest)} alone makes {widths[widest]:,}." if blamed else "Use fewer features or rows."
     raise InputError(
-        f"This model would have {terms:,} terms on {rows:,} rows, "
-        f"and the limits are {limits.max_terms:,} terms "
-        f"and {limits.max_cells:,} cells. {advice}",
+        f"This model would have {terms:,} terms and {cells:,} cells, "
+        f"and the limits are {limits.max_terms:,} terms and {limits.max_cells:,} cells. {advice}",
         leave_out(widest) if blamed else None,
     )

@@ -4,9 +4,10 @@ import numpy as np
 
 from ..arrays import Ints
 from ..notes import Note
+from ..reading.column import Column
 from ..reading.table import Table
 from ..words import count, names, number, quoted
-from .encoders import Category, Place, Quantity
+from .encoders import MISSING_LEVEL, Category, Place, Quantity
 from .encoding import Encoding
 from .expressions import Evaluator
 from .learning import NO_LOCATION
@@ -22,11 +23,14 @@ def encoding_notes(encoding: Encoding, table: Table, rows: Ints, which: str = ""
         elif isinstance(encoder, Category):
             notes += _unseen_notes(encoder, table, rows, which)
         elif isinstance(encoder, Quantity) and (column := table[encoder.name]).has_gaps:
-            fill = number(encoder.fill) if column.kind == "numeric" else column.text(encoder.fill)
-            if missing := int(column.missing[rows].sum()):
-                message = f"{quoted(column.name)} is missing in {count(missing, f'{which}row')}"
-                notes.append(Note(f"{message}, which get the training median, {fill}.", column.name))
+            notes += gap_notes(encoder, column, int(column.missing[rows].sum()), which)
     return notes
+
+
+def gap_notes(encoder: Quantity, column: Column, missing: int, which: str = "") -> list[Note]:
+    fill = number(encoder.fill) if column.kind == "numeric" else column.text(encoder.fill) if missing else ""
+    message = f"{quoted(column.name)} is missing in {count(missing, f'{which}row')}"
+    return [Note(f"{message}, which get the training median, {fill}.", column.name)] if missing else []
 
 
 def _place_notes(place: Place, table: Table) -> list[Note]:
@@ -40,12 +44,13 @@ def _place_notes(place: Place, table: Table) -> list[Note]:
 def _unseen_notes(encoder: Category, table: Table, rows: Ints, which: str) -> list[Note]:
     column = table[encoder.name]
     unseen = rows[Evaluator(table, rows)(encoder.group) < 0]
-    if not len(unseen):
-        return []
-    levels = [column.text(code) if code >= 0 else "(missing)" for code in np.unique(column.values[unseen])]
+    levels = [column.text(code) if code >= 0 else MISSING_LEVEL for code in np.unique(column.values[unseen])]
+    return unseen_notes(column.name, levels, len(unseen), which)
+
+
+def unseen_notes(name: str, levels: list[str], rows: int, which: str = "") -> list[Note]:
     message = (
-        f"{quoted(column.name)} has {names(levels)} in "
-        f"{count(len(unseen), f'{which}row')} but never in training. "
+        f"{quoted(name)} has {names(levels)} in {count(rows, f'{which}row')} but never in training. "
         "Such rows get the average effect of the known levels."
     )
-    return [Note(message, column.name)]
+    return [Note(message, name)] if rows else []

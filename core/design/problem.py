@@ -1,11 +1,12 @@
 """The question that a Spec asks of a table: the target, and the rows of each part."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Floats, Ints
 from ..families.scores import Truth
 from ..notes import Fix, InputError, Note
 from ..reading.column import Column, is_named_as_id
@@ -148,50 +149,63 @@ def _parts_of_rows(table: Table, spec: Spec, target: Target) -> Ints:
     return assign_parts(table, spec.split, known & _passing(table, spec), classes)
 
 
-def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
-    known, passing = ~np.isnan(target.values), _passing(table, spec)
-    table = with_nominal_group(table, spec)
+def used_rows(table: Table, spec: Spec, y: Floats, part: Ints) -> tuple[Bools, Counter[str]]:
+    """Also how many rows are not used, for each reason."""
+    known, passing = ~np.isnan(y), _passing(table, spec)
     complete = np.ones(len(table), dtype=bool)
     for name in spec.inputs if spec.missing == "drop" else ():
         complete &= ~table[name].missing
     # Only training rows can be left out by hand: dropping held-out rows would flatter a score.
     by_hand = np.zeros(len(table), dtype=bool)
     by_hand[[row for row in spec.left_out if row < len(table) and part[row] == 0]] = True
-
-    used, notes = np.ones(len(table), dtype=bool), []
+    used, lost = np.ones(len(table), dtype=bool), Counter[str]()
     for keep, reason in (
         (passing, "left out by a filter"),
         (known, f"left out for having no {quoted(spec.target)}"),
         (part != NO_PART, f"left out for having no {quoted(spec.split.column)} to split by"),
-        *usable_rows(table, spec, target.values, known & passing),
+        *usable_rows(table, spec, y, known & passing),
         (complete, "left out for a missing feature"),
         (~by_hand, "left out of training by hand"),
     ):
-        if lost := int((used & ~keep).sum()):
-            notes.append(Note(f"{count(lost, 'row')} {reason}."))
+        lost[reason] += int(np.count_nonzero(used & ~keep))
         used &= keep
-    parts = Parts(*(np.flatnonzero(used & (part == k)) for k in range(len(PARTS))))
+    return used, +lost
+
+
+def lost_notes(lost: Counter[str]) -> list[Note]:
+    return [Note(f"{count(rows, 'row')} {reason}.") for reason, rows in lost.items()]
+
+
+def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
+    wanted = ~np.isnan(target.values) & _passing(table, spec) & (part != NO_PART)
+    table = with_nominal_group(table, spec)
+    used, lost = used_rows(table, spec, target.values, part)
+    parts = Parts.of(part, used)
     _require_enough(target, parts, spec)
-    notes += _split_notes(table, spec.split, part[known & passing])
+    notes = [
+        *lost_notes(lost),
+        *split_notes(table, spec.split, np.bincount(part[wanted], minlength=len(PARTS))),
+    ]
     roles = roles_in(table, spec)
     require_clusters(roles[parts.train], spec)
-    return Problem(table, _without_empty_classes(target, parts.train), parts, tuple(notes), roles)
+    return Problem(table, without_empty_classes(target, parts.train), parts, tuple(notes), roles)
 
 
-def _split_notes(table: Table, split: Split, part: Ints) -> Iterator[Note]:
+def split_notes(table: Table, split: Split, sizes: Ints) -> Iterator[Note]:
     """Rows of one date or group stay together, so the parts can be far from the shares asked for."""
     if split.method == "time" and not may_be_time(table[str(split.column)]):
         message = f"The split is by time, but {quoted(split.column)} does not look like one"
         yield Note(f"{message}: the rows with its lowest values train.", split.column, warning=True)
     if split.method == "column":
         return
-    sizes = np.bincount(part[part != NO_PART], minlength=len(PARTS))
     asked, got = np.array([split.train, split.validation, split.test]), 100 * sizes / sizes.sum()
     empty = [name for name, share, size in zip(PARTS, asked, sizes, strict=True) if share and not size]
-    if empty or (split.column and np.abs(got - asked).max() > FAR_FROM_ASKED):
+    if empty or (split.method != "random" and np.abs(got - asked).max() > FAR_FROM_ASKED):
         why = (
             f"rows with the same {quoted(split.column)} stay together"
             if split.column
+            else "there are few different rows"
+            if split.method == "hash"
             else "there are few rows"
         )
         message = (
@@ -233,7 +247,7 @@ def _class_sizes(target: Target, rows: Ints) -> Ints:
     return np.bincount(target.values[rows].astype(int), minlength=len(target.classes))
 
 
-def _without_empty_classes(target: Target, train: Ints) -> Target:
+def without_empty_classes(target: Target, train: Ints) -> Target:
     """A filter can take a whole class away."""
     if not target.classes or (present := _class_sizes(target, train) > 0).all():
         return target

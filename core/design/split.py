@@ -17,6 +17,7 @@ from ..reading.table import Table
 from ..rows import Folds
 from ..spec import Spec, Split, SplitMethod
 from ..words import names, quoted, words_in
+from .hashing import drawn
 
 Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")
@@ -33,6 +34,10 @@ class Parts:
     validation: Ints
     test: Ints
 
+    @classmethod
+    def of(cls, part: Ints, used: Bools) -> "Parts":
+        return cls(*(np.flatnonzero(used & (part == k)) for k in range(len(PARTS))))
+
     def __getitem__(self, part: Part) -> Ints:
         rows: Ints = getattr(self, part)
         return rows
@@ -40,6 +45,8 @@ class Parts:
 
 def assign_parts(table: Table, split: Split, wanted: Bools, classes: Ints | None) -> Ints:
     """Each row's position in `PARTS`, or `NO_PART`. With `classes`, a random split is stratified."""
+    if split.method == "hash":
+        return _by_hash(table, split)
     if split.column is None:
         return _at_random(len(table), split, classes)
     column = table[split.column]
@@ -52,6 +59,17 @@ def assign_parts(table: Table, split: Split, wanted: Bools, classes: Ints | None
             )
         return _in_order(column.numbers(), split, wanted)
     return _in_order(_shuffled_groups(column, slice(None), split.seed), split)
+
+
+def method_in_words(split: Split) -> str:
+    how = {
+        "random": "at random",
+        "hash": "by a hash of each row",
+        "time": "by time, on",
+        "group": "by groups of",
+        "column": "as given by",
+    }
+    return how[split.method] + f" {quoted(split.column)}" * bool(split.column)
 
 
 def is_timely(column: Column) -> bool:
@@ -80,7 +98,9 @@ def may_be_time(column: Column) -> bool:
 
 def splitting_columns(table: Table, method: SplitMethod) -> list[str]:
     """The columns that a split can follow, the likeliest first."""
-    columns = [column for column in table.columns.values() if column.varies and method != "random"]
+    columns = [
+        column for column in table.columns.values() if column.varies and method not in ("random", "hash")
+    ]
     if method == "time":
         columns = [column for column in columns if may_be_time(column)]
         columns.sort(key=lambda column: (column.kind != "date", not is_timely(column)))
@@ -100,6 +120,9 @@ def make_folds(table: Table, rows: Ints, split: Split, count: int, repeat: int =
     if split.method == "time" and split.column:
         block = _blocks(table[split.column].numbers(rows), count + 1)
         pairs = [(block < k, block == k) for k in range(1, count + 1)]
+    elif split.method == "hash":
+        block = hashed_folds(table, split, count, repeat)[rows]
+        pairs = [(block != k, block == k) for k in range(count)]
     else:
         grouped = split.column and split.method == "group"
         order = (
@@ -115,6 +138,17 @@ def make_folds(table: Table, rows: Ints, split: Split, count: int, repeat: int =
     if len(folds) < 2:
         raise InputError("There are too few training rows, dates or groups for cross-validation.")
     return folds
+
+
+def hashed_folds(table: Table, split: Split, count: int, repeat: int = 0) -> Ints:
+    return drawn(table, split.seed + 1 + repeat, count)
+
+
+def _by_hash(table: Table, split: Split) -> Ints:
+    if split.train == 100:
+        return np.zeros(len(table), dtype=np.int8)
+    parts = np.repeat(np.arange(len(PARTS), dtype=np.int8), [split.train, split.validation, split.test])
+    return parts[drawn(table, split.seed, 100)]
 
 
 def _sizes(rows: int, split: Split) -> tuple[int, int]:

@@ -51,7 +51,7 @@ def fit_results(first: Findings, *further: Findings) -> dict[str, Any]:
         "target": analysis.spec.target,
         "classes": analysis.model.classes,
         "alpha": analysis.alpha,
-        "rows": {part: len(analysis.rows(part)) for part in ("train", "validation", "test")},
+        "rows": {part: analysis.size(part) for part in ("train", "validation", "test")},
         "terms": analysis.terms.to_dict("records"),
         "metrics": {part: analysis.metrics(part) for part in analysis.open_parts},
         "statistics": analysis.statistics,

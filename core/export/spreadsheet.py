@@ -8,13 +8,13 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.]+")
 
 
-def to_csv(frame: pd.DataFrame) -> bytes:
+def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
     """With a byte-order mark if it has non-ASCII text, which Excel needs to read it as UTF-8."""
     safe = frame.rename(columns=_inert)
     for at, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_datetime64_any_dtype(dtype):
             safe.isetitem(at, safe.iloc[:, at].map(_inert, na_action="ignore"))
-    text: str = safe.to_csv(index=False, lineterminator="\n", float_format=_shortest)
+    text: str = safe.to_csv(index=False, header=header, lineterminator="\n", float_format=_shortest)
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 

@@ -127,6 +127,7 @@ class Family:
     penalised: Callable[[Spec], bool]
     with_penalty: Callable[[Spec], Spec]  # the nearest model that has one
     fit: Callable[[Task], Fit]
+    by_sums: bool  # if it needs only sums over blocks: then dummies can stay coded, and rows on a cluster
     fit_together: Callable[[Task], list[Fit]] | None  # for a y of several columns, where that saves work
     tune: Callable[[Task], Fit] | None  # with the penalty that cross-validation chooses
     # The greatest log-likelihood of these rows, at the fit's dispersion. None where tests are F or Wald

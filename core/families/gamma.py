@@ -59,6 +59,7 @@ GAMMA = Family(
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge").but(log_target=True),
     fit=_fit,
+    by_sums=True,
     fit_together=None,
     tune=None,
     likelihood=refitted_likelihood,

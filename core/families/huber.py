@@ -57,6 +57,7 @@ HUBER = Family(
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),
     fit=_fit,
+    by_sums=True,
     fit_together=None,
     tune=None,
     likelihood=None,

@@ -1,12 +1,10 @@
 """Least squares."""
 
-import numpy as np
-
 from ..arrays import Floats
 from ..solvers.fit import Fit
 from ..solvers.least_squares import least_squares
 from .family import PLAIN_ERRORS, SANDWICH, TESTED_QUANTITY, Family, Option, Task, usual_if
-from .reference import Answer, Inputs, Reference
+from .reference import Answer, Inputs, Reference, glm_gradient
 from .scores import QUANTITY_SCORING
 
 CLASSICAL: frozenset[Option] = TESTED_QUANTITY | SANDWICH | {"robust", "interval"}
@@ -32,15 +30,10 @@ def by_statsmodels(given: Inputs) -> Answer:
     )
 
 
-def ols_gradient(Z: Floats, y: Floats, params: Floats) -> Floats:
-    from statsmodels.regression.linear_model import OLS
-
-    return np.asarray(OLS(y, Z, hasconst=False).score(params[:, 0], scale=1.0))[:, None]
-
-
 def _gradient(given: Inputs) -> Floats:
-    roots = np.sqrt(given.weights)
-    return ols_gradient(given.Z * roots[:, None], given.y * roots, given.ours)
+    from statsmodels.genmod.families import Gaussian
+
+    return glm_gradient(given, Gaussian())
 
 
 OLS_REFERENCE = Reference(
@@ -62,6 +55,7 @@ LEAST_SQUARES = Family(
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),
     fit=lambda task: fit_together(task)[0],
+    by_sums=True,
     fit_together=fit_together,
     tune=None,
     likelihood=None,

@@ -27,7 +27,8 @@ def _fit(task: Task) -> Fit:
     spec, terms, scores, limits = task.spec, task.rows.width, task.classes - 1, settings()
     if not spec.alpha:
         task.require_more_rows_than_terms("a penalty, as in ridge regression", "Add a penalty")
-    if terms * scores > limits.max_terms or len(task.rows) * terms * scores**2 > 4 * limits.max_cells:
+    cells = len(task.rows) * terms * (scores > 1 and task.rows.is_at_hand)  # two classes have had their limit
+    if terms * scores > limits.max_terms or cells * scores**2 > 4 * limits.max_cells:
         raise InputError(
             f"{task.classes} classes with {terms:,} terms each is past the limit. Use fewer of either."
         )
@@ -53,7 +54,7 @@ def logistic_gradient(given: Inputs) -> Floats:
     rows, scores = len(given.y), given.ours.shape[1]
     model = _model(np.c_[np.ones(rows), given.Z @ given.ours], given.y, scores)
     residuals = model.score_obs(np.c_[np.zeros(scores), np.eye(scores)].ravel())[:, :: scores + 1]
-    return np.asarray(given.Z.T @ (residuals * given.weights[:, None]))
+    return np.asarray((residuals.T * given.weights) @ given.Z).T
 
 
 def _call(fit: Fit, spec: Spec) -> str:
@@ -131,6 +132,7 @@ LOGISTIC = Family(
     penalised=lambda spec: bool(spec.alpha),
     with_penalty=lambda spec: spec.with_model("logistic").but(alpha=GENTLE_PENALTY),
     fit=_fit,
+    by_sums=True,
     fit_together=None,
     tune=None,
     likelihood=refitted_likelihood,

@@ -14,7 +14,6 @@ from ..solvers.fit import Fit
 from ..solvers.mixed import mixed
 from ..words import quoted
 from .family import FOR_QUANTITIES, PLAIN_ERRORS, Family, Outcome, Task, for_any_quantity, use
-from .least_squares import ols_gradient
 from .reference import Answer, Inputs, Reference
 from .scores import QUANTITY_SCORING
 
@@ -57,9 +56,11 @@ def _decorrelated(given: Inputs, ratio: float) -> tuple[Floats, Floats, Floats]:
 
 
 def _gradient(given: Inputs) -> Floats:
+    from statsmodels.regression.linear_model import OLS
+
     found = given.fit.statistics
     Z, y, _ = _decorrelated(given, (found["group_sd"] / found["residual_sd"]) ** 2)
-    return ols_gradient(Z, y, given.ours)
+    return np.asarray(OLS(y, Z, hasconst=False).score(given.ours[:, 0], scale=1.0))[:, None]
 
 
 def _by_statsmodels(given: Inputs) -> Answer:
@@ -104,6 +105,7 @@ MIXED = Family(
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),
     fit=_fit,
+    by_sums=False,
     fit_together=None,
     tune=None,
     likelihood=None,

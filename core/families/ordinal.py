@@ -106,6 +106,7 @@ ORDINAL = Family(
     penalised=lambda _spec: False,
     with_penalty=LOGISTIC.with_penalty,
     fit=_fit,
+    by_sums=False,
     fit_together=None,
     tune=None,
     likelihood=lambda fit, rows: ordinal(rows, len(fit.link.cuts) + 1).log_likelihoods[-1],

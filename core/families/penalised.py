@@ -49,6 +49,7 @@ def _family(name: str, title: str, fixed_share: float | None, use_when: str) -> 
         penalised=lambda spec: spec.alpha != 0,
         with_penalty=lambda spec: spec.with_model(name),
         fit=fit,
+        by_sums=True,
         fit_together=None,
         tune=tune,
         likelihood=None,

@@ -38,6 +38,7 @@ PERCEPTRON = Family(
     penalised=lambda _spec: False,
     with_penalty=LOGISTIC.with_penalty,
     fit=_fit,
+    by_sums=False,
     fit_together=None,
     tune=None,
     likelihood=None,

@@ -67,6 +67,7 @@ QUANTILE = Family(
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),
     fit=_fit,
+    by_sums=False,
     fit_together=None,
     tune=None,
     likelihood=None,

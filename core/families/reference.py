@@ -7,7 +7,7 @@ columns it is wrong on timestamps, and given redundant ones it picks another of 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -113,7 +113,9 @@ def glm(given: Inputs, family: Any) -> Any:
 
 
 def glm_gradient(given: Inputs, family: Any) -> Floats:
-    return np.asarray(glm(given, family).score(given.ours[:, 0], scale=1.0))[:, None]
+    """Its model gets the scores as its one column, and gives each row's slope by its score."""
+    slopes = glm(replace(given, Z=given.Z @ given.ours), family).score_factor(np.ones(1), scale=1.0)
+    return np.asarray(slopes @ given.Z)[:, None]
 
 
 def glm_fit(model: Any, start: Floats | None = None) -> Any:

@@ -45,6 +45,7 @@ SMOOTH = Family(
     penalised=lambda _spec: True,
     with_penalty=lambda spec: spec,
     fit=fit_smooth,
+    by_sums=False,
     fit_together=None,
     tune=None,
     likelihood=None,

@@ -1,12 +1,16 @@
 """Standard errors that allow each row, or each cluster of rows, its own variance."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Floats
 from ..notes import Fix, InputError
-from ..rows import Block, Rows, sums_by_group
+from ..rows import Block, Rows
+from ..rows.coded import Coded, dense
+from ..rows.groups import sums_by_group
 from ..solvers.covariance import Covariance, root_of
 from ..solvers.fit import Fit
 
@@ -25,10 +29,10 @@ def with_errors(fit: Fit, rows: Rows, errors: str) -> Fit:
     if errors == "HC1":
         meat, factor = rows.reduce(lambda block: _squared(_pulls(fit, classical, block), block)), n
     else:
-        sums = sums_by_group(rows, lambda block: (_pulls(fit, classical, block).T * _times(block)).T)
-        df = len(np.unique(np.asarray(rows.groups))) - 1
+        clusters, sums = sums_by_group(rows, lambda block: _pulls(fit, classical, block) * _times(block))
+        df = len(clusters) - 1
         meat, factor = sums.T @ sums, (df + 1) / df * (n - 1)
-    root = classical.whole_root @ root_of(meat) * (np.sqrt(factor / (n - k)) if n > k else np.nan)
+    root = _sandwiched(classical.whole_root, meat) * (np.sqrt(factor / (n - k)) if n > k else np.nan)
     return replace(fit, covariance=classical.with_whole_root(root), residual_df=df)
 
 
@@ -36,19 +40,25 @@ def has_leverage(fit: Fit) -> bool:
     return fit.weights.ndim == 1 and len(fit.link.cuts) < 2
 
 
-def _pulls(fit: Fit, classical: Covariance, block: Block) -> Floats:
-    """Each row's gradient, in the coordinates where the curvature is 1."""
+def _pulls(fit: Fit, classical: Covariance, block: Block) -> Any:
+    """Each row's gradient, in the coordinates where the curvature is 1. Coded columns stay sparse instead."""
+    if isinstance(block.design, Coded):
+        return fit.row_scores(block, classical.basis.of(block.design))
     if has_leverage(fit):
         return fit.row_scores(block, classical.whiten(block.X))
     return fit.row_scores(block, classical.basis.express(block.X)) @ classical.whole_root
 
 
+def _sandwiched(bread: Floats, meat: Any) -> Floats:
+    return bread @ root_of(bread.T @ meat.toarray() @ bread if sparse.issparse(meat) else meat)
+
+
 def _times(block: Block) -> Floats | float:
-    return 1.0 if block.frequency is None else block.frequency
+    return 1.0 if block.frequency is None else block.frequency[:, None]
 
 
-def _squared(pulls: Floats, block: Block) -> Floats:
-    return np.asarray((pulls.T * _times(block)) @ pulls)
+def _squared(pulls: Any, block: Block) -> Any:
+    return (pulls * _times(block)).T @ pulls
 
 
 def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
@@ -60,16 +70,21 @@ def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
         )
     (root,) = classical.unshifted_root()
 
-    def sums(block: Block) -> tuple[Floats, Floats]:
-        Q = classical.whiten(block.X)
-        leverage = (Q**2).sum(axis=1) * fit.slopes(block).curvature(0, 0)
-        leverage *= 1 if block.precision is None else block.precision
+    inverse = classical.root @ classical.root.T
+
+    def sums(block: Block) -> tuple[Any, Floats]:
+        X = block.design
+        A = classical.basis.of(X) if isinstance(X, Coded) else classical.whiten(X)
+        leverage = A.quadratic_forms(inverse) if isinstance(A, Coded) else (A**2).sum(axis=1)
+        leverage *= fit.slopes(block).curvature(0, 0) * (1 if block.precision is None else block.precision)
         full = leverage > FULL_LEVERAGE
-        pulls = fit.row_scores(block, Q) / np.where(full, np.inf, 1 - leverage)[:, None]
-        return _squared(pulls, block), ((Q[full] @ root.T) ** 2).sum(axis=0)
+        pulls = fit.row_scores(block, A) * (1 / np.where(full, np.inf, 1 - leverage))[:, None]
+        return _squared(pulls, block), ((classical.whiten(dense(X[np.flatnonzero(full)])) @ root.T) ** 2).sum(
+            axis=0
+        )
 
     meat, resting = rows.reduce(sums)
     undefined = np.union1d(np.flatnonzero(resting > 1e-12 * (root**2).sum(axis=1)), classical.undefined)
     return Covariance(
-        classical.basis, classical.root @ root_of(meat), np.ones(()), tuple(map(int, undefined))
+        classical.basis, _sandwiched(classical.root, meat), np.ones(()), tuple(map(int, undefined))
     )

@@ -88,9 +88,18 @@ class Model:
         return self.link.completed(self.own_scores(table, rows))
 
     def own_scores(self, table: Table, rows: Ints) -> Floats:
-        scores = self.per_row(table, rows, self.fit.own_scores)
+        scores = self._sums(table, rows)
         scores = np.clip(scores, *self.limits) if self.limits else scores
         return sum((part.of(table, rows) for part in self.shifts), scores)
+
+    def _sums(self, table: Table, rows: Ints) -> Floats:
+        if not len(rows):
+            return self.per_row(table, rows, self.fit.own_scores)
+        encoded = self.encoding.rows(table, rows, np.empty(len(rows)), passes=1, compact=True)
+        sums = encoded.gather(lambda block: self.fit.own_scores(block.design))
+        if (unseen := self.encoding.unseen(table, rows)).any():
+            sums[unseen] = self.per_row(table, rows[unseen], self.fit.own_scores)
+        return sums
 
     def per_row(self, table: Table, rows: Ints, of_matrix: Callable[[Floats], Floats]) -> Floats:
         if not len(rows):
@@ -101,7 +110,7 @@ class Model:
     def is_held(self, table: Table, rows: Ints) -> Bools:
         if self.limits is None:
             return np.zeros(len(rows), dtype=bool)
-        free = self.per_row(table, rows, self.fit.own_scores)
+        free = self._sums(table, rows)
         return (free < self.limits[0]) | (free > self.limits[1])
 
     def notes_on(self, table: Table, rows: Ints, which: str = "") -> list[Note]:

@@ -14,7 +14,7 @@ from ..arrays import Bools, Ints
 from ..inference.intervals import Interval, MeanInterval
 from ..notes import Note
 from ..reading.catalog import open_source
-from ..reading.files.cells import distinct_names
+from ..reading.files.cells import Grid, distinct_names
 from ..reading.files.reader import Precedent, match_name, read_with_cells
 from ..reading.frames import table_from_frame
 from ..reading.remarks import remarks
@@ -102,7 +102,9 @@ class Predictor:
 
     def predict_file(self, source: Source, reading: Reading) -> Predictions:
         """The file's own cells, then the predictions, and last a `caution` for the rows that need one."""
-        given, grid = read_with_cells(source, reading, self.precedent)
+        return self.predict_cells(*read_with_cells(source, reading, self.precedent))
+
+    def predict_cells(self, given: Table, grid: Grid) -> Predictions:
         found, table = self._predict(given)
         ours = found.frame.assign(caution=self.cautions(table, np.arange(len(table)), found.frame))
         return Predictions(beside(grid.as_typed(), ours), found.notes)

@@ -16,6 +16,7 @@ from ..spec import Reading, Spec
 from ..words import names, quoted
 from .files.reader import read_source
 from .files.unpack import require_upload_size
+from .folders import listing
 from .table import Source, Table
 
 BUNDLED = Path(__file__).resolve().parents[2] / "datasets" / "catalog.toml"
@@ -31,6 +32,7 @@ class Dataset:
     units: Mapping[str, str]
     descriptions: Mapping[str, str]
     spec: Spec
+    on_cluster: bool  # then `path` may be a folder or a pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ def open_source(data: str | PathLike[str]) -> Source:
     path = Path(data)
     if isinstance(data, str) and data in catalog().datasets and not path.is_file():
         return bundled_source(data)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. To fit all its files as one table, use --engine dask.")
     try:
         require_upload_size(path.stat().st_size)
         return Source(path.name, path.read_bytes())
@@ -66,15 +70,22 @@ def open_source(data: str | PathLike[str]) -> Source:
 
 
 def load(source: Source, reading: Reading) -> Table:
+    if is_on_cluster(source.bundled):
+        raise InputError(f"{quoted(source.name)} is too large to be held here, and this needs all its rows.")
     table = read_source(source, reading)
-    if source.bundled is None:
-        return table
-    dataset = catalog().datasets[source.bundled]
-    described = [
+    return table if source.bundled is None else described(table, catalog().datasets[source.bundled])
+
+
+def is_on_cluster(name: str | None) -> bool:
+    return name in catalog().datasets and catalog().datasets[str(name)].on_cluster
+
+
+def described(table: Table, dataset: Dataset) -> Table:
+    columns = [
         replace(column, unit=dataset.units.get(name, column.unit), about=dataset.descriptions.get(name, ""))
         for name, column in table.columns.items()
     ]
-    return replace(table.with_columns(*described), credit=dataset.credit)
+    return replace(table.with_columns(*columns), credit=dataset.credit)
 
 
 def read_table(data: str | PathLike[str], reading: Reading | Mapping[str, Any] | None = None) -> Table:
@@ -87,6 +98,8 @@ def read_table(data: str | PathLike[str], reading: Reading | Mapping[str, Any] |
 
 @cache
 def _source(dataset: Dataset) -> Source:
+    if dataset.on_cluster:
+        return Source(dataset.title, listing(dataset.path), dataset.name)
     return replace(open_source(dataset.path), name=dataset.title, bundled=dataset.name)
 
 
@@ -96,29 +109,30 @@ def _catalog(hosts_file: str) -> Catalog:
     opening = ""
     for path in [BUNDLED, *([Path(hosts_file)] if hosts_file else [])]:
         try:
-            listing = tomllib.loads(path.read_text(encoding="utf-8"))
+            entries = tomllib.loads(path.read_text(encoding="utf-8"))
             datasets |= {
-                name: _dataset(name, entry, path) for name, entry in listing.get("datasets", {}).items()
+                name: _dataset(name, entry, path) for name, entry in entries.get("datasets", {}).items()
             }
         except ValidationError as error:
             raise InputError(f"The catalogue {path.name} has a bad spec ({first_problem(error)}).") from error
         except (OSError, KeyError, tomllib.TOMLDecodeError) as error:
             raise InputError(f"The catalogue {path.name} cannot be read: {error!r}.") from error
-        opening = listing.get("opening", opening)
+        opening = entries.get("opening", opening)
     if opening not in datasets:
         raise InputError(f"The catalogue opens with {quoted(opening)}, which it does not list.")
     return Catalog(datasets, opening)
 
 
-def _dataset(name: str, entry: dict[str, Any], listing: Path) -> Dataset:
+def _dataset(name: str, entry: dict[str, Any], listed_in: Path) -> Dataset:
     columns = entry.get("columns", {})
     return Dataset(
         name=name,
         title=entry.get("title", name),
-        path=listing.parent / entry["file"],
+        path=listed_in.parent / entry["file"],
         credit=entry.get("credit", ""),
         about=entry.get("about", ""),
         units={column: facts["unit"] for column, facts in columns.items() if "unit" in facts},
         descriptions={column: facts.get("about", "") for column, facts in columns.items()},
         spec=Spec.from_dict(entry["spec"]),
+        on_cluster=entry.get("engine") == "dask",
     )

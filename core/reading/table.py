@@ -54,6 +54,7 @@ class Table:
     habits: Habits = field(default_factory=Habits)
     lines: Ints | None = None
     ends: tuple[Line, ...] = ()
+    as_read: Mapping[str, Column] | None = None  # the columns before any was changed or added
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())).values)
@@ -69,7 +70,8 @@ class Table:
         return pd.DataFrame({name: column.shown(rows) for name, column in self.columns.items()}, index=index)
 
     def with_columns(self, *columns: Column) -> "Table":
-        return replace(self, columns={**self.columns, **{column.name: column for column in columns}})
+        changed = {**self.columns, **{column.name: column for column in columns}}
+        return replace(self, columns=changed, as_read=self.as_read or self.columns)
 
     def with_kinds(self, kinds: tuple[ColumnKind, ...]) -> "Table":
         """What was remarked on a column is said anew, so that no note outlives its cause."""

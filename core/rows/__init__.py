@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from ..arrays import BLOCK_CELLS, Floats, Ints, row_blocks, sample_of
+from ..arrays import BLOCK_CELLS, Floats, Ints, row_blocks, sample_of, weighted_quantile
 from ..lazy import lazy
+from .coded import Matrix, columns_of, dense
 
 Result = TypeVar("Result")
 Selection = slice | Ints
@@ -27,7 +27,7 @@ class Block:
     """A `precision` of 2 halves a row's variance. A `frequency` of 2 makes it stand for two rows."""
 
     at: Selection
-    make_X: Callable[[], Floats]
+    make_X: Callable[[], Matrix]
     y: Floats
     precision: Floats | None
     frequency: Floats | None
@@ -35,8 +35,13 @@ class Block:
     groups: Ints | None
 
     @lazy
-    def X(self) -> Floats:
+    def design(self) -> Matrix:
         return self.make_X()
+
+    @lazy
+    def X(self) -> Floats:
+        """With every dummy written out."""
+        return dense(self.design)
 
     @lazy
     def weights(self) -> Floats | None:
@@ -66,7 +71,7 @@ class Block:
 class Rows:
     """`matrix` makes X for some of the rows. `y` may have a column for each of several targets."""
 
-    matrix: Callable[[Selection], Floats]
+    matrix: Callable[[Selection], Matrix]
     width: int
     y: NDArray[Any]
     precision: Floats | None = None
@@ -96,17 +101,37 @@ class Rows:
     def take(self, positions: Ints) -> "Rows":
         return replace(self, matrix=lambda at: self.matrix(positions[at]), **self._per_row(positions))
 
+    def in_folds(self, folds: Folds) -> list[tuple["Rows", "Rows"]]:
+        return [(self.take(fitting), self.take(held)) for fitting, held in folds]
+
     def sample(self, most: int) -> "Rows":
         """The same rows every time, held in memory."""
         block = self._block(sample_of(len(self), most))
-        return replace(self, matrix=block.X.__getitem__, **self._per_row(block.at))
+        return replace(self, matrix=block.design.__getitem__, **self._per_row(block.at))
 
     def with_columns(self, columns: Ints) -> "Rows":
-        return replace(self, matrix=lambda at: self.matrix(at)[:, columns], width=len(columns))
+        return self.changed(
+            lambda rows: replace(
+                rows, matrix=lambda at: columns_of(rows.matrix(at), columns), width=len(columns)
+            )
+        )
+
+    def changed(self, change: Callable[["Rows"], "Rows"]) -> "Rows":
+        """`change` must treat each row by itself, so that it can be applied to any part of them."""
+        return change(self)
+
+    def median(self, values: Callable[[Block], Floats]) -> float:
+        """With each row as often as its frequency says."""
+        return weighted_quantile(self.gather(values), 0.5, self.frequency)
 
     def total(self, values: Callable[[Block], Floats]) -> float:
-        """The weighted sum of something that needs no X."""
-        return self.without_X().reduce(lambda block: float(block.weighted(values(block)).sum()))
+        """A weighted sum."""
+        return self.reduce(lambda block: float(block.weighted(values(block)).sum()))
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Can a value be kept for each row?"""
+        return True
 
     @property
     def count(self) -> float:
@@ -115,7 +140,9 @@ class Rows:
 
     def without_X(self) -> "Rows":
         """For sums over y and the weights, which can then take far larger blocks."""
-        return replace(self, matrix=lambda at: np.empty((len(self.y[at]), 0)), width=0)
+        return self.changed(
+            lambda rows: replace(rows, matrix=lambda at: np.empty((len(rows.y[at]), 0)), width=0)
+        )
 
     def whole(self) -> Block:
         """For a few rows, or for a method that must visit them in an order of its own."""
@@ -126,18 +153,3 @@ class Rows:
 
     def _per_row(self, at: Selection) -> dict[str, Any]:
         return {name: None if (own := getattr(self, name)) is None else own[at] for name in _PER_ROW}
-
-
-def sums_by_group(rows: Rows, values: Callable[[Block], Floats]) -> Floats:
-    """A row of sums for each group's code. `values` gives a row for each row of a block."""
-
-    def summed(codes: Ints, addends: Floats, count: int) -> Floats:
-        members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))), (count, len(codes)))
-        return np.asarray(members @ addends)
-
-    def of_block(block: Block) -> list[tuple[Ints, Floats]]:
-        present, places = np.unique(np.asarray(block.groups), return_inverse=True)
-        return [(present, summed(places, values(block), len(present)))]
-
-    codes, sums = map(np.concatenate, zip(*rows.reduce(of_block), strict=True))
-    return summed(codes, sums, codes.max() + 1)

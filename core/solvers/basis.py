@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, StoredFloats, StoredInts
 from ..rows import Rows
+from ..rows.coded import Coded, Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,13 @@ class Basis:
     @classmethod
     def over(cls, rows: Rows, intercept: bool) -> "Basis":
         """Without an intercept the origin is part of the model, so nothing is shifted."""
-        shift = rows.sample(1000).whole().X.mean(axis=0) if intercept else np.zeros(rows.width)
+        shift = np.zeros(rows.width)
+        if intercept:
+            X = rows.sample(1000).whole().design
+            at, numbers = (
+                (X.at, X.numbers) if isinstance(X, Coded) else (slice(None), X)
+            )  # dummies stay 0 or 1
+            shift[at] = numbers.mean(axis=0)
         return cls(intercept, rows.width, np.arange(rows.width), shift)
 
     @property
@@ -34,6 +41,21 @@ class Basis:
         used = X if len(self.kept) == X.shape[1] else X[:, self.kept]
         np.subtract(used, self.shift, out=A[:, int(self.intercept) :])
         return A
+
+    def of(self, X: Matrix) -> Matrix:
+        """As `express`, but coded dummies stay coded."""
+        if not isinstance(X, Coded):
+            return self.express(X)
+        X, first = X if len(self.kept) == X.width else X.columns(self.kept), int(self.intercept)
+        numbers = Basis(self.intercept, len(X.at), np.arange(len(X.at)), self.shift[X.at]).express(X.numbers)
+        return Coded(numbers, np.r_[np.arange(first), X.at + first], X.ones + first, self.width)
+
+    def unshifted(self, values: Floats) -> Floats:
+        """`unshift() @ values`, without the matrix."""
+        values = np.array(values)
+        if self.intercept:
+            values[..., 0, :] -= self.shift @ values[..., 1:, :]
+        return values
 
     def unshift(self) -> Floats:
         """The matrix that takes coefficients of A to coefficients of the kept columns of [1, X]."""

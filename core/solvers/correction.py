@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..rows import Block, Rows
+from ..rows.coded import Coded, Matrix
 from .covariance import Covariance
 from .fit import Fit
 from .least_squares import least_squares
@@ -17,7 +18,7 @@ MOST_KEPT_CELLS = 25_000_000
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """`rows` have the whitened columns as X, and the residuals as y."""
+    """`rows` have the whitened columns as X, and the residuals as y. Coded columns are only shifted."""
 
     fit: Fit
     whitener: Covariance
@@ -28,17 +29,27 @@ class Start:
         (fit,) = least_squares(rows, intercept)
         whitener = fit.covariance
         assert whitener is not None
-        residuals = rows.gather(lambda block: block.y - fit.own_scores(block.X, block.offset))
-        whitened = replace(
-            rows,
-            matrix=lambda at: whitener.whiten(rows.matrix(at)),
-            width=whitener.basis.width,
-            y=residuals,
-            offset=None,
-        )
-        if len(rows) * whitened.width <= MOST_KEPT_CELLS:
-            whitened = replace(whitened, matrix=whitened.gather(lambda block: block.X).__getitem__)
-        return cls(fit, whitener, whitened)
+
+        def columns(X: Matrix) -> Matrix:
+            return whitener.basis.of(X) if isinstance(X, Coded) else whitener.whiten(X)
+
+        def whitened(own: Rows) -> Rows:
+            residuals = own.gather(lambda block: block.y - fit.own_scores(block.design, block.offset))
+            found = replace(
+                own,
+                matrix=lambda at: columns(own.matrix(at)),
+                width=whitener.basis.width,
+                y=residuals,
+                offset=None,
+            )
+            is_kept = len(own) * found.width <= MOST_KEPT_CELLS
+            return replace(found, matrix=found.whole().design.__getitem__) if is_kept else found
+
+        return cls(fit, whitener, rows.changed(whitened))
+
+    def in_basis(self, step: Floats) -> Floats:
+        """From coefficients of the columns that `rows` have."""
+        return step if isinstance(self.rows.sample(1).whole().design, Coded) else self.whitener.root @ step
 
     def scores(self, step: Floats) -> Floats:
         return self.rows.gather(lambda block: block.X @ step)
@@ -56,9 +67,12 @@ class Start:
         return self.rows.reduce(lambda block: block.weighted(values[block.at]) @ block.X)
 
     def corrected(self, step: Floats, root: Floats, scale: float, statistics: dict[str, float]) -> Fit:
-        """`step` and the covariance's `root` are in the whitened columns. Tests are z tests."""
+        """`step` is in the columns that `rows` have, and the covariance's `root` in whitened ones.
+
+        Tests are z tests.
+        """
         basis = self.whitener.basis
-        change = basis.spread_out(basis.unshift() @ (self.whitener.root @ step), 0.0)
+        change = basis.spread_out(basis.unshift() @ self.in_basis(step), 0.0)
         return replace(
             self.fit,
             weights=self.fit.weights + change[1:],

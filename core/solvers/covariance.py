@@ -35,7 +35,7 @@ class Covariance:
 
     def unshifted_root(self) -> Floats:
         """(scores, coefficients of the kept columns of [1, X], directions)."""
-        return np.asarray(self.basis.unshift() @ self.root.reshape(-1, self.basis.width, self.root.shape[1]))
+        return self.basis.unshifted(self.root.reshape(-1, self.basis.width, self.root.shape[1]))
 
     def matrix(self) -> Floats:
         """In the user's units, for each score's intercept and weights in turn. NaN where there is none."""

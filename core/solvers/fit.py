@@ -11,6 +11,7 @@ from scipy import sparse
 from ..arrays import Bools, Floats, Ints, StoredFloats, as_matrix
 from ..notes import InputError
 from ..rows import Block
+from ..rows.coded import Coded, Matrix
 from .covariance import Covariance
 from .links import Link
 from .losses import Loss, Slopes
@@ -26,8 +27,8 @@ class Linear:
     intercept: StoredFloats
     link: Link
 
-    def own_scores(self, X: ArrayLike, offset: Floats | None = None) -> Floats:
-        scores = as_matrix(X) @ np.nan_to_num(self.weights) + self.intercept
+    def own_scores(self, X: ArrayLike | Coded, offset: Floats | None = None) -> Floats:
+        scores = (X if isinstance(X, Coded) else as_matrix(X)) @ np.nan_to_num(self.weights) + self.intercept
         return scores if offset is None else (scores.T + offset).T
 
     def scores(self, X: ArrayLike) -> Floats:
@@ -131,20 +132,25 @@ class Fit(Linear):
 
     def scores_in(self, block: Block) -> Floats:
         """Its own scores for training rows, with their offsets and their groups' effects."""
-        scores = self.own_scores(block.X, block.offset)
+        scores = self.own_scores(block.design, block.offset)
         return scores if self.group_effects is None else scores + self.group_effects[block.groups]
 
     def slopes(self, block: Block) -> Slopes:
         if self.loss is None:
             raise InputError("This model has no likelihood.")
-        return self.loss(np.atleast_2d(self.own_scores(block.X, block.offset).T), block.y)
+        return self.loss(np.atleast_2d(self.own_scores(block.design, block.offset).T), block.y)
 
-    def row_scores(self, block: Block, A: Floats) -> Floats:
-        """Each row's gradient: by the coefficients of the columns A, score after score, then by any cuts."""
-        slopes = self.slopes(block)
-        found = (slopes.residuals.T[:, :, None] * A[:, None, :]).reshape(len(A), -1)
-        found = found if slopes.by_cuts is None else np.hstack([found, slopes.by_cuts.T])
-        return found if block.precision is None else found * block.precision[:, None]
+    def row_scores(self, block: Block, A: Matrix) -> Any:
+        """Each row's gradient: by the coefficients of the columns A, score after score, then by any cuts.
+
+        For coded columns it is a sparse matrix.
+        """
+        slopes, precision = self.slopes(block), 1.0 if block.precision is None else block.precision
+        residuals = slopes.residuals * precision
+        if isinstance(A, Coded):
+            return sparse.hstack([sparse.diags_array(own) @ A.sparse() for own in residuals], format="csr")
+        found = (residuals.T[:, :, None] * A[:, None, :]).reshape(len(A), -1)
+        return found if slopes.by_cuts is None else np.hstack([found, (slopes.by_cuts * precision).T])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         predicted = self.link.predict(self.scores(X))

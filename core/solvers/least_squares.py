@@ -1,12 +1,13 @@
 """Least squares: minimise the weighted sum of (y − offset − intercept − X w)².
 
 Several targets share one factorisation. Long tables whose columns are far from parallel need one pass,
-which sums a Gram matrix. All others get a QR factor and are refined in doubled precision, up to the
-limit of float64.
+which sums a Gram matrix. That keeps about ten digits. All others get a QR factor, and are refined in
+doubled precision.
 """
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -15,6 +16,7 @@ from scipy.special import fdtrc
 from ..arrays import Floats, as_matrix
 from ..notes import InputError
 from ..rows import Block, Rows
+from ..rows.coded import Coded, gram, with_numbers
 from .basis import Basis
 from .compensated import matrix_times_vector, two_sum
 from .covariance import Covariance
@@ -27,8 +29,6 @@ from .moments import Spread, spread_of
 FAST_PATH_ROWS = 1000
 MOST_REFINEMENTS = 8
 
-Solution = tuple[Factor, Floats, Floats]  # the factor, a column of coefficients per target, their RSS
-
 
 @dataclass(frozen=True, eq=False)
 class _Targets:
@@ -40,17 +40,15 @@ class _Targets:
     spread: Spread
 
 
+Solution = tuple[
+    Factor, Floats, Floats, _Targets
+]  # with a column of coefficients for each target, and its RSS
+
+
 def least_squares(rows: Rows, intercept: bool) -> list[Fit]:
     """A fit for each column of y. A column of X that repeats earlier ones gets a weight of NaN."""
-    rows = replace(rows, y=as_matrix(rows.y))
-    only_y = rows.without_X()
-    with np.errstate(invalid="ignore"):
-        targets = _Targets(*only_y.reduce(_sizes), spread_of(only_y, lambda block: block.y_less_offset))
-    if not np.isfinite(targets.spread.mean).all():
-        raise InputError(NOT_FINITE)
-    factor, solved, rss = _by_gram(rows, targets.spread.mean * intercept, intercept) or _by_qr(
-        rows, intercept
-    )
+    rows = rows.changed(lambda own: replace(own, y=as_matrix(own.y)))
+    factor, solved, rss, targets = _by_gram(rows, intercept) or _by_qr(rows, intercept)
     basis, root = factor.basis, factor.root()
     df, coefficients = targets.count - basis.width, basis.spread_out(solved, 0.0)
     return [
@@ -93,50 +91,66 @@ def _statistics(targets: _Targets, at: int, rss: float, basis: Basis) -> dict[st
     }
 
 
-def _by_gram(rows: Rows, level: Floats, intercept: bool) -> Solution | None:
+def _by_gram(rows: Rows, intercept: bool) -> Solution | None:
     """The normal equations, or None where they would lose too many digits."""
     if len(rows) < FAST_PATH_ROWS:
         return None
     basis = Basis.over(rows, intercept)
 
-    def products(block: Block) -> tuple[Floats, Floats, Floats]:
+    def products(block: Block) -> tuple[Any, ...]:
         """The ones go with the targets, so that X is shifted in one stretch of memory."""
-        D = block.weighted(block.X - basis.shift, 0.5)
-        Y = block.weighted(np.vstack([np.ones(len(D)), (block.y_less_offset - level).T]).T, 0.5)
-        return D.T @ D, Y.T @ D, Y.T @ Y
+        D = with_numbers(block.design, lambda numbers, at: numbers - basis.shift[at])
+        Y = np.vstack([np.ones(len(D)), (block.y_less_offset - level).T])
+        weighted = block.weighted(Y.T).T
+        return gram(D, block.weights), weighted @ D, weighted @ Y.T, _sizes(block)
 
     with np.errstate(all="ignore"):
-        DD, YD, YY = rows.reduce(products)
+        level = rows.without_X().sample(1000).whole().y_less_offset.mean(axis=0) * intercept
+        DD, YD, YY, sizes = rows.reduce(products)
     first = int(not intercept)
-    gram = np.block([[YY[:1, :1], YD[:1]], [YD[:1].T, DD]])[first:, first:]
+    factor = factor_from_gram(basis, np.block([[YY[:1, :1], YD[:1]], [YD[:1].T, DD]])[first:, first:])
+    if factor is None or not np.isfinite(YY).all():
+        return None
     cross, total = np.vstack([YY[:1, 1:], YD[1:].T])[first:], np.diag(YY)[1:]
-    factor = factor_from_gram(basis, gram)
-    if factor is None:
+    explained = solve_triangular(factor.R, cross, trans="T", check_finite=False)
+    rss, gap = total - (explained**2).sum(axis=0), YY[0, 1:] / YY[0, 0]
+    variance = total / YY[0, 0] - gap**2
+    if (np.minimum(rss, variance * YY[0, 0]) <= 1e-5 * total).any():
         return None
-    explained = solve_triangular(factor.R, cross, trans="T")
-    rss = total - (explained**2).sum(axis=0)
-    if (rss < 1e-5 * total).any():
-        return None
-    coefficients = basis.unshift() @ solve_triangular(factor.R, explained)
+    coefficients = basis.unshifted(solve_triangular(factor.R, explained, check_finite=False))
     coefficients[0] += level
-    return factor, coefficients, rss
+    return (
+        factor,
+        coefficients,
+        rss,
+        _Targets(sizes[0], sizes[1], sizes[2], Spread(level + gap, np.sqrt(variance))),
+    )
 
 
 def _by_qr(rows: Rows, intercept: bool) -> Solution:
+    only_y = rows.without_X()
+    with np.errstate(invalid="ignore"):
+        targets = _Targets(*only_y.reduce(_sizes), spread_of(only_y, lambda block: block.y_less_offset))
+    if not np.isfinite(targets.spread.mean).all():
+        raise InputError(NOT_FINITE)
     factor = factor_by_qr(rows, intercept)
     basis = factor.basis
-    cross = rows.reduce(lambda block: basis.express(block.X).T @ block.weighted(block.y_less_offset))
-    starts = basis.unshift() @ factor.solve(cross)
-    solved = [_refine(factor, replace(rows, y=y), b) for y, b in zip(rows.y.T, starts.T, strict=True)]
-    return factor, np.column_stack([b for b, _ in solved]), np.array([rss for _, rss in solved])
+    cross = rows.reduce(lambda block: block.weighted(block.y_less_offset).T @ basis.of(block.design))
+    starts = basis.unshifted(factor.solve(cross.T))
+    solved = [_refine(factor, rows.changed(partial(_one_target, at)), b) for at, b in enumerate(starts.T)]
+    return factor, np.column_stack([b for b, _ in solved]), np.array([rss for _, rss in solved]), targets
+
+
+def _one_target(at: int, rows: Rows) -> Rows:
+    """In smaller blocks, since doubled precision makes many copies."""
+    return replace(rows, y=rows.y[:, at], block_cells=rows.block_cells // 8)
 
 
 def _refine(factor: Factor, rows: Rows, b: Floats) -> tuple[Floats, float]:
     """Newton's method on the RSS. R need only be roughly right, because the gradient is exact."""
     unshift = factor.basis.unshift()
-    small_blocks = replace(rows, block_cells=min(rows.block_cells, 16_384))
     for _ in range(MOST_REFINEMENTS):
-        high, low, rss = small_blocks.reduce(partial(_exact_gradient, factor.basis, b), _added_exactly)
+        high, low, rss = rows.reduce(partial(_exact_gradient, factor.basis, b), _added_exactly)
         gradient = unshift.T @ (high + low)
         shifted_step = factor.solve(gradient)
         step = unshift @ shifted_step
@@ -151,11 +165,18 @@ _Gradient = tuple[Floats, Floats, float]  # its high part, its low part, and the
 
 def _exact_gradient(basis: Basis, b: Floats, block: Block) -> _Gradient:
     """[1, X]ᵀ r and rᵀr for the residual r of b, from the unshifted numbers as they were given."""
-    used = block.X[:, basis.kept]
-    A = np.column_stack([np.ones(len(used)), used]) if basis.intercept else used
-    residual, residual_low = matrix_times_vector(np.column_stack([A, block.y_less_offset]), np.r_[-b, 1.0])
-    high, low = matrix_times_vector(A.T, block.weighted(residual))
-    return high, low + A.T @ block.weighted(residual_low), float(block.weighted(residual) @ residual)
+    A = replace(basis, shift=np.zeros(len(basis.kept))).of(block.design)
+    # Coded dummies need no such care: they are only ever 0 or 1.
+    at, numbers, of_levels = (
+        (A.at, A.numbers, np.r_[b, 0][A.ones]) if isinstance(A, Coded) else (slice(None), A, ())
+    )
+    terms = np.column_stack([numbers, *of_levels, block.y_less_offset])
+    residual, residual_low = matrix_times_vector(terms, np.r_[-b[at], -np.ones(len(of_levels)), 1.0])
+    weighted = block.weighted(residual)
+    high, low = weighted @ A, block.weighted(residual_low) @ A
+    high[at], lost = matrix_times_vector(numbers.T, weighted)
+    low[at] += lost
+    return high, low, float(weighted @ residual)
 
 
 def _added_exactly(left: _Gradient, right: _Gradient) -> _Gradient:

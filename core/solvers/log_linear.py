@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betaln, digamma, gammaln, xlog1py, xlogy
 
 from ..arrays import Floats
-from ..rows import Rows
+from ..rows import Block, Rows
 from .fit import Fit
 from .links import LogOfMean
 from .losses import Loss, count_loss, gamma_loss
@@ -27,7 +27,7 @@ def negative_binomial(rows: Rows, intercept: bool) -> Fit:
     """Var = μ + dispersion μ². It and the weights barely depend on each other, so they are found in turn."""
     found, dispersion = _maximum(rows, partial(count_loss, 0.0), intercept), 0.0
     for _ in range(MOST_ROUNDS):
-        last, dispersion = dispersion, _likeliest_dispersion(rows, _means(found.as_fit(LogOfMean()), rows))
+        last, dispersion = dispersion, _likeliest_dispersion(rows, found.as_fit(LogOfMean()))
         if abs(dispersion - last) <= 1e-9 * dispersion:
             break
         found = found.under(partial(count_loss, dispersion, expected=False))
@@ -42,8 +42,8 @@ def gamma(rows: Rows, intercept: bool) -> Fit:
     """The dispersion is Pearson's, and tests are t tests, as in R."""
     found = _maximum(rows, partial(gamma_loss, expected=False), intercept)
     fit = found.informed_by(gamma_loss, found.as_fit(LogOfMean("mean")))
-    means, df = _means(fit, rows), rows.count - found.likelihood.basis.width
-    dispersion = rows.total(lambda block: (block.y / means[block.at] - 1) ** 2) / df if df > 0 else np.nan
+    df = rows.count - found.likelihood.basis.width
+    dispersion = rows.total(lambda block: (block.y / _means(fit, block) - 1) ** 2) / df if df > 0 else np.nan
     statistics = {"deviance": -2 * found.point.log_likelihood, "dispersion": dispersion, "residual_df": df}
     covariance = fit.covariance and replace(fit.covariance, scale=np.sqrt(np.array(dispersion)))
     return replace(fit, covariance=covariance, residual_df=df, statistics=statistics)
@@ -57,17 +57,16 @@ def rough_log(y: Floats) -> Floats:
     return np.asarray(np.log(y + 0.1 * (y.min() == 0) * (y.mean() or 1)))
 
 
-def _means(fit: Fit, rows: Rows) -> Floats:
-    return rows.gather(lambda block: fit.link.back(fit.own_scores(block.X, block.offset)))
+def _means(fit: Fit, block: Block) -> Floats:
+    return fit.link.back(fit.own_scores(block.design, block.offset))
 
 
 def _counted(found: Maximum, dispersion: float, estimated: int) -> Fit:
     rows, basis, fit = found.likelihood.rows, found.likelihood.basis, found.as_fit(LogOfMean())
     partial_likelihood = found.point.log_likelihood
-    means = _means(fit, rows)
     constant = rows.total(lambda block: _constant(block.y, dispersion))
     statistics = {
-        "deviance": max(rows.total(lambda block: _deviances(block.y, means[block.at], dispersion)), 0.0),
+        "deviance": max(rows.total(lambda block: _deviances(block.y, _means(fit, block), dispersion)), 0.0),
         **criteria(partial_likelihood + constant, estimated, rows.count),
         "residual_df": rows.count - basis.width,
     }
@@ -94,17 +93,22 @@ def _constant(y: Floats, dispersion: float) -> Floats:
     return np.asarray(y * np.log(dispersion) - betaln(1 / dispersion, y + 1) - np.log(y + 1 / dispersion))
 
 
-def _likeliest_dispersion(rows: Rows, means: Floats) -> float:
+def _likeliest_dispersion(rows: Rows, fit: Fit) -> float:
     from scipy.optimize import brentq
 
-    def slope(log_dispersion: float) -> float:
-        return rows.total(lambda block: _by_size(np.exp(-log_dispersion), block.y, means[block.at]))
+    # With the means in place of X, the many sums that follow are quick.
+    rows = rows.changed(lambda own: replace(own.without_X(), offset=own.gather(partial(_means, fit))))
 
-    excess = rows.total(lambda block: (block.y - means[block.at]) ** 2 - block.y)
+    def slope(log_dispersion: float) -> float:
+        return rows.total(lambda block: _by_size(np.exp(-log_dispersion), block.y, np.asarray(block.offset)))
+
+    excess = rows.total(lambda block: (block.y - np.asarray(block.offset)) ** 2 - block.y)
     if excess <= 0:
         return 0.0
     # The moment estimate starts the bracket, since near 0 the slope is lost in rounding.
-    low = high = np.log(max(excess / rows.total(lambda block: means[block.at] ** 2), LEAST_DISPERSION))
+    low = high = np.log(
+        max(excess / rows.total(lambda block: np.asarray(block.offset) ** 2), LEAST_DISPERSION)
+    )
     while slope(low) > 0:
         if (low := low - 1) < np.log(LEAST_DISPERSION):
             return 0.0

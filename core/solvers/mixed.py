@@ -11,7 +11,8 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..notes import InputError
 from ..progress import checkpoint
-from ..rows import Block, Rows, sums_by_group
+from ..rows import Block, Rows
+from ..rows.groups import sums_by_group
 from .correction import Start
 from .covariance import root_of
 from .fit import Fit
@@ -66,9 +67,11 @@ def mixed(rows: Rows, intercept: bool) -> Fit:
 
 
 def _summed(rows: Rows, codes: Ints, df: float) -> _Groups:
-    sums = sums_by_group(
+    present, found = sums_by_group(
         rows, lambda block: block.weighted(np.column_stack([np.ones(len(block.y)), block.X, block.y]))
     )
+    sums = np.zeros((present[-1] + 1, found.shape[1]))
+    sums[present] = found
     sizes = sums[:, 0]
     means = sums[:, 1:] / np.where(sizes > 0, sizes, 1)[:, None]
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, as_matrix
 from ..rows import Block, Folds, Rows
+from ..rows.coded import Coded, Matrix, gram, squares, with_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,19 +45,25 @@ class Moments:
 
 
 def moments_of(rows: Rows) -> Moments:
-    def columns(block: Block) -> Floats:
-        return np.column_stack([block.X, block.y_less_offset])
+    def columns(block: Block) -> Matrix:
+        X, y = block.design, as_matrix(block.y_less_offset)
+        if not isinstance(X, Coded):
+            return np.hstack([X, y])
+        width = X.width + y.shape[1]
+        ones = np.where(X.ones < X.width, X.ones, width)
+        return Coded(np.hstack([X.numbers, y]), np.r_[X.at, X.width : width], ones, width)
 
     return _summed(rows, columns, products=True)
 
 
 def fold_moments(rows: Rows, folds: Folds) -> list[tuple[Moments, Moments]]:
     """Of each fold's fitting rows and its held-out rows."""
-    held = [moments_of(rows.take(out)) for _, out in folds]
-    if sum(len(out) for _, out in folds) == len(rows) == len(folds[0][0]) + len(folds[0][1]):
+    pairs = rows.in_folds(folds)
+    held = [moments_of(out) for _, out in pairs]
+    if sum(len(out) for _, out in pairs) == len(rows) == len(pairs[0][0]) + len(pairs[0][1]):
         others = [held[:at] + held[at + 1 :] for at in range(len(held))]
         return [(sum(rest[1:], rest[0]), own) for rest, own in zip(others, held, strict=True)]
-    return [(moments_of(rows.take(fit)), own) for (fit, _), own in zip(folds, held, strict=True)]
+    return [(moments_of(fit), own) for (fit, _), own in zip(pairs, held, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +79,7 @@ class Spread:
         return np.where(self.sd > 0, self.sd, 1.0)
 
 
-def spread_of(rows: Rows, values: Callable[[Block], Floats] = lambda block: block.X) -> Spread:
+def spread_of(rows: Rows, values: Callable[[Block], Matrix] = lambda block: block.design) -> Spread:
     found = _summed(rows, values, products=False)
     return Spread(found.mean, np.sqrt(found.covariance))
 
@@ -81,16 +88,33 @@ def spread(X: Floats) -> Floats:
     return spread_of(Rows.of(X, np.empty(len(X)))).scale
 
 
-def _summed(rows: Rows, values: Callable[[Block], Floats], products: bool) -> Moments:
-    # A median is one of the values, so a constant column becomes exactly zero.
-    origin = np.median(values(rows.sample(101).whole()), axis=0)
-
-    def of_block(block: Block) -> Moments:
-        Z, mass = values(block) - origin, block.mass or 1.0
-        mean = block.weighted(Z).sum(axis=0) / mass
-        Z -= mean
-        W = block.weighted(Z, 0.5)
-        return Moments(block.mass, mean, (W.T @ W if products else np.einsum("i...,i...->...", W, W)) / mass)
-
-    found = rows.reduce(of_block)
+def _summed(rows: Rows, values: Callable[[Block], Matrix], products: bool) -> Moments:
+    origin = origin_of(values(rows.sample(101).whole()))
+    found = rows.reduce(lambda block: moments_in(block, values(block), origin, products))
     return replace(found, mean=found.mean + origin)
+
+
+def origin_of(Z: Matrix) -> Floats:
+    """A median is one of the values, so a constant column becomes exactly zero."""
+    if not isinstance(Z, Coded):
+        return np.asarray(np.median(Z, axis=0))
+    return np.bincount(Z.at, np.median(Z.numbers, axis=0), Z.width).astype(float)
+
+
+def moments_in(block: Block, Z: Matrix, origin: Floats, products: bool) -> Moments:
+    """Of the columns Z less `origin`."""
+    mass, weights = block.mass or 1.0, np.ones(len(Z)) if block.weights is None else block.weights
+    if isinstance(Z, Coded):
+        Z = with_numbers(Z, lambda numbers, at: numbers - origin[at])
+        mean = weights @ Z / mass
+        second = (
+            gram(Z, block.weights) / mass - np.outer(mean, mean)
+            if products
+            else squares(Z, weights) / mass - mean**2
+        )
+        return Moments(block.mass, mean, second if products else np.maximum(second, 0))
+    Z = Z - origin
+    mean = weights @ Z / mass
+    Z -= mean
+    W = block.weighted(Z, 0.5)
+    return Moments(block.mass, mean, (W.T @ W if products else np.einsum("i...,i...->...", W, W)) / mass)

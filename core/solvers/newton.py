@@ -13,6 +13,7 @@ from ..lazy import lazy
 from ..notes import InputError
 from ..progress import checkpoint
 from ..rows import Block, Rows
+from ..rows.coded import Coded, Matrix, by_pairs, cross_gram, gram
 from .basis import Basis
 from .covariance import Covariance, root_of
 from .factor import independent_columns
@@ -65,8 +66,8 @@ class Likelihood:
 
     def at(self, theta: Floats) -> Point:
         def sums(block: Block) -> tuple[float, Floats, Floats]:
-            A = self.basis.express(block.X)
-            log_likelihood, residuals, slopes = self._slopes(theta @ A.T, block)
+            A = self.basis.of(block.design)
+            log_likelihood, residuals, slopes = self._slopes(_scores(theta, A), block)
             return log_likelihood, residuals @ A, _curvature(A, slopes, block)
 
         log_likelihood, gradient, hessian = self.rows.reduce(sums)
@@ -83,8 +84,8 @@ class Likelihood:
         weights, constant = np.ascontiguousarray(coefficients[1:].T), coefficients[0][:, None]
 
         def sums(block: Block) -> tuple[float, Floats, Floats]:
-            log_likelihood, residuals, _ = self._slopes(weights @ block.X.T + constant, block)
-            return log_likelihood, residuals.sum(axis=1, keepdims=True), residuals @ block.X
+            log_likelihood, residuals, _ = self._slopes(_scores(weights, block.design) + constant, block)
+            return log_likelihood, residuals.sum(axis=1, keepdims=True), residuals @ block.design
 
         log_likelihood, by_ones, by_X = self.rows.reduce(sums)
         gradient = np.hstack([*[by_ones] * basis.intercept, by_X[:, basis.kept]])
@@ -94,7 +95,12 @@ class Likelihood:
         """Where no maximum exists, the likelihood levels off while some rows' scores run away."""
         step = self._unshifted(point.step)
         weights, constant = np.ascontiguousarray(step[1:].T), step[0][:, None]
-        return self.rows.reduce(lambda block: float(np.abs(weights @ block.X.T + constant).max()), max) > 1e-3
+        return (
+            self.rows.reduce(
+                lambda block: float(np.abs(_scores(weights, block.design) + constant).max()), max
+            )
+            > 1e-3
+        )
 
     def _slopes(self, scores: Floats, block: Block) -> tuple[float, Floats, Slopes]:
         slopes = self.loss(scores if block.offset is None else scores + block.offset, block.y)
@@ -196,18 +202,17 @@ def _guessed(likelihood: Likelihood, guess: Callable[[Floats], Floats]) -> Float
     return np.asarray(np.linalg.lstsq(A / lengths, wanted)[0] / lengths)[None]
 
 
-def _curvature(A: Floats, slopes: Slopes, block: Block) -> Floats:
-    """A is used up: its last weighting is done in place."""
-    scores, width = len(slopes.residuals), A.shape[1]
-    hessian = np.empty((scores, width, scores, width))
-    for a in range(scores):
-        for b in range(a):
-            checkpoint()
-            hessian[a, :, b] = hessian[b, :, a] = (A * block.weighted(slopes.curvature(a, b))[:, None]).T @ A
-        roots = np.sqrt(block.weighted(slopes.curvature(a, a)))[:, None]
-        weighted = np.multiply(A, roots, out=A if a == scores - 1 else None)
-        hessian[a, :, a] = weighted.T @ weighted
-    return hessian.reshape(scores * width, -1)
+def _scores(weights: Floats, X: Matrix) -> Floats:
+    """A row of scores for each row of weights."""
+    return (X @ weights.T).T if isinstance(X, Coded) else weights @ X.T
+
+
+def _curvature(A: Matrix, slopes: Slopes, block: Block) -> Floats:
+    def products(a: int, b: int) -> Floats:
+        checkpoint()
+        return (gram if a == b else cross_gram)(A, block.weighted(slopes.curvature(a, b)))
+
+    return by_pairs(len(slopes.residuals), products)
 
 
 def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float]]:
@@ -216,7 +221,7 @@ def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float]]:
     A long table is first fitted on a sample. The sample's Hessian is then good enough to close in
     on the whole table's fit with cheap steps, which usually leaves one full pass to make.
     """
-    if len(likelihood.rows) < 2 * WARM_START_ROWS:
+    if len(likelihood.rows) < 2 * WARM_START_ROWS or zero.size * 100 > WARM_START_ROWS:
         return zero, []
     sample = replace(likelihood, rows=likelihood.rows.sample(WARM_START_ROWS))
     point, _, converged = sample.climb(zero)

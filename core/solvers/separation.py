@@ -4,15 +4,15 @@ Each row and rival class give one margin, the row's own score less the rival's, 
 the coefficients. The data are separated if some direction raises a margin and lowers none.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Bools, Floats, Ints
+from ..notes import InputError
 from ..rows import Block, Rows
+from ..rows.coded import by_pairs, cross_gram, squares
 from .basis import Basis
 from .fit import Separation
 
@@ -31,33 +31,56 @@ class _Margins:
     scale: Floats
     rivals: int
 
-    def times(self, directions: Floats, summary: Callable[[Floats], Floats] = np.asarray) -> Floats:
-        return self.rows.gather(lambda block: summary(self._of(block) @ directions))
+    def times(self, direction: Floats) -> Floats:
+        theta = direction.reshape(self.rivals, -1) / self.scale
+
+        def of_block(block: Block) -> Floats:
+            return np.ravel(self._contrasts(block) @ (self.basis.of(block.design) @ theta.T)[:, :, None])
+
+        return self.rows.gather(of_block)
 
     def at(self, positions: Ints) -> Floats:
         rows, rival = np.divmod(positions, self.rivals)
-        used, place = np.unique(rows, return_inverse=True)
-        return self._of(self.rows.take(used).whole())[place * self.rivals + rival]
+        block = self.rows.take(rows).whole()
+        A, contrasts = (
+            self.basis.express(block.X) / self.scale,
+            self._contrasts(block)[np.arange(len(rows)), rival],
+        )
+        return np.reshape(contrasts[:, :, None] * A[:, None, :], (len(rows), -1))
 
     def null_space(self, chosen: Bools) -> Floats:
         """The directions that leave all the chosen margins as they are."""
 
-        def products(block: Block) -> Any:
-            own = self._of(block)[chosen.reshape(-1, self.rivals)[block.at].ravel()]
-            return own.T @ own
+        def products(block: Block) -> Floats:
+            A, own = (
+                self.basis.of(block.design),
+                self._contrasts(block) * chosen.reshape(-1, self.rivals, 1)[block.at],
+            )
+            return by_pairs(
+                self.rivals, lambda a, b: cross_gram(A, (own[:, :, a] * own[:, :, b]).sum(axis=1))
+            )
 
-        values, vectors = np.linalg.eigh(self.rows.reduce(products))
+        scale = np.tile(self.scale, self.rivals)
+        values, vectors = np.linalg.eigh(self.rows.reduce(products) / scale / scale[:, None])
         return np.asarray(vectors[:, values <= 1e-12 * values[-1]])
 
-    def _of(self, block: Block) -> Floats:
-        A, codes, classes = self.basis.express(block.X) / self.scale, block.y.astype(int), self.rivals + 1
+    def _contrasts(self, block: Block) -> Floats:
+        """(rows, rivals, scores): how each margin is made of the scores."""
+        codes, classes = block.y.astype(int), self.rivals + 1
         signs = np.eye(classes)[:, 1:]
-        contrasts = signs[codes, None] - signs[(codes[:, None] + np.arange(1, classes)) % classes]
-        return np.reshape(contrasts[:, :, :, None] * A[:, None, None, :], (len(A) * self.rivals, -1))
+        return np.asarray(signs[codes, None] - signs[(codes[:, None] + np.arange(1, classes)) % classes])
 
 
 def find_separation(rows: Rows, basis: Basis, theta: Floats) -> Separation | None:
-    scale = np.sqrt(rows.reduce(lambda block: (basis.express(block.X) ** 2).sum(axis=0)) / len(rows))
+    if not rows.is_at_hand:
+        raise InputError(
+            "The fit does not settle, most likely because the classes are separated: for some rows, the "
+            "features "
+            "give the class without error. A small penalty keeps the estimates finite."
+        )
+    scale = np.sqrt(
+        rows.reduce(lambda block: squares(basis.of(block.design), np.ones(len(block.y)))) / len(rows)
+    )
     margins = _Margins(rows, basis, scale, len(theta))
     fitted = margins.times((theta * scale).ravel())
     if (fitted > 0).all():
@@ -71,7 +94,7 @@ def find_separation(rows: Rows, basis: Basis, theta: Floats) -> Separation | Non
     free = margins.null_space(~growing).T.reshape(-1, *theta.shape)
     moves = np.abs((free / scale) @ basis.unshift().T)
     sizes = (1 / scale) @ np.abs(basis.unshift()).T
-    unbounded = (moves > 1e-6 * sizes).any(axis=0).T
+    unbounded = np.asarray((moves > 1e-6 * sizes).any(axis=0)).T
     return Separation(False, _columns(basis, unbounded), unbounded)
 
 
@@ -83,7 +106,10 @@ def _growing_margins(margins: _Margins, fitted: Floats) -> Bools:
     directions = margins.null_space(~growing)
     if not growing.any() or not directions.size:
         return np.zeros(len(fitted), dtype=bool)
-    growing &= margins.times(directions, lambda along: np.abs(along).max(axis=1)) > 1e-7
+    # A margin that any of the directions moves is moved by a random mix of them.
+    growing &= (
+        np.abs(margins.times(directions @ np.random.RandomState(0).normal(size=directions.shape[1]))) > 1e-7
+    )
     tested = np.flatnonzero(growing)[np.argsort(fitted[growing])[:MOST_MARGINS]]
     rows, width = len(tested), directions.shape[1]
     if rows:

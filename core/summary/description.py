@@ -2,6 +2,7 @@
 
 from ..analysis import Analysis
 from ..design.roles import NOUNS
+from ..design.split import method_in_words
 from ..spec import Spec
 from ..words import count, exact, listed, number, quoted
 
@@ -59,8 +60,8 @@ def effects_in_words(analysis: Analysis) -> str:
 def choices_in_words(analysis: Analysis) -> dict[str, str]:
     """The Spec in words."""
     spec, split = analysis.spec, analysis.spec.split
-    how = f"at random, seed {split.seed}" if split.column is None else f"by {split.method} ({split.column})"
-    sizes = ", ".join(f"{len(analysis.rows(part)):,} {part}" for part in ("train", "validation", "test"))
+    how = method_in_words(split) + f", seed {split.seed}" * (split.column is None)
+    sizes = ", ".join(f"{analysis.size(part):,} {part}" for part in ("train", "validation", "test"))
     said = {
         "Model": spec.family.title + (f", α = {number(analysis.alpha)}" if analysis.alpha else ""),
         "Target": spec.modelled,

@@ -75,7 +75,7 @@ def shown(key: str, value: float, unit: str) -> str:
 
 
 def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
-    spec, rows = analysis.spec, len(analysis.rows(analysis.lead))
+    spec, rows = analysis.spec, analysis.size(analysis.lead)
     where = (
         f"On its own {count(rows, 'training row')}"
         if analysis.lead == "train"
@@ -213,7 +213,7 @@ def side_by_side(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Target": own.spec.target,
-            "Scored on": count(len(own.rows(own.lead)), f"{own.lead} row"),
+            "Scored on": count(own.size(own.lead), f"{own.lead} row"),
             **{card.metric.title: card.values[own.lead] for card in headline(own).cards},
         }
         for own in analysis.every_target

@@ -4,13 +4,17 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
 from ..analysis import Analysis, analyse
+from ..cluster.analysis import analyse_whole
+from ..cluster.settling import obstacle, with_hash_split
+from ..cluster.whole import PartOfWhole, open_whole
 from ..design.derived import prepared
 from ..design.problem import Problem, pose, question, settle
 from ..notes import InputError
 from ..predict.form import Calculator
-from ..reading.catalog import load
+from ..reading.catalog import catalog, described, is_on_cluster, load
 from ..reading.table import Table
 from ..search.leaks import Leak, find_leaks
+from ..settings import settings
 from ..share.model_file import open_model
 from ..spec import Reading, Spec
 from . import cache, looks
@@ -31,7 +35,26 @@ class Results:
         """As it was read, without any Spec's kinds."""
         if self.file.is_model:
             raise InputError("This is a model alone, with no rows.")
-        return self.remember(reading, lambda: load(self.workspace.source(self.file), reading))
+        return self.remember(reading, lambda: self._read(reading))
+
+    def _read(self, reading: Reading) -> Table:
+        if not is_on_cluster(self.file.bundled):
+            return load(self.workspace.source(self.file), reading)
+        dataset = catalog().datasets[str(self.file.bundled)]
+        sample = open_whole(dataset.path, reading, settings().scheduler).sampled()
+        return described(replace(sample, name=self.file.name, digest=self.file.digest), dataset)
+
+    def sample_remark(self, spec: Spec) -> str:
+        """For a table on a cluster: what is of all its rows, and what only of the sample."""
+        table = self.table(spec.reading)
+        if not isinstance(table, PartOfWhole) or len(table) == table.whole.rows:
+            return ""
+        sample, rows = f"a random sample of {len(table):,}", f"{table.whole.rows:,} rows"
+        if reason := obstacle(table, spec):
+            return f"{reason}, so everything here is from {sample} of the {rows}."
+        return (
+            f"Fit's cards, coefficients and tests use all {rows}. Charts, checks and searches use {sample}."
+        )
 
     def calculator(self) -> Calculator:
         """Of a file that is a model alone."""
@@ -48,8 +71,15 @@ class Results:
     def fit(self, spec: Spec) -> Analysis:
         """With the test rows sealed."""
         fitting = spec.without_view()
-        fitted = self.remember(fitting, lambda: analyse(self.table(spec.reading), fitting, self.remember))
-        return fitted.viewed(replace(spec.view, reveal_test=False))
+        return self.remember(fitting, lambda: self._analysed(fitting)).viewed(
+            replace(spec.view, reveal_test=False)
+        )
+
+    def _analysed(self, spec: Spec) -> Analysis:
+        table = self.table(spec.reading)
+        if isinstance(table, PartOfWhole) and not obstacle(table, spec):
+            return analyse_whole(table, spec)
+        return analyse(table, spec, self.remember)
 
     def leaks(self, problem: Problem, spec: Spec) -> list[Leak]:
         """Searched once for each question, whatever the model."""
@@ -63,4 +93,5 @@ class Results:
         table = self.typed_table(spec)
         for name in spec.columns:
             table[name]
+        spec = with_hash_split(spec) if isinstance(table, PartOfWhole) else spec
         return settle(self.table(spec.reading), spec.without_idle()).with_view(test_looks=0, test_rows_seen=0)

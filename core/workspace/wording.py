@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..choices import Edit, Slot, choices_in, edits_between
+from ..design.split import method_in_words
 from ..families import FAMILIES
-from ..spec import OPTIONS, Spec
+from ..spec import OPTIONS, Spec, Split
 from ..words import count, exact, listed, names, quoted
 from .aside import Aside, Carried
 
@@ -139,7 +140,7 @@ def _phrase(edit: Edit) -> str:
         return "reveal the test score" if edit.after else "seal the test score"
     if slot == ("split", "by"):
         by = edit.after
-        return f"split by {by['method']}, on {quoted(by['column'])}" if by else "split at random"
+        return f"split {method_in_words(Split(**(by or {})))}"
     if slot == ("left_out",):
         more = len(edit.after or ()) - len(edit.before or ())
         return f"leave out {count(more, 'row')}" if more > 0 else f"put back {count(-more, 'row')}"

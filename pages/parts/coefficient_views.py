@@ -57,7 +57,7 @@ def _numbers(table: pd.DataFrame) -> None:
 def _terms() -> None:
     analysis = state.analysis()
     scale = f" They describe log({analysis.spec.target})." * analysis.spec.log_target
-    trained = count(len(analysis.rows("train")), "training row")
+    trained = count(analysis.size("train"), "training row")
     st.caption(display.literal(f"The estimates, statistics and chart here are from the {trained}.{scale}"))
     st.code(state.derived(equation), language=None, wrap_lines=True)
     _numbers(state.derived(readable_terms))

@@ -6,12 +6,13 @@ from functools import partial
 
 import streamlit as st
 
-from core.design.split import PARTS, splitting_columns
+from core.cluster.whole import PartOfWhole
+from core.design.split import PARTS, method_in_words, splitting_columns
 from core.notes import InputError
 from core.reading.table import Table
 from core.search.proposal import with_target
 from core.spec import MOST_SEED, Spec, Split, SplitMethod
-from core.words import count, quoted
+from core.words import count
 
 from . import data_controls, state, targets
 from .display import drawer, literal
@@ -21,6 +22,7 @@ _METHODS: dict[SplitMethod, str] = {
     "time": "By time: earliest rows train",
     "group": "By group: a group stays together",
     "column": "As a column says",
+    "hash": "By a hash: equal rows stay together",
 }
 _NEEDS = {
     "time": "It needs dates, or numbers such as years. Make a column a date on the Data page.",
@@ -76,7 +78,7 @@ def _with_shares(spec: Spec, ends: tuple[int, int]) -> Spec:
 
 def _with_method(table: Table, spec: Spec, method: SplitMethod) -> Spec:
     columns = _split_columns(table, spec, method)
-    if method != "random" and not columns:
+    if method not in ("random", "hash") and not columns:
         raise InputError(f"No column suits that split. {_NEEDS.get(method, '')}")
     return _by_column(_with_split(spec, method=method, column=columns[0] if columns else None))
 
@@ -108,7 +110,8 @@ def _split(table: Table) -> None:
     st.caption(_split_in_words(split))
     view = partial(_seed_and_method, table)
     drawer(st.popover, "Seed and method", "split settings", view, icon=":material/casino:", width="stretch")
-    st.caption(literal(f"{count(len(table), 'row')}, {count(len(table.columns), 'column')}. {table.credit}"))
+    rows = table.whole.rows if isinstance(table, PartOfWhole) else len(table)
+    st.caption(literal(f"{count(rows, 'row')}, {count(len(table.columns), 'column')}. {table.credit}"))
 
 
 def _seed_and_method(table: Table) -> None:
@@ -130,7 +133,7 @@ def _seed_and_method(table: Table) -> None:
         split.method,
         lambda old, new: _with_method(table, old, new),
         "method",
-        options=list(_METHODS),
+        options=[method for method in _METHODS if method != "random" or not isinstance(table, PartOfWhole)],
         format_func=_METHODS.get,
         help="A random split flatters a model that will be used on later dates or on new groups.",
     )
@@ -153,8 +156,7 @@ def _split_in_words(split: Split) -> str:
     with suppress(InputError):
         sizes = [len(state.work().problem().parts[part]) for part in PARTS]
         shares = [round(100 * size / sum(sizes)) for size in sizes]
-    how = {"random": "at random", "time": "by time, on", "group": "by groups of", "column": "as given by"}
     return (
         f":blue[train {shares[0]}%] · :orange[validation {shares[1]}%] · :green[test {shares[2]}%]  \n"
-        f"Split {how[split.method]} {literal(quoted(split.column)) if split.column else ''}"
+        f"Split {literal(method_in_words(split))}"
     )

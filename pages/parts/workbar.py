@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.progress import watching
+from core.reading.catalog import is_on_cluster
 from core.spec import Reading
 from core.workspace import keeping
 from core.workspace.jobs import CANCELLED, Job, StoppedError
@@ -53,6 +54,12 @@ def message() -> None:
 
         view = partial(reading.controls, said.reading, None, retry, "refused")
         drawer(st.expander, "Read the file another way", "retry", view)
+
+
+def sample() -> None:
+    work = state.work()
+    if is_on_cluster(work.data.file.bundled) and (remark := work.results.sample_remark(work.spec)):
+        st.caption(f":material/dns: {literal(remark)}")
 
 
 def safety() -> None:

@@ -58,3 +58,25 @@ def test_a_split_by_group_and_its_folds_keep_groups_whole():
     streets = frame["street"][parts == 0].to_numpy()
     folds = make_folds(table_of(frame), np.flatnonzero(parts == 0), split, 5)
     assert [set(streets[fit]) & set(streets[held]) for fit, held in folds] == [set()] * 5
+
+
+def test_a_split_by_hash_follows_the_row_alone():
+    frame, split = houses(5000), {"method": "hash", "seed": 4}
+
+    def prices(rows, **choices):
+        analysis = fitted(rows, split=split, **choices)
+        return [sorted(analysis.actual(part)) for part in ("train", "validation", "test")]
+
+    parts = prices(frame)
+    assert [len(own) / 5000 for own in parts] == pytest.approx([0.6, 0.2, 0.2], abs=0.02)
+    assert prices(frame.sample(frac=1, random_state=0)[list(frame)[::-1]]) == parts
+    assert (
+        prices(
+            frame,
+            features=("area",),
+            kinds=[{"column": "age", "kind": "nominal"}],
+            derived=[{"name": "d", "formula": "area * 2"}],
+        )
+        == parts
+    )
+    assert fitted(houses(30), split=split).rows("test").tolist() == [6, 16, 21, 23, 25, 28]

@@ -23,7 +23,9 @@ MOST_ROWS, MOST_WEIGHTS = 10_000, 300
 
 def overdispersion(analysis: Analysis) -> Check:
     fit, spec = analysis.model.fit, analysis.spec
-    ratio, too_large = variance_ratio(fit, analysis.truth("train"), analysis.predicted("train"))
+    ratio, too_large = variance_ratio(
+        fit, analysis.truth("train"), analysis.predicted("train"), analysis.share_at_hand
+    )
     if np.isnan(ratio):
         return unknown("Overdispersion")
     said = f"The counts vary {number(ratio, 2)} times as much as the model assumes."

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,16 @@ class Grid:
             for own in self.columns
         )
         return pd.DataFrame(dict(zip(self.names, cells, strict=True)))
+
+    def with_column(self, name: str, texts: Any) -> "Grid":
+        return replace(
+            self,
+            names=[*self.names, name],
+            units=[*self.units, ""],
+            abouts=[*self.abouts, ""],
+            columns=[*self.columns, texts],
+            stored_as_text=[*self.stored_as_text, False],
+        )
 
 
 def is_text(column: Any) -> bool:

@@ -80,6 +80,12 @@ def read_with_cells(source: Source, reading: Reading, like: Precedent | None = N
     return replace(table, habits=habits, lines=grid.lines, ends=_ends(grid)), grid
 
 
+def bare_table(grid: Grid, reading: Reading, like: Precedent | None) -> Table:
+    """The typed columns of a source that declares its types, with nothing remarked on them."""
+    habits = Habits(reading, reading.decimal or ".", bool(reading.day_first), typed_cells=True)
+    return Table({typed.column.name: typed.column for typed in _typed(grid, habits, like)}, habits=habits)
+
+
 def _ends(grid: Grid) -> tuple[Line, ...]:
     last = grid.lines[-1]
     below = [(record, "data" if record.end <= last and record.filled else "skipped") for record in grid.ends]

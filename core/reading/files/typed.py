@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -33,20 +35,31 @@ def typed_format(content: bytes) -> str | None:
 
 
 def read_typed(content: bytes, form: str, first_rules: bool) -> Grid:
-    try:
-        headings, columns, abouts = (
-            _parquet(content, first_rules) if form == "parquet" else _statistical(content, form)
+    with damage_named("Parquet" if form == "parquet" else "Stata, SPSS or SAS"):
+        grid = (
+            _parquet(content, first_rules)
+            if form == "parquet"
+            else _grid(*_statistical(content, form), first_rules)
         )
+    if not len(grid.lines):
+        raise InputError("The file has no rows of data.")
+    return grid
+
+
+@contextmanager
+def damage_named(what: str) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except Exception as error:  # each library has errors of its own
-        what = "Parquet" if form == "parquet" else "Stata, SPSS or SAS"
         raise InputError(
             f"The {what} file is damaged, or it holds a type that is not text, number or date."
         ) from error
-    if not columns or not len(columns[0]):
-        raise InputError("The file has no rows of data.")
-    lines, as_text = np.arange(1, len(columns[0]) + 1), [not first_rules] * len(columns)
+
+
+def _grid(headings: list[str], columns: list[Any], abouts: list[str], first_rules: bool) -> Grid:
+    lines, as_text = np.arange(1, len(columns[0]) + 1 if columns else 1), [not first_rules] * len(columns)
     return Grid(
         distinct_names(list(map(clean, headings))), [""] * len(columns), abouts, columns, as_text, lines
     )
@@ -75,26 +88,34 @@ def own_type(name: str, cells: Any, habits: Habits) -> Typed | None:
     return None
 
 
-def _parquet(content: bytes, first_rules: bool) -> tuple[list[str], list[Any], list[str]]:
-    """Text stays dictionary-coded, so a repeated long value is not multiplied out."""
+def _parquet(content: bytes, first_rules: bool) -> Grid:
     from pyarrow import parquet
 
     about = parquet.read_metadata(pa.BufferReader(content))
     _require_small(about.num_rows, about.num_columns)
     require_unpacked_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
-    schema = about.schema.to_arrow_schema()
+    return grid_of_parquet(pa.BufferReader(content), range(about.num_row_groups), first_rules)
+
+
+def grid_of_parquet(file: Any, row_groups: Iterable[int], first_rules: bool = False) -> Grid:
+    """Text stays dictionary-coded, so a repeated long value is not multiplied out."""
+    from pyarrow import parquet
+
+    schema = parquet.read_metadata(file).schema.to_arrow_schema()
     if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
         raise InputError(f"{names(nested)} holds lists or records. Save the table with plain columns.")
-    table = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=schema.names).read()
+    table = parquet.ParquetFile(file, read_dictionary=schema.names, pre_buffer=False).read_row_groups(
+        row_groups
+    )
     in_pandas = {own["field_name"]: own for own in (table.schema.pandas_metadata or {}).get("columns", [])}
-    columns = [column.combine_chunks() for column in table.columns]
+    columns = [own.chunk(0) if own.num_chunks == 1 else own.combine_chunks() for own in table.columns]
     columns = [
         _as_text(getattr(cells, "storage", cells))
         if first_rules
         else _as_declared(cells, field, in_pandas.get(field.name, {}))
         for cells, field in zip(columns, schema, strict=True)
     ]
-    return table.column_names, columns, [""] * len(columns)
+    return _grid(table.column_names, columns, [""] * len(columns), first_rules)
 
 
 def _as_declared(cells: Any, field: Any, in_pandas: dict[str, Any]) -> Any:

@@ -1,0 +1,73 @@
+"""What the commands do differently for a table on Dask."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..export.many_predictions import predict_pieces
+from ..notes import InputError, Note
+from ..predict.predictor import Predictor
+from ..progress import Stage, watching
+from ..reading.catalog import catalog, is_on_cluster
+from ..reading.folders import files_in
+from ..spec import Reading
+from ..words import listed
+
+_NEED_THE_ROWS = ("predictions", "save", "script", "report", "by", "ratio_study", "costs")
+
+
+def is_on_dask(args: Namespace) -> bool:
+    if args.scheduler and not args.engine:
+        raise InputError("--scheduler names a Dask cluster, so it needs --engine dask.")
+    return bool(args.engine) or is_on_cluster(args.data)
+
+
+def place_of(args: Namespace) -> str:
+    return str(catalog().datasets[args.data].path if is_on_cluster(args.data) else args.data)
+
+
+def require_summable(args: Namespace) -> None:
+    flags = [f"--{name.replace('_', '-')}" for name in _NEED_THE_ROWS if getattr(args, name)]
+    if flags := flags + ["--model auto"] * (args.model == "auto"):
+        raise InputError(
+            f"{listed(flags)} would need all the rows in memory, which Dask does not have. "
+            "Write the model with --save-model, and score the files with `fitboard predict`."
+        )
+
+
+def predict_folder(args: Namespace, predictor: Predictor, reading: Reading) -> tuple[int, list[Note]]:
+    """The output appears only once it is whole."""
+    output, place = Path(args.output), place_of(args)
+    if output.resolve() in {own.resolve() for own in [Path(args.saved), *files_in(place).values()]}:
+        raise InputError(f"Writing to {output} would overwrite the input. Choose another name.")
+    unfinished = output.with_name(f".{output.name}.unfinished")
+    try:
+        with unfinished.open("wb") as file:
+            found = predict_pieces(predictor, place, reading, args.scheduler or "", file)
+        unfinished.replace(output)
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}.") from error
+    finally:
+        unfinished.unlink(missing_ok=True)
+    return found
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """On standard error: one line that is rewritten at a terminal, and otherwise a line for each stage."""
+    live, last = sys.stderr.isatty(), ""
+
+    def show(stage: Stage | None) -> None:
+        nonlocal last
+        if stage and live:
+            print(f"\r{stage.doing}: {stage.share_done:.0%}".ljust(60), end="", file=sys.stderr, flush=True)
+        elif stage and stage.doing != last:
+            print(last := stage.doing, file=sys.stderr, flush=True)
+
+    try:
+        with watching(show):
+            yield
+    finally:
+        print("\r".ljust(60) * live, end="\r" * live, file=sys.stderr)

@@ -1,0 +1,131 @@
+"""The pieces that a large table is read in. Each is a small description, which a worker turns into rows."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+from fsspec.utils import read_block
+
+from ..notes import InputError
+from ..reading.files.cells import Grid
+from ..reading.files.reader import Precedent, bare_table, read_source, read_with_cells
+from ..reading.files.typed import damage_named, grid_of_parquet
+from ..reading.files.unpack import require_upload_size
+from ..reading.folders import files_in
+from ..reading.frames import table_from_frame
+from ..reading.table import Source, Table
+from ..spec import Reading
+
+PIECE_CELLS = 4_000_000
+PIECE_BYTES = 32_000_000
+
+
+@dataclass(frozen=True)
+class RowGroups:
+    name: str
+    path: Path
+    groups: range
+
+    def read(self, reading: Reading, like: Precedent | None) -> tuple[Table, Grid]:
+        with damage_named("Parquet"), pa.OSFile(str(self.path)) as file:
+            grid = grid_of_parquet(file, self.groups)
+        # A folder such as year=2024 stands for a column that its files lack.
+        for name, value in re.findall(r"([^/=]+)=([^/]*)/", self.name):
+            if name not in grid.names:
+                cells = pa.repeat(unquote(value).replace("__HIVE_DEFAULT_PARTITION__", ""), len(grid.lines))
+                grid = grid.with_column(name, cells)
+        return bare_table(grid, reading, like), grid
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The lines that begin within `span` bytes of a text file, or with no span, any whole file."""
+
+    name: str
+    path: Path
+    span: range | None
+
+    def read(self, reading: Reading, like: Precedent | None) -> tuple[Table, Grid]:
+        return read_with_cells(Source(self.name, self._content(reading)), reading, like)
+
+    def _content(self, reading: Reading) -> bytes:
+        with self.path.open("rb") as file:
+            if self.span is None:
+                require_upload_size(self.path.stat().st_size)
+                return file.read()
+            header = self._header(file.read(300_000), reading) if self.span.start else b""
+            return header + bytes(read_block(file, self.span.start, len(self.span), b"\n"))
+
+    def _header(self, start: bytes, reading: Reading) -> bytes:
+        found = read_source(Source(self.name, start[: start.rfind(b"\n") + 1]), reading).reading
+        return b"".join(start.splitlines(keepends=True)[: (found.skip_rows or 0) + (found.header_rows or 0)])
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Of a Dask DataFrame. `frame` is a task until a worker has run it."""
+
+    name: str
+    frame: Any
+
+    def read(self, _reading: Reading, _like: Precedent | None) -> tuple[Table, None]:
+        return table_from_frame(self.frame), None
+
+
+Piece = RowGroups | Lines | Partition
+
+
+def pieces_of(data: Any) -> tuple[Piece, ...]:
+    """`data` is a Dask DataFrame, or a folder, a pattern or a file."""
+    if not isinstance(data, str | PathLike):
+        return tuple(Partition(f"partition {at}", task) for at, task in enumerate(data.to_delayed()))
+    pieces: list[Piece] = []
+    for name, path in files_in(Path(data)).items():
+        with naming(name):
+            pieces += _row_groups(name, path) if _is_parquet(path) else _lines(name, path)
+    return tuple(pieces)
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}", error.fix) from None
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+
+
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix.lower() in (".parquet", ".parq", ".pq") or file.read(4) == b"PAR1"
+
+
+def _row_groups(name: str, path: Path) -> Iterator[RowGroups]:
+    from pyarrow import parquet
+
+    with damage_named("Parquet"):
+        about = parquet.read_metadata(path)
+    if about.num_rows:
+        step = max(1, PIECE_CELLS * about.num_row_groups // (about.num_rows * about.num_columns))
+        for start in range(0, about.num_row_groups, step):
+            yield RowGroups(name, path, range(start, min(start + step, about.num_row_groups)))
+
+
+def _lines(name: str, path: Path) -> Iterator[Lines]:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        can_be_cut = path.suffix.lower() in (".csv", ".tsv", ".part") and b"\0" not in file.read(1000)
+    if size <= PIECE_BYTES or not can_be_cut:
+        yield Lines(name, path, None)
+        return
+    for start, end in pairwise(np.linspace(0, size, size // PIECE_BYTES + 2).astype(int).tolist()):
+        yield Lines(f"{name}, from byte {start:,}" if start else name, path, range(start, end))

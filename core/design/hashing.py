@@ -1,0 +1,44 @@
+"""A number for each row that depends on its cells alone, and not on where it stands in which file.
+
+Stored analyses rebuild their split from it, so it must never change. A golden test pins it.
+"""
+
+import zlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Ints, row_blocks
+from ..reading.column import Column
+from ..reading.table import Table
+
+Bits = NDArray[np.uint64]
+
+_MISSING = np.uint64(0x7FF8_0000_0000_0000)
+_GOLDEN = 0x9E37_79B9_7F4A_7C15
+
+
+def drawn(table: Table, seed: int, among: int) -> Ints:
+    """For each row, one of `among` numbers. Kinds, derived columns and the order of columns do not matter."""
+    hashes = np.full(len(table), (seed + 1) * _GOLDEN % 2**64, dtype=np.uint64)
+    for column in (table.as_read or table.columns).values():
+        salt, bits = np.uint64((2 * zlib.crc32(column.name.encode()) + 1) * _GOLDEN % 2**64), _bits(column)
+        for at in row_blocks(len(table), 4):
+            salted = (bits[at] ^ (bits[at] >> np.uint64(32))) * salt
+            hashes[at] += salted ^ (salted >> np.uint64(29))
+    return np.asarray((_mixed(hashes) >> np.uint64(32)) * np.uint64(among) >> np.uint64(32)).astype(np.int64)
+
+
+def _bits(column: Column) -> Bits:
+    if column.levels is not None:
+        codes = [zlib.crc32(level.casefold().encode(errors="replace")) for level in column.levels]
+        return np.array([*codes, _MISSING], dtype=np.uint64).take(column.values)
+    bits = (column.values + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
+    return np.where(column.missing, _MISSING, bits) if column.has_gaps else bits
+
+
+def _mixed(bits: Bits) -> Bits:
+    """Each bit of the result depends on every bit given. The constants are SplitMix64's."""
+    for shift, factor in ((30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))
