@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import statsmodels.api as sm
 from glum import GeneralizedLinearRegressor
-from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron, PoissonRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron, PoissonRegressor, Ridge
 
 from core.arrays import Floats
 from core.rows import Rows
@@ -26,7 +26,8 @@ def run() -> Iterator[Result]:
     X += random.normal(size=(ROWS, 1))  # any two columns correlate by 0.5
     y = X @ random.normal(0, 0.2, COLUMNS) + random.logistic(size=ROWS)
     yield from _least_squares(X, y)
-    yield from _logistic(X, (y > 0).astype(float))
+    yield _logistic("equal correlations", X, (y > 0).astype(float))
+    yield _logistic("correlations of 0.7 to the distance", *_fading(random))
     yield from _perceptron(X, np.sign(y))
     yield _poisson(X, random.poisson(np.exp(X @ random.normal(0, 0.05, COLUMNS))).astype(float))
     yield _quantile(np.ascontiguousarray(X[:100_000, :20]), y[:100_000])
@@ -43,6 +44,12 @@ def run() -> Iterator[Result]:
         yield Result(
             f"{name}: ten times the rows", growth, "at most 12×", max(long / short, peak / short_peak) <= 12
         )
+
+
+def _fading(random: np.random.Generator) -> tuple[Floats, Floats]:
+    distance = np.abs(np.subtract.outer(np.arange(COLUMNS), np.arange(COLUMNS)))
+    X = random.normal(size=(ROWS, COLUMNS)) @ np.linalg.cholesky(0.7**distance).T
+    return X, (X @ random.normal(0, 0.2, COLUMNS) + random.logistic(size=ROWS) > 0).astype(float)
 
 
 def _require_equal(ours: Floats, theirs: Floats, tolerance: float) -> None:
@@ -62,7 +69,8 @@ def _least_squares(X: Floats, y: Floats) -> Iterator[Result]:
     # scikit-learn and glum are timed without standard errors, which favours them.
     peers: dict[str, tuple[Callable[[], Any], float]] = {
         "statsmodels OLS": (lambda: statsmodels()[0], 10),
-        "scikit-learn": (lambda: LinearRegression().fit(X, y).coef_, 4),
+        "scikit-learn's LinearRegression": (lambda: LinearRegression().fit(X, y).coef_, 4),
+        "scikit-learn's Ridge(alpha=0)": (lambda: Ridge(alpha=0).fit(X, y).coef_, 1.2),
         "glum": (lambda: GeneralizedLinearRegressor(alpha=0).fit(X, y).coef_, 1.2),
     }
     fit = fit_least_squares(X, y)
@@ -89,7 +97,7 @@ def _against_the_fastest(
     return faster(f"{work}, against the fastest peer ({name})", ours, least, required)
 
 
-def _logistic(X: Floats, y: Floats) -> Iterator[Result]:
+def _logistic(data: str, X: Floats, y: Floats) -> Result:
     def scikit_learn(solver: str, tol: float) -> Any:
         return LogisticRegression(C=np.inf, solver=solver, tol=tol, max_iter=1000).fit(X, y).coef_[0]
 
@@ -102,7 +110,7 @@ def _logistic(X: Floats, y: Floats) -> Iterator[Result]:
             for solver in ("newton-cholesky", "lbfgs")
         },
     }
-    yield _against_the_fastest("Logistic regression, 1M × 50", lambda: fit_logistic(X, y), peers, 2)
+    return _against_the_fastest(f"Logistic regression, 1M × 50, {data}", lambda: fit_logistic(X, y), peers, 3)
 
 
 def _poisson(X: Floats, y: Floats) -> Result:

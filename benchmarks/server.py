@@ -20,7 +20,7 @@ from .measure import Result, faster
 from .tables import csv_of
 
 ROOT = Path(__file__).resolve().parents[1]
-VISITORS, CHANGES, VISITS = 20, 6, 200
+VISITORS, CLASSROOM, CHANGES, VISITS = 20, 100, 6, 200
 OPTIONAL = [
     "bedrooms",
     "bathrooms",
@@ -48,8 +48,9 @@ def run() -> Iterator[Result]:
         f"Median rerun of {VISITORS} visitors on King County, no errors, against a plain script",
         ours,
         theirs,
-        4,
+        10,
     )
+    yield _classroom()
     yield beside_a_search
     yield _memory()
 
@@ -59,8 +60,8 @@ def _features(rng: random.Random) -> list[str]:
     return ["sqft_living", "zipcode", *rng.sample(OPTIONAL, 4)]
 
 
-def _crowd(port: int, query: str) -> float:
-    together = threading.Barrier(VISITORS, timeout=300)
+def _crowd(port: int, query: str, visitors: int = VISITORS) -> float:
+    together = threading.Barrier(visitors, timeout=300)
 
     def visitor(seed: int) -> list[float]:
         rng = random.Random(seed)
@@ -73,8 +74,16 @@ def _crowd(port: int, query: str) -> float:
 
     with visiting(port, query) as first:  # pays for the imports
         first.choose_features(["sqft_living", "zipcode"])
-    with ThreadPoolExecutor(VISITORS) as pool:
-        return statistics.median(time for times in pool.map(visitor, range(VISITORS)) for time in times)
+    with ThreadPoolExecutor(visitors) as pool:
+        return statistics.median(time for times in pool.map(visitor, range(visitors)) for time in times)
+
+
+def _classroom() -> Result:
+    with serving("app.py", str(ROOT)) as (port, pid):
+        median, size = _crowd(port, KING_COUNTY, CLASSROOM), psutil.Process(pid).memory_info().rss
+    return Result(
+        f"Median rerun of {CLASSROOM} visitors, no errors", f"{median:.2g} s, in {size / MEGABYTE:,.0f} MB"
+    )
 
 
 def _beside_a_search(port: int) -> Result:

@@ -81,7 +81,7 @@ def run() -> Iterator[Result]:
         lambda: statsmodels_fit(pd.read_csv(io.BytesIO(content)), rows),
         lambda: to_cards(short),
     )
-    yield faster("That CSV from bytes to cards, against `read_csv`, `get_dummies` and OLS", ours, theirs, 1)
+    yield faster("That CSV from bytes to cards, against `read_csv`, `get_dummies` and OLS", ours, theirs, 2)
     memory = _peak(content) / _peak(short)
     growth = f"{ours / tenth:.1f}× the time, {memory:.1f}× the memory"
     yield Result("Bytes to cards: ten times the rows", growth, "at most 12×", max(ours / tenth, memory) <= 12)

@@ -335,7 +335,8 @@ class Analysis:
                 spec, self.model.fit, self._misses("train"), self._misses("validation"), self.mean_precision
             )
         of_mean = MeanInterval.of(self.inferred, spec.view.level) if spec.view.mean_interval else None
-        doubts = doubts_of(self.model, self.table, self.rows("train"), spec.view.level)
+        is_doubted = spec.view.widen_for_gaps or interval is None
+        doubts = doubts_of(self.model, self.table, self.rows("train"), spec.view.level) if is_doubted else ()
         never_negative = bool(interval and self.outcome.lowest >= 0)
         view = spec.view
         return Output(

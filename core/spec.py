@@ -172,6 +172,7 @@ class View:
     errors: Errors = "classical"
     joint: tuple[str, ...] = ()
     mean_interval: bool = False
+    widen_for_gaps: bool = True  # an interval, where a value had to be filled in
     miss_cost: Cost = 1.0
     alarm_cost: Cost = 1.0  # of a false one
 
@@ -444,9 +445,9 @@ def validated(fields: Any) -> Spec:
 
 
 def from_version_1(fields: dict[str, Any]) -> Spec:
-    """Version 1 kept the choices of earlier models, and ignored them."""
+    """Version 1 kept the choices of earlier models and ignored them, and its intervals ignored gaps."""
     spec = validated({**_with_centres_of_version_1(fields), "exact_quantiles": True})
-    return spec.but(centred=spec.has_centring).without_idle()
+    return spec.but(centred=spec.has_centring).with_view(widen_for_gaps=False).without_idle()
 
 
 def _with_centres_of_version_1(fields: dict[str, Any]) -> dict[str, Any]:

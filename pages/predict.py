@@ -46,6 +46,8 @@ def interval_settings() -> None:
             required=True,
             help=about,
         )
+    about = "A case with a missing value or an unseen level is less certain."
+    state.bind_view(st.toggle, "Wider where a value is filled in", "widen_for_gaps", help=about)
     if spec.takes("mean_interval"):
         about = "Adds the columns mean_lower and mean_upper to files of predictions."
         state.bind_view(st.toggle, "In files, the mean's interval too", "mean_interval", help=about)

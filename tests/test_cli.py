@@ -83,9 +83,7 @@ def test_predict_with_a_saved_file_repeats_the_fits_predictions(data, tmp_path):
         == 0
     )
     assert main(["predict", saved, data, "--output", again]) == 0
-    pd.testing.assert_frame_equal(
-        pd.read_csv(first).drop(columns="part"), pd.read_csv(again).drop(columns="caution")
-    )
+    pd.testing.assert_frame_equal(pd.read_csv(first).drop(columns="part"), pd.read_csv(again))
 
 
 @pytest.mark.parametrize(

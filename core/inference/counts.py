@@ -37,7 +37,8 @@ def count_notes(
     """`truth` and `predicted` are those of this `share` of the training rows."""
     target = quoted(spec.target)
     if "any value" in spec.family.assumes and outcome.is_count and (below := int((predicted < -1e-6).sum())):
-        said = f"{target} is a count, but the model predicts less than zero for {count(below, 'training row')}{' of the sample' * (share < 1)}."
+        rows = count(below, "training row") + " of the sample" * (share < 1)
+        said = f"{target} is a count, but the model predicts less than zero for {rows}."
         yield Note(f"{said} Poisson regression never does.", spec.target, True, use("poisson", "Use Poisson"))
     if "count variance" not in spec.family.assumes:
         return

@@ -71,7 +71,7 @@ def _filled_note(output: Output, case: Table, filled: list[str]) -> Note:
         f"{'a typical value' if len(filled) == 1 else 'typical values'}."
     )
     scores, link = output.model.own_scores(case, FIRST), output.model.link
-    if output.interval and output.interval.method != "none":
+    if output.interval and output.interval.method != "none" and output.doubts:
         said += " The interval is wider for it."
     elif len(output.model.classes) == 2 and link.has_probabilities:
         ends = scores + reach_of(output.doubts, output.model, case, FIRST) * np.array([-1, 1])

@@ -86,7 +86,7 @@ class Coded:
         return np.asarray(forms)
 
     def _by_level(self, values: Floats | None) -> Floats:
-        return sum((np.bincount(own, values, self.width + 1) for own in self.ones), np.zeros(self.width + 1))[
+        return np.asarray(sum(np.bincount(own, values, self.width + 1) for own in self.ones), dtype=float)[
             :-1
         ]
 

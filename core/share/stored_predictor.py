@@ -21,6 +21,8 @@ def write_predictor(predictor: Predictor) -> bytes:
 def read_predictor(content: bytes) -> Predictor:
     try:
         predictor = _ADAPTER.validate_json(content)
+        if not predictor.outputs:
+            raise ValueError("it predicts nothing")
         for output in predictor.outputs:  # before any product is multiplied out
             terms = sum(encoder.width for encoder in output.model.encoding.encoders)
             if not terms == len(output.model.fit.weights) <= settings().max_terms:

@@ -110,9 +110,7 @@ def test_a_hostile_name_is_shown_literally_everywhere(server, visit, tmp_path, m
         .rename(columns={"price": hostile, "area": hostile + " area"})
     )
     frame = frame.drop(columns="noise")
-    visitor = (
-        visit(server).upload("<b>b<b> *c*.csv", frame.to_csv(index=False).encode()).press(model, "radio")
-    )
+    visitor = visit(server).upload("<b>b<b> *c*.csv", frame.to_csv(index=False).encode()).model(model)
     visitor.sees(f"Predicting {hostile}")
     for page in ("Fit", "Data", "Features", "Compare", "Diagnose", "Predict", "Share"):
         for tab in visitor.go(page).tabs() or [None]:
@@ -120,6 +118,7 @@ def test_a_hostile_name_is_shown_literally_everywhere(server, visit, tmp_path, m
                 visitor.tab(tab)
             assert rendered_markup(visitor.page) == [], (page, tab)
             assert "😄" not in visitor.text() and "&#" not in visitor.text(), (page, tab)
+    visitor.tab("The whole analysis")
     for name in ("Coefficients", "Predictions"):
         assert b"'=cmd" in (content := visitor.download(name))
         assert not re.search(rb'(^|[,\n])"?=cmd', content)

@@ -87,7 +87,7 @@ def test_price_a_house_from_a_european_file_and_send_the_link(server, visit):
 
 def test_from_king_county_to_the_best_model_and_its_test_score(server, visit):
     visitor = visit(server).pick("data-", "King County houses").go("Features").tab("Best model")
-    visitor.press("Build the best model").sees("smooth location effect")
+    visitor.press("Build the best model").sees("Add a map")
     visitor.go("Diagnose").sees("Overfitting").tab("Map").drew("Residuals on the map")
     visitor.go("Predict").tab("Coverage").press("Reveal test score").sees("Highest fifth").go("Fit")
     score = visitor.card("r2").inner_text()

@@ -63,6 +63,11 @@ class Visitor:
         self.page.get_by_text(label, exact=True).click()
         return self.settle()
 
+    def model(self, title):
+        self.press("More").page.get_by_test_id("stPopoverBody").get_by_text(title, exact=True).click()
+        self.page.keyboard.press("Escape")
+        return self.settle()
+
     def pick(self, key, option):
         box = self.page.locator(f"[class*='st-key-{key}'] input").first
         box.click()

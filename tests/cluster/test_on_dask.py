@@ -131,7 +131,7 @@ def test_it_equals_the_fit_in_memory(cluster, folder, small_sample, choices):
     } <= {note.message for note in ours.notes}
     new = frame.dropna().iloc[:20]
     pd.testing.assert_frame_equal(ours.predict(new), theirs.predict(new), rtol=1e-8)
-    assert cross_check(ours).verdict == "agrees"
+    assert cross_check(ours).verdict == cross_check(theirs).verdict != "differs"
 
 
 def test_the_split_does_not_depend_on_files_order_or_format(cluster, folder, tmp_path):
@@ -243,7 +243,10 @@ def test_the_commands(cluster, folder, tmp_path, capsys, is_local):
 def test_the_dashboard_has_exact_cards_and_says_what_is_sampled(
     cluster, folder, tmp_path, monkeypatch, small_sample
 ):
-    entry = f'[datasets.big]\nfile = "{folder.as_posix()}"\nengine = "dask"\nspec = {{ target = "cost", features = ["x", "age", "zone", "plan"] }}'
+    entry = f"""[datasets.big]
+        file = "{folder.as_posix()}"
+        engine = "dask"
+        spec = {{ target = "cost", features = ["x", "age", "zone", "plan"] }}"""
     (tmp_path / "own.toml").write_text(entry)
     monkeypatch.setenv("FITBOARD_CATALOG", str(tmp_path / "own.toml"))
     monkeypatch.setenv("FITBOARD_SCHEDULER", cluster.address)

@@ -206,9 +206,9 @@ def test_a_log_target_shows_in_the_title_and_in_statsmodels_summary():
 
 def test_an_old_link_is_not_said_to_show_the_same_numbers():
     board = Dashboard().upload("houses.csv", HOUSES).go("share").press("Share")
-    assert "same numbers" in board.text and "Earlier shares" not in board.text
+    assert "same numbers" in board.text and "Your other shares" not in board.text
     board.set("multiselect", "features", ["age"])
-    assert "same numbers" not in board.text and "Earlier shares" in board.text
+    assert "same numbers" not in board.text and "Your other shares" in board.text
     link = {"share": board.work.data.share_id}
     assert "no usable feature" in board.set("multiselect", "features", []).alerts("error")
     assert "The share is deleted" in board.press("Delete this share").alerts("success")

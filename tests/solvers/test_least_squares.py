@@ -68,7 +68,7 @@ def test_long_tables_take_the_fast_path_only_when_it_is_safe():
     X, y = random.normal(size=(2000, 3)), random.normal(size=(2000, 1))
 
     def by_gram(X, y):
-        return least_squares._by_gram(Rows.of(X, y), y.mean(axis=0), True)
+        return least_squares._by_gram(Rows.of(X, y), True)
 
     assert by_gram(X, y) is not None
     assert by_gram(np.c_[X, X[:, 0] + 1e-5 * random.normal(size=2000)], y) is None

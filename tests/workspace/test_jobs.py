@@ -61,4 +61,4 @@ def test_builds_progress_only_moves_forward():
     with watching(Job(work.workspace, shown.append)):
         work.build()
     shares = [stage.share_done for stage in shown]
-    assert shares == sorted(shares) and shares[-1] > 0.5
+    assert shares == sorted(shares) and len(set(shares)) > 5
