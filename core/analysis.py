@@ -299,7 +299,7 @@ class Analysis:
         spec = self.spec
         notes = [*self.table.notes, *self.problem.notes, *self._filling_notes()]
         notes += fit_notes(self.inferred if spec.cluster else self.model.fit, self.reporting.encoding, spec)
-        if not spec.classifies:
+        if not spec.classifies and (self.actual("train").min() <= 1 or spec.family.scoring.noise == "count"):
             notes += count_notes(
                 self.model.fit,
                 spec,

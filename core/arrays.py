@@ -1,6 +1,7 @@
 """Names for the array types, and the one way in which long arrays are cut up or thinned."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
@@ -44,9 +45,16 @@ def sample_of(count: int, most: int) -> Ints:
     """At most `most` positions out of `count`, in order, and the same ones every time."""
     if count <= most:
         return np.arange(count)
+    return _sample_of(count, most)
+
+
+@lru_cache(maxsize=16)
+def _sample_of(count: int, most: int) -> Ints:
     # One from each stretch, at a random place: an even stride would alias with periodic rows.
     edges = np.linspace(0, count, most + 1).astype(np.int64)
-    return np.random.RandomState(0).randint(edges[:-1], edges[1:], dtype=np.int64)
+    chosen = np.random.RandomState(0).randint(edges[:-1], edges[1:], dtype=np.int64)
+    chosen.flags.writeable = False
+    return chosen
 
 
 def equal_bins(values: Floats, count: int) -> list[Ints]:

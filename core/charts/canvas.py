@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ..arrays import Floats, Ints, equal_bins, sample_of
+from ..arrays import Floats, Ints, sample_of
 from ..design.split import Part
 from ..reading.column import Column
 from ..reading.days import as_dates
@@ -27,7 +27,7 @@ _CLASS_COLOURS = ("#7B61E0", "#D9A400", "#D6527C", "#1BA3B8", "#7A9A2E", "#A9714
 _CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down")
 MODEL_COLOUR, GUIDE_COLOUR, ALERT_COLOUR = "#D6336C", "#8A8FA0", "#E5484D"
 DIVERGING = [[0, "#2F6FDE"], [0.5, "#E9EAF0"], [1, "#E5484D"]]
-MOST_POINTS = 2500
+MOST_POINTS = 1500
 EXTREMES = 10
 
 
@@ -89,12 +89,21 @@ def thinned(*coordinates: Floats, most: int = MOST_POINTS) -> Ints:
     count = len(coordinates[0])
     if count <= max(most, 2 * EXTREMES):
         return np.arange(count)
-    ends = [
-        np.argpartition(np.nan_to_num(sign * values, nan=np.inf), EXTREMES)[:EXTREMES]
-        for values in coordinates
-        for sign in (1, -1)
-    ]
-    return np.unique(np.concatenate([sample_of(count, most), *ends]))
+    chosen = np.zeros(count, dtype=bool)
+    chosen[sample_of(count, most)] = True
+    for values in coordinates:
+        chosen[_extremes(values)] = True
+    return np.flatnonzero(chosen)
+
+
+def _extremes(values: Floats) -> Ints:
+    """Only what lies beyond a sample's extremes need be sorted."""
+    some = np.sort(values[sample_of(len(values), 1000)])
+    some = some[~np.isnan(some)]
+    low, high = (some[EXTREMES], some[-EXTREMES]) if len(some) > EXTREMES else (np.inf, -np.inf)
+    beyond = np.flatnonzero((values <= low) | (values >= high))
+    ordered = beyond[np.argsort(values[beyond])]
+    return np.concatenate([ordered[:EXTREMES], ordered[-EXTREMES:]])
 
 
 def rows_remark(shown: int, total: int, parts: tuple[Part, ...] = ("train",)) -> str:
@@ -157,11 +166,16 @@ def trend(x: Floats, y: Floats, bins: int = 15) -> tuple[Floats, Floats]:
     """Means of x and y in bins of x, from every row."""
     known = ~np.isnan(x) & ~np.isnan(y)
     x, y = x[known], y[known]
-    distinct = np.unique(x[sample_of(len(x), 5000)])
+    some = np.sort(x[sample_of(len(x), 3000)])
+    distinct = some[np.diff(some, prepend=-np.inf) > 0]
     if len(distinct) <= bins:
         return distinct, np.array([y[x == value].mean() for value in distinct])
-    groups = equal_bins(x, min(bins, len(x) // 10))
-    return np.array([x[group].mean() for group in groups]), np.array([y[group].mean() for group in groups])
+    bins = max(min(bins, len(x) // 10), 1)
+    group = np.searchsorted(some[np.arange(1, bins) * len(some) // bins], x, side="right")
+    sizes = np.bincount(group)
+    return np.bincount(group, x)[sizes > 0] / sizes[sizes > 0], np.bincount(group, y)[sizes > 0] / sizes[
+        sizes > 0
+    ]
 
 
 def figure(

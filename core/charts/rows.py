@@ -7,7 +7,7 @@ import numpy as np
 
 from ..analysis import Analysis
 from ..arrays import Floats, Ints
-from ..design.split import Part
+from ..design.split import PARTS, Part
 from ..reading.column import Column
 from .canvas import MOST_POINTS, Trace, part_marker, placed, points, rows_remark, thinned
 
@@ -24,7 +24,7 @@ class Cloud:
     def by_part(self, x_column: Column | None = None) -> list[Trace]:
         x, y = self.coordinates[:2]
         x = placed(x_column, x, jitter=True) if x_column else x
-        own = {part: self.parts == part for part in dict.fromkeys(self.parts.tolist())}
+        own = {part: at for part in PARTS if (at := self.parts == part).any()}
         return [points(x[at], y[at], part, part_marker(part), self.rows[at]) for part, at in own.items()]
 
     def span(self, coordinate: int = 0) -> Floats:

@@ -34,7 +34,7 @@ class RowGroups:
     path: Path
     groups: range
 
-    def read(self, reading: Reading, like: Precedent | None) -> tuple[Table, Grid]:
+    def read(self, reading: Reading, like: Precedent | None, as_typed: bool = False) -> tuple[Table, Grid]:
         with damage_named("Parquet"), pa.OSFile(str(self.path)) as file:
             grid = grid_of_parquet(file, self.groups)
         # A folder such as year=2024 stands for a column that its files lack.
@@ -53,8 +53,8 @@ class Lines:
     path: Path
     span: range | None
 
-    def read(self, reading: Reading, like: Precedent | None) -> tuple[Table, Grid]:
-        return read_with_cells(Source(self.name, self._content(reading)), reading, like)
+    def read(self, reading: Reading, like: Precedent | None, as_typed: bool = False) -> tuple[Table, Grid]:
+        return read_with_cells(Source(self.name, self._content(reading)), reading, like, as_typed)
 
     def _content(self, reading: Reading) -> bytes:
         with self.path.open("rb") as file:
@@ -76,7 +76,7 @@ class Partition:
     name: str
     frame: Any
 
-    def read(self, _reading: Reading, _like: Precedent | None) -> tuple[Table, None]:
+    def read(self, _reading: Reading, _like: Precedent | None, as_typed: bool = False) -> tuple[Table, None]:
         return table_from_frame(self.frame), None
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -179,12 +179,9 @@ class Share:
 
     def within(self, at: int, cases: Floats) -> Ints:
         """The sample's rows in one piece, whose rows stand for these `cases`."""
-        ends, chosen = self.starts[at] + np.cumsum(cases), _sample_of(self.total, self.most)
+        ends, chosen = self.starts[at] + np.cumsum(cases), sample_of(self.total, self.most)
         first, last = np.searchsorted(chosen, [self.starts[at], ends[-1] if len(ends) else 0])
         return np.asarray(np.searchsorted(ends, chosen[first:last], side="right"))
-
-
-_sample_of = lru_cache(maxsize=4)(sample_of)
 
 
 def _totals(y: Floats, roles: Roles) -> Floats:

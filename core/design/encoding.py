@@ -1,7 +1,9 @@
 """The design matrix: all the encoders of a model, side by side."""
 
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, pairwise
 from typing import TypeGuard
 
@@ -12,14 +14,14 @@ from ..lazy import lazy
 from ..notes import InputError
 from ..progress import checkpoint
 from ..reading.table import Table
-from ..rows import Rows
+from ..rows import Rows, Selection
 from ..rows.coded import Coded, Matrix
 from ..settings import settings
 from .encoders import Category, Encoder, Term
 from .expressions import Evaluator, Expression, shared_parts
 
-# A matrix of up to 200 MB is made once and kept. A larger one is made anew, block by block, on each pass.
-MOST_KEPT_CELLS = 25_000_000
+# A matrix of up to 200 MB may be kept. A larger one is made anew, block by block, on each pass.
+SMALL_CELLS, MOST_KEPT_CELLS = 4_000_000, 25_000_000
 # Larger than a solver's own blocks, because each term of each block costs a few calls.
 ROWS_PER_BLOCK = 8192
 # A category with this many dummies is coded, for the solvers that can use that.
@@ -107,16 +109,34 @@ class Encoding:
         stored = len(self._written) + len(self._wide) if is_coded else width
         # A coded block's sums take terms² to make, whatever its length, so it is long.
         coded_cells = width * max(CODED_BLOCK_CELLS // stored, width) if is_coded else 0
-        if passes > 1 and len(positions) * stored <= min(MOST_KEPT_CELLS, settings().max_cells):
-            whole = cache(lambda: make(table, positions))
-            return Rows(lambda at: whole()[at], width, y, block_cells=coded_cells or BLOCK_CELLS)
         cells = coded_cells or min(ROWS_PER_BLOCK * width, MOST_KEPT_CELLS // 8)
-        return Rows(lambda at: make(table, positions[at]), width, y, block_cells=cells)
+        if passes == 1 or len(positions) * stored > min(MOST_KEPT_CELLS, settings().max_cells):
+            return Rows(lambda at: make(table, positions[at]), width, y, block_cells=cells)
+        is_small = len(positions) * stored <= SMALL_CELLS
+        matrix = _kept_once_reused(partial(make, table), positions, 0 if is_small else 2.2)
+        return Rows(matrix, width, y, block_cells=BLOCK_CELLS if is_small and not is_coded else cells)
 
     def _write(self, X: Floats, places: Ints, terms: Ints, evaluate: Evaluator) -> None:
         for place, at in zip(places.tolist(), terms.tolist(), strict=True):
             checkpoint()
             X[:, place] = evaluate(self.terms[at].expression)
+
+
+def _kept_once_reused(
+    make: Callable[[Ints], Matrix], positions: Ints, passes: float
+) -> Callable[[Selection], Matrix]:
+    """For the first passes, making the blocks anew is quicker than filling fresh memory."""
+    whole, made, lock = cache(lambda: make(positions)), 0, threading.Lock()
+
+    def matrix(at: Selection) -> Matrix:
+        nonlocal made
+        if made >= passes * len(positions):
+            with lock:
+                return whole()[at]
+        made += len(rows := positions[at])
+        return make(rows)
+
+    return matrix
 
 
 def is_wide(encoder: Encoder) -> TypeGuard[Category]:

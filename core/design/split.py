@@ -45,6 +45,8 @@ class Parts:
 
 def assign_parts(table: Table, split: Split, wanted: Bools, classes: Ints | None) -> Ints:
     """Each row's position in `PARTS`, or `NO_PART`. With `classes`, a random split is stratified."""
+    if split.column is None and split.train == 100:
+        return np.zeros(len(table), dtype=np.int8)
     if split.method == "hash":
         return _by_hash(table, split)
     if split.column is None:
@@ -145,8 +147,6 @@ def hashed_folds(table: Table, split: Split, count: int, repeat: int = 0) -> Int
 
 
 def _by_hash(table: Table, split: Split) -> Ints:
-    if split.train == 100:
-        return np.zeros(len(table), dtype=np.int8)
     parts = np.repeat(np.arange(len(PARTS), dtype=np.int8), [split.train, split.validation, split.test])
     return parts[drawn(table, split.seed, 100)]
 

@@ -21,7 +21,7 @@ def predict_pieces(
     """Returns the number of rows, and what was said against them."""
 
     def of_piece(piece: Piece, _at: int) -> tuple[list[str], bytes, Counter[str]]:
-        table, grid = piece.read(reading, predictor.precedent)
+        table, grid = piece.read(reading, predictor.precedent, as_typed=True)
         assert grid is not None
         frame = predictor.predict_cells(table, grid).frame
         return (

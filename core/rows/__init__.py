@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from ..arrays import BLOCK_CELLS, Floats, Ints, row_blocks, sample_of, weighted_quantile
 from ..lazy import lazy
 from .coded import Matrix, columns_of, dense
+from .threads import in_threads
 
 Result = TypeVar("Result")
 Selection = slice | Ints
 Folds = list[tuple[Ints, Ints]]  # the positions to fit on, and those held out
+THREADED_ROWS = 200_000
 _PER_ROW = ("y", "precision", "frequency", "offset", "groups")
 
 
@@ -91,8 +93,9 @@ class Rows:
         self, work: Callable[[Block], Result], merge: Callable[[Result, Result], Result] = added
     ) -> Result:
         """Blocks are merged in a fixed order, so the result never varies from run to run."""
-        blocks = map(self._block, row_blocks(len(self), self.width, self.block_cells))
-        return reduce(merge, map(work, blocks))
+        is_long = len(self) >= THREADED_ROWS and self.width
+        stretches = row_blocks(len(self), self.width, self.block_cells)
+        return reduce(merge, (in_threads if is_long else map)(lambda at: work(self._block(at)), stretches))
 
     def gather(self, work: Callable[[Block], Floats]) -> Floats:
         """A value or a few for each row."""

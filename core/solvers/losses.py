@@ -30,6 +30,8 @@ def squared_loss(scores: Floats, y: Floats) -> Slopes:
 
 def log_loss(scores: Floats, y: Floats) -> Slopes:
     """`y` holds class numbers. Class 0 scores 0, and the others have a score each."""
+    if len(scores) == 1:
+        return _two_class_loss(scores[0], y)
     observed = (y == np.arange(1, len(scores) + 1, dtype=y.dtype)[:, None]).astype(float)
     top = reduce(np.maximum, scores, np.zeros(len(y)))  # subtracted, so that exp never overflows
     chances = np.exp(scores - top)
@@ -41,6 +43,19 @@ def log_loss(scores: Floats, y: Floats) -> Slopes:
         np.einsum("mn,mn->n", scores, observed) - top - np.log(total),
         observed - chances,
         lambda a, b: chances[a] * ((a == b) - chances[b]),
+    )
+
+
+def _two_class_loss(score: Floats, y: Floats) -> Slopes:
+    """The same, with half the work."""
+    odds = np.exp(-np.abs(score))  # of the less likely class
+    total = 1 + odds
+    unlikely, is_positive = odds / total, score > 0
+    misses = y.astype(float) - is_positive
+    return Slopes(
+        misses * score - np.log(total),
+        (misses + np.copysign(unlikely, is_positive - 0.5))[None],
+        lambda _a, _b: unlikely / total,
     )
 
 

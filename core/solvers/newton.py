@@ -16,7 +16,7 @@ from ..rows import Block, Rows
 from ..rows.coded import Coded, Matrix, by_pairs, cross_gram, gram
 from .basis import Basis
 from .covariance import Covariance, root_of
-from .factor import independent_columns
+from .factor import factor_from_gram, independent_columns
 from .fit import NOT_FINITE, Fit, Penalty, Separation
 from .links import Link
 from .losses import Loss, Slopes
@@ -179,11 +179,11 @@ def maximise(
     basis, redundant = independent_columns(rows, intercept) if free else (Basis.over(rows, intercept), {})
     size = scores * basis.width
     likelihood = Likelihood(rows, loss, basis, np.zeros((size, size)) if penalty is None else penalty)
-    start, approach = _start(
+    start, approach, has_maximum = _start(
         likelihood, _guessed(likelihood, guess) if guess else np.zeros((scores, basis.width))
     )
     point, history, converged = likelihood.climb(start)
-    settled = not free or (converged and not likelihood.still_moving(point))
+    settled = not free or (converged and (has_maximum or not likelihood.still_moving(point)))
     return Maximum(likelihood, point, (*approach, *history), converged, settled, redundant)
 
 
@@ -215,18 +215,20 @@ def _curvature(A: Matrix, slopes: Slopes, block: Block) -> Floats:
     return by_pairs(len(slopes.residuals), products)
 
 
-def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float]]:
-    """Where Newton's method starts, and the log-likelihoods on the way there.
+def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float], bool]:
+    """Where Newton's method starts, the log-likelihoods on the way there, and if a maximum surely exists.
 
     A long table is first fitted on a sample. The sample's Hessian is then good enough to close in
     on the whole table's fit with cheap steps, which usually leaves one full pass to make.
     """
     if len(likelihood.rows) < 2 * WARM_START_ROWS or zero.size * 100 > WARM_START_ROWS:
-        return zero, []
+        return zero, [], False
     sample = replace(likelihood, rows=likelihood.rows.sample(WARM_START_ROWS))
     point, _, converged = sample.climb(zero)
     if not converged or sample.still_moving(point):
-        return zero, []
+        return zero, [], False
+    # If a sample pins every coefficient down, so do more rows.
+    has_maximum = factor_from_gram(likelihood.basis, point.hessian) is not None
     inverse = point.inverse_hessian * sample.mass / likelihood.mass
     theta, best, last_gain = point.theta, point.theta, np.inf
     history: list[float] = []
@@ -235,10 +237,10 @@ def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float]]:
         step = inverse @ gradient.ravel()
         gain = float(step @ gradient.ravel())
         if not gain < last_gain / 10:  # the sample misleads, as it does about a rare level
-            return best, history[:-1]
+            return best, history[:-1], has_maximum
         best, theta, last_gain = theta, theta + step.reshape(theta.shape), gain
         history.append(log_likelihood)
-    return theta, history
+    return theta, history, has_maximum
 
 
 Climb = tuple[

@@ -38,9 +38,9 @@ def test_the_sigmoid_and_the_boundary(server, visit, data):
         visitor.upload("houses.csv", HOUSES).features("area", "age")
     elif data != "Ames houses":
         visitor.pick("data-", data)
-    visitor.press("Logistic", "radio").drew("Sigmoid").switch("Logit scale").sees("Log odds of")
+    visitor.model("Logistic").drew("Sigmoid").switch("Logit scale").sees("Log odds of")
     visitor.tab("Boundary").drew("Decision boundary", BOUNDARY)
-    visitor.press("Perceptron", "radio").tab("Training").drew("Training replay", BOUNDARY)
+    visitor.model("Perceptron").tab("Training").drew("Training replay", BOUNDARY)
     before = visitor.chart("Training replay").locator(BOUNDARY).first.get_attribute("d")
     visitor.chart("Training replay").locator(".updatemenu-button").first.click()
     expect(visitor.chart("Training replay").locator(BOUNDARY).first).not_to_have_attribute("d", before)
@@ -127,7 +127,7 @@ def test_a_short_table_has_no_blank_rows(server, visit):
 
 def test_chart_labels_are_neither_clipped_nor_on_the_axis(server, visit):
     visitor = visit(server).pick("data-", "Palmer penguins").features("bill_length_mm", "flipper_length_mm")
-    visitor.pick("positive", "Chinstrap").press("Perceptron", "radio").tab("Training").drew("Training replay")
+    visitor.pick("positive", "Chinstrap").model("Perceptron").tab("Training").drew("Training replay")
     replay = visitor.chart("Training replay")
     remark, tick = replay.locator(".annotation").bounding_box(), replay.locator(".xtick").last.bounding_box()
     assert remark["y"] + remark["height"] <= tick["y"]
@@ -145,13 +145,13 @@ def test_the_lessons(server, visit):
 
 
 def test_hidden_controls_show_the_spec_and_never_change_it(server, visit):
-    visitor = visit(server).pick("data-", "Palmer penguins").press("Perceptron", "radio").tab("Training")
+    visitor = visit(server).pick("data-", "Palmer penguins").model("Perceptron").tab("Training")
     accuracy = visitor.card("accuracy").inner_text()
     visitor.press("Settings")
     expect(visitor.page.get_by_role("spinbutton", name="Most epochs")).to_have_value("100")
     visitor.page.keyboard.press("Escape")
     expect(visitor.settle().tab("Errors").card("accuracy")).to_have_text(accuracy)
-    visitor.press("Logistic", "radio").drew("Calibration")  # the tab stays open
+    visitor.model("Logistic").drew("Calibration")  # the tab stays open
 
     seed = visitor.press("Seed and method").page.get_by_role("spinbutton", name="Seed")
     seed.fill("7")

@@ -84,4 +84,8 @@ def is_ruled(cells: Sequence[str]) -> bool:
 
 
 def is_filled(column: Any) -> Bools:
-    return np.asarray(pc.binary_length(column)) > 0
+    return np.asarray(pc.binary_length(column)) > 0 if is_text(column) else np.asarray(column.is_valid())
+
+
+def texts_of(column: Any) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in column.to_pylist()]

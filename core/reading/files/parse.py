@@ -14,12 +14,18 @@ from ...arrays import Ints
 from ...notes import InputError
 from ...settings import settings
 from .layout import Layout
+from .native import parse_natively
 
 MOST_RAGGED_LINES = 200_000
 
 
-def parse_rows(text: str, delimiter: str, layout: Layout) -> tuple[Any, Ints, dict[int, list[str]]]:
-    """The rows that have the right number of cells, their lines, and the other rows by line."""
+def parse_rows(
+    text: str, delimiter: str, layout: Layout, measured: set[int]
+) -> tuple[Any, Ints, dict[int, list[str]]]:
+    """The rows that have the right number of cells, their lines, and the other rows by line.
+
+    The `measured` columns may come as numbers.
+    """
     start = 0
     for _ in range(layout.lines_before_data):
         start = text.find("\n", start) + 1 or len(text)
@@ -30,6 +36,10 @@ def parse_rows(text: str, delimiter: str, layout: Layout) -> tuple[Any, Ints, di
     if line_count * layout.width > (limit := settings().max_cells):
         raise InputError(f"The table has more than {limit:,} cells, which is the limit.")
 
+    if (
+        whole := parse_natively(pa.py_buffer(body), delimiter, layout.width, measured, line_count)
+    ) is not None:
+        return whole, layout.lines_before_data + 1 + np.arange(line_count), {}
     uneven: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:

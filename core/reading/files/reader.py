@@ -13,7 +13,7 @@ from ..column import Column
 from ..remarks import remarks
 from ..table import Line, Source, Table
 from . import totals, unpack
-from .cells import Grid, clean, is_text
+from .cells import Grid, clean, is_text, texts_of
 from .columns import Form, Typed, type_column
 from .grid import grid_of_sheet, grid_of_text
 from .habits import Habits
@@ -43,21 +43,25 @@ def precedent_of(table: Table) -> Precedent:
 
 
 def read_source(source: Source, reading: Reading) -> Table:
-    return read_with_cells(source, reading)[0]
+    return read_with_cells(source, reading, as_typed=False)[0]
 
 
-def read_with_cells(source: Source, reading: Reading, like: Precedent | None = None) -> tuple[Table, Grid]:
+def read_with_cells(
+    source: Source, reading: Reading, like: Precedent | None = None, as_typed: bool = True
+) -> tuple[Table, Grid]:
     """With `like`, these are new rows: columns of the same name are read as they were in
     training, and a row of empty cells keeps its place so that predictions line up with the sheet.
+
+    Without `as_typed` it is quicker, but the grid may have numbers in place of their text.
     """
     unpack.require_upload_size(len(source.content))
     grid, used, sheets = _cells(
-        unpack.uncompress(source.content), reading, like.header_rows if like else None
+        unpack.uncompress(source.content), reading, like.header_rows if like else None, as_typed
     )
     habits = _habits(grid, reading, used, like)
     notes = grid.notes
 
-    if reading.skip_footer is None and all(map(is_text, grid.columns)):
+    if reading.skip_footer is None and (used.encoding or all(map(is_text, grid.columns))):
         labelled, said = totals.closing_totals(grid)
         grid, notes = _without_last(grid, labelled), notes + said
     typed = _typed(grid, habits, like)
@@ -101,9 +105,9 @@ def match_name(name: str) -> str:
 
 
 def _cells(
-    content: bytes, reading: Reading, header_rows: int | None
+    content: bytes, reading: Reading, header_rows: int | None, as_typed: bool
 ) -> tuple[Grid, Reading, tuple[str, ...]]:
-    if not content.strip():
+    if not content or content.isspace():
         raise InputError("The file is empty.")
     if form := typed_format(content):
         grid = read_typed(content, form, reading.first_rules)
@@ -126,7 +130,7 @@ def _cells(
     text, encoding = unpack.decode(content, reading.encoding)
     if re.match(_MARKUP, text):
         raise InputError("This is JSON, XML or a web page, not a table. Save it as CSV or .xlsx.")
-    grid, used = _cells_of_text(text, replace(reading, encoding=encoding), header_rows)
+    grid, used = _cells_of_text(text, replace(reading, encoding=encoding), header_rows, as_typed)
     guessed = () if reading.encoding else _code_page_note(text, encoding)
     return replace(grid, notes=(*guessed, *grid.notes)), used, ()
 
@@ -140,13 +144,15 @@ def _code_page_note(text: str, encoding: str) -> tuple[Note, ...]:
     return (Note(f"The encoding is taken to be {encoding}. If {quoted(word)} is misspelt, choose another."),)
 
 
-def _cells_of_text(text: str, reading: Reading, header_rows: int | None) -> tuple[Grid, Reading]:
+def _cells_of_text(
+    text: str, reading: Reading, header_rows: int | None, as_typed: bool
+) -> tuple[Grid, Reading]:
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     separator = reading.separator or choose_separator(text)
     text, delimiter = as_delimited(text, separator)
-    grid, layout = grid_of_text(text, delimiter, reading, header_rows)
+    grid, layout = grid_of_text(text, delimiter, reading, header_rows, as_typed)
     return grid, _with_layout(replace(reading, separator=separator), layout)
 
 
@@ -156,9 +162,8 @@ def _with_layout(reading: Reading, layout: Layout) -> Reading:
 
 
 def _habits(grid: Grid, told: Reading, used: Reading, like: Precedent | None) -> Habits:
-    sample = [
-        cell or "" for column in filter(is_text, grid.columns[:200]) for cell in column[:200].to_pylist()
-    ]
+    written = (column for column in grid.columns[:200] if used.encoding or is_text(column))
+    sample = [cell for column in written for cell in texts_of(column[:200])]
     votes = decimal_votes(pd.Series(sample, dtype="str").str.strip())
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     continental = used.separator == ";" and len(grid.columns) > 1

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ...arrays import Bools, Ints
 from ...notes import Note
 from ...words import quoted
-from .cells import at_lines, is_filled, is_ruled
+from .cells import at_lines, is_filled, is_ruled, is_text, texts_of
 from .layout import Layout, is_header, value_columns
 from .numbers import is_missing_mark, looks_missing
 from .odd import looks_like_value
@@ -52,6 +52,8 @@ def _repeated_headers(table: Any, layout: Layout) -> list[int]:
     for record in layout.header if layout.width > 1 else ():
         cells = record.padded(layout.width)
         at = next((at for at, cell in enumerate(cells) if cell), 0)
+        if not is_text(table[at]):
+            continue
         spellings = pa.array([cells[at], cells[at].lower(), cells[at].upper(), cells[at].title()])
         alike = pc.is_in(pc.utf8_trim(table[at], ' \t"\ufeff'), spellings)
         suspects = np.flatnonzero(alike)[:MOST_SUSPECTS].tolist()
@@ -86,7 +88,7 @@ def _below_the_body(table: Any, keep: Bools, numeric: Bools) -> list[int]:
     """The last rows, if they disagree with the columns of values and stand apart or hold a sentence there."""
     start = max(len(table) - MOST_FOOTNOTES, 0)
     cells = pd.Series(
-        [cell.strip() for own in table.slice(start).to_pydict().values() for cell in own], dtype="str"
+        [cell.strip() for own in table.slice(start).columns for cell in texts_of(own)], dtype="str"
     )
     value, mark, prose = (
         flags.reshape(table.num_columns, -1)[numeric]
@@ -107,4 +109,4 @@ def _first_used(table: Any) -> int:
 
 
 def _row(table: Any, row: int) -> list[str]:
-    return [column[row].as_py().strip() for column in table.columns]
+    return [texts_of(column[row : row + 1])[0].strip() for column in table.columns]

@@ -6,7 +6,11 @@ import pandas as pd
 import pytest
 
 from core.notes import InputError
-from tests.helpers import read
+from core.reading.files import native
+from core.reading.files.layout import find_layout
+from core.reading.files.sample import sample_records
+from core.spec import Reading
+from tests.helpers import read, said
 from tests.reading.files.test_forms import FORMS
 
 WORDS = ["red", "dark blue", "a, b", 'six "inch"', "x;y", "Zürich", "None", "one|two"]
@@ -75,3 +79,33 @@ def test_arbitrary_bytes_give_a_table_or_an_input_error(seed):
         else:
             assert table.to_frame().shape == (len(table), len(table.columns))
             assert len(table) > 0
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        (3000, "n7,1.5,2.25,7"),
+        (3000, "n7,,2.25,007"),
+        (3000, "n7,NA,ask,7"),
+        (3000, "name,a,b,c"),
+        (3000, "n7,1.5"),
+        (3000, ""),
+        (3000, ",,,"),
+        (3000, '"two\nlines",inf," 2.25",7'),
+        (6001, "Total,10.5,20.5,7"),
+        (6001, "Source: the survey of all the towns,,,"),
+    ],
+)
+def test_a_long_file_reads_the_same_the_quick_way(line, text, monkeypatch):
+    random = np.random.RandomState(0)
+    lines = [
+        "name,a,b,c",
+        *(f"n{k % 9},{a:.4f},{b:.2f},{k % 50}" for k, (a, b) in enumerate(random.normal(size=(6000, 2)))),
+    ]
+    content = "\n".join([*lines[:line], text, *lines[line:]])
+    assert native.measured_columns(find_layout(sample_records(content, ","), Reading(), None)) == {1, 2}
+    quick = read(content)
+    monkeypatch.setattr(native, "FEWEST_LINES", 10**9)
+    slow = read(content)
+    pd.testing.assert_frame_equal(quick.to_frame(), slow.to_frame())
+    assert (said(quick.notes), quick.ends, quick.reading) == (said(slow.notes), slow.ends, slow.reading)

@@ -1,0 +1,38 @@
+"""Long work on blocks uses as many cores as BLAS may. A server allows one, since its visitors share them."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS, ITEMS_PER_THREAD = 4, 8
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+    """In order. Only a few results are held at once."""
+    threads, errors = min([MOST_THREADS, *(own.num_threads for own in _blas().lib_controllers)]), np.geterr()
+    if threads == 1:
+        yield from map(work, items)
+        return
+
+    def of_batch(batch: list[Item]) -> list[Result]:
+        with np.errstate(**errors):
+            return list(map(work, batch))
+
+    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        while some := list(islice(items, threads * ITEMS_PER_THREAD)):
+            size = -(-len(some) // threads)
+            for results in pool.map(of_batch, [some[at : at + size] for at in range(0, len(some), size)]):
+                yield from results
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
