@@ -7,6 +7,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from core.notes import InputError
+from core.workspace.turns import TURNS
 from pages.parts import calculator, display, server, sidebar, state, workbar
 
 PAGES = {
@@ -30,6 +31,7 @@ def _page(folder: Path, title: str, icon: str) -> st.Page:
     )
 
 
+@TURNS.take()
 def main() -> None:
     folder = Path(__file__).parent / "pages"
     # Our own icon: a Material one would be fetched from Google on every visit.

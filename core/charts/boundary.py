@@ -13,8 +13,6 @@ from .canvas import (
     ALERT_COLOUR,
     GUIDE_COLOUR,
     MODEL_COLOUR,
-    Figure,
-    Trace,
     class_colour,
     class_marker,
     column_axis,
@@ -24,6 +22,7 @@ from .canvas import (
     points,
 )
 from .rows import Cloud, cloud, values_of
+from .wire import Figure, Trace
 
 GRID = 70
 CLEAR = "rgba(0,0,0,0)"

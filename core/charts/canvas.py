@@ -1,24 +1,17 @@
-"""What every chart shares: colours, escaping, axes, and thinning long tables to a fixed size.
-
-Traces are plain dicts and skip plotly's validation, which costs more than the fit does. The tests
-validate every chart instead.
-"""
+"""What every chart shares: colours, escaping, axes, and thinning long tables to a fixed size."""
 
 import html
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from ..arrays import Floats, Ints, sample_of
 from ..design.split import Part
 from ..reading.column import Column
 from ..reading.days import as_dates
 from ..words import listed
-
-Trace = dict[str, Any]
-Figure = Any  # plotly ships no types
+from .wire import Figure, Trace
 
 # Told apart with any common form of colour blindness, on light and dark backgrounds alike.
 PART_COLOURS: dict[Part, str] = {"train": "#4C8DF6", "validation": "#EE8A1D", "test": "#14A37F"}
@@ -183,7 +176,7 @@ def figure(
     x: dict[str, Any],
     y: dict[str, Any],
     remark: str = "",
-    frames: Any = None,
+    frames: Any = (),
     **layout: Any,
 ) -> Figure:
     base: dict[str, Any] = {
@@ -207,7 +200,7 @@ def figure(
         base["annotations"].append(
             {"text": remark, "showarrow": False, "font": {"size": 11, "color": GUIDE_COLOUR}, **corner}
         )
-    return go.Figure({"data": traces, "layout": base | layout, "frames": frames or []}, _validate=False)
+    return Figure(traces, base | layout, frames)
 
 
 def _scene_axis(flat: dict[str, Any]) -> dict[str, Any]:
@@ -233,15 +226,3 @@ def figure_3d(
         "camera": {"eye": {"x": 1.4, "y": -1.5, "z": 0.6}, "center": {"z": -0.2}},
     }
     return figure(traces, {"visible": False}, {"visible": False}, remark, scene=scene, height=540)
-
-
-def as_html(chart: Figure) -> str:
-    """For a page outside Streamlit, which must name a template or it gets placeholder colours."""
-    chart = go.Figure(chart.to_dict()).update_layout(template="plotly_white")
-    return str(chart.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False}))
-
-
-def plotly_script() -> str:
-    from plotly.offline import get_plotlyjs
-
-    return str(get_plotlyjs())

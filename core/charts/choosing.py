@@ -9,7 +9,6 @@ from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
     PART_COLOURS,
-    Figure,
     axis,
     figure,
     guide,
@@ -18,6 +17,7 @@ from .canvas import (
     literal,
     points,
 )
+from .wire import Figure
 
 
 def selection_path(selection: Selection) -> Figure:

@@ -14,8 +14,6 @@ from .canvas import (
     MODEL_COLOUR,
     PALE_PART_COLOURS,
     PART_COLOURS,
-    Figure,
-    Trace,
     axis,
     class_marker,
     column_axis,
@@ -29,6 +27,7 @@ from .canvas import (
     trend,
 )
 from .rows import cloud, values_of
+from .wire import Figure, Trace
 
 CURVE_POINTS = 300
 

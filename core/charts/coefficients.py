@@ -8,7 +8,6 @@ from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
     PART_COLOURS,
-    Figure,
     axis,
     class_colour,
     figure,
@@ -18,6 +17,7 @@ from .canvas import (
     points,
 )
 from .regression import on_model_scale
+from .wire import Figure
 
 MOST_TERMS = 25
 MOST_PATHS = 60

@@ -11,7 +11,6 @@ from .canvas import (
     DIVERGING,
     MODEL_COLOUR,
     PART_COLOURS,
-    Figure,
     axis,
     column_axis,
     figure,
@@ -24,6 +23,7 @@ from .canvas import (
     placed,
     points,
 )
+from .wire import Figure
 
 MOST_BARS, MOST_DOTS, MOST_PLACES = 15, 400, 3000
 HEIGHT = 300

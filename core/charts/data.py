@@ -10,7 +10,6 @@ from .canvas import (
     DIVERGING,
     GUIDE_COLOUR,
     PART_COLOURS,
-    Figure,
     axis,
     column_axis,
     figure,
@@ -24,6 +23,7 @@ from .canvas import (
     thinned,
     trend,
 )
+from .wire import Figure
 
 BINS = 20
 MOST_CORRELATED = 15

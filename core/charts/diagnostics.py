@@ -13,8 +13,6 @@ from ..inference.sandwich import FULL_LEVERAGE
 from .canvas import (
     ALERT_COLOUR,
     DIVERGING,
-    Figure,
-    Trace,
     axis,
     column_axis,
     figure,
@@ -32,6 +30,7 @@ from .canvas import (
 from .classification import log_odds
 from .regression import on_model_scale, residual_title
 from .rows import cloud, values_of
+from .wire import Figure, Trace
 
 
 def _training_points(x: Floats, y: Floats, rows: Ints) -> tuple[Trace, str]:

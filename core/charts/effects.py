@@ -8,7 +8,8 @@ from ..analysis import Analysis
 from ..arrays import Floats, sample_of
 from ..explain.what_if import slice_scores, sweep, typical_case, what_if_table
 from ..inference.effects import band
-from .canvas import Figure, Trace, axis, class_colour, column_axis, figure, line, literal, placed, points
+from .canvas import axis, class_colour, column_axis, figure, line, literal, placed, points
+from .wire import Figure, Trace
 
 MOST_CURVES = 6
 

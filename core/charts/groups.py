@@ -8,7 +8,6 @@ from ..arrays import Floats, equal_bins
 from ..checks.groups import STANDARD, worst_first
 from .canvas import (
     PART_COLOURS,
-    Figure,
     axis,
     column_axis,
     figure,
@@ -21,6 +20,7 @@ from .canvas import (
     rows_remark,
     thinned,
 )
+from .wire import Figure
 
 MOST_GROUPS = 15
 

@@ -5,18 +5,8 @@ import pandas as pd
 from scipy.special import expit
 
 from ..lessons import NOISE, Sample, polynomial, true_curve
-from .canvas import (
-    GUIDE_COLOUR,
-    MODEL_COLOUR,
-    PART_COLOURS,
-    Figure,
-    axis,
-    class_marker,
-    figure,
-    guide,
-    line,
-    points,
-)
+from .canvas import GUIDE_COLOUR, MODEL_COLOUR, PART_COLOURS, axis, class_marker, figure, guide, line, points
+from .wire import Figure
 
 _DOT = {"color": PART_COLOURS["train"], "size": 9}
 

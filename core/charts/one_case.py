@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..explain.one_case import Breakdown
-from .canvas import GUIDE_COLOUR, Figure, axis, figure, labelled_axis, line, literal, points
+from .canvas import GUIDE_COLOUR, axis, figure, labelled_axis, line, literal, points
+from .wire import Figure
 
 RAISES, LOWERS = "#E5484D", "#2F6FDE"
 

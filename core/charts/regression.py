@@ -10,7 +10,6 @@ from ..explain.what_if import slice_scores, sweep
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
-    Figure,
     axis,
     column_axis,
     figure,
@@ -22,6 +21,7 @@ from .canvas import (
     trend,
 )
 from .rows import cloud, values_of
+from .wire import Figure
 
 
 def with_unit(title: str, analysis: Analysis) -> str:

@@ -8,7 +8,8 @@ from ..analysis import Analysis
 from ..explain.what_if import typical_case, what_if_table
 from ..solvers.fit import Fit
 from .boundary import Plane, class_cloud, class_points
-from .canvas import ALERT_COLOUR, PART_COLOURS, Figure, axis, class_colour, figure, line, points
+from .canvas import ALERT_COLOUR, PART_COLOURS, axis, class_colour, figure, line, points
+from .wire import Figure
 
 FRAME_MILLISECONDS = 450
 

@@ -9,7 +9,8 @@ from ..analysis import Analysis
 from ..arrays import Floats, Ints
 from ..design.split import PARTS, Part
 from ..reading.column import Column
-from .canvas import MOST_POINTS, Trace, part_marker, placed, points, rows_remark, thinned
+from .canvas import MOST_POINTS, part_marker, placed, points, rows_remark, thinned
+from .wire import Trace
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,12 +12,13 @@ from ..arrays import Floats, Ints, sample_of
 from ..design.derived import lineage, prepared
 from ..design.problem import used_rows
 from ..design.roles import Roles, roles_in
-from ..design.split import PARTS, Parts, assign_parts
+from ..design.split import PARTS, Parts
 from ..design.target import make_target, without_blank_words
 from ..notes import InputError
 from ..reading.column import Column
 from ..reading.table import Table
 from ..spec import Spec
+from .hashed_parts import parts_in
 from .samples import Drawn, in_levels, merged_levels
 
 MOST_LEVELS = 200_000
@@ -43,7 +44,7 @@ class Posed:
         outcomes, roles = _outcomes(table[spec.target], spec), roles_in(table, spec)
         if spec.cluster and clusters:
             roles = replace(roles, groups=table[spec.cluster].as_levels().in_levels(clusters))
-        part = assign_parts(table, spec.split, ~outcomes.missing, None)
+        part = parts_in(table, spec.split, ~outcomes.missing)
         used, lost = used_rows(table, spec, outcomes.numbers(), part)
         return cls(table, outcomes, Parts.of(part, used), roles, lost)
 

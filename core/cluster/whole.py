@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import reduce
 from typing import Any, TypeVar
 
@@ -33,9 +33,10 @@ class Template:
     reading: Reading
     like: Precedent
     columns: Mapping[str, Column]  # with no rows
+    token: str = field(default_factory=secrets.token_hex)  # tells this opening of the table from any other
 
-    def read(self, piece: Piece) -> Table:
-        return self.matched(piece.read(self.reading, self.like)[0])
+    def read(self, piece: Piece, at: int) -> Table:
+        return replace(self.matched(piece.read(self.reading, self.like)[0]), digest=f"{self.token} {at}")
 
     def matched(self, table: Table) -> Table:
         if table.columns.keys() != self.columns.keys():
@@ -75,7 +76,7 @@ class Whole:
         template = self.template
 
         def of_piece(piece: Piece, at: int) -> Result | None:
-            table = template.read(piece)
+            table = template.read(piece, at)
             return work(table, at) if len(table) else None
 
         return reduce(
@@ -136,7 +137,7 @@ def open_whole(data: Any, reading: Reading, scheduler: str = "") -> PartOfWhole:
     template = replace(
         template, columns={name: replace(own, kind=columns[name].kind) for name, own in bare.items()}
     )
-    head = Table(columns, "data", secrets.token_hex(16), table.reading, habits=table.habits)
+    head = Table(columns, "data", template.token, table.reading, habits=table.habits)
     return PartOfWhole.of(head, Whole(pieces, scheduler, template))
 
 

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..notes import InputError
 from ..progress import checkpoint, report
@@ -45,6 +46,7 @@ def results(
 
     ahead = 2 * sum(client.nthreads().values()) + 2
     waiting = deque(map(begin, range(min(ahead, len(pieces)))))
+    blas = threadpool_limits(1, user_api="blas")  # a local cluster's own threads already fill the cores
     try:
         for at, piece in enumerate(pieces):
             report(doing, at / len(pieces))
@@ -54,6 +56,7 @@ def results(
                 waiting.append(begin(at + ahead))
             yield found
     finally:
+        blas.restore_original_limits()
         for future in waiting:
             future.release()
 

@@ -4,6 +4,7 @@ Stored analyses rebuild their split from it, so it must never change. A golden t
 """
 
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,19 +23,25 @@ def drawn(table: Table, seed: int, among: int) -> Ints:
     """For each row, one of `among` numbers. Kinds, derived columns and the order of columns do not matter."""
     hashes = np.full(len(table), (seed + 1) * _GOLDEN % 2**64, dtype=np.uint64)
     for column in (table.as_read or table.columns).values():
-        salt, bits = np.uint64((2 * zlib.crc32(column.name.encode()) + 1) * _GOLDEN % 2**64), _bits(column)
-        for at in row_blocks(len(table), 4):
-            salted = (bits[at] ^ (bits[at] >> np.uint64(32))) * salt
-            hashes[at] += salted ^ (salted >> np.uint64(29))
+        bits_at = _bits(column)
+        salt = np.uint64((2 * zlib.crc32(column.name.encode()) + 1) * _GOLDEN % 2**64)
+        for at in row_blocks(len(table), 2):
+            bits = bits_at(at)
+            bits ^= bits >> np.uint64(32)  # a round number differs from the next in its high bits alone
+            bits *= salt
+            hashes[at] += bits
     return np.asarray((_mixed(hashes) >> np.uint64(32)) * np.uint64(among) >> np.uint64(32)).astype(np.int64)
 
 
-def _bits(column: Column) -> Bits:
+def _bits(column: Column) -> Callable[[slice], Bits]:
     if column.levels is not None:
         codes = [zlib.crc32(level.casefold().encode(errors="replace")) for level in column.levels]
-        return np.array([*codes, _MISSING], dtype=np.uint64).take(column.values)
-    bits = (column.values + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
-    return np.where(column.missing, _MISSING, bits) if column.has_gaps else bits
+        lookup = np.array([*codes, _MISSING], dtype=np.uint64)
+        return lambda at: lookup.take(column.values[at])
+    values = (
+        np.where(column.missing, _MISSING.view(float), column.values) if column.has_gaps else column.values
+    )
+    return lambda at: (values[at] + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
 
 
 def _mixed(bits: Bits) -> Bits:

@@ -66,7 +66,8 @@ class Column:
 
     @lazy
     def has_gaps(self) -> bool:
-        return bool(self.missing.any())
+        lowest = self.values.min(initial=0)  # NaN if any is, and quicker than marking each
+        return bool(np.isnan(lowest) if self.levels is None else lowest < 0)
 
     @lazy
     def varies(self) -> bool:

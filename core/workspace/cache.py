@@ -19,24 +19,27 @@ from ..settings import MEGABYTE, settings
 Result = TypeVar("Result")
 Key = tuple[str, Hashable]
 Holdings = dict[int, int]  # bytes, by the id of the object that has them
-LEAST_CHARGE = 20_000  # covers the key
-LONG = 200
+LARGE = KEY_CHARGE = 20_000
+LONG, SAMPLED = 40, 10
 
 
-def holdings(thing: Any, found: Holdings | None = None) -> Holdings:
-    """Everything that `thing` keeps alive."""
+def holdings(thing: Any, known: Mapping[int, Holdings], found: Holdings | None = None) -> Holdings:
+    """Everything that `thing` keeps alive. `known` has the answers for some objects, by their ids."""
     found = {} if found is None else found
     while isinstance(thing, np.ndarray) and isinstance(thing.base, np.ndarray):
         thing = thing.base
     if id(thing) in found or callable(thing):
+        return found
+    if held := known.get(id(thing)):
+        found |= held
         return found
     found[id(thing)] = sys.getsizeof(thing)
     parts: Any = ()
     if isinstance(thing, np.ndarray):
         found[id(thing)] = thing.nbytes
     elif isinstance(thing, tuple | list) and len(thing) > LONG:  # a sample stands for a long list
-        step = len(thing) // 50
-        found[id(thing)] += step * sum(sum(holdings(item).values()) for item in thing[::step])
+        step = len(thing) // SAMPLED
+        found[id(thing)] += step * sum(sum(holdings(item, known).values()) for item in thing[::step])
     elif isinstance(thing, tuple | list):
         parts = thing
     elif isinstance(thing, Mapping):
@@ -44,7 +47,7 @@ def holdings(thing: Any, found: Holdings | None = None) -> Holdings:
     elif hasattr(thing, "__dict__") and not isinstance(thing, pd.DataFrame | pd.Series):
         parts = list(vars(thing).values())
     for part in parts:
-        holdings(part, found)
+        holdings(part, known, found)
     return found
 
 
@@ -57,6 +60,7 @@ class Cache:
         self._entries: OrderedDict[Key, tuple[Any, Holdings]] = OrderedDict()
         self._holders: Counter[int] = Counter()
         self._sizes: Holdings = {}
+        self._walked: dict[int, Holdings] = {}  # by the id of an entry's value
         self._lock = threading.Lock()
 
     def remember(self, key: Key, compute: Callable[[], Result]) -> Result:
@@ -67,7 +71,7 @@ class Cache:
                 known: Result = self._entries[key][0]
                 return known
         value = compute()
-        charges = _charges(key, holdings(value))
+        charges = _charges(key, value, holdings(value, self._walked))
         with self._lock:
             if key not in self._entries and sum(charges.values()) <= self._most:
                 self._add(key, value, charges)
@@ -82,6 +86,7 @@ class Cache:
 
     def _add(self, key: Key, value: Any, charges: Holdings) -> None:
         self._entries[key] = (value, charges)
+        self._walked[id(value)] = {owner: size for owner, size in charges.items() if owner != id(key)}
         for owner, size in charges.items():
             if not self._holders[owner]:
                 self._sizes[owner] = size
@@ -89,17 +94,19 @@ class Cache:
             self._holders[owner] += 1
 
     def _remove(self, key: Key) -> None:
-        for owner in self._entries.pop(key)[1]:
+        value, charges = self._entries.pop(key)
+        self._walked.pop(id(value), None)
+        for owner in charges:
             self._holders[owner] -= 1
             if not self._holders[owner]:
                 del self._holders[owner]
                 self.used -= self._sizes.pop(owner)
 
 
-def _charges(key: Key, held: Holdings) -> Holdings:
-    """Large objects are tracked one by one. The small ones are charged to the entry's own key."""
-    large = {owner: size for owner, size in held.items() if size >= LEAST_CHARGE}
-    return large | {id(key): LEAST_CHARGE + sum(held.values()) - sum(large.values())}
+def _charges(key: Key, value: Any, held: Holdings) -> Holdings:
+    """Large objects are tracked one by one. The small ones are charged to the value that holds them."""
+    large = {owner: size for owner, size in held.items() if size >= LARGE and owner != id(value)}
+    return large | {id(value): sum(held.values()) - sum(large.values()), id(key): KEY_CHARGE}
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
-from core.charts.canvas import Figure
+from core.charts.wire import Figure, for_streamlit
 from core.checks.diagnostics.check import Check
 from core.notes import InputError, Note
 from core.words import count
@@ -81,11 +81,11 @@ def chart(
     config = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
     key = f"chart {key or title}"
     if not selectable:
-        st.plotly_chart(figure, key=key, config=config, alt=title)
+        st.plotly_chart(for_streamlit(figure), key=key, config=config, alt=title)
         points = []
     else:
-        figure.update_layout({"dragmode": "select"})
-        points = st.plotly_chart(figure, key=key, config=config, alt=title, on_select="rerun")["selection"][
+        ready = for_streamlit(figure.with_layout(dragmode="select"))
+        points = st.plotly_chart(ready, key=key, config=config, alt=title, on_select="rerun")["selection"][
             "points"
         ]
     if caption:

@@ -79,4 +79,4 @@ def test_a_split_by_hash_follows_the_row_alone():
         )
         == parts
     )
-    assert fitted(houses(30), split=split).rows("test").tolist() == [6, 16, 21, 23, 25, 28]
+    assert fitted(houses(30), split=split).rows("test").tolist() == [6, 13, 29]

@@ -24,7 +24,7 @@ def test_it_is_bounded_in_bytes():
 
 
 def test_an_analysis_is_charged_for_the_table_that_it_keeps():
-    assert sum(holdings(fitted(houses(20_000))).values()) > 20_000 * 4 * 8
+    assert sum(holdings(fitted(houses(20_000)), {}).values()) > 20_000 * 4 * 8
 
 
 def test_one_changed_cell_in_a_long_file_of_the_same_name_is_another_result():

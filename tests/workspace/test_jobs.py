@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -10,6 +13,7 @@ from core.search.leaks import find_leaks
 from core.search.selection import select
 from core.workspace import jobs
 from core.workspace.jobs import Job, StoppedError
+from core.workspace.turns import Turns
 from core.workspace.workspace import Workspace
 from tests.helpers import houses, uploaded
 
@@ -62,3 +66,22 @@ def test_builds_progress_only_moves_forward():
         work.build()
     shares = [stage.share_done for stage in shown]
     assert shares == sorted(shares) and len(set(shares)) > 5
+
+
+def test_quick_runs_take_turns_and_a_long_one_holds_up_nobody():
+    turns, inside, most = Turns(seconds=60), [], []
+
+    def run(_):
+        with turns.take():
+            inside.append(1)
+            time.sleep(0.002)
+            most.append(len(inside))
+            inside.pop()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(run, range(40)))
+        assert set(most) == {1}
+        turns = Turns(seconds=0.01)
+        with turns.take():
+            pool.submit(run, 0).result(timeout=60)
+    assert len(most) == 41

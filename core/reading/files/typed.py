@@ -104,9 +104,9 @@ def grid_of_parquet(file: Any, row_groups: Iterable[int], first_rules: bool = Fa
     schema = parquet.read_metadata(file).schema.to_arrow_schema()
     if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
         raise InputError(f"{names(nested)} holds lists or records. Save the table with plain columns.")
-    table = parquet.ParquetFile(file, read_dictionary=schema.names, pre_buffer=False).read_row_groups(
-        row_groups
-    )
+    table = parquet.ParquetFile(
+        file, read_dictionary=schema.names, pre_buffer=False, buffer_size=1 << 16
+    ).read_row_groups(row_groups)
     in_pandas = {own["field_name"]: own for own in (table.schema.pandas_metadata or {}).get("columns", [])}
     columns = [own.chunk(0) if own.num_chunks == 1 else own.combine_chunks() for own in table.columns]
     columns = [

@@ -1,0 +1,77 @@
+"""A figure, and the forms in which it leaves: for Streamlit, and for a page of its own.
+
+Traces are plain dicts and skip plotly's copying and validation, which cost more than the fit does. The
+tests validate every chart instead.
+"""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import plotly.io
+
+Trace = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    data: list[Trace]
+    layout: dict[str, Any]
+    frames: Sequence[dict[str, Any]] = ()
+
+    def with_layout(self, **settings: Any) -> "Figure":
+        return replace(self, layout=self.layout | settings)
+
+    def packed(self) -> dict[str, Any]:
+        frames = {"frames": _packed(self.frames)} if self.frames else {}
+        return {"data": _packed(self.data), "layout": self.layout, **frames}
+
+
+def for_streamlit(figure: Figure) -> Any:
+    """Streamlit writes its theme into the empty template."""
+    packed = figure.with_layout(template={"layout": {}}).packed()
+    ready = _Ready.__new__(_Ready)
+    ready.__dict__["_packed"] = packed
+    return ready
+
+
+class _Ready(go.Figure):  # type: ignore[misc]
+    """Streamlit validates a dict, but asks one of plotly's figures only for this."""
+
+    def to_dict(self) -> Any:
+        return self._packed
+
+
+def as_html(figure: Figure) -> str:
+    packed = figure.with_layout(template=plotly.io.templates["plotly_white"].to_plotly_json()).packed()
+    settings = {"full_html": False, "include_plotlyjs": False, "auto_play": False, "validate": False}
+    return str(plotly.io.to_html(packed, {"displaylogo": False}, **settings))
+
+
+def plotly_script() -> str:
+    from plotly.offline import get_plotlyjs
+
+    return str(get_plotlyjs())
+
+
+def _packed(thing: Any) -> Any:
+    """Arrays of numbers go as bytes, which are fewer than their digits."""
+    if isinstance(thing, dict):
+        return {key: _packed(value) for key, value in thing.items()}
+    if isinstance(thing, list | tuple):
+        return [_packed(item) for item in thing]
+    if not isinstance(thing, np.ndarray) or thing.dtype.kind not in "fiu" or not thing.size:
+        return thing
+    form = "f8" if _needs_every_digit(thing) else "f4" if thing.dtype.kind == "f" else "i4"
+    shape = {"shape": ", ".join(map(str, thing.shape))} if thing.ndim > 1 else {}
+    return {"dtype": form, "bdata": base64.b64encode(thing.astype(f"<{form}").tobytes()).decode(), **shape}
+
+
+def _needs_every_digit(values: Any) -> bool:
+    """Seven digits are plenty for a chart, unless the values are huge, tiny, or close together far from 0."""
+    low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+    size = max(abs(low), abs(high))
+    return not (1e-9 < size < 1e9 and high - low > size / 100)

@@ -1,0 +1,42 @@
+"""Quick page runs go one at a time. Python can run only one anyway, and many at once lose a third in switching."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+TURN_SECONDS = 0.12  # a run that takes longer goes on beside the others
+
+
+@dataclass
+class _Turn:
+    begun: threading.Event = field(default_factory=threading.Event)
+    done: threading.Event = field(default_factory=threading.Event)
+    ends: float = 0.0
+
+
+class Turns:
+    """In the order of arrival: each run waits only for the one before it."""
+
+    def __init__(self, seconds: float = TURN_SECONDS) -> None:
+        self._seconds, self._lock = seconds, threading.Lock()
+        self._last: _Turn | None = None
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        own = _Turn()
+        with self._lock:
+            before, self._last = self._last, own
+        if before:
+            before.begun.wait()
+            before.done.wait(max(before.ends - time.monotonic(), 0))
+        own.ends = time.monotonic() + self._seconds
+        own.begun.set()
+        try:
+            yield
+        finally:
+            own.done.set()
+
+
+TURNS = Turns()
