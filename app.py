@@ -36,6 +36,7 @@ def main() -> None:
     folder = Path(__file__).parent / "pages"
     # Our own icon: a Material one would be fetched from Google on every visit.
     st.set_page_config(page_icon=str(folder / "parts" / "icon.svg"), layout="wide", initial_sidebar_state=330)
+    st.html(display.TIGHTER)
     st.logo(str(folder / "parts" / "logo.svg"))
     pages = {title: _page(folder, title, icon) for title, icon in PAGES.items()}
     # Streamlit serves the opening page at / alone, but people will type /fit.
@@ -65,7 +66,7 @@ def main() -> None:
             (calculator.draw if is_model else page.run)()
         except InputError as error:
             display.problem(error)
-    state.write_address()  # again, since the page may have counted a look at the test rows
+    state.end()
 
 
 # Given a script, Streamlit would run a deep link's page without this file on a cold server.

@@ -11,10 +11,11 @@ from sklearn.metrics import log_loss
 from core.analysis import Analysis, analyse
 from core.arrays import Floats
 from core.design.problem import default_features
+from core.design.target import is_categorical
+from core.families import usual_model
 from core.reading.catalog import load
 from core.reading.table import Source, Table
 from core.search.auto import build_best
-from core.search.proposal import natural_model
 from core.spec import Reading, Spec, Split
 
 
@@ -31,7 +32,7 @@ def public_tables() -> Iterator[tuple[str, Table, str]]:
 
 
 def built(table: Table, target: str, seed: int) -> Analysis:
-    start = Spec(target=target, model=natural_model(table[target]), split=Split(seed=seed))
+    start = Spec(target=target, model=usual_model(is_categorical(table[target])), split=Split(seed=seed))
     return analyse(table, build_best(table, start).spec)
 
 

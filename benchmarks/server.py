@@ -11,9 +11,9 @@ from urllib.parse import urlencode
 import psutil
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 
+from core.reading.catalog import bundled_source, catalog
 from core.settings import MEGABYTE
-from core.workspace.opening import address, open_by_id
-from core.workspace.workspace import Workspace
+from core.share.links import encode_link
 
 from .client import serving, visiting
 from .measure import Result, faster
@@ -33,7 +33,9 @@ OPTIONAL = [
     "yr_built",
 ]
 OPTIONAL += ["yr_renovated", "lat", "long", "sqft_living15", "sqft_lot15"]
-KING_COUNTY = urlencode(address(open_by_id(Workspace(), "king_county")))
+# The same fit as the plain script's.
+PLAIN = catalog().datasets["king_county"].spec.but(log_target=False, shapes=())
+KING_COUNTY = urlencode({"s": encode_link("king_county", bundled_source("king_county").digest, PLAIN)})
 
 
 def run() -> Iterator[Result]:

@@ -22,6 +22,7 @@ from .inference.intervals import Conformal, MeanInterval, Misses, calibrate
 from .inference.remarks import fit_notes
 from .inference.reporting import Reporting
 from .inference.sandwich import with_errors
+from .inference.separability import perceptron_ending
 from .inference.terms import term_table
 from .inference.tests import Test, Tester
 from .lazy import lazy
@@ -299,6 +300,7 @@ class Analysis:
         spec = self.spec
         notes = [*self.table.notes, *self.problem.notes, *self._filling_notes()]
         notes += fit_notes(self.inferred if spec.cluster else self.model.fit, self.reporting.encoding, spec)
+        notes += [self.ending] if self.model.fit.runs else []
         if not spec.classifies and (self.actual("train").min() <= 1 or spec.family.scoring.noise == "count"):
             notes += count_notes(
                 self.model.fit,
@@ -309,6 +311,11 @@ class Analysis:
                 self.share_at_hand,
             )
         return tuple(notes)
+
+    @lazy
+    def ending(self) -> Note:
+        """Of a perceptron."""
+        return perceptron_ending(self.model.fit, self.task().rows, self.spec, self.model.classes)
 
     def _filling_notes(self) -> list[Note]:
         return self.model.notes_on(self.table, np.concatenate([self.rows(part) for part in self.open_parts]))

@@ -1,6 +1,6 @@
 """The small made-up samples of the Learn page, fitted by the same models as any analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,12 +10,11 @@ from scipy.special import expit, log_expit
 from .analysis import Analysis, analyse
 from .arrays import Floats
 from .families.scores import Truth, regression_metrics
-from .reading.column import Column
-from .reading.table import Table
 from .solvers.plain_arrays import fit_least_squares, fit_logistic
-from .spec import PerceptronRule, Spec, Split
+from .spec import TEXTBOOK_RULE, Spec, Split
 
-Pattern = Literal["Separable", "Overlapping", "XOR"]
+Pattern = Literal["AND", "OR", "XOR", "Separable", "Overlapping"]
+GATES = {"AND": np.logical_and, "OR": np.logical_or, "XOR": np.logical_xor}
 NOISE = 0.3
 HIGHEST_DEGREE = 12
 
@@ -90,18 +89,20 @@ def likeliest(sample: Sample) -> tuple[float, float]:
     return float(fit.intercept), float(fit.weights[0])
 
 
-def perceptron_lesson(pattern: Pattern, epochs: int) -> Analysis:
-    random = np.random.RandomState(4)
-    corner = random.choice([-1.0, 1.0], (60, 2))
-    if pattern == "XOR":
-        points, y = corner + random.normal(0, 0.3, (60, 2)), corner[:, 0] != corner[:, 1]
+def perceptron_sample(pattern: Pattern) -> pd.DataFrame:
+    if pattern in GATES:
+        points = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+        y = GATES[pattern](*points.T)
     else:
-        points = random.uniform(-2, 2, (200, 2))
+        random = np.random.RandomState(4)
+        points = random.uniform(-2, 2, (200, 2)).round(1)
         score = points @ [1.0, 0.7] - 0.5
         clear = np.flatnonzero(np.abs(score) > 0.15)[:60]
         points, y = points[clear], score[clear] + random.normal(0, 0.9, 60) * (pattern == "Overlapping") > 0
-    columns = [Column("x₁", "numeric", points[:, 0]), Column("x₂", "numeric", points[:, 1])]
-    columns.append(Column("y", "nominal", y.astype(int), ("−1", "+1")))
-    rule = PerceptronRule(standardise=False, shuffle=False, average=False, max_epochs=epochs)
+    return pd.DataFrame({"x₁": points[:, 0], "x₂": points[:, 1], "y": np.where(y, 1, -1)})
+
+
+def perceptron_lesson(pattern: Pattern, epochs: int, bias: bool = True) -> Analysis:
+    rule = replace(TEXTBOOK_RULE, bias=bias, max_epochs=epochs)
     spec = Spec(target="y", model="perceptron", perceptron=rule, split=Split(100, 0, 0))
-    return analyse(Table({column.name: column for column in columns}), spec)
+    return analyse(perceptron_sample(pattern), spec)

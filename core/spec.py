@@ -155,6 +155,9 @@ class PerceptronRule:
     tau: float = 0.0
 
 
+TEXTBOOK_RULE = PerceptronRule(standardise=False, shuffle=False, average=False)  # with a bias
+
+
 @dataclass(frozen=True, config=_STRICT)
 class View:
     """Choices that change what is shown of a fit, and never the fit.

@@ -85,3 +85,12 @@ def words_in(name: str) -> list[str]:
 def in_rows(flags: Collection[object]) -> str:
     """How many rows are flagged. Of a single case, nothing need be said."""
     return f" in {count(sum(map(bool, flags)), 'row')}" if len(flags) > 1 else ""
+
+
+def round_step(size: float) -> float:
+    """For the + of a number box: a power of ten that moves a value of this size by a few per cent."""
+    if not size or not math.isfinite(size):
+        return 1.0
+    step = 10.0 ** math.floor(math.log10(abs(size) / 20))
+    is_year = size % 1 == 0 and 1800 <= size <= 2100
+    return 1.0 if is_year or (size % 1 == 0 and step < 1) else step

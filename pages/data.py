@@ -120,13 +120,9 @@ with st.container():
     except InputError as error:
         display.problem(error, "split")  # the controls below are where it can be mended
 how_read = partial(reading.controls, spec.reading, table, work.reread, "read")
-display.drawer(
-    st.expander,
-    display.literal(reading.in_words(table.reading)),
-    "reading",
-    how_read,
-    icon=":material/description:",
-)
+st.caption(display.literal(reading.in_words(table.reading)))
+# Its label must not change with the reading, or the browser would take it for a new panel, and close it.
+display.drawer(st.expander, "Read it another way", "reading", how_read, icon=":material/description:")
 with st.container():
     display.notes([*table.notes, *blank_words])
 views = {

@@ -72,10 +72,13 @@ def selected(rows: list[int]) -> None:
         rows, np.concatenate([analysis.rows(part) for part in analysis.open_parts])
     ).astype(int)
     if not len(shown):
-        st.caption("Drag over points to see their rows.")
+        st.caption("Select points with the chart's Box Select to see their rows.")
         return
-    display.table(describe_rows(analysis, shown), hide_index=False)
-    offer_to_leave_out(shown.tolist())
+    with st.bottom:  # in view, wherever on the page the chart is
+        display.table(
+            describe_rows(analysis, shown), hide_index=False, height=display.table_height(len(shown), 170)
+        )
+        offer_to_leave_out(shown.tolist())
 
 
 def residuals() -> None:
@@ -148,17 +151,16 @@ def on_the_map(latitude: str, longitude: str) -> None:
 
 def worst() -> None:
     rows = worst_predicted(analysis)
-    picked = st.dataframe(
-        describe_rows(analysis, rows),
+    display.table(
+        describe_rows(analysis, rows), hide_index=False, height=display.table_height(len(rows), 380)
+    )
+    picked = st.multiselect(
+        "Training rows to leave out",
+        (rows[np.isin(rows, analysis.rows("train"))] + 1).tolist(),
         key=f"worst {hash(spec)}",
-        on_select="rerun",
-        placeholder="",
-        height=display.table_height(len(rows), 480),
+        help="Do so only for a reason, such as a mistake in the data.",
     )
-    st.caption(
-        "Tick training rows to leave them out. Do so only for a reason, such as a mistake in the data."
-    )
-    offer_to_leave_out(rows[picked["selection"]["rows"]].tolist())
+    offer_to_leave_out([row - 1 for row in picked])
 
 
 with st.container():

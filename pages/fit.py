@@ -17,6 +17,7 @@ from pages.parts import (
     model_controls,
     state,
     targets,
+    training_views,
 )
 
 
@@ -57,11 +58,11 @@ if has_threshold(analysis):
     with own_controls:
         model_controls.threshold()
 
-cards.draw(analysis)
+under_the_cards = cards.draw(analysis)
 with st.container():
     targets.overview()
     cards.looks(analysis)
-    display.notes([*state.work().data.drift_notes, *state.derived(warnings)])
+    display.notes([*state.work().data.drift_notes, *state.derived(warnings)], fold_in=under_the_cards)
 
 if spec.classifies:
     views = {"Sigmoid": classifier_views.sigmoid} if analysis.model.has_probabilities else {}
@@ -70,7 +71,7 @@ if spec.classifies:
         "Boundary": classifier_views.decision_boundary,
         "Errors": classifier_views.errors,
         **({"Costs": classifier_views.costs} if has_threshold(analysis) else {}),
-        "Training": classifier_views.training,
+        "Training": training_views.draw,
     }
 else:
     views = {"Residuals": fit_views.residuals, "Fitted line": fit_views.fitted_line}

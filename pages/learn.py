@@ -1,13 +1,18 @@
 """Learn: four short lessons, on the same models as every other page."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import get_args
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core import lessons
 from core.charts import lessons as charts
-from core.words import number, percent
-from pages.parts import classifier_views, display, state
+from core.reading.table import Source
+from core.spec import Reading
+from core.words import number
+from pages.parts import display, state, training_views
 
 
 def formulas(*parts: str) -> None:
@@ -15,6 +20,11 @@ def formulas(*parts: str) -> None:
     with st.grid(len(parts), min_column_width=260):
         for part in parts:
             st.latex(part)
+
+
+def chart_then_controls() -> Sequence[DeltaGenerator]:
+    """On a phone the sliders then come right under the chart that they move."""
+    return st.columns([2, 1], gap="medium")
 
 
 def coefficients(
@@ -58,7 +68,7 @@ def least_squares() -> None:
         "Move the line to make their total area as small as you can."
     )
     formulas(r"\mathrm{RSS} = \sum_i (y_i - b - w x_i)^2", r"\text{least at} \quad X^\top X \beta = X^\top y")
-    sample, (controls, picture) = lessons.line_sample(), st.columns([1, 2], gap="large")
+    sample, (picture, controls) = lessons.line_sample(), chart_then_controls()
     best = lessons.best_line(sample)
     with controls:
         line = coefficients("line", (4.0, 0.0), best, "Solve the normal equations")
@@ -74,7 +84,8 @@ def generalisation() -> None:
         "while the error on new data turns and climbs."
     )
     formulas(r"y = \sin \pi x + \varepsilon", r"\mathrm{risk}(f) = \mathbb{E}\,(y - f(x))^2")
-    with st.grid(3, min_column_width=180, gap="medium"):
+    picture, controls = chart_then_controls()
+    with controls:
         degree = st.slider(
             "Degree",
             1,
@@ -112,11 +123,9 @@ def generalisation() -> None:
     with st.grid(4, min_column_width=140):
         for key, (label, about) in figures.items():
             st.metric(label, number(errors.loc[degree, key], 3), border=True, help=about)
-    cells = display.side_by_side()
-    with next(cells):
+    with picture:
         display.chart(charts.polynomial_fit(train, validation, degree), "The fit and the truth")
-    with next(cells):
-        display.chart(charts.risk_by_degree(errors, degree), "Error by degree")
+    display.chart(charts.risk_by_degree(errors, degree), "Error by degree")
 
 
 def sigmoid() -> None:
@@ -125,17 +134,17 @@ def sigmoid() -> None:
         "Make the data as likely as you can."
     )
     formulas(r"\log\frac{p}{1-p} = b + w x", r"p = \frac{1}{1 + e^{-(b + w x)}}")
-    sample, (controls, picture) = lessons.coin_sample(), st.columns([1, 2], gap="large")
+    sample, (picture, controls) = lessons.coin_sample(), chart_then_controls()
     best = lessons.likeliest(sample)
     with controls:
         curve = coefficients("sigmoid", (0.0, 0.2), best, "Maximise the likelihood")
         about = "The sum of the log of the probability given to each row's true class."
         st.metric("Log-likelihood", number(lessons.log_likelihood(sample, *curve)), border=True, help=about)
         st.caption(f"The highest possible is {number(lessons.log_likelihood(sample, *best))}.")
-    with picture:
         as_logit = display.switch(
             "Logit scale", "lesson logit", "Shows the log odds in place of the probability."
         )
+    with picture:
         display.chart(charts.sigmoid_fit(sample, *curve, as_logit), "The sigmoid")
 
 
@@ -144,9 +153,10 @@ def perceptron() -> None:
         "At each mistake the boundary moves towards that row. If a line separates the classes, "
         "it must stop. If none does, it never settles."
     )
-    st.latex(r"\text{if } y\,(w \cdot x) \le 0: \quad w \leftarrow w + y\,x")
-    with st.container(horizontal=True, gap="large", vertical_alignment="center"):
+    rule = st.container()
+    with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
         pattern = display.pick("Data", get_args(lessons.Pattern), "pattern", "No line can solve XOR.")
+        bias = display.switch("Bias", "lesson bias", "Lets the boundary miss the origin.", on=True)
         epochs = st.slider(
             "Most epochs",
             1,
@@ -154,16 +164,19 @@ def perceptron() -> None:
             20,
             key="lesson epochs",
             persist_state="session",
-            width=240,
+            width=200,
             help="An epoch is one pass over the rows.",
         )
-        analysis = lessons.perceptron_lesson(pattern, epochs)
-        st.metric(
-            "Zero/one loss",
-            percent(analysis.metrics("train")["zero_one_loss"], 1),
-            help="The share of rows that it gets wrong at the end.",
+        as_file = Source(f"{pattern}.csv", lessons.perceptron_sample(pattern).to_csv(index=False).encode())
+        if st.button("Open as a data set", type="tertiary", icon=":material/table:"):
+            state.attempt(state.visit().take_upload, as_file, Reading())
+            st.switch_page(Path(__file__).with_name("fit.py"))
+    with rule:
+        formulas(
+            rf"\text{{if }} y\,(w \cdot x{' + b' * bias}) \le 0:",
+            r"w \leftarrow w + y\,x" + r", \quad b \leftarrow b + y" * bias,
         )
-    classifier_views.perceptron_training(analysis, analysis.model.fit)
+    training_views.perceptron(lessons.perceptron_lesson(pattern, epochs, bias), pattern)
 
 
 st.title("Learn", anchor=False)

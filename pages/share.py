@@ -17,9 +17,8 @@ from core.reading.catalog import is_on_cluster
 from core.settings import MEGABYTE, settings
 from core.share import saved
 from core.words import number
-from core.workspace import keeping, sharing
+from core.workspace import keeping, opening, sharing
 from core.workspace.contents import OwnShare
-from core.workspace.opening import address
 from pages.parts import display, state
 from pages.parts.share_views import link, model_alone, other_shares, own_share
 
@@ -34,11 +33,11 @@ def same_numbers(analysis: Analysis) -> None:
 
 
 def by_link(analysis: Analysis) -> None:
-    if file.bundled:
+    if file.bundled and (query := opening.link(work)):
         st.markdown(
             "This link holds the whole analysis, and needs nothing stored. The address bar holds it too."
         )
-        link(address(work))
+        link(query)
         same_numbers(analysis)
     elif on_screen := sharing.share_of(work):
         with st.container(border=True):

@@ -54,8 +54,15 @@ def bundled_table(name):
     return read_table(name)
 
 
+def plain_spec(name):
+    """With no logs, filters or wide category, so that any model can take its place."""
+    spec = catalog().datasets[name].spec.but(log_target=False, shapes=(), filters=())
+    few = ("Gr_Liv_Area", "Year_Built", "Total_Bsmt_SF", "Garage_Cars", "Overall_Cond", "Bldg_Type")
+    return spec.but(features=few) if name == "ames" else spec
+
+
 def bundled(name, **changes):
-    return analyse(bundled_table(name), catalog().datasets[name].spec.but(**changes))
+    return analyse(bundled_table(name), plain_spec(name).but(**changes))
 
 
 def said(notes):

@@ -1,6 +1,8 @@
 """Where the prediction changes. Every chart here is a slice of the model that was really fitted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ from .canvas import (
     literal,
     points,
 )
+from .edges import usual_span, with_far_rows_at_the_edge
 from .rows import Cloud, cloud, values_of
 from .wire import Figure, Trace
 
@@ -35,16 +38,26 @@ class Plane:
     names: tuple[str, str]
     x: Floats
     y: Floats
+    has_levels: tuple[bool, ...]  # for each: is it a yes/no feature, drawn at 0 and 1?
 
     @classmethod
     def over(cls, analysis: Analysis, names: tuple[str, str], steps: int = GRID) -> "Plane":
-        return cls(names, *(sweep(analysis, name, steps, margin=0.06) for name in names))
+        x, y = (np.linspace(*_ends(analysis, name), steps) for name in names)
+        return cls(names, x, y, tuple(analysis.table[name].levels is not None for name in names))
 
-    @property
-    def varied(self) -> dict[str, Floats]:
-        return {
-            name: values.ravel() for name, values in zip(self.names, np.meshgrid(self.x, self.y), strict=True)
-        }
+    def scores(self, score: Callable[[dict[str, Floats]], Floats]) -> Floats:
+        """`score` is asked only about values that can occur. Between two levels, it runs straight."""
+        grids = (self.x, self.y)
+        x, y = (
+            np.array([0.0, 1.0]) if two else grid for two, grid in zip(self.has_levels, grids, strict=True)
+        )
+        found = score(dict(zip(self.names, (own.ravel() for own in np.meshgrid(x, y)), strict=True)))
+        z = found.reshape(len(y), len(x), -1)
+        if self.has_levels[0]:
+            z = z[:, :1] + self.x[None, :, None] * (z[:, 1:] - z[:, :1])
+        if self.has_levels[1]:
+            z = z[:1] + self.y[:, None, None] * (z[1:] - z[:1])
+        return z.reshape(-1, *found.shape[1:])
 
     def contour(self, values: Floats, **style: Any) -> Trace:
         z = values.reshape(len(self.y), len(self.x))
@@ -61,6 +74,7 @@ class Plane:
     def region(self, margin: Floats, inside: str) -> Trace:
         """Shades where the margin is above zero, and draws the line where it is zero."""
         reach = float(np.abs(margin).max()) or 1.0
+        margin = margin if margin.any() else margin - 1  # all zero: there is no line, and no side
         return self.contour(
             margin,
             contours={"start": 0, "end": 0, "size": reach, "coloring": "fill"},
@@ -82,6 +96,16 @@ class Plane:
     def aspect(self) -> float:
         """The length on screen of one unit of y, in units of x."""
         return float(0.62 * np.ptp(self.x) / np.ptp(self.y))
+
+
+def _ends(analysis: Analysis, name: str) -> tuple[float, float]:
+    values = np.concatenate([values_of(analysis, name)(part) for part in analysis.open_parts])
+    values = values[~np.isnan(values)]
+    is_number = analysis.table[name].levels is None
+    low, high = usual_span(values) if is_number and len(values) else (0.0, 1.0)
+    # Rows at only two values sit in the corners, and a line may have to pass outside them.
+    margin = (0.6 if np.isin(values, [low, high]).all() else 0.06) * (high - low or 1.0)
+    return low - margin, high + margin
 
 
 def margins(analysis: Analysis, scores: Floats) -> dict[int, Floats]:
@@ -133,7 +157,7 @@ def class_points(analysis: Analysis, drawn: Cloud, mark_mistakes: bool = True) -
 
 def boundary(analysis: Analysis, names: tuple[str, str], contours: bool = False) -> Figure:
     plane = Plane.over(analysis, names)
-    scores = slice_scores(analysis, plane.varied)
+    scores = plane.scores(partial(slice_scores, analysis))
     ahead = margins(analysis, scores)
     regions = ahead | ({0: -ahead[1]} if scores.ndim == 1 else {})
     traces = [plane.region(margin, class_colour(k, 0.14)) for k, margin in regions.items()]
@@ -147,12 +171,14 @@ def boundary(analysis: Analysis, names: tuple[str, str], contours: bool = False)
         )
     drawn = class_cloud(analysis, names)
     arrows = _weight_arrow(plane, ahead[1]) if scores.ndim == 1 else []
-    return figure(
-        [*traces, *class_points(analysis, drawn)],
-        *plane.axes(analysis),
-        drawn.remark,
-        height=520,
-        annotations=arrows,
+    return with_far_rows_at_the_edge(
+        figure(
+            [*traces, *class_points(analysis, drawn)],
+            *plane.axes(analysis),
+            drawn.remark,
+            height=520,
+            annotations=arrows,
+        )
     )
 
 

@@ -22,6 +22,7 @@ MODEL_COLOUR, GUIDE_COLOUR, ALERT_COLOUR = "#D6336C", "#8A8FA0", "#E5484D"
 DIVERGING = [[0, "#2F6FDE"], [0.5, "#E9EAF0"], [1, "#E5484D"]]
 MOST_POINTS = 1500
 EXTREMES = 10
+FEW_POINTS = 40
 
 
 def literal(text: object) -> str:
@@ -156,19 +157,19 @@ def guide(x: Any, y: Any, name: str = "") -> Trace:
 
 
 def trend(x: Floats, y: Floats, bins: int = 15) -> tuple[Floats, Floats]:
-    """Means of x and y in bins of x, from every row."""
+    """Means of x and y in bins of x, from every row. A handful of rows have none: they are the picture."""
     known = ~np.isnan(x) & ~np.isnan(y)
     x, y = x[known], y[known]
     some = np.sort(x[sample_of(len(x), 3000)])
     distinct = some[np.diff(some, prepend=-np.inf) > 0]
-    if len(distinct) <= bins:
+    if len(distinct) <= min(bins, len(x) / 2):
         return distinct, np.array([y[x == value].mean() for value in distinct])
-    bins = max(min(bins, len(x) // 10), 1)
+    if (bins := min(bins, len(x) // 10)) < 2:
+        return x[:0], y[:0]
     group = np.searchsorted(some[np.arange(1, bins) * len(some) // bins], x, side="right")
     sizes = np.bincount(group)
-    return np.bincount(group, x)[sizes > 0] / sizes[sizes > 0], np.bincount(group, y)[sizes > 0] / sizes[
-        sizes > 0
-    ]
+    filled = sizes > 0
+    return np.bincount(group, x)[filled] / sizes[filled], np.bincount(group, y)[filled] / sizes[filled]
 
 
 def figure(
@@ -176,14 +177,15 @@ def figure(
     x: dict[str, Any],
     y: dict[str, Any],
     remark: str = "",
-    frames: Any = (),
     **layout: Any,
 ) -> Figure:
     base: dict[str, Any] = {
         "xaxis": x,
         "yaxis": y,
         "height": 380,
-        "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
+        "margin": {"l": 10, "r": 30, "t": 30, "b": 10},
+        "modebar": {"orientation": "v"},  # in the right margin, clear of the legend
+        "dragmode": False,  # so that a swipe scrolls the page. The toolbar has zoom and pan
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         "hovermode": "closest",
         "annotations": layout.pop("annotations", []),
@@ -200,7 +202,18 @@ def figure(
         base["annotations"].append(
             {"text": remark, "showarrow": False, "font": {"size": 11, "color": GUIDE_COLOUR}, **corner}
         )
-    return Figure(traces, base | layout, frames)
+    return Figure(_enlarged_if_few(traces), base | layout)
+
+
+def _enlarged_if_few(traces: list[Trace]) -> list[Trace]:
+    """Dots are small and pale so that a crowd of them shows its shape. A few need not be, and go on top."""
+    dots = [trace for trace in traces if "customdata" in trace]
+    if sum(len(trace["customdata"]) for trace in dots) > FEW_POINTS:
+        return traces
+    return [trace for trace in traces if "customdata" not in trace] + [
+        trace | {"marker": trace["marker"] | {"size": 1.8 * trace["marker"]["size"], "opacity": 0.9}}
+        for trace in dots
+    ]
 
 
 def _scene_axis(flat: dict[str, Any]) -> dict[str, Any]:
@@ -223,6 +236,7 @@ def figure_3d(
     axes = {"xaxis": _scene_axis(x), "yaxis": _scene_axis(y), "zaxis": _scene_axis(z)}
     scene = axes | {
         "aspectmode": "cube",
+        "dragmode": "turntable",
         "camera": {"eye": {"x": 1.4, "y": -1.5, "z": 0.6}, "center": {"z": -0.2}},
     }
     return figure(traces, {"visible": False}, {"visible": False}, remark, scene=scene, height=540)

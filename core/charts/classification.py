@@ -74,7 +74,12 @@ def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: b
     ]
     middles, rates = trend(along("train"), (analysis.actual("train") == focus).astype(float), 12)
     traces.append(
-        points(at(middles), height(rates), "training rate", {"color": PART_COLOURS["train"], "size": 10})
+        points(
+            at(middles),
+            np.clip(height(rates), low, high),
+            "training rate",
+            {"color": PART_COLOURS["train"], "size": 10},
+        )
     )
     traces.append(line(at(grid), curve if as_logit else expit(curve), "model"))
     if len(analysis.model.classes) == 2:
@@ -105,13 +110,18 @@ def confusion(analysis: Analysis) -> Figure:
         "type": "heatmap",
         "z": counts.tolist(),
         "texttemplate": "%{z:,}",
-        "textfont": {"size": 16},
+        "textfont": {"size": min(16, max(7, 80 // len(classes)))},
         "zmin": 0,
     }
     heatmap |= {"colorscale": [[0, PALE_PART_COLOURS[part]], [1, PART_COLOURS[part]]]}
-    heatmap |= {"showscale": False, "xgap": 3, "ygap": 3, "hoverinfo": "skip"}
+    heatmap |= {"showscale": False, "xgap": 2, "ygap": 2, "hovertemplate": "%{z:,} rows", "name": ""}
     y = labelled_axis("Actual", classes, autorange="reversed", showgrid=False)
-    return figure([heatmap], labelled_axis(f"Predicted ({part} rows)", classes), y, height=340)
+    return figure(
+        [heatmap],
+        labelled_axis(f"Predicted ({part} rows)", classes),
+        y,
+        height=max(340, 140 + 30 * len(classes)),
+    )
 
 
 @dataclass(frozen=True, eq=False)

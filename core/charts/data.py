@@ -23,6 +23,7 @@ from .canvas import (
     thinned,
     trend,
 )
+from .edges import with_far_rows_at_the_edge
 from .wire import Figure
 
 BINS = 20
@@ -101,8 +102,8 @@ def target_against(target: Column, feature: Column, rows: Ints) -> Figure:
                     dash="dash",
                 )
             )
-    return figure(
-        traces, column_axis(feature), column_axis(target), rows_remark(len(shown), len(x)), height=460
+    return with_far_rows_at_the_edge(
+        figure(traces, column_axis(feature), column_axis(target), rows_remark(len(shown), len(x)), height=460)
     )
 
 

@@ -28,6 +28,7 @@ from .canvas import (
     trend,
 )
 from .classification import log_odds
+from .edges import with_far_rows_at_the_edge
 from .regression import on_model_scale, residual_title
 from .rows import cloud, values_of
 from .wire import Figure, Trace
@@ -55,8 +56,10 @@ def scale_location(analysis: Analysis, found: Influence) -> Figure:
     x, y = analysis.scores("train"), np.sqrt(np.abs(found.studentised))
     dots, remark = _training_points(x, y, analysis.rows("train"))
     traces = [dots, line(*trend(x, y), "local average", width=2)]
-    return figure(
-        traces, axis(on_model_scale("Fitted value", analysis)), axis("√|studentised residual|"), remark
+    return with_far_rows_at_the_edge(
+        figure(
+            traces, axis(on_model_scale("Fitted value", analysis)), axis("√|studentised residual|"), remark
+        )
     )
 
 
@@ -100,7 +103,9 @@ def residuals_against(analysis: Analysis, name: str) -> Figure:
     x, y = trend(along("train"), misses(analysis, "train"), 15 if column.levels is None else 300)
     average = line_over(column, x, y, "training average", 2)
     traces = [*drawn.by_part(column), guide(placed(column, drawn.span()), [0, 0]), average]
-    return figure(traces, column_axis(column), axis(_miss_title(analysis)), drawn.remark)
+    return with_far_rows_at_the_edge(
+        figure(traces, column_axis(column), axis(_miss_title(analysis)), drawn.remark)
+    )
 
 
 def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
@@ -128,7 +133,9 @@ def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
         placed(column, x[shown], True), partial, "partial residual", part_marker("train"), rows[shown]
     )
     y = axis(on_model_scale(analysis.spec.target, analysis))
-    return figure([dots, curve], column_axis(column), y, rows_remark(len(shown), len(known)))
+    return with_far_rows_at_the_edge(
+        figure([dots, curve], column_axis(column), y, rows_remark(len(shown), len(known)))
+    )
 
 
 def residual_map(analysis: Analysis, latitude: str, longitude: str) -> Figure:

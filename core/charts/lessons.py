@@ -8,6 +8,7 @@ from ..lessons import NOISE, Sample, polynomial, true_curve
 from .canvas import GUIDE_COLOUR, MODEL_COLOUR, PART_COLOURS, axis, class_marker, figure, guide, line, points
 from .wire import Figure
 
+HEIGHT = 330  # with its sliders, it fits the screen of a phone
 _DOT = {"color": PART_COLOURS["train"], "size": 9}
 
 
@@ -32,7 +33,7 @@ def squared_residuals(sample: Sample, intercept: float, slope: float) -> Figure:
         line(ends, intercept + slope * ends, "your line"),
         points(sample.x, sample.y, "data", _DOT),
     ]
-    return figure(traces, axis("x", range=[-1, 12]), axis("y", range=[0, 9], scaleanchor="x"), height=440)
+    return figure(traces, axis("x", range=[-1, 12]), axis("y", range=[0, 9], scaleanchor="x"), height=HEIGHT)
 
 
 def polynomial_fit(train: Sample, validation: Sample, degree: int) -> Figure:
@@ -45,7 +46,7 @@ def polynomial_fit(train: Sample, validation: Sample, degree: int) -> Figure:
             validation.x, validation.y, "validation", _DOT | {"color": PART_COLOURS["validation"], "size": 7}
         ),
     ]
-    return figure(traces, axis("x"), axis("y", range=[-2.2, 2.2]))
+    return figure(traces, axis("x"), axis("y", range=[-2.2, 2.2]), height=HEIGHT)
 
 
 def risk_by_degree(errors: pd.DataFrame, degree: int) -> Figure:
@@ -72,7 +73,7 @@ def sigmoid_fit(sample: Sample, intercept: float, slope: float, as_logit: bool) 
     x = np.linspace(-4.5, 4.5, 200)
     if as_logit:
         traces = [guide(x[[0, -1]], [0, 0], "even odds"), line(x, intercept + slope * x, "score")]
-        return figure(traces, axis("x"), axis("Log odds", range=[-8, 8]))
+        return figure(traces, axis("x"), axis("Log odds", range=[-8, 8]), height=HEIGHT)
     chance, gap = expit(intercept + slope * sample.x), np.full(len(sample.x), np.nan)
     misses = line(
         np.repeat(sample.x, 3), np.column_stack([chance, sample.y, gap]).ravel(), "", GUIDE_COLOUR, 1
@@ -85,4 +86,5 @@ def sigmoid_fit(sample: Sample, intercept: float, slope: float, as_logit: bool) 
         [misses, line(x, expit(intercept + slope * x), "σ(score)"), *dots],
         axis("x"),
         axis("Probability of y = 1"),
+        height=HEIGHT,
     )

@@ -20,6 +20,7 @@ from .canvas import (
     placed,
     trend,
 )
+from .edges import with_far_rows_at_the_edge
 from .rows import cloud, values_of
 from .wire import Figure
 
@@ -41,14 +42,18 @@ def residuals_against_fitted(analysis: Analysis) -> Figure:
     drawn = cloud(analysis, analysis.scores, analysis.residuals)
     average = line(*trend(analysis.scores("train"), analysis.residuals("train")), "training average", width=2)
     x, y = axis(on_model_scale("Fitted value", analysis)), axis(residual_title(analysis))
-    return figure([*drawn.by_part(), guide(drawn.span(), [0, 0]), average], x, y, drawn.remark)
+    return with_far_rows_at_the_edge(
+        figure([*drawn.by_part(), guide(drawn.span(), [0, 0]), average], x, y, drawn.remark)
+    )
 
 
 def predicted_against_actual(analysis: Analysis) -> Figure:
     drawn = cloud(analysis, analysis.actual, analysis.predicted)
     traces = [*drawn.by_part(), guide(drawn.span(), drawn.span(), "perfect")]
-    return figure(
-        traces, axis(with_unit("Actual", analysis)), axis(with_unit("Predicted", analysis)), drawn.remark
+    return with_far_rows_at_the_edge(
+        figure(
+            traces, axis(with_unit("Actual", analysis)), axis(with_unit("Predicted", analysis)), drawn.remark
+        )
     )
 
 
@@ -71,7 +76,9 @@ def fitted_line(analysis: Analysis, name: str) -> Figure:
     curve = line_over(column, grid, model.link.predict(slice_scores(analysis, {name: grid})), "fitted")
     adjusted = ", adjusted for the other features" if len(analysis.spec.inputs) > 1 else ""
     y = axis(analysis.problem.target.column.title + adjusted)
-    return figure([segments, *dots, curve], column_axis(column), y, drawn.remark, height=460)
+    return with_far_rows_at_the_edge(
+        figure([segments, *dots, curve], column_axis(column), y, drawn.remark, height=460)
+    )
 
 
 def _with_gaps(starts: Floats, ends: Floats) -> Floats:

@@ -1,87 +1,41 @@
 """Training, step by step."""
 
-from typing import Any
-
 import numpy as np
 
 from ..analysis import Analysis
+from ..arrays import Floats
+from ..explain.updates import Update
 from ..explain.what_if import typical_case, what_if_table
 from ..solvers.fit import Fit
-from .boundary import Plane, class_cloud, class_points
-from .canvas import ALERT_COLOUR, PART_COLOURS, axis, class_colour, figure, line, points
+from .boundary import CLEAR, Plane, class_cloud, class_points
+from .canvas import ALERT_COLOUR, GUIDE_COLOUR, PART_COLOURS, axis, class_colour, figure, line, points
+from .edges import with_far_rows_at_the_edge
 from .wire import Figure
 
-FRAME_MILLISECONDS = 450
 
+def perceptron_step(analysis: Analysis, names: tuple[str, str], update: Update, run: int = 0) -> Figure:
+    """The row that was got wrong, and the boundary before and after the update that it caused."""
+    plane, model = Plane.over(analysis, names, 16), analysis.model
 
-def perceptron_replay(analysis: Analysis, fit: Fit, names: tuple[str, str], run: int = 0) -> Figure:
-    """Each frame shows a row that was got wrong, and the boundary just after the update that it caused."""
-    history, plane = fit.runs[run], Plane.over(analysis, names, 16)
-    grid = what_if_table(analysis, typical_case(analysis), plane.varied)
-    scores = (
-        analysis.model.encoding.matrix(grid, np.arange(len(grid))) @ history.weights[:, :-1].T
-        + history.weights[:, -1]
-    )
-    rows = analysis.rows("train")[history.rows]
-    x, y = (analysis.table[name].numbers(rows) for name in names)
-    ring = {"color": ALERT_COLOUR, "symbol": "circle-open", "size": 20, "line": {"width": 3}}
-    inside = class_colour(run if len(fit.runs) > 1 else 1, 0.18)
-    frames = [
-        {
-            "name": str(step + 1),
-            "traces": [0, 1],
-            "data": [
-                plane.region(
-                    (scores[:, step] - fit.link.cut(analysis.spec.view.threshold)).astype(np.float32), inside
-                ),
-                points([x[step]], [y[step]], "the row it got wrong", ring, rows[[step]]),
-            ],
-        }
-        for step in range(len(rows))
-    ]
+    def margin(weights: Floats) -> Floats:
+        def score(varied: dict[str, Floats]) -> Floats:
+            grid = what_if_table(analysis, typical_case(analysis), varied)
+            return np.asarray(model.encoding.matrix(grid, np.arange(len(grid))) @ weights[:-1] + weights[-1])
+
+        return plane.scores(score)
+
+    before = plane.region(margin(update.before), CLEAR)
+    before |= {
+        "line": {"color": GUIDE_COLOUR, "width": 1.5, "dash": "dash", "smoothing": 0},
+        "name": "before",
+    }
+    after = plane.region(margin(update.after), class_colour(run if len(model.fit.runs) > 1 else 1, 0.18))
+    x, y = (analysis.table[name].numbers(np.array([update.row])) for name in names)
+    ring = {"color": ALERT_COLOUR, "symbol": "circle-open", "size": 22, "line": {"width": 3}}
     drawn = class_cloud(analysis, names, 500)
-    traces: list[Any] = [*frames[0]["data"], *class_points(analysis, drawn, mark_mistakes=False)]
-    updates = sum(history.mistakes)
-    remark = f"The first {len(frames)} of {updates:,} updates" if updates > len(frames) else ""
-    remark = ". ".join(filter(None, [remark, drawn.remark]))
-    return figure(traces, *plane.axes(analysis), remark, frames, height=560, **_player(len(frames)))
-
-
-def _player(frames: int) -> dict[str, Any]:
-    def go_to(names: list[Any] | None, milliseconds: int) -> dict[str, Any]:
-        options = {"frame": {"duration": milliseconds, "redraw": True}, "transition": {"duration": 0}}
-        return {"method": "animate", "args": [names, options | {"mode": "immediate", "fromcurrent": True}]}
-
-    buttons = [{"label": "Play", **go_to(None, FRAME_MILLISECONDS)}, {"label": "Pause", **go_to([None], 0)}]
-    steps = [{"label": str(step), **go_to([str(step)], 0)} for step in range(1, frames + 1)]
-    menu = {
-        "type": "buttons",
-        "buttons": buttons,
-        "direction": "left",
-        "showactive": False,
-        "bgcolor": "#E8EAF2",
-    }
-    return {
-        "updatemenus": [
-            menu
-            | {
-                "font": {"color": "#1F2330"},
-                "x": 0,
-                "xanchor": "left",
-                "y": 0,
-                "yanchor": "top",
-                "pad": {"t": 62},
-            }
-        ],
-        "sliders": [
-            {
-                "steps": steps,
-                "currentvalue": {"prefix": "Update ", "xanchor": "right"},
-                "pad": {"t": 72},
-                "minorticklen": 0,
-            }
-        ],
-    }
+    traces = [before, after, *class_points(analysis, drawn, mark_mistakes=False)]
+    traces.append(points(x, y, "the row it got wrong", ring, hoverinfo="skip"))
+    return with_far_rows_at_the_edge(figure(traces, *plane.axes(analysis), drawn.remark))
 
 
 def mistakes_by_epoch(analysis: Analysis, fit: Fit) -> Figure:

@@ -5,7 +5,6 @@ tests validate every chart instead.
 """
 
 import base64
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,14 +19,12 @@ Trace = dict[str, Any]
 class Figure:
     data: list[Trace]
     layout: dict[str, Any]
-    frames: Sequence[dict[str, Any]] = ()
 
     def with_layout(self, **settings: Any) -> "Figure":
         return replace(self, layout=self.layout | settings)
 
     def packed(self) -> dict[str, Any]:
-        frames = {"frames": _packed(self.frames)} if self.frames else {}
-        return {"data": _packed(self.data), "layout": self.layout, **frames}
+        return {"data": _packed(self.data), "layout": self.layout}
 
 
 def for_streamlit(figure: Figure) -> Any:
@@ -47,7 +44,7 @@ class _Ready(go.Figure):  # type: ignore[misc]
 
 def as_html(figure: Figure) -> str:
     packed = figure.with_layout(template=plotly.io.templates["plotly_white"].to_plotly_json()).packed()
-    settings = {"full_html": False, "include_plotlyjs": False, "auto_play": False, "validate": False}
+    settings = {"full_html": False, "include_plotlyjs": False, "validate": False}
     return str(plotly.io.to_html(packed, {"displaylogo": False}, **settings))
 
 

@@ -19,6 +19,7 @@ from .side_by_side import STATISTICS, side_by_side
 from .standardised import MOST_CASES, Standardised
 
 Verdict = Literal["agrees", "differs", "not comparable"]
+QUICK_WORK = 300_000_000  # rows × terms²
 SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 10_000_000
 # Past this condition number statsmodels' own answer has fewer digits than we ask for.
 WORST_CONDITION = 1e7
@@ -58,6 +59,14 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
     both = f"Both were fitted on the same sample of {most:,} training rows."
     only = " Standard errors were compared on the sample only." * ("standard errors" in check.digits)
     return replace(check, explanation=f"{check.explanation} {both} {held} {optimal} digits.{only}")
+
+
+def is_quick_to_check(analysis: Analysis) -> bool:
+    """Can it be run unasked? Once statsmodels has begun, it cannot be stopped."""
+    terms = len(analysis.model.encoding.terms) * max(len(analysis.model.classes) - 1, 1)
+    reference = analysis.spec.family.reference
+    refits = reference is not None and reference.fit is not None
+    return analysis.share_at_hand == 1 and (not refits or _sample_size(analysis) * terms**2 <= QUICK_WORK)
 
 
 def _sample_size(analysis: Analysis) -> int:

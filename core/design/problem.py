@@ -18,6 +18,7 @@ from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_
 from .split import NO_PART, PARTS, Parts, assign_parts, may_be_time
 from .target import (
     Target,
+    holds_class_codes,
     is_categorical,
     make_target,
     outcome_of,
@@ -85,6 +86,7 @@ def settle(table: Table, spec: Spec) -> Spec:
         and spec.positive is None
         and target.varies
         and not is_categorical(target)
+        and not holds_class_codes(target)
     ):
         if not spec.family.scoring.ordered:
             return spec.but(cuts=even_cuts(table, spec, 2))

@@ -62,6 +62,16 @@ def is_categorical(column: Column) -> bool:
     return bool(len(present) and ((present == present.min()) | (present == present.max())).all())
 
 
+def holds_class_codes(column: Column) -> bool:
+    """0, 1, 2… or 1, 2, 3…: three or four of them, or up to ten that are about equally common."""
+    present = column.values[~column.missing]
+    if column.kind != "numeric" or not len(present) or present.min() not in (0, 1) or present.max() > 10:
+        return False
+    sizes = np.bincount(present.astype(int))[int(present.min()) :]
+    is_even = len(sizes) <= 4 or sizes.min() >= sizes.mean() / 2
+    return bool(len(sizes) > 2 and sizes.min() >= 3 and is_even and not (present % 1).any())
+
+
 def outcome_of(column: Column, rows: Ints | slice = slice(None)) -> Outcome:
     values = column.numbers(rows)
     values = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
@@ -80,6 +90,10 @@ def outcome_of(column: Column, rows: Ints | slice = slice(None)) -> Outcome:
 def quantile_cuts(present: Floats, bands: int) -> tuple[float, ...]:
     """Cuts that make bands of about equal size. Two bands meet at the median."""
     cuts = np.unique(np.quantile(present, np.arange(1, bands) / bands))
+    if (
+        bands > 2 and np.ptp(present) <= MOST_CLASSES and not (present % 1).any()
+    ):  # nobody cuts bedrooms at 2.667
+        cuts = np.unique(np.floor(cuts))
     below_top = cuts[cuts < present.max()]
     return tuple(map(float, below_top)) or (float(present[present < present.max()].max()),)
 

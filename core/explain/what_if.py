@@ -74,5 +74,7 @@ def sweep(analysis: Analysis, name: str, steps: int = 80, margin: float = 0.0) -
 
 
 def plane_features(analysis: Analysis) -> list[str]:
-    """The inputs that can be an axis of a boundary chart."""
-    return [name for name in analysis.spec.explanatory if analysis.table[name].kind == "numeric"]
+    """The inputs that can be an axis of a boundary chart: the numbers, then those with two levels."""
+    columns = [analysis.table[name] for name in analysis.spec.explanatory]
+    numbers = [column.name for column in columns if column.kind == "numeric"]
+    return numbers + [column.name for column in columns if len(column.levels or ()) == 2]

@@ -123,7 +123,7 @@ LOGISTIC = Family(
     name="logistic",
     title="Logistic",
     use_when="The usual model for classes. A number is cut into bands.",
-    suits=lambda outcome: usual_if(not outcome.is_number or outcome.distinct == 2),
+    suits=lambda outcome: usual_if(not outcome.is_number or outcome.distinct <= (4 if outcome.whole else 2)),
     require=None,
     scoring=CLASS_SCORING,
     assumes=frozenset(),

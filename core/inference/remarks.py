@@ -29,8 +29,6 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         yield Note(
             "With as many terms as rows the fit is exact, and standard errors are undefined.", warning=True
         )
-    if fit.runs:
-        yield Note(perceptron_ending(fit))
     if fit.path:
         yield Note(
             f"The penalty α = {number(fit.path.best)} was chosen by cross-validation on the training rows."
@@ -52,17 +50,6 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         yield Note(f"All the cases that a row stands for in {quoted(spec.frequency)} go to the same part.")
     if spec.searched and fit.covariance:
         yield Note("A search chose these features on the same rows, so p-values look better than they are.")
-
-
-def perceptron_ending(fit: Fit) -> str:
-    epochs = count(max(len(run.mistakes) for run in fit.runs), "epoch")
-    if all(run.converged for run in fit.runs):
-        return f"The perceptron stopped at a clean pass, after {epochs}: a line separates the training rows."
-    mistakes = count(sum(run.mistakes[-1] for run in fit.runs), "mistake")
-    return (
-        f"The perceptron stopped at the limit of {epochs}, with {mistakes} in the last. "
-        "The classes may overlap."
-    )
 
 
 def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:

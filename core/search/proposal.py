@@ -1,42 +1,31 @@
 """A first analysis for a table that has just arrived, and what follows from changing the target."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ..arrays import Ints
 from ..design.derived import prepared
 from ..design.problem import default_features, pose
-from ..design.target import is_categorical, outcome_of
+from ..design.target import holds_class_codes, is_categorical, outcome_of
 from ..families import usual_model
 from ..notes import InputError
 from ..reading.column import Column
 from ..reading.table import Table
-from ..spec import MOST_CLASSES, Reading, Spec, Split
+from ..spec import MOST_CLASSES, TEXTBOOK_RULE, Reading, Spec, Split
 from ..words import count, words_in
 from .candidates import search_rows
 from .leaks import find_leaks
 from .strength import strongest_first
 
-TARGET_WORDS = (
-    "target",
-    "label",
-    "outcome",
-    "price",
-    "preis",
-    "prix",
-    "precio",
-    "prezzo",
-    "prijs",
-    "class",
-    "species",
-)
+# The first may also end a compound, such as Kaufpreis.
+PRICE_WORDS = ("price", "preis", "prix", "precio", "prezzo", "prijs")
+TARGET_WORDS = {"target", "label", "outcome", "class", "species", "churn", "churned", "survived", "fraud"}
+TARGET_WORDS |= {"default", "defaulted", "diagnosis", "result", "output"}
+YES_OR_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"}, {"0", "1"}, {"-1", "1"}, {"pass", "fail"})
 MOST_TARGETS = 5
 MOST_FEATURES = 6
 MOST_LEVELS = 30
-FEWEST_ROWS_TO_SPLIT = 10
-
-
-def natural_model(column: Column) -> str:
-    return usual_model(is_categorical(column))
+TINY = 20  # rows: with fewer, a held-out score would be of three rows or less
 
 
 def with_target(table: Table, spec: Spec, target: str) -> Spec:
@@ -68,18 +57,50 @@ def propose(table: Table, reading: Reading) -> Spec:
 
 def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
     """A first analysis for each of the likeliest targets."""
-    columns = [column for column in table.columns.values() if column.kind != "identifier" and column.varies]
+    columns = [column for column in table.columns.values() if _says_something(column)]
     targets = [c for c in columns if c.kind == "numeric" or 0 < len(c.levels or ()) <= MOST_CLASSES]
     if not targets or len(columns) < 2:
         raise InputError(
-            "There is no usable feature and target: "
-            "a model needs two columns that vary and are not identifiers. "
+            "There is no usable feature and target: a model needs two columns that vary, and that hold "
+            "numbers or categories, not identifiers or sentences. "
             f"This file was read as {count(len(table), 'row')} of {count(len(table.columns), 'column')}."
         )
-    split = Split() if len(table) >= FEWEST_ROWS_TO_SPLIT else Split(100, 0, 0)
-    for target in sorted(targets, key=_target_appeal)[::-1][:MOST_TARGETS]:
-        spec = Spec(target=target.name, model=natural_model(target), reading=reading, split=split)
-        yield spec.with_features(_first_features(table, spec))
+    appeal = partial(_target_appeal, columns=columns)
+    for target in sorted(targets, key=appeal)[::-1][:MOST_TARGETS]:
+        classifies = is_categorical(target) or (holds_class_codes(target) and any(appeal(target)[:3]))
+        spec = Spec(target=target.name, model=usual_model(classifies), reading=reading)
+        yield (
+            _for_tiny(table, spec, columns)
+            if len(table) < TINY
+            else spec.with_features(_first_features(table, spec))
+        )
+
+
+def first_remark(table: Table, spec: Spec) -> str:
+    """What a proposal has decided, which its owner might not notice."""
+    others = len(default_features(table, spec))
+    used = (
+        "every usable column"
+        if len(spec.chosen) >= others
+        else f"{len(spec.chosen)} of {others:,} usable columns"
+    )
+    if len(table) < TINY:
+        return f"This table is tiny, so the model uses every row and {used}."
+    return f"Fitboard guessed the target, and began with {used}. Change them in the sidebar."
+
+
+def _says_something(column: Column) -> bool:
+    """The lines of a letter, cut at their commas, are no categories: they do not recur."""
+    recurs = len(column.levels or ()) <= 0.75 * int((~column.missing).sum())
+    return column.kind != "identifier" and column.varies and (recurs or column.kind == "ordinal")
+
+
+def _for_tiny(table: Table, spec: Spec, columns: list[Column]) -> Spec:
+    """A truth table is there for the perceptron."""
+    usable, telling = default_features(table, spec), {column.name for column in columns}
+    spec = spec.but(split=Split(100, 0, 0), features=tuple(name for name in usable if name in telling))
+    is_truth_table = all(map(_is_yes_or_no, columns))
+    return spec.but(model="perceptron", perceptron=TEXTBOOK_RULE) if is_truth_table else spec
 
 
 def _first_features(table: Table, spec: Spec) -> list[str]:
@@ -92,11 +113,25 @@ def _first_features(table: Table, spec: Spec) -> list[str]:
     return _strongest(table, spec, usable, search_rows(problem, 5000))
 
 
-def _target_appeal(column: Column) -> tuple[bool, int, bool]:
-    """A telling name, the shorter the better (price, not price per m²), and then a number."""
-    words = words_in(column.name)
-    named = words == ["y"] or any(word.endswith(TARGET_WORDS) for word in words)
-    return named, -len(words) * named, column.kind == "numeric"
+def _target_appeal(column: Column, columns: list[Column]) -> tuple[int, bool, bool, bool]:
+    """A telling name, the shorter the better (price, not price per m²). Then a last column that reads as a
+    verdict on the others, and then a number. Of equals, the later wins.
+    """
+    words, is_last = words_in(column.name), column is columns[-1]
+    named = words == ["y"] or any(word in TARGET_WORDS or word.endswith(PRICE_WORDS) for word in words)
+    after_numbers = all(other.kind == "numeric" for other in columns[:-1]) and len(columns) > 3
+    return (
+        named * max(100 - len(words), 1),
+        is_last and _is_yes_or_no(column),
+        is_last and after_numbers and (column.levels is not None or holds_class_codes(column)),
+        column.kind == "numeric",
+    )
+
+
+def _is_yes_or_no(column: Column) -> bool:
+    if not is_categorical(column):
+        return False
+    return {level.casefold() for level in column.as_levels().levels or ()} - {"na"} in YES_OR_NO
 
 
 def _strongest(table: Table, spec: Spec, usable: list[str], rows: Ints) -> list[str]:

@@ -2,26 +2,27 @@
 
 numba compiles them at first use, so this module is imported only when one is needed. They release
 the GIL, or one visitor's fit would stall the server. There is no disk cache, which fails where
-nothing is writable.
+nothing is writable. Without numba they run as plain Python, far more slowly.
 """
 
 from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, TypeVar, cast
-
-import numba
 
 from ..arrays import Floats, Ints
 
+HAS_NUMBA = find_spec("numba") is not None
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
-def _compiled(loop: Loop) -> Loop:
-    return cast(Loop, numba.njit(nogil=True)(loop))
+def _compiled(loop: Loop, **options: Any) -> Loop:
+    return cast(Loop, import_module("numba").njit(nogil=True, **options)(loop)) if HAS_NUMBA else loop
 
 
 def _compiled_in_any_order(loop: Loop) -> Loop:
     """Lets the compiler reorder a sum, so that it can add several terms at once."""
-    return cast(Loop, numba.njit(nogil=True, fastmath={"reassoc"})(loop))
+    return _compiled(loop, fastmath={"reassoc"})
 
 
 # These take X and a row number: a view of the row would be reference-counted, which slows the loop.

@@ -43,8 +43,11 @@ class SparseDesign:
 
     def add_gram(self, weights: Floats, upper: Floats) -> None:
         """Adds Aᵀ diag(weights) A to an upper triangle."""
-        from .loops import add_sparse_products
+        from .loops import HAS_NUMBA, add_sparse_products
 
+        if not HAS_NUMBA:  # in plain Python the loop would take hours
+            upper += np.triu((self.A.T @ (self.A * weights[:, None])).toarray())
+            return
         starts, columns = self.A.indptr.astype(np.uint32), self.A.indices.astype(np.uint32, copy=False)
         for at in row_blocks(len(weights), 1, 10_000):
             add_sparse_products(starts[at.start : at.stop + 1], columns, self.A.data, weights[at], upper)

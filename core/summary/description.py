@@ -1,9 +1,12 @@
 """A Spec in words."""
 
+from dataclasses import replace
+
 from ..analysis import Analysis
 from ..design.roles import NOUNS
 from ..design.split import method_in_words
-from ..spec import Spec
+from ..reading.table import Table
+from ..spec import Filter, Spec
 from ..words import count, exact, listed, number, quoted
 
 
@@ -68,7 +71,7 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         "Classes": listed(analysis.model.classes, 20),
         "Features": listed((encoder.name for encoder in analysis.model.encoding.encoders), 200),
         "Rows": f"{sizes}; split {how}",
-        "Filters on": listed(rule.column for rule in spec.filters),
+        "Only rows where": listed((filter_in_words(analysis.table, rule) for rule in spec.filters), 100),
         "Left out of training": listed((f"row {row + 1}" for row in spec.left_out), 50),
         "Missing features": "rows dropped" if spec.missing == "drop" else "filled from the training rows",
         "Threshold": str(spec.view.threshold)
@@ -82,3 +85,25 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         "Derived": "; ".join(f"{own.name} = {own.formula}" for own in spec.derived),
     }
     return {name: text for name, text in said.items() if text}
+
+
+def filter_in_words(table: Table, rule: Filter) -> str:
+    if rule.without:
+        return f"{rule.column} is not {listed(rule.without)}"
+    column = replace(table[rule.column], levels=None)
+    ends = (("from", rule.low), ("up to", rule.high))
+    return " ".join(
+        [rule.column, "is", *(f"{word} {column.text(end)}" for word, end in ends if end is not None)]
+    )
+
+
+def rows_in_words(table: Table, spec: Spec) -> str:
+    """Which rows take part, and how they are split."""
+    kept = listed((filter_in_words(table, rule) for rule in spec.filters), 3)
+    is_split = spec.split.train < 100 or spec.split.method == "column"
+    said = [
+        f"Only rows where {kept}." if kept else "",
+        f"{count(len(spec.left_out), 'row')} left out by hand." if spec.left_out else "",
+        f"Split {method_in_words(spec.split)}." if is_split else "No split: every row trains.",
+    ]
+    return " ".join(filter(None, said))

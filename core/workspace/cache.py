@@ -21,6 +21,7 @@ Key = tuple[str, Hashable]
 Holdings = dict[int, int]  # bytes, by the id of the object that has them
 LARGE = KEY_CHARGE = 20_000
 LONG, SAMPLED = 40, 10
+_ATOMS = (str, int, float, type(None))
 
 
 def holdings(thing: Any, known: Mapping[int, Holdings], found: Holdings | None = None) -> Holdings:
@@ -47,7 +48,10 @@ def holdings(thing: Any, known: Mapping[int, Holdings], found: Holdings | None =
     elif hasattr(thing, "__dict__") and not isinstance(thing, pd.DataFrame | pd.Series):
         parts = list(vars(thing).values())
     for part in parts:
-        holdings(part, known, found)
+        if isinstance(part, _ATOMS):
+            found[id(thing)] += sys.getsizeof(part)
+        else:
+            holdings(part, known, found)
     return found
 
 

@@ -46,6 +46,7 @@ class DataSet:
     new_rows_reading: Reading = field(default_factory=Reading)
     drift: tuple[Spec, str] | None = None  # a saved analysis whose numbers did not come out the same
     entry: Entry = field(default_factory=Entry)  # on the Predict form
+    dismissed: tuple[str, ...] = ()  # the messages of warnings that are no longer shown in the open
 
     @property
     def drift_notes(self) -> list[Note]:
@@ -85,7 +86,9 @@ class Contents:
     @property
     def is_blank(self) -> bool:
         """Is there nothing that a new visit would not bring by itself?"""
-        changed = any(len(data.history.steps) > 1 or data.entry != Entry() for data in self.data_sets)
+        changed = any(
+            len(data.history.steps) > 1 or data.entry != Entry() or data.dismissed for data in self.data_sets
+        )
         return not (changed or self.uploads or self.looks or self.shares)
 
 

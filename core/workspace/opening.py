@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..notes import InputError
 from ..reading.catalog import bundled_source, catalog
 from ..reading.table import Source
-from ..search.proposal import proposals
+from ..search.proposal import first_remark, proposals
 from ..share import links, saved, store
 from ..share.model_file import is_model, open_model
 from ..spec import Reading, Spec
@@ -19,6 +19,7 @@ from .results import Results
 from .work import Work
 from .workspace import Workspace
 
+LONGEST_LINK = 6000  # with the host and the path, it stays under the 8 kB that proxies allow
 REPLACED = "This replaced your earlier choices for this data set. Undo brings them back."
 
 
@@ -27,14 +28,21 @@ class UploadNotHereError(InputError):
 
 
 def address(work: Work) -> dict[str, str]:
-    """An upload that has not been shared is named by a number that opens nothing by itself."""
+    """Where there is no link, the address names a data set in this browser's workspace, and nothing more."""
+    if work.data.file.is_model and work.data.share_id:
+        return {"share": work.data.share_id}
+    return link(work) or {"upload": work.data.id}
+
+
+def link(work: Work) -> dict[str, str] | None:
+    """None for an upload that has not been shared, and for choices too many for an address."""
     data = work.data
     if not data.file.bundled and not data.share_id:
-        return {"upload": data.id}
-    if data.file.is_model:
-        return {"share": str(data.share_id)}
-    link = {"s": links.encode_link(data.file.bundled, data.file.digest, work.spec.but(view=work.view()))}
-    return link if data.file.bundled else {"share": str(data.share_id), **link}
+        return None
+    token = links.encode_link(data.file.bundled, data.file.digest, work.spec.but(view=work.view()))
+    if len(token) > LONGEST_LINK:
+        return None
+    return {"s": token} if data.file.bundled else {"share": str(data.share_id), "s": token}
 
 
 def open_by_id(workspace: Workspace, data_id: str) -> Work:
@@ -58,7 +66,9 @@ def open_upload(workspace: Workspace, source: Source, reading: Reading) -> Work:
         file = workspace.hold(source)
         if known := _holding(workspace, file):
             return open_by_id(workspace, known.id)
-        return open_by_id(workspace, _add(workspace, file, _first_fit(Results(workspace, file), reading)))
+        results = Results(workspace, file)
+        spec = _first_fit(results, reading)
+        return open_by_id(workspace, _add(workspace, file, spec, first_remark(results.table(reading), spec)))
     finally:
         workspace.release()
 
@@ -170,7 +180,7 @@ def _holding(workspace: Workspace, file: File) -> DataSet | None:
     return next((data for data in workspace.contents.data_sets if data.file == file), None)
 
 
-def _add(workspace: Workspace, file: File, spec: Spec) -> str:
-    new = DataSet(file.bundled or secrets.token_hex(6), file, History((Step(State(spec)),)))
+def _add(workspace: Workspace, file: File, spec: Spec, remark: str = "") -> str:
+    new = DataSet(file.bundled or secrets.token_hex(6), file, History((Step(State(spec), remark=remark),)))
     workspace.keeper.update(lambda old: old.with_data_set(new))
     return new.id

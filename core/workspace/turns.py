@@ -1,4 +1,4 @@
-"""Quick page runs go one at a time. Python can run only one anyway, and many at once lose a third in switching."""
+"""Quick page runs go one at a time. Python runs only one at once anyway, and switching among many is slow."""
 
 import threading
 import time

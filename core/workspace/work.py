@@ -30,6 +30,8 @@ from .results import Results
 from .wording import change_in_words, moves_in_words
 from .workspace import Workspace
 
+MOST_DISMISSED = 50
+
 
 @dataclass(frozen=True)
 class Work:
@@ -136,6 +138,9 @@ class Work:
             features = (*spec.chosen, *([] if survives else fresh.chosen))
             spec = spec.but(target=fresh.target, model=fresh.model, features=tuple(dict.fromkeys(features)))
         self._take(self._carried(spec), change_in_words(self.spec, self.spec.but(reading=reading)))
+
+    def dismiss(self, message: str) -> None:
+        self.amend(dismissed=(*self.data.dismissed[-MOST_DISMISSED:], message))
 
     def keep_out(self, names: list[str]) -> None:
         self.record("change what searches leave out", kept_out=tuple(names))

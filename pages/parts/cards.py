@@ -1,28 +1,46 @@
 """The metric cards, the sentence under them, and the seal on the test score."""
 
+from contextlib import suppress
+from functools import partial
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis import Analysis
+from core.checks.cross_check import cross_check, is_quick_to_check
 from core.design.split import Part
+from core.notes import InputError
 from core.summary.headline import Card, headline, is_fair, looks_verdict
 from core.words import UNDEFINED
 
 from . import state
 from .display import literal
 
+_BADGES = {
+    "agrees": ":green-badge[:material/verified: statsmodels agrees]",
+    "differs": ":red-badge[:material/error: statsmodels differs: do not rely on this fit]",
+    "not comparable": ":gray-badge[statsmodels: not comparable]",
+}
+FEWEST_ROWS_TO_BUILD = 50
 _COLOURS = {"train": "blue", "validation": "orange", "test": "green"}
 
 
-def draw(analysis: Analysis) -> None:
+def draw(analysis: Analysis) -> DeltaGenerator:
+    """Returns the row under the sentence, which has room for more."""
     top = state.derived(headline)
     narrow = len(top.cards) > 4
     grid = st.grid(
-        len(top.cards), min_column_width=108 if narrow else 150, gap="xsmall" if narrow else "small"
+        len(top.cards), min_column_width=100 if narrow else 150, gap="xsmall" if narrow else "small"
     )
     for card in top.cards:
         with grid.container(border=True, key=f"card {card.metric.key}", gap=None, height="stretch"):
             _card(card, analysis.lead, narrow)
     st.markdown(literal(top.sentence))
+    with (row := st.container(horizontal=True, vertical_alignment="center")):
+        with st.container(width="content"):
+            _verdict(analysis)
+        _way_to_better(analysis)
+    return row
 
 
 def _card(card: Card, lead: Part, narrow: bool) -> None:
@@ -31,7 +49,8 @@ def _card(card: Card, lead: Part, narrow: bool) -> None:
     lead_name = f":{_COLOURS[lead]}[{lead}]"
     label = card.metric.title if narrow else f"{card.metric.title} · {lead_name}"
     baseline_rows = f" The baseline is scored on the {lead} rows."
-    st.metric(label, literal(card.values[lead]), help=card.metric.help + baseline_rows + why)
+    value = f":small[{UNDEFINED}]" if card.values[lead] == UNDEFINED else literal(card.values[lead])
+    st.metric(label, value, help=card.metric.help + baseline_rows + why)
     others = [
         f":{_COLOURS[part]}[{part} **{literal(value)}**]"
         for part, value in card.values.items()
@@ -42,6 +61,34 @@ def _card(card: Card, lead: Part, narrow: bool) -> None:
     st.markdown(
         ("  \n" if narrow else " &ensp;").join(f":small[{piece}]".replace(" ", "\u00a0") for piece in pieces)
     )
+
+
+def _verdict(analysis: Analysis) -> None:
+    """The cross-check takes longer than the fit, so it comes after the page."""
+
+    def show() -> None:
+        with suppress(InputError):  # another tab has changed the model
+            check = state.derived(cross_check, False)
+            st.markdown(_BADGES[check.verdict], help=literal(check.explanation), width="content")
+            visit.cross_checked = which
+
+    visit = state.visit()
+    which = (visit.work.id, analysis.spec)
+    if not is_quick_to_check(analysis):
+        st.markdown(":gray-badge[To cross-check it, open that tab]", width="content")
+    elif visit.cross_checked == which:
+        show()
+    else:
+        state.once_idle(partial(st.markdown, ":gray-badge[Asking statsmodels…]", width="content"), show)
+
+
+def _way_to_better(analysis: Analysis) -> None:
+    if analysis.spec.is_smooth or analysis.size("train") < FEWEST_ROWS_TO_BUILD:
+        return
+    about = "Fits a curve to every usable column, in some seconds. Undo brings this model back."
+    if st.button("Build the best model", icon=":material/auto_awesome:", help=about):
+        state.attempt(state.work().build)
+        st.rerun()
 
 
 def seal(analysis: Analysis) -> None:

@@ -11,7 +11,7 @@ from core.explain.case import Entry
 from core.predict.form import Field, Typed
 from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
 from core.summary.answer import Answer
-from core.words import count
+from core.words import count, round_step
 
 from . import display, state
 from .display import literal
@@ -23,7 +23,7 @@ def cards(answers: Sequence[Answer]) -> None:
     narrowest = 280 if any(" to " in answer.value for answer in answers) else 160
     with st.grid(min(len(answers), 4), min_column_width=narrowest):
         for answer in answers:
-            st.metric(literal(answer.label), literal(answer.value), border=True, help=answer.help)
+            st.metric(display.label(answer.label), literal(answer.value), border=True, help=answer.help)
 
 
 def draw(fields: Sequence[Field], values: Mapping[str, Typed], entry: Entry) -> None:
@@ -46,7 +46,7 @@ def field(own: Field, value: Typed, entry: Entry, label: str = "", **options: An
         work = state.work()
         work.amend(entry=replace(work.data.entry, row=entry.row).with_value(own.name, new))
 
-    label, key = literal(label or own.title), f"case {state.work().id} {own.kind} {own.name}"
+    label, key = display.label(label or own.title), f"case {state.work().id} {own.kind} {own.name}"
     options["help"] = literal(own.about) or None
     if own.levels is not None:
         state.mirror(
@@ -63,7 +63,7 @@ def field(own: Field, value: Typed, entry: Entry, label: str = "", **options: An
         day = None if value is None else as_day(float(value))
         state.mirror(widget, label, day, lambda new: change(new and day_number(new)), key, **options)
     else:
-        step = 1.0 if float(own.start or 0) % 1 == 0 else 0.1
+        step = round_step(float(own.start or 0))
         number = partial(
             st.number_input, value=None, min_value=-1e300, max_value=1e300, step=step, format="%.10g"
         )

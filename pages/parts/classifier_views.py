@@ -3,13 +3,12 @@
 import streamlit as st
 
 from core.analysis import Analysis
-from core.charts import boundary, classification, replay
+from core.charts import boundary, classification
 from core.charts.costs import cost_curve, gains
 from core.charts.effects import stacked_chances
 from core.checks.costs import decide, decision_in_words
+from core.explain.updates import why_no_line
 from core.explain.what_if import held_at, plane_features
-from core.inference.remarks import perceptron_ending
-from core.solvers.fit import Fit
 from core.words import exact, quoted
 
 from . import display, state
@@ -40,7 +39,7 @@ def sigmoid() -> None:
     held = held_at(analysis, feature) if feature else ""
     about = (
         "Rows sit at the top or bottom by their true class. "
-        f"Large dots are observed rates in bins of training rows. {held}"
+        f"Large dots, given rows enough, are observed rates in bins of training rows. {held}"
     )
     wide, narrow = st.columns([2, 1], gap="medium")
     with wide:
@@ -94,7 +93,7 @@ def errors() -> None:
             )
 
 
-def _two_features(names: list[str]) -> tuple[str, str]:
+def two_features(names: list[str]) -> tuple[str, str]:
     first = display.choose("Across", names, "boundary x", "The feature on the horizontal axis.", width=220)
     others = [name for name in names if name != first]
     return first, display.choose("Up", others, "boundary y", "The feature on the vertical axis.", width=220)
@@ -104,17 +103,20 @@ def decision_boundary() -> None:
     analysis = state.analysis()
     names = plane_features(analysis)
     if len(names) < 2:
-        st.info("A boundary needs two numeric features. Add them in the sidebar.")
+        st.info("A boundary needs two features that are numbers or yes/no. Add them in the sidebar.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pair = _two_features(names)
-        solid = len(names) > 2 and display.switch(
-            "3-D", "solid", "Three features, with the boundary as a plane."
+        pair = two_features(names)
+        numbers = [name for name in names if analysis.table[name].levels is None]
+        solid = (
+            len(numbers) > 2
+            and set(pair) <= set(numbers)
+            and display.switch("3-D", "solid", "Three features, with the boundary as a plane.")
         )
         if solid:
             third = display.choose(
                 "Depth",
-                [name for name in names if name not in pair],
+                [name for name in numbers if name not in pair],
                 "boundary z",
                 "The third axis.",
                 width=220,
@@ -137,36 +139,10 @@ def decision_boundary() -> None:
         )
         return
     held = held_at(analysis, *pair)
-    about = "Rings mark the model's mistakes. " + (
+    about = f"Rings mark the model's mistakes. {why_no_line(analysis.model.fit.weights)} " + (
         f"{held} So a row can be right yet lie on the other side." if held else ""
     )
     display.chart(boundary.boundary(analysis, pair, contours), "Decision boundary", about)
-
-
-def training() -> None:
-    analysis = state.analysis()
-    fit = analysis.model.fit
-    if fit.log_likelihoods:
-        about = "Each Newton step uses the slope and the curvature of the likelihood, so a few are enough."
-        display.chart(replay.likelihood_by_iteration(fit), "Log-likelihood by iteration", about)
-    elif fit.runs:
-        perceptron_training(analysis, fit)
-
-
-def perceptron_training(analysis: Analysis, fit: Fit) -> None:
-    names = plane_features(analysis)
-    with st.container(horizontal=True):
-        pair = _two_features(names) if len(names) > 2 else tuple(names)
-        run = focus(analysis) if len(fit.runs) > 1 else 0
-    wide, narrow = st.columns([3, 2], gap="medium")
-    with wide:
-        if len(pair) == 2:
-            about = f"Press Play, or drag the slider. {held_at(analysis, *pair)}"
-            display.chart(replay.perceptron_replay(analysis, fit, pair, run), "Training replay", about)
-        else:
-            st.info("A replay needs two numeric features. Add them in the sidebar.")
-    with narrow:
-        display.chart(replay.mistakes_by_epoch(analysis, fit), "Mistakes per epoch", perceptron_ending(fit))
 
 
 def costs() -> None:

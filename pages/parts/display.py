@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.charts.wire import Figure, for_streamlit
 from core.checks.diagnostics.check import Check
@@ -16,18 +17,33 @@ from core.words import count
 from . import state
 from .visit import Tabs
 
-MOST_WARNINGS = 3
+MOST_NOTES = 100
+_MARKUP = re.compile(r"[\\`*\[\]<$~|{]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=\w)|(?<= )#+$")
 ROW_PIXELS = 33
+# The theme has no settings for these, and on a laptop they decide whether a chart is in view.
+TIGHTER = """<style>
+@media (min-width: 740px) { .stMainBlockContainer { padding-left: 2rem; padding-right: 2rem } }
+.stMainBlockContainer > .stVerticalBlock { gap: 0.55rem }
+.stMainBlockContainer h1 { padding: 0 }
+[class*="st-key-card-"] { padding: 0.5rem 0.7rem }
+.stBottom:not(:has(.stElementContainer > :not(.stEmpty))) { display: none }
+</style>"""
 
 
 def literal(text: object) -> str:
     """Text for anywhere that Streamlit reads Markdown.
 
-    A backslash stops the markup. An invisible word joiner stops what is replaced after the
-    backslashes are gone: bare addresses, `:emoji:` and `->`.
+    A backslash stops the markup. Only what could be markup gets one, since a screen reader is given a
+    widget's label as it stands. An invisible word joiner stops what is replaced after the backslashes
+    are gone: bare addresses, `:emoji:` and `->`.
     """
     joined = re.sub(r"(?i)(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)", "\u2060", " ".join(str(text).split()))
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+    return _MARKUP.sub(r"\\\g<0>", re.sub(r"^(?=[-+#]|\d+[.)]( |$))", "\u2060", joined))
+
+
+def label(text: object) -> str:
+    """For a whole label, in which one dollar sign cannot meet another and make a formula."""
+    return literal(text).replace(r"\$", "$") if str(text).count("$") == 1 else literal(text)
 
 
 def problem(error: InputError, key: str = "problem") -> None:
@@ -47,21 +63,35 @@ def unexpected(error: Exception) -> bool:
     return True
 
 
-def notes(found: Iterable[Note], key: str = "notes") -> None:
-    """Warnings come first, each with its fix. The rest fold away."""
+def notes(found: Iterable[Note], key: str = "notes", fold_in: DeltaGenerator | None = None) -> None:
+    """One warning is in the open, with its fix, until it is dismissed. The rest fold away."""
+    work = state.work()
     ordered = sorted(found, key=lambda note: (not note.warning, note.fix is None))
-    shown = min(sum(note.warning for note in ordered), MOST_WARNINGS)
-    for at, note in enumerate(ordered[:shown]):
+    waiting = [note for note in ordered if note.warning and note.message not in work.data.dismissed]
+    if waiting:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(literal(note.message), icon=":material/warning:")
-            fix_buttons(note, f"{key} {at}")
-    if rest := ordered[shown:]:
-        with st.expander(
-            count(len(rest), "more note" if shown else "note"), icon=":material/info:", type="compact"
-        ):
-            for at, note in enumerate(rest[:100], start=shown):
-                st.text(note.message)
-                fix_buttons(note, f"{key} {at}")
+            _note(waiting[0], f"{key} 0")
+            close_button("Dismiss", work.dismiss, waiting[0].message, key=f"{key} dismiss")
+    if rest := [note for note in ordered if note not in waiting[:1]]:
+        title = count(len(rest), "more note" if waiting else "note")
+        title += f", :orange[{count(len(waiting) - 1, 'warning')} among them]" * (len(waiting) > 1)
+        with (fold_in or st).expander(title, icon=":material/info:", type="compact"):
+            for at, note in enumerate(rest[:MOST_NOTES], start=1):
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    _note(note, f"{key} {at}", is_loud=note in waiting)
+
+
+def _note(note: Note, key: str, is_loud: bool = True) -> None:
+    """In a container, a long text wraps beside its buttons."""
+    if is_loud:
+        st.container().warning(literal(note.message), icon=":material/warning:")
+    else:
+        st.container().text(note.message)
+    fix_buttons(note, key)
+
+
+def close_button(words: str, act: Callable[..., None], *arguments: Any, key: str) -> None:
+    st.button(f":small[{words}]", key, on_click=act, args=arguments, type="tertiary", icon=":material/close:")
 
 
 def fix_buttons(note: Note | Check, key: str) -> None:
@@ -84,7 +114,7 @@ def chart(
         st.plotly_chart(for_streamlit(figure), key=key, config=config, alt=title)
         points = []
     else:
-        ready = for_streamlit(figure.with_layout(dragmode="select"))
+        ready = for_streamlit(figure if state.is_phone() else figure.with_layout(dragmode="select"))
         points = st.plotly_chart(ready, key=key, config=config, alt=title, on_select="rerun")["selection"][
             "points"
         ]

@@ -12,7 +12,8 @@ from core.reading.column import Column
 from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
 from core.reading.table import Table
 from core.spec import Filter, Spec
-from core.words import listed
+from core.summary.description import filter_in_words
+from core.words import round_step
 
 from . import display, state
 
@@ -33,7 +34,7 @@ def draw(table: Table) -> None:
     for at, active in enumerate(spec.filters):
         with st.container(horizontal=True, vertical_alignment="center"):
             state.action("Remove", partial(Spec.with_filter, new=Filter(active.column)), key=f"unfilter {at}")
-            st.text(_in_words(table[active.column], active))
+            st.text(filter_in_words(table, active))
     st.divider()
     state.bind_field(
         st.radio,
@@ -68,7 +69,7 @@ def _controls(column: Column, rule: Filter) -> None:
     for end, label in (("low", "Keep from"), ("high", "Keep up to")):
         value = getattr(rule, end)
         widget: Callable[..., object] = partial(
-            st.number_input, value=None, format="%g", placeholder="no limit"
+            st.number_input, value=None, step=round_step(value or 0), format="%.10g", placeholder="no limit"
         )
         if column.kind == "date":
             value = None if value is None else as_day(value)
@@ -87,15 +88,3 @@ def _controls(column: Column, rule: Filter) -> None:
 
 def _date_or_none(label: str, **options: Any) -> None:
     st.date_input(label, None, FIRST_DAY, LAST_DAY, **options)
-
-
-def _in_words(column: Column, rule: Filter) -> str:
-    if rule.without:
-        return f"{column.name} is not {listed(rule.without)}"
-    column = column if column.levels is None else replace(column, levels=None)
-    ends = [
-        f"{word} {column.text(end)}"
-        for word, end in (("from", rule.low), ("up to", rule.high))
-        if end is not None
-    ]
-    return f"{column.name} {' '.join(ends)}"

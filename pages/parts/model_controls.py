@@ -7,14 +7,16 @@ from typing import Any
 import streamlit as st
 
 from core.design.problem import even_cuts
-from core.design.target import is_categorical, outcome_of
+from core.design.target import outcome_of
 from core.families import FAMILIES
 from core.families.family import Suit
 from core.reading.column import Column
 from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec, Split
+from core.words import round_step
 
 from . import display, roles, state, targets
 
+MOST_CUTS_IN_LINE = 3
 _SWITCHES = {
     "standardise": ("Standardise", "Puts every term on the same scale first."),
     "bias": ("Bias", "Lets the boundary miss the origin."),
@@ -164,7 +166,7 @@ def classes(target: Column) -> None:
     spec = state.spec()
     if not target.varies or not (spec.cuts or spec.takes("positive")):
         return
-    if target.levels is not None or (not spec.cuts and (is_categorical(target) or spec.positive)):
+    if target.levels is not None or not spec.cuts:
         _positive(target, spec)
         return
     state.bind(
@@ -178,18 +180,24 @@ def classes(target: Column) -> None:
         width=130,
         help="The target is cut into bands of about equal size.",
     )
-    for at, cut in enumerate(spec.cuts[:5]):
-        label = "Positive above" if len(spec.cuts) == 1 else f"Cut {at + 1}"
-        about = "A value equal to the cut belongs to the band below."
+    if len(spec.cuts) <= MOST_CUTS_IN_LINE:
+        _cuts(spec)
+    else:
+        display.drawer(st.popover, f"The {len(spec.cuts)} cuts", "cuts", partial(_cuts, spec))
+
+
+def _cuts(spec: Spec) -> None:
+    for at, cut in enumerate(spec.cuts):
         state.bind(
             st.number_input,
-            label,
+            "Positive above" if len(spec.cuts) == 1 else f"Cut {at + 1}",
             cut,
             partial(_with_cut, at),
             f"cut {at}",
+            step=round_step(cut),
             format="%.10g",
             width=170,
-            help=about,
+            help="A value equal to the cut belongs to the band below.",
         )
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from core.cluster.whole import PartOfWhole
-from core.design.split import PARTS, method_in_words, splitting_columns
+from core.design.split import PARTS, splitting_columns
 from core.notes import InputError
 from core.reading.table import Table
 from core.search.proposal import with_target
@@ -69,10 +69,12 @@ def _with_split(spec: Spec, **changes: object) -> Spec:
     return spec.but(split=replace(spec.split, **changes))  # type: ignore[arg-type]
 
 
-def _with_shares(spec: Spec, ends: tuple[int, int]) -> Spec:
-    train = max(ends[0], 5)
+def _with_shares(spec: Spec, ends: tuple[int, int] | int) -> Spec:
+    """With one handle, validation and test share the rest."""
+    first, second = (ends, 100 - (100 - ends) // 10 * 5) if isinstance(ends, int) else ends
+    train = max(first, 5)
     return _with_split(
-        spec, train=train, validation=max(ends[1], train) - train, test=100 - max(ends[1], train)
+        spec, train=train, validation=max(second, train) - train, test=100 - max(second, train)
     )
 
 
@@ -94,18 +96,21 @@ def _split_columns(table: Table, spec: Spec, method: SplitMethod) -> list[str]:
 
 def _split(table: Table) -> None:
     split = state.spec().split
+    is_whole = split.train == 100  # two handles at the very end could not be pulled apart
     state.bind(
         st.slider,
         "Split",
-        (split.train, split.train + split.validation),
+        100 if is_whole else (split.train, split.train + split.validation),
         _with_shares,
-        "shares",
+        "whole share" if is_whole else "shares",
         min_value=0,
         max_value=100,
         step=5,
         format="%d%%",
         disabled=split.method == "column",
-        help="Train is left of the first handle, validation between the two, and test on the right.",
+        help="Drag left to hold rows out again."
+        if is_whole
+        else "Train is left of the first handle, validation between the two, and test on the right.",
     )
     st.caption(_split_in_words(split))
     view = partial(_seed_and_method, table)
@@ -156,7 +161,4 @@ def _split_in_words(split: Split) -> str:
     with suppress(InputError):
         sizes = [len(state.work().problem().parts[part]) for part in PARTS]
         shares = [round(100 * size / sum(sizes)) for size in sizes]
-    return (
-        f":blue[train {shares[0]}%] · :orange[validation {shares[1]}%] · :green[test {shares[2]}%]  \n"
-        f"Split {literal(method_in_words(split))}"
-    )
+    return f":blue[train {shares[0]}%] · :orange[validation {shares[1]}%] · :green[test {shares[2]}%]"

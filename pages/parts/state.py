@@ -1,14 +1,18 @@
 """The only module that touches Streamlit's session state and the address bar."""
 
 import os
+import re
+import time
 from collections.abc import Callable, Hashable
 from functools import cache, partial
 from typing import Any
 
 import streamlit as st
 from streamlit import runtime
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 from threadpoolctl import threadpool_limits
 
@@ -25,6 +29,8 @@ from core.workspace.work import Work
 from .server import key_in
 from .visit import Message, Visit, arrive
 
+IDLE_SECONDS, ECHO_SECONDS = 0.5, 1.5
+
 
 def begin() -> None:
     """The address is read once, when a visit starts, and written on every run: a page switch drops it."""
@@ -34,7 +40,12 @@ def begin() -> None:
             key_in(st.context.cookies), st.query_params.to_dict(), _page_was_open()
         )
     visit().begin_run()
-    write_address()
+    _write_address()
+
+
+def end() -> None:
+    visit().overwritten.clear()
+    _write_address()  # again, since the page may have counted a look at the test rows
 
 
 def _page_was_open() -> bool:
@@ -43,7 +54,7 @@ def _page_was_open() -> bool:
     return bool(run and run.session_state.get_widget_states())
 
 
-def write_address() -> None:
+def _write_address() -> None:
     if st.query_params.to_dict() != (wanted := address(work())):
         st.query_params.from_dict(wanted)
 
@@ -111,15 +122,32 @@ def mirror(
     """
 
     def changed() -> None:
+        if _is_echo(key):
+            show_in(key, value)
+            return
         visit().heard_from = key
         attempt(act, st.session_state[key])
 
     was_heard = visit().heard_from == key
     if was_heard:
         visit().heard_from = ""
-    if not was_heard or value_of(key) != value:
+    if (is_behind := value_of(key) != value) and key in st.session_state:
+        visit().overwritten[key] = (value_of(key), time.monotonic() + ECHO_SECONDS)
+    if is_behind or not was_heard:
         show_in(key, value)
     widget(label, key=key, on_change=changed, **options)
+
+
+def _is_echo(key: str) -> bool:
+    """A browser sends every widget's value with each request, even one that it sent before our last answer
+    came. That is no change: not from a timer, and not if it is the value that an unfinished run just replaced.
+    """
+    old, until = visit().overwritten.get(key, (None, 0.0))
+    return _is_partial_run() or (old == value_of(key) and time.monotonic() < until)
+
+
+def _is_partial_run() -> bool:
+    return bool((run := get_script_run_ctx()) and run.fragment_ids_this_run)
 
 
 def bind(
@@ -194,10 +222,33 @@ def as_job(make: Callable[[], Result]) -> Callable[[], Result]:
 
 
 def visitor() -> str:
-    """Who a share counts against. A proxy appends to a forwarded list, so only its last entry is trusted."""
-    header = settings().visitor_header
+    """Who a share counts against. A proxy appends to a forwarded list, so only its last entry is trusted.
+
+    Without the host's header it is the browser. An IP address may stand for a whole class, or a whole cloud.
+    """
+    header, run = settings().visitor_header, get_script_run_ctx()
     named = st.context.headers.get(header, "").split(",")[-1].strip() if header else ""
-    return named or str(st.context.ip_address)
+    return named or key_in(st.context.cookies) or str(run and run.session_id)
+
+
+def is_phone() -> bool:
+    return bool(re.search("Mobi|Android|iPad", st.context.headers.get("user-agent", "")))
+
+
+def once_idle(waiting: Callable[[], object], draw: Callable[[], object]) -> None:
+    """Draws something slow in a run of its own, which begins only if the visitor stays with the page."""
+
+    @st.fragment(run_every=IDLE_SECONDS)
+    def later() -> None:
+        if not (run := get_script_run_ctx()) or not _is_partial_run():
+            waiting()
+            return
+        stop = ForwardMsg()  # Streamlit has no timer that runs once
+        stop.stop_auto_rerun.fragment_ids.append(str(ThreadState.get().fragment_id))
+        run.enqueue(stop)
+        draw()
+
+    later()
 
 
 def base_url(page: str) -> str:

@@ -1,7 +1,7 @@
 """What belongs to one open tab. The work itself is in the workspace, which outlives it."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 
 from pydantic import ValidationError
@@ -44,7 +44,10 @@ class Visit:
     shown_target: int = 0  # of several, the one that this run of the page is about
     tabs: dict[str, Tabs] = field(default_factory=dict)
     heard_from: str = ""  # the widget whose change started this run
+    # By widget: the value that this run replaced, and until when the browser may still send it.
+    overwritten: dict[str, tuple[object, float]] = field(default_factory=dict)
     cancelled: bool = False
+    cross_checked: Hashable = None  # the last analysis whose verdict was shown
     _drawn: History | None = None  # as the page in the browser shows it
     # A click starts a new run at once, while the last one may still be reading an upload.
     _acting: threading.RLock = field(default_factory=threading.RLock)

@@ -1,18 +1,21 @@
 """What frames every page: Undo and Redo, what the last action has to say, and the progress of long work."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from textwrap import shorten
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.notes import InputError
 from core.progress import watching
 from core.reading.catalog import is_on_cluster
 from core.spec import Reading
+from core.summary.description import rows_in_words
 from core.workspace import keeping
 from core.workspace.jobs import CANCELLED, Job, StoppedError
+from pages.parts import display
 
 from . import reading, state
 from .display import drawer, literal
@@ -37,16 +40,22 @@ def history() -> None:
             )
         if steps.now.remark and not steps.to_redo:
             st.caption(f":material/info: {literal(steps.now.remark)}", width="content")
+        with suppress(InputError):  # the page says what is wrong
+            rows = literal(rows_in_words(work.typed_table(), work.spec))
+            st.caption(f":material/filter_alt: {rows}" if work.spec.filters else rows, width="content")
 
 
 def message() -> None:
     visit = state.visit()
     if (said := visit.message) is None:
         return
-    if said.kind == "refusal":
-        st.error(literal(said.text), icon=":material/error:", title="Nothing was changed")
-    else:
-        (st.success if said.kind == "success" else st.warning)(literal(said.text))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        box = st.container()
+        if said.kind == "refusal":
+            box.error(literal(said.text), icon=":material/error:", title="Nothing was changed")
+        else:
+            (box.success if said.kind == "success" else box.warning)(literal(said.text))
+        display.close_button("Close", visit.attempt, lambda: None, key="close message")
     if said.reading is not None and (file := visit.workspace.refused):
 
         def retry(another: Reading) -> None:

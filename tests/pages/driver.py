@@ -5,10 +5,10 @@ import json
 import plotly.graph_objects as go
 from streamlit.testing.v1 import AppTest
 
-from core.reading.catalog import bundled_source, catalog
+from core.reading.catalog import bundled_source
 from core.share.links import encode_link
 from core.workspace.opening import address
-from tests.helpers import ROOT
+from tests.helpers import ROOT, plain_spec
 
 PAGES = ["data", "fit", "features", "compare", "diagnose", "predict", "learn", "share"]
 DRAWERS = [
@@ -20,6 +20,7 @@ DRAWERS = [
     "your data",
     "more models",
     "more fields",
+    "cuts",
 ]
 
 
@@ -27,11 +28,7 @@ class Dashboard:
     def __init__(self, data=None, query=None, **changes):
         self.app = AppTest.from_file(ROOT / "tests" / "entry.py", default_timeout=300)
         if data:
-            query = {
-                "s": encode_link(
-                    data, bundled_source(data).digest, catalog().datasets[data].spec.but(**changes)
-                )
-            }
+            query = {"s": encode_link(data, bundled_source(data).digest, plain_spec(data).but(**changes))}
         self.app.query_params.update(query or {})
         self.page, self.tab = "fit", None
         self.run()
@@ -89,9 +86,7 @@ class Dashboard:
                 for chart in (self.set("button_group", "coefficient view", view) if view else self).app.get(
                     "plotly_chart"
                 ):
-                    go.Figure(
-                        {key: value for key, value in json.loads(chart.proto.spec).items() if key != "frames"}
-                    )
+                    go.Figure(json.loads(chart.proto.spec))
                 yield tab
 
     @property
