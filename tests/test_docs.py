@@ -2,14 +2,18 @@
 
 import re
 import shlex
+import subprocess
 
 import pytest
 
 from core.cli import main
 from core.cli.arguments import parser
+from core.cluster.workers import disconnect
 from core.families import FAMILIES
 from core.reading.catalog import catalog
 from core.settings import Settings
+from core.workspace.opening import open_by_id
+from core.workspace.workspace import Workspace
 from tests.helpers import ROOT, bundled, fitted, houses, said
 from tests.pages.driver import PAGES as PAGE_NAMES
 from tests.pages.driver import Dashboard
@@ -45,6 +49,31 @@ def test_the_catalogue_example(tmp_path, monkeypatch):
     (tmp_path / "own.toml").write_text(examples("hosting.md", "toml")[0], encoding="utf-8")
     monkeypatch.setenv("FITBOARD_CATALOG", str(tmp_path / "own.toml"))
     assert bundled(catalog().opening).unit == "€"
+
+
+def test_the_examples_on_dask(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sales").mkdir()
+    for part in range(2):
+        houses(seed=part).to_parquet(tmp_path / "sales" / f"{part}.parquet")
+    (tmp_path / "own.toml").write_text(examples("hosting.md", "toml")[1], encoding="utf-8")
+    monkeypatch.setenv("FITBOARD_CATALOG", str(tmp_path / "own.toml"))
+    try:
+        for line in examples("large-tables.md", "sh")[0].splitlines():
+            assert main(shlex.split(line)[1:]) == 0, line
+        exec(examples("large-tables.md", "python")[0], {})
+        assert open_by_id(Workspace(), "register").analysis().size("train") > 300
+    finally:
+        disconnect()
+    assert len((tmp_path / "priced.csv").read_text().splitlines()) == 601
+
+
+def test_the_make_commands_exist():
+    for page in ("README.md", "performance.md"):
+        for line in examples(page, "sh")[0].splitlines():
+            subprocess.run(
+                [*shlex.split(line, comments=True), "--dry-run"], cwd=ROOT, check=True, capture_output=True
+            )
 
 
 def test_the_guides_penguin_lesson():

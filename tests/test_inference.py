@@ -194,8 +194,8 @@ def test_the_interval_for_the_mean_and_the_band_are_statsmodels():
         rtol=1e-6,
     )
     lower, upper, middle = prediction_band(ours, "area", "age").data[:3]
-    at = pd.DataFrame({"area": middle.x, "age": float(middle.name.removeprefix("age = "))})
-    assert_allclose(np.c_[lower.y, upper.y], theirs.get_prediction(at).conf_int(), rtol=1e-6)
+    at = pd.DataFrame({"area": middle["x"], "age": float(middle["name"].removeprefix("age = "))})
+    assert_allclose(np.c_[lower["y"], upper["y"]], theirs.get_prediction(at).conf_int(), rtol=1e-6)
 
 
 def test_scores_respect_the_weights():
@@ -262,7 +262,7 @@ def test_a_mixed_model_shrinks_its_groups_and_gives_a_new_group_none():
 def test_ordered_classes_have_cuts_and_stack_to_one():
     ours = fitted("grade", model="ordinal", kinds=(ColumnKind("grade", "ordinal", ("low", "mid", "high")),))
     assert ours.terms["term"].tolist()[-2:] == ["low|mid", "mid|high"]
-    assert_allclose(np.sum([trace.y for trace in stacked_chances(ours, "area").data], axis=0), 1)
+    assert_allclose(np.sum([trace["y"] for trace in stacked_chances(ours, "area").data], axis=0), 1)
     assert fitted(
         "visits", data=frame().assign(visits=lambda f: f["visits"].clip(0, 3)), model="ordinal"
     ).model.classes == tuple("0123")

@@ -29,12 +29,12 @@ def test_after_reveal_the_baseline_and_the_sentence_are_on_the_test_rows():
 def test_charts_name_their_rows():
     classes = fitted(houses(), model="logistic", split=Split(60, 30, 10), view=REVEALED)
     matrix = classification.confusion(classes)
-    assert np.sum(matrix.data[0]["z"]) == 30 and "test rows" in matrix.to_json()
+    assert np.sum(matrix.data[0]["z"]) == 30 and "test rows" in str(matrix.layout)
     for chart in (classification.sigmoid(classes, None), boundary.boundary(classes, ("area", "age"))):
-        assert "300 training, validation and test rows" in chart.to_json()
+        assert "300 training, validation and test rows" in str(chart.layout)
     sealed = fitted(houses())
     for chart in (regression.fitted_line(sealed, "area"), diagnostics.residual_map(sealed, "area", "age")):
-        assert "240 training and validation rows" in chart.to_json()
+        assert "240 training and validation rows" in str(chart.layout)
 
 
 def test_a_split_that_is_not_what_was_asked_for_says_so():

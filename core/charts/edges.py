@@ -31,7 +31,7 @@ def with_far_rows_at_the_edge(figure: Figure) -> Figure:
     limits = {
         way: found for way in "xy" if dots and (found := _limits(dots, way, figure.layout[f"{way}axis"]))
     }
-    if not limits:
+    if not limits or not any(_is_far(trace, limits).any() for trace in dots):
         return figure
     near = [
         _only(trace, ~_is_far(trace, limits)) if "customdata" in trace else trace for trace in figure.data
@@ -44,13 +44,13 @@ def with_far_rows_at_the_edge(figure: Figure) -> Figure:
 
 
 def _limits(dots: list[Trace], way: str, axis: dict[str, Any]) -> list[float] | None:
-    """The axis's range, if any row lies outside it."""
+    """The range that the axis has, or should have."""
     values = np.concatenate([trace[way] for trace in dots])
     if values.dtype.kind != "f" or "tickvals" in axis:  # dates and levels
         return None
     low, high = usual_span(values)
-    ends: list[float] = axis.get("range") or [low - 0.08 * (high - low), high + 0.08 * (high - low)]
-    return ends if values.min() < ends[0] or values.max() > ends[1] else None
+    margin = 0.08 * (high - low) or 1.0
+    return axis.get("range") or [low - margin, high + margin]
 
 
 def _is_far(trace: Trace, limits: dict[str, list[float]]) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from ..design.derived import prepared
 from ..design.formula_syntax import columns_in
 from ..design.problem import default_features
-from ..design.target import is_categorical
+from ..design.target import needs_cuts
 from ..notes import InputError
 from ..reading.table import Table
 from ..spec import Spec
@@ -49,13 +49,7 @@ def settled(table: Table, spec: Spec) -> Spec:
         )
         spec = spec.but(features=default_features(typed.with_columns(*varied), spec))
     target = typed[spec.target]
-    if (
-        spec.classifies
-        and not spec.cuts
-        and spec.positive is None
-        and target.varies
-        and not is_categorical(target)
-    ):
+    if needs_cuts(target, spec):
         raise InputError(f"Say where to cut {quoted(spec.target)} into classes, or make it a category.")
     return spec
 

@@ -18,9 +18,8 @@ from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_
 from .split import NO_PART, PARTS, Parts, assign_parts, may_be_time
 from .target import (
     Target,
-    holds_class_codes,
-    is_categorical,
     make_target,
+    needs_cuts,
     outcome_of,
     quantile_cuts,
     require_target,
@@ -80,14 +79,7 @@ def settle(table: Table, spec: Spec) -> Spec:
     if spec.features is None:
         spec = spec.but(features=default_features(table, spec))
     target = table[spec.target]
-    if (
-        spec.classifies
-        and not spec.cuts
-        and spec.positive is None
-        and target.varies
-        and not is_categorical(target)
-        and not holds_class_codes(target)
-    ):
+    if needs_cuts(target, spec):
         if not spec.family.scoring.ordered:
             return spec.but(cuts=even_cuts(table, spec, 2))
         if outcome_of(target).distinct > MOST_CLASSES:  # fewer are a rating scale, and classes as they stand

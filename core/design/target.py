@@ -72,6 +72,17 @@ def holds_class_codes(column: Column) -> bool:
     return bool(len(sizes) > 2 and sizes.min() >= 3 and is_even and not (present % 1).any())
 
 
+def needs_cuts(target: Column, spec: Spec) -> bool:
+    """Is a classifier asked about a quantity, and not told where its classes meet?"""
+    is_told = bool(spec.cuts) or spec.positive is not None
+    return (
+        spec.classifies
+        and not is_told
+        and target.varies
+        and not (is_categorical(target) or holds_class_codes(target))
+    )
+
+
 def outcome_of(column: Column, rows: Ints | slice = slice(None)) -> Outcome:
     values = column.numbers(rows)
     values = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
@@ -125,8 +136,8 @@ def _quantity(column: Column) -> Target:
     if column.levels is not None and column.kind != "ordinal":
         raise InputError(
             f"The target {quoted(column.name)} holds categories, such as {names(column.levels[:2])}, "
-            "and this "
-            "model needs numbers. Use logistic regression or the perceptron, or change the column's kind.",
+            "and this model needs numbers. Use logistic regression or the perceptron, or change the "
+            "column's kind.",
             Fix("Use logistic regression", lambda spec: spec.with_model(usual_model(classifies=True))),
         )
     values = column.numbers()

@@ -75,8 +75,7 @@ def find_separation(rows: Rows, basis: Basis, theta: Floats) -> Separation | Non
     if not rows.is_at_hand:
         raise InputError(
             "The fit does not settle, most likely because the classes are separated: for some rows, the "
-            "features "
-            "give the class without error. A small penalty keeps the estimates finite."
+            "features give the class without error. A small penalty keeps the estimates finite."
         )
     scale = np.sqrt(
         rows.reduce(lambda block: squares(basis.of(block.design), np.ones(len(block.y)))) / len(rows)

@@ -24,7 +24,7 @@ ROW_PIXELS = 33
 TIGHTER = """<style>
 @media (min-width: 740px) { .stMainBlockContainer { padding-left: 2rem; padding-right: 2rem } }
 .stMainBlockContainer > .stVerticalBlock { gap: 0.55rem }
-.stMainBlockContainer h1 { padding: 0 }
+.stMainBlockContainer h1 { padding: 0 0 0.7rem }
 [class*="st-key-card-"] { padding: 0.5rem 0.7rem }
 .stBottom:not(:has(.stElementContainer > :not(.stEmpty))) { display: none }
 </style>"""

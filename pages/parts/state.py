@@ -140,7 +140,7 @@ def mirror(
 
 def _is_echo(key: str) -> bool:
     """A browser sends every widget's value with each request, even one that it sent before our last answer
-    came. That is no change: not from a timer, and not if it is the value that an unfinished run just replaced.
+    came. That is no change: not from a timer, and not if an unfinished run has just replaced that value.
     """
     old, until = visit().overwritten.get(key, (None, 0.0))
     return _is_partial_run() or (old == value_of(key) and time.monotonic() < until)

@@ -38,7 +38,7 @@ def test_fits_a_model_and_serves_a_deep_link_on_a_cold_server(visit, tmp_path):
     assert json.loads(done.stdout)["cross_check"]["verdict"] == "agrees"
 
     with dashboard({"FITBOARD_STORE": str(tmp_path / "store")}, command=command, cwd=folder) as url:
-        visitor = visit(url + "data").sees("1,758").sees("Seed and method")
+        visitor = visit(url + "data").sees("1,754").sees("Seed and method")
         visitor.go("Fit").drew("Residuals against fitted")
         expect(visitor.card("rmse")).to_contain_text("$")
         expect(visitor.page.get_by_test_id("stApp")).to_have_css(

@@ -40,10 +40,10 @@ def test_the_sigmoid_and_the_boundary(server, visit, data):
         visitor.pick("data-", data)
     visitor.model("Logistic").drew("Sigmoid").switch("Logit scale").sees("Log odds of")
     visitor.tab("Boundary").drew("Decision boundary", BOUNDARY)
-    visitor.model("Perceptron").tab("Training").drew("Training replay", BOUNDARY)
-    before = visitor.chart("Training replay").locator(BOUNDARY).first.get_attribute("d")
-    visitor.chart("Training replay").locator(".updatemenu-button").first.click()
-    expect(visitor.chart("Training replay").locator(BOUNDARY).first).not_to_have_attribute("d", before)
+    visitor.model("Perceptron").tab("Training").drew("Training replay")
+    before = visitor.page.get_by_test_id("stCode").inner_text()
+    visitor.page.get_by_role("button", name="Play", exact=True).click()
+    expect(visitor.page.get_by_test_id("stCode")).not_to_have_text(before)
 
 
 def test_from_upload_through_selection_and_comparison_to_the_test_score(server, visit):

@@ -1,15 +1,20 @@
 """What the charts hold, not their pixels."""
 
+import base64
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
+from core.analysis import analyse
 from core.charts import boundary, classification, diagnostics, regression, replay
+from core.charts.wire import Figure
 from core.checks.influence import influence
+from core.explain.updates import updates
 from core.explain.what_if import typical_case, what_if_table
-from core.spec import PerceptronRule, Shape, Split, View
-from tests.helpers import bundled, fitted, houses
+from core.spec import PerceptronRule, Shape, Spec, Split, View
+from tests.helpers import bundled, fitted, houses, read
 
 PAIR = ("area", "age")
 
@@ -52,13 +57,15 @@ def test_the_drawn_boundary_is_where_the_prediction_changes(choices, step):
 def test_the_weight_arrow_is_perpendicular_on_screen_and_points_to_the_positive_class():
     analysis = fitted(houses(), model="logistic")
     figure = boundary.boundary(analysis, PAIR)
-    arrow, ratio = figure.layout.annotations[0], figure.layout.yaxis.scaleratio
+    arrow, ratio = figure.layout["annotations"][0], figure.layout["yaxis"]["scaleratio"]
     x, y = drawn_line(figure.data[0])
     along = np.array([x[-1] - x[0], (y[-1] - y[0]) * ratio])
-    across = np.array([arrow.x - arrow.ax, (arrow.y - arrow.ay) * ratio])
-    assert figure.layout.yaxis.scaleanchor == "x"
+    across = np.array([arrow["x"] - arrow["ax"], (arrow["y"] - arrow["ay"]) * ratio])
+    assert figure.layout["yaxis"]["scaleanchor"] == "x"
     assert along @ across / np.linalg.norm(along) / np.linalg.norm(across) == pytest.approx(0, abs=1e-9)
-    assert classes_at(analysis, np.array([arrow.x]), np.array([arrow.y]))[0] == analysis.model.classes[1]
+    assert (
+        classes_at(analysis, np.array([arrow["x"]]), np.array([arrow["y"]]))[0] == analysis.model.classes[1]
+    )
 
 
 def test_the_sigmoid_is_a_line_on_the_logit_scale_and_the_threshold_moves_everything():
@@ -88,9 +95,9 @@ def test_the_sigmoid_is_a_line_on_the_logit_scale_and_the_threshold_moves_everyt
 def test_the_replay_ends_at_the_fitted_boundary():
     pair = ("bill_depth_mm", "body_mass_g")
     analysis = bundled("penguins", model="perceptron", positive="Gentoo", features=pair, missing="drop")
-    figure, fit = replay.perceptron_replay(analysis, analysis.model.fit, pair), analysis.model.fit
-    last = figure.frames[-1].data[0]
-    assert len(figure.frames) == sum(fit.runs[0].mistakes)
+    steps, fit = updates(analysis), analysis.model.fit
+    (last,) = named(replay.perceptron_step(analysis, pair, steps[-1]), "boundary")
+    assert len(steps) == sum(fit.runs[0].mistakes)
     assert last["z"][0][0] == pytest.approx(fit.scores([[last["x"][0], last["y"][0]]])[0], rel=1e-5)
 
 
@@ -116,11 +123,11 @@ def test_sealed_rows_are_not_drawn():
 def test_a_chart_stops_growing_with_the_rows_and_keeps_the_extremes():
     small, large = (fitted(houses(rows)) for rows in (10_000, 80_000))
     figure = regression.residuals_against_fitted(large)
-    assert len(figure.to_json()) < 1.1 * len(regression.residuals_against_fitted(small).to_json())
+    assert len(str(figure.packed())) < 1.1 * len(str(regression.residuals_against_fitted(small).packed()))
     assert max(np.max(trace["y"]) for trace in figure.data) == max(
         large.residuals(part).max() for part in large.open_parts
     )
-    assert "of 64,000 training and validation rows" in figure.layout.annotations[0].text
+    assert "of 64,000 training and validation rows" in figure.layout["annotations"][0]["text"]
 
 
 def test_a_row_of_leverage_one_breaks_no_chart():
@@ -134,3 +141,50 @@ def test_a_row_of_leverage_one_breaks_no_chart():
     assert list(
         named(diagnostics.leverage(analysis, influence(analysis)), "leverage 1")[0]["customdata"]
     ) == [5]
+
+
+@pytest.mark.parametrize("chart", [regression.residuals_against_fitted, regression.predicted_against_actual])
+def test_a_wild_row_is_drawn_at_the_edge_and_squashes_nothing(chart):
+    frame = houses()
+    wild = fitted(frame).rows("validation")[0]
+    frame.loc[wild, "area"] = 50_000
+    figure = chart(fitted(frame))
+    (cross,) = [trace for trace in figure.data if len(trace.get("text", ()))]
+    assert cross["customdata"].tolist() == [wild + 1]
+    assert named(figure, "1 row farther out")
+    for way in "xy":
+        low, high = figure.layout[f"{way}axis"]["range"]
+        assert low < cross[way][0] < high
+        assert np.ptp(named(figure, "train")[0][way]) > 0.7 * (high - low)
+    assert "range" not in chart(fitted(houses())).layout["yaxis"]
+
+
+def test_ten_rows_are_large_dots_on_top_with_no_average_through_them():
+    figure = regression.residuals_against_fitted(
+        fitted(houses(10), features=("area",), split=Split(100, 0, 0))
+    )
+    assert figure.data[-1]["name"] == "train"
+    assert figure.data[-1]["marker"]["size"] > 8
+    assert not len(named(figure, "training average")[0]["x"])
+
+
+def test_observed_rates_of_0_and_1_are_drawn_on_the_logit_scale():
+    analysis = bundled("penguins", positive="Gentoo", alpha=0.01)
+    (rates,) = named(classification.sigmoid(analysis, None, as_logit=True), "training rate")
+    assert len(rates["y"]) == 12
+    assert np.isfinite(rates["y"]).all()
+
+
+def test_a_boundary_runs_between_true_and_false():
+    rows = read("a,b,out\nFALSE,FALSE,no\nFALSE,TRUE,no\nTRUE,FALSE,no\nTRUE,TRUE,yes\n")
+    analysis = analyse(rows, Spec(target="out", model="perceptron", split=Split(100, 0, 0)))
+    region = named(boundary.boundary(analysis, ("a", "b")), "boundary")[0]
+    (first, second), bias = analysis.model.fit.weights, analysis.model.fit.intercept
+    assert_allclose(region["z"], bias + first * region["x"] + second * region["y"][:, None], atol=1e-12)
+
+
+@pytest.mark.parametrize("origin", [0, 1e12])
+def test_packing_keeps_the_digits_that_a_chart_can_show(origin):
+    values = origin + np.linspace(0, 1, 50)
+    packed = Figure([{"x": values}], {}).packed()["data"][0]["x"]
+    assert_allclose(np.frombuffer(base64.b64decode(packed["bdata"]), packed["dtype"]) - values, 0, atol=1e-7)

@@ -1,4 +1,5 @@
 import random
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -24,10 +25,15 @@ SALES = """price,sqft,sold,built,lot size,town,grade
 NAN = np.nan
 
 
+@cache
+def sales():
+    return read(SALES)
+
+
 def column(formula):
     order = ColumnKind("grade", "ordinal", ("low", "mid", "high"))
     kinds = (order, ColumnKind("town", "nominal"))
-    return prepared(read(SALES), Spec(target="price", kinds=kinds, derived=(Derived("new", formula),)))["new"]
+    return prepared(sales(), Spec(target="price", kinds=kinds, derived=(Derived("new", formula),)))["new"]
 
 
 @pytest.mark.parametrize(

@@ -110,8 +110,8 @@ def touch_something(board, rng):
         )
         value = min(max(rng.choice([0, 1, 3, 7, 150, -2]), low), high)
         widget.set_value(int(value) if widget.proto.data_type == 0 else float(value))
-    elif widget.options:
-        widget.set_value(rng.choice(choices_of(widget)))
+    elif choices := choices_of(widget):
+        widget.set_value(rng.choice(choices))
     return widget.label
 
 
