@@ -72,7 +72,11 @@ def selected(rows: list[int]) -> None:
         rows, np.concatenate([analysis.rows(part) for part in analysis.open_parts])
     ).astype(int)
     if not len(shown):
-        st.caption("Select points with the chart's Box Select to see their rows.")
+        st.caption(
+            "Tap a point to see its row's number."
+            if state.is_phone()
+            else "Drag over points to see their rows."
+        )
         return
     with st.bottom:  # in view, wherever on the page the chart is
         display.table(

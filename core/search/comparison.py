@@ -134,6 +134,8 @@ def _boosted(problem: Problem, judge: Spec, columns: list[Column], fit: Ints, he
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     columns = [column for column in columns if not column.missing[fit].all()]
+    if not columns:
+        return _baseline(problem, judge, fit, held)
     categorical = [not column.is_quantity and len(column.levels or ()) < 255 for column in columns]
     booster = HistGradientBoostingClassifier if problem.target.classes else HistGradientBoostingRegressor
     stops_early = len(fit) >= 1000  # fewer rows cannot spare a tenth

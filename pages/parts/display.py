@@ -110,11 +110,11 @@ def chart(
     st.markdown(f"**{title}**")
     config = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
     key = f"chart {key or title}"
-    if not selectable:
+    if not selectable or state.is_phone():  # a chart that can be selected on would catch every swipe
         st.plotly_chart(for_streamlit(figure), key=key, config=config, alt=title)
         points = []
     else:
-        ready = for_streamlit(figure if state.is_phone() else figure.with_layout(dragmode="select"))
+        ready = for_streamlit(figure.with_layout(dragmode="select"))
         points = st.plotly_chart(ready, key=key, config=config, alt=title, on_select="rerun")["selection"][
             "points"
         ]

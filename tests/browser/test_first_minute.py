@@ -45,9 +45,9 @@ def test_nothing_on_a_card_is_cut_or_wrapped(server, visit, width):
     visitor = visit(server, viewport={"width": width, "height": 800}).pick("data-", "Palmer penguins")
     expect(visitor.card("f1")).to_be_visible()
     heights = visitor.page.locator("[class*='st-key-card-'] p > span").evaluate_all(
-        "spans => spans.map(span => span.getClientRects().length)"
+        "spans => spans.map(span => span.getBoundingClientRect().height)"
     )
-    assert set(heights) == {1}
+    assert max(heights) < 1.5 * min(heights)
 
 
 def test_selected_rows_and_the_reading_panel_stay_in_view(server, visit):

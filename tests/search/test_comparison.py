@@ -61,3 +61,8 @@ def test_curves():
     )
     assert (np.diff(curves.degree_curve(analysis, "area")["train"]) <= 0).all()
     assert (np.diff(curves.penalty_curve(analysis)["train"]) >= 0).all()
+
+
+def test_boosting_with_no_features_is_the_baseline():
+    errors = compare(table_of(houses()), {"none": GOOD.with_features([])}, boosting=True).board["error"]
+    assert list(errors) == pytest.approx([errors[0]] * 3)
