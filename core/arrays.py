@@ -30,8 +30,8 @@ _AS_LISTS = PlainSerializer(lambda array: np.asarray(array).tolist())
 StoredFloats = Annotated[Floats, _read_as(float), _AS_LISTS]
 StoredInts = Annotated[Ints, _read_as(int), _AS_LISTS]
 
-# About 1 MB of float64: a block stays in the processor's cache while it is worked on.
-BLOCK_CELLS = 131_072
+# About 2 MB of float64: a block stays in the processor's cache while it is worked on.
+BLOCK_CELLS = 262_144
 
 
 def row_blocks(rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:

@@ -84,7 +84,9 @@ def is_ruled(cells: Sequence[str]) -> bool:
 
 
 def is_filled(column: Any) -> Bools:
-    return np.asarray(pc.binary_length(column)) > 0 if is_text(column) else np.asarray(column.is_valid())
+    if is_text(column):
+        return np.asarray(pc.binary_length(column)) > 0
+    return np.asarray(column.is_valid()) if column.null_count else np.ones(len(column), dtype=bool)
 
 
 def texts_of(column: Any) -> list[str]:

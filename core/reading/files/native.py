@@ -36,7 +36,7 @@ def parse_natively(body: Any, delimiter: str, width: int, measured: set[int], li
                 body,
                 arrow_csv.ReadOptions(column_names=list(types)),
                 arrow_csv.ParseOptions(
-                    delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+                    delimiter=delimiter, newlines_in_values=False, ignore_empty_lines=False
                 ),
                 arrow_csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
             )

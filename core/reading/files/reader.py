@@ -55,9 +55,10 @@ def read_with_cells(
     Without `as_typed` it is quicker, but the grid may have numbers in place of their text.
     """
     unpack.require_upload_size(len(source.content))
-    grid, used, sheets = _cells(
-        unpack.uncompress(source.content), reading, like.header_rows if like else None, as_typed
-    )
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(lambda: source.digest)  # on another core, while the text is decoded
+        content = unpack.uncompress(source.content)
+        grid, used, sheets = _cells(content, reading, like.header_rows if like else None, as_typed)
     habits = _habits(grid, reading, used, like)
     notes = grid.notes
 
@@ -80,7 +81,7 @@ def read_with_cells(
     used = replace(used, decimal=habits.decimal, day_first=day_first)
     habits = habits if day_first is None else replace(habits, day_first=day_first)
     by_name = {column.name: column for column in columns}
-    table = Table(by_name, source.name, source.digest, used, sheets, notes)
+    table = Table(by_name, source.name, digest.result(), used, sheets, notes)
     return replace(table, habits=habits, lines=grid.lines, ends=_ends(grid)), grid
 
 

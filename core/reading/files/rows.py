@@ -22,7 +22,7 @@ MOST_SUSPECTS = 1000  # each is looked at in Python
 def rows_of_data(
     table: Any, lines: Ints, layout: Layout, skip_footer: int | None
 ) -> tuple[Bools, list[Note]]:
-    filled = np.zeros(len(table), dtype=np.int32)
+    filled = np.zeros(len(table), dtype=np.min_scalar_type(table.num_columns))
     for column in table.columns:
         filled += is_filled(column)
     keep, notes = filled > 0, []

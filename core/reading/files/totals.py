@@ -61,7 +61,10 @@ def ends_with_sums(columns: list[Column]) -> bool:
     # A sum stands out from the first values in some column, though not where signs cancel.
     if not any(abs(values[-1]) > np.abs(np.nan_to_num(values[:-1][:100])).max() for values in numeric):
         return False
-    sums = sum(bool(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0)) for values in numeric)
+    sums = sum(
+        bool(np.isclose(values[:-1].sum(where=~np.isnan(values[:-1])), values[-1], rtol=1e-4, atol=0))
+        for values in numeric
+    )
     return bool(sums >= min(2, len(numeric)) and 2 * sums > len(numeric))
 
 

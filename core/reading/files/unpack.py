@@ -38,11 +38,10 @@ def require_columns(count: int) -> None:
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    most = 200_000 if content.isascii() else len(content)  # the first accent may come late
     name = (
         encoding
-        or chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content))[
-            "encoding"
-        ]
+        or chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=most)["encoding"]
     )
     if name is None:
         raise InputError(
