@@ -1,6 +1,7 @@
 """Fitboard's entry point: the page menu and the sidebar."""
 
-from functools import partial
+from copy import copy
+from functools import cache, partial
 from pathlib import Path
 
 import streamlit as st
@@ -23,6 +24,7 @@ PAGES = {
 OPENING = "Fit"
 
 
+@cache
 def _page(folder: Path, title: str, icon: str) -> st.Page:
     name, opens = title.lower(), title == OPENING
     address = "home" if opens else name
@@ -38,7 +40,8 @@ def main() -> None:
     st.set_page_config(page_icon=str(folder / "parts" / "icon.svg"), layout="wide", initial_sidebar_state=330)
     st.html(display.TIGHTER)
     st.logo(str(folder / "parts" / "logo.svg"))
-    pages = {title: _page(folder, title, icon) for title, icon in PAGES.items()}
+    # Making a page looks at the disk, and running one marks it, so each run gets copies.
+    pages = {title: copy(_page(folder, title, icon)) for title, icon in PAGES.items()}
     # Streamlit serves the opening page at / alone, but people will type /fit.
     alias = st.Page(
         lambda: st.switch_page(pages[OPENING]), title=OPENING, url_path="fit", visibility="hidden"

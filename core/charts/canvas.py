@@ -20,7 +20,7 @@ _CLASS_COLOURS = ("#7B61E0", "#D9A400", "#D6527C", "#1BA3B8", "#7A9A2E", "#A9714
 _CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down")
 MODEL_COLOUR, GUIDE_COLOUR, ALERT_COLOUR = "#D6336C", "#8A8FA0", "#E5484D"
 DIVERGING = [[0, "#2F6FDE"], [0.5, "#E9EAF0"], [1, "#E5484D"]]
-MOST_POINTS = 1500
+MOST_POINTS = 1200
 EXTREMES = 10
 FEW_POINTS = 40
 

@@ -58,7 +58,7 @@ def _packed(thing: Any) -> Any:
     """Arrays of numbers go as bytes, which are fewer than their digits."""
     if isinstance(thing, dict):
         return {key: _packed(value) for key, value in thing.items()}
-    if isinstance(thing, list | tuple):
+    if isinstance(thing, list):
         return [_packed(item) for item in thing]
     if not isinstance(thing, np.ndarray) or thing.dtype.kind not in "fiu" or not thing.size:
         return thing

@@ -61,7 +61,7 @@ def factor_from_gram(basis: Basis, products: Floats) -> Factor | None:
 
 def _condition(matrix: Floats, R: Floats) -> float:
     """By the power method, which is near enough in a few steps, and far quicker than all the eigenvalues."""
-    large: Floats = np.random.RandomState(0).normal(size=len(R))
+    large: Floats = np.cos(np.arange(len(R)) ** 2.0)  # any start without a pattern
     small = large
     for _ in range(8):
         large = matrix @ (large / np.linalg.norm(large))

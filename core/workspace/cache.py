@@ -15,13 +15,15 @@ import numpy as np
 import pandas as pd
 
 from ..settings import MEGABYTE, settings
+from ..spec import Spec
 
 Result = TypeVar("Result")
 Key = tuple[str, Hashable]
 Holdings = dict[int, int]  # bytes, by the id of the object that has them
 LARGE = KEY_CHARGE = 20_000
-LONG, SAMPLED = 40, 10
-_ATOMS = (str, int, float, type(None))
+LONG, SAMPLED = 40, 5
+_ATOMS = (str, int, float, type(None), Spec)  # a Spec is charged with the key
+_LISTS, _FRAMES = (tuple, list), (pd.DataFrame, pd.Series)
 
 
 def holdings(thing: Any, known: Mapping[int, Holdings], found: Holdings | None = None) -> Holdings:
@@ -36,17 +38,17 @@ def holdings(thing: Any, known: Mapping[int, Holdings], found: Holdings | None =
         return found
     found[id(thing)] = sys.getsizeof(thing)
     parts: Any = ()
-    if isinstance(thing, np.ndarray):
-        found[id(thing)] = thing.nbytes
-    elif isinstance(thing, tuple | list) and len(thing) > LONG:  # a sample stands for a long list
-        step = len(thing) // SAMPLED
-        found[id(thing)] += step * sum(sum(holdings(item, known).values()) for item in thing[::step])
-    elif isinstance(thing, tuple | list):
+    if isinstance(thing, _LISTS):
         parts = thing
-    elif isinstance(thing, Mapping):
+        if len(thing) > LONG:  # a sample stands for a long list
+            parts, step = (), len(thing) // SAMPLED
+            found[id(thing)] += step * sum(sum(holdings(item, known).values()) for item in thing[::step])
+    elif isinstance(thing, np.ndarray):
+        found[id(thing)] = thing.nbytes
+    elif isinstance(thing, dict):
         parts = list(thing.values())
-    elif hasattr(thing, "__dict__") and not isinstance(thing, pd.DataFrame | pd.Series):
-        parts = list(vars(thing).values())
+    elif not isinstance(thing, _FRAMES):
+        parts = list(getattr(thing, "__dict__", {}).values())
     for part in parts:
         if isinstance(part, _ATOMS):
             found[id(thing)] += sys.getsizeof(part)
