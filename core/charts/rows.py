@@ -39,7 +39,8 @@ def cloud(analysis: Analysis, *coordinates: Callable[[Part], Floats], most: int 
     rows = np.concatenate([analysis.rows(part) for part in parts])
     values = [np.concatenate([coordinate(part) for part in parts]) for coordinate in coordinates]
     known = np.flatnonzero(np.all([np.isfinite(column) for column in values], axis=0))
-    shown = known[thinned(*(column[known] for column in values), most=most)]
+    whole = values if len(known) == len(rows) else [column[known] for column in values]
+    shown = known[thinned(*whole, most=most)]
     ends = np.cumsum([len(analysis.rows(part)) for part in parts])
     labels = np.array(parts)[np.searchsorted(ends, shown, side="right")]
     return Cloud(

@@ -71,7 +71,8 @@ def is_quick_to_check(analysis: Analysis) -> bool:
 
 def _sample_size(analysis: Analysis) -> int:
     """statsmodels writes every dummy out, so a wide model gets fewer rows."""
-    terms, held = len(analysis.model.encoding.terms), analysis.task().rows.count
+    terms, frequency = len(analysis.model.encoding.terms), analysis.problem.roles.frequency
+    held = len(analysis.rows("train")) if frequency is None else frequency[analysis.rows("train")].sum()
     return int(min(SAMPLE_ROWS, max(SAMPLE_CELLS // terms, 4 * terms), held))
 
 

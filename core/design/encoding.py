@@ -23,7 +23,7 @@ from .expressions import Evaluator, Expression, shared_parts
 # A matrix of up to 200 MB may be kept. A larger one is made anew, block by block, on each pass.
 SMALL_CELLS, MOST_KEPT_CELLS = 4_000_000, 25_000_000
 # Larger than a solver's own blocks, because each term of each block costs a few calls.
-ROWS_PER_BLOCK = 8192
+ROWS_PER_BLOCK = 32768
 # A category with this many dummies is coded, for the solvers that can use that.
 FEWEST_CODED = 16
 CODED_BLOCK_CELLS = 1_500_000
@@ -69,7 +69,8 @@ class Encoding:
 
     def matrix(self, table: Table, rows: Ints) -> Floats:
         require_cells(len(self.terms), len(rows))
-        X, evaluate = np.zeros((len(rows), len(self.terms)), order="F"), Evaluator(table, rows, self._shared)
+        X = (np.zeros if self._wide else np.empty)((len(rows), len(self.terms)), order="F")
+        evaluate = Evaluator(table, rows, self._shared)
         self._write(X, self._written, self._written, evaluate)
         for category, start in self._wide:
             own, group = X[:, start : start + category.width], evaluate(category.group)

@@ -21,16 +21,20 @@ _GOLDEN = 0x9E37_79B9_7F4A_7C15
 
 def drawn(table: Table, seed: int, among: int) -> Ints:
     """For each row, one of `among` numbers. Kinds, derived columns and the order of columns do not matter."""
-    hashes = np.full(len(table), (seed + 1) * _GOLDEN % 2**64, dtype=np.uint64)
-    for column in (table.as_read or table.columns).values():
-        bits_at = _bits(column)
-        salt = np.uint64((2 * zlib.crc32(column.name.encode()) + 1) * _GOLDEN % 2**64)
-        for at in row_blocks(len(table), 2):
+    salted = [
+        (_bits(column), np.uint64((2 * zlib.crc32(column.name.encode()) + 1) * _GOLDEN % 2**64))
+        for column in (table.as_read or table.columns).values()
+    ]
+    numbers = np.empty(len(table), dtype=np.int64)
+    for at in row_blocks(len(table), 8):  # short enough to stay in the processor's cache
+        hashes = np.full(len(numbers[at]), (seed + 1) * _GOLDEN % 2**64, dtype=np.uint64)
+        for bits_at, salt in salted:
             bits = bits_at(at)
             bits ^= bits >> np.uint64(32)  # a round number differs from the next in its high bits alone
             bits *= salt
-            hashes[at] += bits
-    return np.asarray((_mixed(hashes) >> np.uint64(32)) * np.uint64(among) >> np.uint64(32)).astype(np.int64)
+            hashes += bits
+        numbers[at] = (_mixed(hashes) >> np.uint64(32)) * np.uint64(among) >> np.uint64(32)
+    return numbers
 
 
 def _bits(column: Column) -> Callable[[slice], Bits]:

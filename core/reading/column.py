@@ -1,5 +1,6 @@
 """One typed column."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -65,14 +66,27 @@ class Column:
         return np.asarray(np.isnan(self.values) if self.levels is None else self.values < 0)
 
     @lazy
+    def _lowest(self) -> float:
+        """NaN if any is, which is quicker than marking each."""
+        return float(self.values.min()) if len(self.values) else 0.0
+
+    @property
     def has_gaps(self) -> bool:
-        lowest = self.values.min(initial=0)  # NaN if any is, and quicker than marking each
-        return bool(np.isnan(lowest) if self.levels is None else lowest < 0)
+        return math.isnan(self._lowest) if self.levels is None else self._lowest < 0
 
     @lazy
-    def varies(self) -> bool:
+    def ends(self) -> tuple[float, float]:
+        """The lowest value and the highest. Both are NaN if it has none."""
         present = self.values[~self.missing] if self.has_gaps else self.values
-        return bool(len(present) and present.min() < present.max())
+        return (
+            (float(present.min() if self.has_gaps else self._lowest), float(present.max()))
+            if len(present)
+            else (np.nan, np.nan)
+        )
+
+    @property
+    def varies(self) -> bool:
+        return self.ends[0] < self.ends[1]
 
     @property
     def title(self) -> str:

@@ -71,7 +71,7 @@ def _odd_notes(column: Column, lines: Ints | None) -> Iterator[Note]:
 def _likely_codes(column: Column) -> Iterator[Note]:
     """Such as 999: further from the other values than they are wide, or negative where none of them is."""
     x = column.values
-    if not {np.fmax.reduce(x), np.fmin.reduce(x)} & set(_CODES):
+    if not set(column.ends) & set(_CODES):
         return
     coded = np.isin(x, _CODES)
     if len(rest := x[~coded & ~column.missing]) < 5:

@@ -76,8 +76,8 @@ def is_identifier(problem: Problem, name: str) -> bool:
         return False
     if column.kind == "nominal":
         return len(pd.unique(column.values[rows])) > len(rows) / 2
-    offsets = column.values[rows] - rows
-    if column.kind != "numeric" or offsets[0] not in (0, 1) or np.ptp(offsets) != 0:
+    offset = column.values[rows[0]] - rows[0]
+    if column.kind != "numeric" or offset not in (0, 1) or (column.values[rows] - rows != offset).any():
         return False
     # Weeks 1, 2, 3… count the rows too, but they say something about the target.
     return bool(abs(np.corrcoef(rows, problem.target.values[rows])[0, 1]) < 0.3)

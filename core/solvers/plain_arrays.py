@@ -69,7 +69,7 @@ def _class_rows(X: ArrayLike, y: ArrayLike) -> tuple[Rows, NDArray[Any]]:
     rows = _rows(X, y := np.asarray(y))
     if y.ndim != 1:
         raise InputError(f"y must be one column of classes, but its shape is {y.shape}.")
-    codes, classes = pd.factorize(y, sort=True)
+    codes, classes = pd.factorize(y, sort=True, size_hint=16)  # or it makes room for a class a row
     if codes.min() < 0:
         raise InputError(NOT_FINITE)
     return replace(rows, y=codes.astype(np.min_scalar_type(len(classes)))), np.asarray(classes, y.dtype)

@@ -8,42 +8,49 @@ import numpy as np
 from ...arrays import Ints
 from ...notes import InputError, Note
 from ...spec import Reading
-from .cells import Grid, distinct_names, is_filled, is_text
+from .cells import Grid, distinct_names, is_filled
 from .first_rules import SHARE
 from .headings import column_headings, column_units, header_notes
 from .layout import Layout, find_layout
 from .native import measured_columns
-from .parse import parse_rows
+from .parse import line_breaks, parse_rows
 from .ragged import with_ragged
 from .rows import rows_of_data
-from .sample import Record, sample_records
+from .sample import Record, opening, sample_records
 from .workbook import Sheet
 
 END_LINES = 6
 
 
 def grid_of_text(
-    text: str, delimiter: str, reading: Reading, header_rows: int | None, as_typed: bool
+    text: bytes, delimiter: str, reading: Reading, header_rows: int | None, as_typed: bool
 ) -> tuple[Grid, Layout]:
     """`header_rows` is given for new rows: it is the training file's. `as_typed` keeps every cell as text."""
-    layout = find_layout(sample_records(text, delimiter), reading, header_rows)
-    measured = set() if as_typed or reading.decimal == "," else measured_columns(layout)
-    table, lines, ragged = parse_rows(text, delimiter, layout, measured)
+    layout = find_layout(sample_records(opening(text), delimiter), reading, header_rows)
+    breaks = line_breaks(text)
+    last = _last_records(text, delimiter, breaks)
+    measured = set() if as_typed or reading.decimal == "," else measured_columns(layout, last)
+    table, lines, ragged = parse_rows(text, delimiter, layout, measured, breaks)
     mended: list[Note] = []
     if ragged:
         table, lines, mended = with_ragged(table, lines, ragged, layout)
-    every = text.split("\n") if header_rows is not None and f"\n{delimiter}" in text else []
-    blank = [at + 1 for at, line in enumerate(every) if line and not line.strip(delimiter)]
-    grid, _ = _grid(table, lines, layout, reading, blank if header_rows is not None else None)
-    tail = text[-20_000:].rstrip("\n").split("\n")[-END_LINES:]
-    # Counting the lines again is slow, and needless where each is a row.
-    is_whole = not all(map(is_text, table.columns))
-    breaks = int(lines[-1]) - (not text.endswith("\n")) if is_whole else text.count("\n")
-    last = breaks + 1 - (len(text[-20_000:]) - len(text[-20_000:].rstrip("\n")))
-    ends = [
-        Record(tuple(line.split(delimiter)), at, False) for at, line in enumerate(tail, last - len(tail) + 1)
+    blank = None if header_rows is None else _lines_of_empty_cells(text, delimiter.encode())
+    grid, _ = _grid(table, lines, layout, reading, blank)
+    return replace(grid, notes=(*grid.notes, *mended), ends=(*layout.body[:3], *last)), layout
+
+
+def _last_records(text: bytes, delimiter: str, breaks: int) -> list[Record]:
+    tail = text[-20_000:].decode(errors="ignore")
+    lines = tail.rstrip("\n").split("\n")
+    first = breaks - tail.count("\n") + 1
+    return [Record(tuple(line.split(delimiter)), at, False) for at, line in enumerate(lines, first)][
+        -END_LINES:
     ]
-    return replace(grid, notes=(*grid.notes, *mended), ends=(*layout.body[:3], *ends)), layout
+
+
+def _lines_of_empty_cells(text: bytes, delimiter: bytes) -> list[int]:
+    every = text.split(b"\n") if b"\n" + delimiter in text else []
+    return [at + 1 for at, line in enumerate(every) if line and not line.strip(delimiter)]
 
 
 def grid_of_sheet(sheet: Sheet, reading: Reading, header_rows: int | None) -> tuple[Grid, Layout]:

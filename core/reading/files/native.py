@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from .layout import Layout
+from .sample import Record
 
 FEWEST_LINES = 5000
 MOST_TRIES = 3
@@ -16,13 +17,12 @@ _PLAIN = re.compile(r"(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)?")
 _PLAINLY_DECIMAL = re.compile(r"-?0\.\d+|.*\.(\d\d?|\d{4,})")
 
 
-def measured_columns(layout: Layout) -> set[int]:
-    """By the first lines. The first column stays text, since titles and footnotes stand in it."""
-    rows = [record.cells for record in layout.body if len(record.cells) == layout.width]
-    filled = [(at, cells) for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
+def measured_columns(layout: Layout, last: list[Record]) -> set[int]:
+    """By the first lines, and by the last, where footnotes and totals stand."""
+    rows = [record.cells for record in (*layout.body, *last) if len(record.cells) == layout.width]
     return {
         at
-        for at, cells in filled[1:]
+        for at, cells in enumerate(zip(*rows, strict=True))
         if all(map(_PLAIN.fullmatch, cells)) and any(map(_PLAINLY_DECIMAL.fullmatch, cells))
     }
 
@@ -34,7 +34,7 @@ def parse_natively(body: Any, delimiter: str, width: int, measured: set[int], li
         try:
             table = arrow_csv.read_csv(
                 body,
-                arrow_csv.ReadOptions(column_names=list(types)),
+                arrow_csv.ReadOptions(column_names=list(types), block_size=1 << 22),
                 arrow_csv.ParseOptions(
                     delimiter=delimiter, newlines_in_values=False, ignore_empty_lines=False
                 ),

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from ...arrays import Ints
+from ...arrays import Ints, row_blocks
 from ...notes import InputError
 from ...settings import settings
 from .layout import Layout
@@ -20,25 +20,23 @@ MOST_RAGGED_LINES = 200_000
 
 
 def parse_rows(
-    text: str, delimiter: str, layout: Layout, measured: set[int]
+    text: bytes, delimiter: str, layout: Layout, measured: set[int], breaks: int
 ) -> tuple[Any, Ints, dict[int, list[str]]]:
     """The rows that have the right number of cells, their lines, and the other rows by line.
 
-    The `measured` columns may come as numbers.
+    The `measured` columns may come as numbers. `breaks` counts the line breaks in the text.
     """
     start = 0
     for _ in range(layout.lines_before_data):
-        start = text.find("\n", start) + 1 or len(text)
-    body = memoryview(text.encode(errors="replace"))[len(text[:start].encode(errors="replace")) :]
-    line_count = text.count("\n", start) + (not text.endswith("\n"))
+        start = text.find(b"\n", start) + 1 or len(text)
+    body = pa.py_buffer(text)[start:]
+    line_count = breaks - layout.lines_before_data + (not text.endswith(b"\n"))
     if start >= len(text):
         raise InputError("The file has a header but no rows of data.")
     if line_count * layout.width > (limit := settings().max_cells):
         raise InputError(f"The table has more than {limit:,} cells, which is the limit.")
 
-    if (
-        whole := parse_natively(pa.py_buffer(body), delimiter, layout.width, measured, line_count)
-    ) is not None:
+    if (whole := parse_natively(body, delimiter, layout.width, measured, line_count)) is not None:
         return whole, layout.lines_before_data + 1 + np.arange(line_count), {}
     uneven: dict[int, str] = {}
 
@@ -49,7 +47,7 @@ def parse_rows(
     keys = [str(at) for at in range(layout.width)]
     try:
         table = arrow_csv.read_csv(
-            pa.py_buffer(body),
+            body,
             # Rows are numbered only when they are read in order.
             arrow_csv.ReadOptions(column_names=keys, use_threads=False, block_size=1 << 22),
             arrow_csv.ParseOptions(
@@ -77,6 +75,12 @@ def parse_rows(
     return table, lines[regular], {int(lines[at]): _cells(row, delimiter) for at, row in uneven.items()}
 
 
+def line_breaks(text: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    codes = np.frombuffer(text, dtype=np.uint8)
+    return sum(int(np.count_nonzero(codes[at] == ord("\n"))) for at in row_blocks(len(codes), 1))
+
+
 def _cells(row: str, delimiter: str) -> list[str]:
     try:
         return [cell.strip() for cell in next(csv.reader(io.StringIO(row), delimiter=delimiter), [])]
@@ -84,8 +88,8 @@ def _cells(row: str, delimiter: str) -> list[str]:
         return [row[:100]]
 
 
-def _require_closed_quotes(text: str, starts: Ints, spans: Ints, delimiter: str, width: int) -> None:
-    lines = text.split("\n") if len(starts) else []
+def _require_closed_quotes(text: bytes, starts: Ints, spans: Ints, delimiter: str, width: int) -> None:
+    lines = text.decode().split("\n") if len(starts) else []
     for start, span in zip(starts, spans, strict=True):
         record = lines[start - 1 : start - 1 + span]
         if any(record[1:]) and (_ends_badly(record, delimiter) or _are_rows(record, delimiter, width)):

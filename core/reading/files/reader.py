@@ -1,5 +1,6 @@
 """From a file's bytes to a typed table: unpack, decode, find the layout, cut into cells, give kinds."""
 
+import codecs
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from .grid import grid_of_sheet, grid_of_text
 from .habits import Habits
 from .layout import Layout
 from .numbers import Mark, decimal_votes
+from .sample import opening
 from .separators import as_delimited, choose_separator
 from .typed import own_type, read_typed, typed_format
 from .workbook import read_sheet
@@ -56,7 +58,7 @@ def read_with_cells(
     """
     unpack.require_upload_size(len(source.content))
     with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(lambda: source.digest)  # on another core, while the text is decoded
+        digest = pool.submit(lambda: source.digest)  # on another core, while the layout is found
         content = unpack.uncompress(source.content)
         grid, used, sheets = _cells(content, reading, like.header_rows if like else None, as_typed)
     habits = _habits(grid, reading, used, like)
@@ -128,17 +130,17 @@ def _cells(
             _with_layout(replace(reading, separator=None, encoding=None, sheet=sheet.name), layout),
             sheet.all_names,
         )
-    text, encoding = unpack.decode(content, reading.encoding)
-    if re.match(_MARKUP, text):
+    text, encoding = unpack.as_utf8(content, reading.encoding)
+    if re.match(_MARKUP, opening(text)):
         raise InputError("This is JSON, XML or a web page, not a table. Save it as CSV or .xlsx.")
     grid, used = _cells_of_text(text, replace(reading, encoding=encoding), header_rows, as_typed)
     guessed = () if reading.encoding else _code_page_note(text, encoding)
     return replace(grid, notes=(*guessed, *grid.notes)), used, ()
 
 
-def _code_page_note(text: str, encoding: str) -> tuple[Note, ...]:
+def _code_page_note(utf8: bytes, encoding: str) -> tuple[Note, ...]:
     """A file does not name its code page, and a few accents fit several, so show what was made of them."""
-    if text.isascii() or encoding.lower().startswith("utf"):
+    if encoding.lower().startswith(("utf", "ascii")) or (text := utf8.decode()).isascii():
         return ()
     at = next(re.finditer(r"[^\0-\x7f]", text)).start()
     word = re.findall(r"\w*[^\0-\x7f]\w*", text[max(0, at - 20) : at + 20])[0]
@@ -146,12 +148,12 @@ def _code_page_note(text: str, encoding: str) -> tuple[Note, ...]:
 
 
 def _cells_of_text(
-    text: str, reading: Reading, header_rows: int | None, as_typed: bool
+    text: bytes, reading: Reading, header_rows: int | None, as_typed: bool
 ) -> tuple[Grid, Reading]:
-    text = text.removeprefix("\ufeff").rstrip("\x1a")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    separator = reading.separator or choose_separator(text)
+    text = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    separator = reading.separator or choose_separator(opening(text))
     text, delimiter = as_delimited(text, separator)
     grid, layout = grid_of_text(text, delimiter, reading, header_rows, as_typed)
     return grid, _with_layout(replace(reading, separator=separator), layout)

@@ -62,7 +62,8 @@ def _repeated_headers(table: Any, layout: Layout) -> list[int]:
 
 
 def _ruled_lines(table: Any) -> list[int]:
-    first = table[_first_used(table)]
+    if not is_text(first := table[_first_used(table)]):
+        return []
     starts = [np.asarray(pc.starts_with(first, start)) for start in ("--", "==", " --", ":-", " :-")]
     suspects = np.flatnonzero(np.any(starts, axis=0))[:MOST_SUSPECTS].tolist()
     return [row for row in suspects if is_ruled(_row(table, row))]
@@ -72,7 +73,7 @@ def _remarks(table: Any, keep: Bools, filled: Ints, numeric: Bools) -> list[int]
     """Rows with only a first cell, which holds words in a column of values or stands apart below the data."""
     first = _first_used(table)
     lone = np.flatnonzero(keep & (filled == 1) & is_filled(table[first]))
-    if not len(lone) or len(lone) > len(table) / 2:
+    if not is_text(table[first]) or not len(lone) or len(lone) > len(table) / 2:
         return []
     texts = pd.Series(table[first].take(lone), dtype="str").str.strip()
     words = ~(looks_like_value(texts) | texts.map(is_missing_mark).to_numpy(dtype=bool))

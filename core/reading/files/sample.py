@@ -32,6 +32,11 @@ class Record:
         return (*self.cells, *[""] * width)[:width]
 
 
+def opening(text: bytes) -> str:
+    """Of UTF-8 text. It is longer than the sample, if the text is."""
+    return text[: 4 * (SAMPLE_CHARACTERS + 2)].decode(errors="ignore")[: SAMPLE_CHARACTERS + 1]
+
+
 def sample_records(text: str, delimiter: str) -> list[Record]:
     reader = csv.reader(io.StringIO(text[:SAMPLE_CHARACTERS]), delimiter=delimiter)
     records = []

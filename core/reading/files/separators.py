@@ -10,7 +10,7 @@ from ...arrays import Bools
 from ...spec import Separator
 from .dates import looks_like_date
 from .numbers import looks_numeric
-from .sample import SAMPLE_CHARACTERS, SAMPLE_RECORDS, Record, sample_records
+from .sample import SAMPLE_CHARACTERS, SAMPLE_RECORDS, Record, opening, sample_records
 
 _SPACED = {"spaces": r'"[^"\n]*"|\S+', "wide-spaces": r'"[^"\n]*"|\S+(?: \S+)*'}
 
@@ -32,7 +32,8 @@ def choose_separator(text: str) -> Separator:
 
 
 def _regularity(sample: str, separator: Separator) -> float:
-    records = [record for record in sample_records(*as_delimited(sample, separator)) if record.filled]
+    text, delimiter = as_delimited(sample.encode(), separator)
+    records = [record for record in sample_records(text.decode(), delimiter) if record.filled]
     counts = Counter(len(record.cells) for record in records if len(record.cells) > 1)
     if not counts:
         return 0
@@ -56,13 +57,14 @@ def _cuts_values(rows: list[Record], numbers: Bools, separator: Separator) -> bo
     return bool(addresses or (len(first) == 2 and (first.any() or places)))
 
 
-def as_delimited(text: str, separator: Separator) -> tuple[str, str]:
-    """Text that a CSV parser can read, and its delimiter. Lines keep their numbers."""
+def as_delimited(text: bytes, separator: Separator) -> tuple[bytes, str]:
+    """UTF-8 that a CSV parser can read, and its delimiter. Lines keep their numbers."""
     if separator in _SPACED:
         cell = re.compile(_SPACED[separator])
-        return "\n".join("\t".join(cell.findall(line)) for line in text.split("\n")), "\t"
-    if f'{separator} "' in text[:SAMPLE_CHARACTERS]:
+        return "\n".join("\t".join(cell.findall(line)) for line in text.decode().split("\n")).encode(), "\t"
+    if f'{separator} "' in opening(text):
         # A quote counts only at the very start of a cell. The first branch steps over quoted cells.
         mark = re.escape(separator)
-        text = re.sub(rf'((?<![^{mark}\n]) *"(?:[^"]|"")*+")', lambda found: found[1].lstrip(" "), text)
+        padded = rf'((?<![^{mark}\n]) *"(?:[^"]|"")*+")'.encode()
+        text = re.sub(padded, lambda found: found[1].lstrip(b" "), text)
     return text, separator

@@ -53,17 +53,17 @@ def _summary_label(grid: Grid, row: int) -> str | None:
 
 def ends_with_sums(columns: list[Column]) -> bool:
     """An unlabelled last row in which two or more numbers, and most of them, are their column's sum."""
-    numeric = [
-        c.values for c in columns if c.kind == "numeric" and not np.isnan(c.values[-1]) and c.values[-1]
-    ]
-    if not numeric or len(numeric[0]) < (6 if len(numeric) == 1 else 5):
+    numeric = [c for c in columns if c.kind == "numeric" and not np.isnan(c.values[-1]) and c.values[-1]]
+    if not numeric or len(numeric[0].values) < (6 if len(numeric) == 1 else 5):
         return False
     # A sum stands out from the first values in some column, though not where signs cancel.
-    if not any(abs(values[-1]) > np.abs(np.nan_to_num(values[:-1][:100])).max() for values in numeric):
+    if not any(abs(c.values[-1]) > np.abs(np.nan_to_num(c.values[:-1][:100])).max() for c in numeric):
         return False
     sums = sum(
-        bool(np.isclose(values[:-1].sum(where=~np.isnan(values[:-1])), values[-1], rtol=1e-4, atol=0))
-        for values in numeric
+        bool(
+            np.isclose((np.nansum if c.has_gaps else np.sum)(c.values[:-1]), c.values[-1], rtol=1e-4, atol=0)
+        )
+        for c in numeric
     )
     return bool(sums >= min(2, len(numeric)) and 2 * sums > len(numeric))
 

@@ -37,8 +37,10 @@ def require_columns(count: int) -> None:
         raise InputError(f"The file has {count:,} columns, and the limit is {limit:,}.")
 
 
-def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    most = 200_000 if content.isascii() else len(content)  # the first accent may come late
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text as the parser wants it, and the encoding that it had. ASCII needs no copy."""
+    is_ascii = content.isascii()
+    most = 200_000 if is_ascii else len(content)  # the first accent may come late
     name = (
         encoding
         or chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=most)["encoding"]
@@ -48,7 +50,9 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
             "This is not a table that Fitboard reads. Save it as CSV, .xlsx, .ods, Parquet or .dta."
         )
     try:
-        return content.decode(name), name
+        return content if is_ascii and name == "ascii" else content.decode(name).encode(
+            errors="replace"
+        ), name
     except (LookupError, ValueError) as error:
         raise InputError(
             f"The file cannot be read as {quoted(name)} text. Choose another encoding."
