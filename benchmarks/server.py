@@ -107,10 +107,11 @@ def _beside_a_search(port: int) -> Result:
 
 def _memory() -> Result:
     """The visits come far faster than people would, so a closed page is let go after a second, not
-    two minutes.
+    two minutes. The cache is small enough to fill early, so that any further growth is a leak.
     """
     sizes = []
-    with serving("app.py", str(ROOT), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="1") as (port, pid):
+    limits = {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1", "FITBOARD_CACHE_MB": "256"}
+    with serving("app.py", str(ROOT), **limits) as (port, pid):
         for visit in range(VISITS):
             with visiting(port) as client:
                 client.upload("data.csv", csv_of(30_000, seed=visit))

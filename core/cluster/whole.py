@@ -53,7 +53,7 @@ class Template:
         if model.levels is not None:
             return replace(column.as_levels(), kind=model.kind)
         if column.levels is None and (column.kind == "date") == (model.kind == "date"):
-            return replace(column, kind=model.kind)
+            return column.but(kind=model.kind)
         if column.missing.all():
             return replace(model, values=np.full(len(column.values), np.nan))
         raise InputError(f"{quoted(column.name)} is {column.kind} here, but {model.kind} in {self.source}.")

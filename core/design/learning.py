@@ -12,6 +12,8 @@ from ..notes import Fix, InputError, leave_out
 from ..progress import checkpoint
 from ..reading.column import Column
 from ..reading.table import Table
+from ..rows import THREADED_ROWS
+from ..rows.threads import in_threads
 from ..settings import settings
 from ..spec import Location, Shape, Spec
 from ..words import names, quoted
@@ -51,16 +53,17 @@ class Extent:
 def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = forget) -> Encoding:
     require_features(table, spec)
     counted, most = _counted(table, rows, spec)
-    mains: dict[str, Quantity | Category] = {}
-    for name in spec.chosen:
+
+    def learn(name: str) -> Quantity | Category:
         checkpoint()
         column, shape = table[name], spec.shape(name)
         if column.is_quantity:
             shape = smooth_shape(column, counted, spec) if spec.is_smooth else shape
-            mains[name] = remember((shape, most), partial(learn_quantity, column, counted, shape, most))
-        else:
-            mains[name] = remember(shape, partial(learn_category, column, counted, shape))
-    return combined(mains, table, rows, spec, remember)
+            return remember((shape, most), partial(learn_quantity, column, counted, shape, most))
+        return remember(shape, partial(learn_category, column, counted, shape))
+
+    learnt = (in_threads if len(rows) >= THREADED_ROWS else map)(learn, iter(spec.chosen))
+    return combined(dict(zip(spec.chosen, learnt, strict=True)), table, rows, spec, remember)
 
 
 def combined(

@@ -88,6 +88,14 @@ class Column:
     def varies(self) -> bool:
         return self.ends[0] < self.ends[1]
 
+    def but(self, **labels: Any) -> "Column":
+        """Itself if nothing changes, so that what it has worked out about its values is kept."""
+        return (
+            self
+            if all(getattr(self, name) == new for name, new in labels.items())
+            else replace(self, **labels)
+        )
+
     @property
     def title(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit and self.unit not in self.name else self.name

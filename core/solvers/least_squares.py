@@ -40,9 +40,8 @@ class _Targets:
     spread: Spread
 
 
-Solution = tuple[
-    Factor, Floats, Floats, _Targets
-]  # with a column of coefficients for each target, and its RSS
+# With a column of coefficients for each target, and its RSS.
+Solution = tuple[Factor, Floats, Floats, _Targets]
 
 
 def least_squares(rows: Rows, intercept: bool) -> list[Fit]:

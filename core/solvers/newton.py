@@ -232,9 +232,12 @@ def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float], b
     inverse = point.inverse_hessian * sample.mass / likelihood.mass
     theta, best, last_gain = point.theta, point.theta, np.inf
     history: list[float] = []
+    before: Floats | None = None  # the gradient at `best`
     while last_gain > 100 * SMALLEST_GAIN * likelihood.mass:
         log_likelihood, gradient = likelihood.slope(theta)
-        step = inverse @ gradient.ravel()
+        if before is not None:
+            inverse = _corrected(inverse, (theta - best).ravel(), (before - gradient).ravel())
+        step, before = inverse @ gradient.ravel(), gradient
         gain = float(step @ gradient.ravel())
         if not gain < last_gain / 10:  # the sample misleads, as it does about a rare level
             return best, history[:-1], has_maximum
@@ -243,9 +246,19 @@ def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float], b
     return theta, history, has_maximum
 
 
-Climb = tuple[
-    Point, tuple[float, ...], bool
-]  # the top, the log-likelihoods on the way, and whether it converged
+def _corrected(inverse: Floats, step: Floats, fall: Floats) -> Floats:
+    """BFGS: the nearest inverse Hessian that explains how far the gradient fell over the last step."""
+    if not (curvature := float(step @ fall)) > 0:
+        return inverse
+    miss = inverse @ fall
+    across = np.outer(miss, step) / curvature
+    return np.asarray(
+        inverse - across - across.T + (1 + fall @ miss / curvature) * np.outer(step, step) / curvature
+    )
+
+
+# The top, the log-likelihoods on the way, and whether it converged.
+Climb = tuple[Point, tuple[float, ...], bool]
 
 
 def climb(

@@ -58,14 +58,12 @@ def type_column(name: str, cells: Any, habits: Habits, form: Form | None, stored
 
 
 def numeric(name: str, values: Floats, habits: Habits) -> Typed:
-    infinite = np.isinf(values)
-    odd = (
-        odd_cells(pd.Series(["", "infinity"]), infinite.astype(int), np.array([False, True]))
-        if infinite.any()
-        else None
-    )
-    values = np.where(infinite, np.nan, values) if odd else values
-    return Typed(Column(name, _number_kind(name, values, habits), values, odd=odd))
+    column = Column(name, "numeric", values)
+    if np.isinf(column.ends).any():
+        infinite = np.isinf(values)
+        odd = odd_cells(pd.Series(["", "infinity"]), infinite.astype(int), np.array([False, True]))
+        column = Column(name, "numeric", np.where(infinite, np.nan, values), odd=odd)
+    return Typed(column.but(kind=_number_kind(name, column.values, habits)))
 
 
 def _as_quantity(distinct: _Texts, habits: Habits, form: Form | None) -> Typed | None:

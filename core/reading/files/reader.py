@@ -74,7 +74,7 @@ def read_with_cells(
         typed = _typed(grid, habits, like)
 
     columns = [
-        replace(t.column, unit=t.column.unit or unit, about=about)
+        t.column.but(unit=t.column.unit or unit, about=about)
         for t, unit, about in zip(typed, grid.units, grid.abouts, strict=True)
     ]
     notes += tuple(note for t in typed for note in (*t.notes, *remarks(t.column, grid.lines)))

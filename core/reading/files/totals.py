@@ -57,7 +57,7 @@ def ends_with_sums(columns: list[Column]) -> bool:
     if not numeric or len(numeric[0].values) < (6 if len(numeric) == 1 else 5):
         return False
     # A sum stands out from the first values in some column, though not where signs cancel.
-    if not any(abs(c.values[-1]) > np.abs(np.nan_to_num(c.values[:-1][:100])).max() for c in numeric):
+    if not any(abs(c.values[-1]) > np.abs(np.nan_to_num(c.values[:-1][:2000])).max() for c in numeric):
         return False
     sums = sum(
         bool(
