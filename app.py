@@ -60,7 +60,7 @@ def main() -> None:
         sidebar.draw()
     with st.container(gap=None):
         if not is_model:
-            workbar.history()
+            workbar.history(with_rows=page.title != "Learn")  # the lessons have rows of their own
         workbar.safety()
         workbar.message()
     with workbar.job():

@@ -23,7 +23,7 @@ from .display import drawer, literal
 LONGEST_LABEL = 48
 
 
-def history() -> None:
+def history(with_rows: bool) -> None:
     work = state.work()
     steps = work.data.history
     with st.container(horizontal=True, vertical_alignment="center", gap="small", key="history"):
@@ -40,9 +40,15 @@ def history() -> None:
             )
         if steps.now.remark and not steps.to_redo:
             st.caption(f":material/info: {literal(steps.now.remark)}", width="content")
-        with suppress(InputError):  # the page says what is wrong
-            rows = literal(rows_in_words(work.typed_table(), work.spec))
-            st.caption(f":material/filter_alt: {rows}" if work.spec.filters else rows, width="content")
+        if with_rows:
+            _rows_in_use()
+
+
+def _rows_in_use() -> None:
+    work = state.work()
+    with suppress(InputError):  # the page says what is wrong
+        rows = literal(rows_in_words(work.typed_table(), work.spec))
+        st.caption(f":material/filter_alt: {rows}" if work.spec.filters else rows, width="content")
 
 
 def message() -> None:
