@@ -110,7 +110,10 @@ def residuals() -> None:
     if has_influence(analysis):
         with next(cells):
             rows += display.chart(
-                charts.leverage(analysis, found), "Leverage", "Rows past the dashed line move the fit.", True
+                charts.leverage(analysis, found),
+                "Leverage",
+                "Rows move the fit if they lie both far to the right and far from 0.",
+                True,
             )
     selected(rows)
 

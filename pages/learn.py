@@ -10,8 +10,9 @@ from streamlit.delta_generator import DeltaGenerator
 from core import lessons
 from core.charts import lessons as charts
 from core.reading.table import Source
-from core.spec import Reading
+from core.spec import Spec
 from core.words import number
+from core.workspace.opening import open_upload
 from pages.parts import display, state, training_views
 
 
@@ -148,10 +149,18 @@ def sigmoid() -> None:
         display.chart(charts.sigmoid_fit(sample, *curve, as_logit), "The sigmoid")
 
 
+def open_as_data(pattern: lessons.Pattern, spec: Spec) -> None:
+    """With the model that the lesson shows."""
+    visit, rows = state.visit(), lessons.perceptron_sample(pattern).to_csv(index=False)
+    visit.work = open_upload(visit.workspace, Source(f"{pattern}.csv", rows.encode()), spec.reading)
+    visit.work.change(spec)
+
+
 def perceptron() -> None:
     st.markdown(
         "At each mistake the boundary moves towards that row. If a line separates the classes, "
-        "it must stop. If none does, it never settles."
+        "it must stop, and if none does, it never settles. "
+        "With no bias, that line must pass through the origin."
     )
     rule = st.container()
     with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
@@ -167,16 +176,16 @@ def perceptron() -> None:
             width=200,
             help="An epoch is one pass over the rows.",
         )
-        as_file = Source(f"{pattern}.csv", lessons.perceptron_sample(pattern).to_csv(index=False).encode())
+        lesson = lessons.perceptron_lesson(pattern, epochs, bias)
         if st.button("Open as a data set", type="tertiary", icon=":material/table:"):
-            state.attempt(state.visit().take_upload, as_file, Reading())
+            state.attempt(open_as_data, pattern, lesson.spec)
             st.switch_page(Path(__file__).with_name("fit.py"))
     with rule:
         formulas(
             rf"\text{{if }} y\,(w \cdot x{' + b' * bias}) \le 0:",
             r"w \leftarrow w + y\,x" + r", \quad b \leftarrow b + y" * bias,
         )
-    training_views.perceptron(lessons.perceptron_lesson(pattern, epochs, bias), pattern)
+    training_views.perceptron(lesson, pattern)
 
 
 st.title("Learn", anchor=False)

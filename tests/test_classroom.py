@@ -9,9 +9,12 @@ import pandas as pd
 import pytest
 
 from core.analysis import analyse
-from core.explain.updates import as_table, updates, why_no_line
+from core.checks.diagnostics.classes import imbalance
+from core.explain.updates import as_table, updates, vector, why_no_line
 from core.inference.separability import is_separable
 from core.lessons import perceptron_lesson, perceptron_sample
+from core.notes import InputError
+from core.search.comparison import compare
 from core.spec import TEXTBOOK_RULE, Spec, Split
 from tests.helpers import ROOT, bundled, uploaded
 from tests.pages.driver import Dashboard
@@ -115,3 +118,32 @@ def test_the_loops_give_the_same_without_numba():
     )
     assert len(plain) == 48
     np.testing.assert_allclose(plain, compiled, rtol=1e-6)
+
+
+def test_an_update_that_adds_nothing_says_so_and_leaves_out_the_absent_bias():
+    first = updates(perceptron_lesson("AND", 5, bias=False))[0]
+    assert "nothing to add" in first.why
+    assert "+ b" not in first.why and "b =" not in first.change
+    assert "the weights change" in updates(perceptron_lesson("AND", 5))[0].why
+
+
+def test_a_vector_has_one_comma_between_entries_and_none_within():
+    assert vector(np.array([18.9, 3950])) == "(18.9, 3950)"
+
+
+def test_a_lesson_opens_as_a_data_set_with_its_own_rule():
+    board = Dashboard().go("learn", "4. The perceptron").set("toggle", "lesson bias", False)
+    assert (
+        board.press("Open as a data set").spec.perceptron
+        == perceptron_lesson("AND", 20, False).spec.perceptron
+    )
+
+
+def test_a_truth_table_is_too_short_to_be_searched_compared_or_called_balanced():
+    work = uploaded(perceptron_sample("AND"))
+    for attempt in (work.build, lambda: compare(work.table(), {"now": work.spec}, boosting=False)):
+        with pytest.raises(InputError, match="4 rows are too few"):
+            attempt()
+    assert imbalance(work.analysis()).fault is None
+    work.change(work.spec.with_model("logistic"))
+    assert "standardising turned off" in work.data.history.now.remark

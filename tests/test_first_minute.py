@@ -6,16 +6,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.analysis import analyse
 from core.checks.diagnostics import diagnose
 from core.design.problem import even_cuts
 from core.notes import InputError
 from core.reading.table import Source
 from core.spec import Reading, Spec
+from core.summary.description import rows_in_words
+from core.summary.headline import headline, title
 from core.words import round_step
 from core.workspace import opening, sharing
 from core.workspace.workspace import Workspace
 from pages.parts.display import label, literal
-from tests.helpers import ROOT, fitted, houses, table_of, uploaded
+from tests.helpers import ROOT, bundled_table, fitted, houses, table_of, uploaded
 from tests.pages.driver import Dashboard
 
 LETTERS = [
@@ -135,3 +138,18 @@ def test_choices_too_many_for_an_address_stay_in_the_workspace():
 @pytest.mark.parametrize("file", [".gitignore", ".dockerignore"])
 def test_secrets_stay_out_of_the_repository_and_the_image(file):
     assert ".streamlit/secrets.toml" in (ROOT / file).read_text().split()
+
+
+def test_a_lesson_does_not_claim_the_data_sets_filter():
+    assert "Only rows where" not in Dashboard().go("learn").text
+
+
+def test_dropping_incomplete_rows_is_in_sight():
+    spec = Spec(target="species", missing="drop")
+    assert "missing feature are left out" in rows_in_words(bundled_table("penguins"), spec)
+
+
+def test_one_class_against_the_rest_is_not_passed_off_as_the_whole_target():
+    spec = Spec(target="species", model="logistic", positive="Chinstrap", features=("body_mass_g",))
+    assert title(spec) == "Predicting whether species is Chinstrap"
+    assert "whether “species” is “Chinstrap”" in headline(analyse(bundled_table("penguins"), spec)).sentence

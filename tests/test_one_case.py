@@ -62,7 +62,13 @@ def test_the_first_case_is_a_real_and_typical_row(county):
     found = explained(county, case, map_of(county))
     assert case.row in county.rows("train") and not found.notes
     assert found.why.end == pytest.approx(np.median(county.actual("train")), rel=0.1)
-    assert set(found.why.steps.index) == {"location", "bedrooms", "sqft_living", "grade", "date"}
+    assert set(found.why.steps.index) == {
+        "location, with zipcode",
+        "bedrooms",
+        "sqft_living",
+        "grade",
+        "date",
+    }
     names = [field.name for field in case.fields]
     assert names.index("sqft_living") < names.index("bedrooms")
 
@@ -121,3 +127,14 @@ def test_the_page_says_what_was_filled_in_and_keeps_text_as_text():
     page = case_page(analysis, case, explained(analysis, case, None))
     assert "fills in a typical value. The interval is wider" in page
     assert "<img" not in page and "<script" not in page and "&lt;script&gt;" in page
+
+
+def test_a_district_of_few_rows_is_warned_of_too():
+    analysis = bundled("sacramento", features=("sqft", "zip", "latitude", "longitude"))
+    known, zips = map_of(analysis), analysis.table["zip"].levels
+    rare = [level for level in range(len(zips)) if 0 < len(known.within("zip", level)) < 5]
+    farthest = max(rare, key=lambda level: km_between(known.within("zip", level), known.points[0]).min())
+    assert not known.mismatches(case_in(analysis, int(known.rows[0])).table)
+    assert "not in zip" in said(
+        known.mismatches(case_in(analysis, int(known.rows[0]), zip=zips[farthest]).table)
+    )

@@ -71,7 +71,8 @@ def leverage(analysis: Analysis, found: Influence) -> Figure:
         h = np.linspace(1e-4, min(dots["x"].max() * 1.05 + 1e-3, 0.999), 120)
         limit = np.sqrt(HIGH_COOKS * found.rank * (1 - h) / h)
         near = limit < 1.2 * np.abs(dots["y"]).max()
-        traces += [guide(h[near], limit[near], f"Cook's distance {HIGH_COOKS}"), guide(h[near], -limit[near])]
+        limits = [guide(h[near], limit[near], f"Cook's distance {HIGH_COOKS}"), guide(h[near], -limit[near])]
+        traces += limits if near.any() else []
     alone = np.flatnonzero(found.leverage > FULL_LEVERAGE)[:200]
     if len(alone):
         marker = {"color": ALERT_COLOUR, "symbol": "x", "size": 10}

@@ -26,7 +26,7 @@ from .target import (
     without_blank_words,
 )
 
-FEWEST_TRAINING_ROWS = 3
+FEWEST_TRAINING_ROWS, FEWEST_TO_HOLD_OUT = 3, 8
 FAR_FROM_ASKED = 5  # percentage points
 
 
@@ -43,6 +43,14 @@ class Problem:
     def truth(self, rows: Ints) -> Truth:
         roles = self.roles[rows]
         return Truth(self.target.values[rows], roles.weights, roles.exposure)
+
+
+def require_rows_to_hold_out(problem: Problem) -> None:
+    if (rows := len(problem.parts.train)) < FEWEST_TO_HOLD_OUT:
+        raise InputError(
+            f"This scores models on rows that it holds back, and {rows} rows are too few for that. "
+            f"It needs {FEWEST_TO_HOLD_OUT}."
+        )
 
 
 def question(spec: Spec) -> Hashable:

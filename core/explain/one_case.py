@@ -13,13 +13,13 @@ from ..arrays import Floats, Ints
 from ..reading.column import Column
 from ..reading.table import Table
 from ..solvers.links import Link
-from ..words import amount, number
+from ..words import amount, listed, number
 from .case import Case, row_name
 from .curves import pictures_of
 from .neighbours import most_similar
 from .places import Map, km_between
 
-HELD, LOCATION = "held at the limit", "location"
+HELD = "held at the limit"
 MOST_STEPS, COMPARABLES = 10, 5
 NEAREST, LIKEST = 25, 200  # the rows that comparables are picked from, with a map and without
 
@@ -51,8 +51,9 @@ def _effects(analysis: Analysis, table: Table, rows: Ints, known: Map | None) ->
     X, places = model.encoding.matrix(table, rows), {*known.columns, *known.areas} if known else set()
     pictures, found = pictures_of(model), defaultdict[str, Any](float)
     of_place = [own for own in pictures if set(own.columns) <= places]
+    together = f"location, with {listed(known.areas, 2)}" if known and known.areas else "location"
     for own in pictures:
-        name = LOCATION if own in of_place and len(of_place) > 1 else own.name
+        name = together if own in of_place and len(of_place) > 1 else own.name
         found[name] += (X - analysis.spread.mean)[:, own.terms] @ weights[own.terms]
     for part in model.shifts:
         found[part.column] += part.of(table, rows) - part.of(analysis.table, analysis.rows("train")).mean(

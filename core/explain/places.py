@@ -53,15 +53,20 @@ class Map:
             [case[name].values[0] if name in case.columns else own for name, own in found.items()]
         )
 
+    def _reach(self, area: str, points: Floats) -> float:
+        """How far from its rows an area may go on. A few rows do not show that, so the other areas do."""
+        if len(points) < FEWEST_ROWS:
+            return 3 * _spread(self.points, self.table[area].values[self.rows])
+        return _spread(points, np.zeros(len(points), dtype=int))
+
     def mismatches(self, case: Table) -> list[Note]:
         if not set(self.columns) <= case.columns.keys():
             return []
         position, notes = np.array([case[name].values[0] for name in self.columns]), []
         for area in self.areas:
-            if len(points := self.within(area, level := case[area].values[0])) < FEWEST_ROWS:
+            if not len(points := self.within(area, level := case[area].values[0])):
                 continue
-            nearest = km_between(points, position).min()
-            if nearest > max(NEAR_KM, np.median(km_between(points, np.median(points, axis=0)))):
+            if (nearest := km_between(points, position).min()) > max(NEAR_KM, self._reach(area, points)):
                 message = (
                     f"These coordinates are not in {area} {quoted(case[area].text(level))}: "
                     "its nearest training row is "

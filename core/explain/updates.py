@@ -10,6 +10,10 @@ from ..arrays import Floats
 from ..words import number
 
 MOST_TERMS_SHOWN = 6
+STANDARDISED = (
+    "Standardise is on, so what is added to w is not plain y·x. Turn it off in Settings to check "
+    "the steps by hand."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,7 @@ class Update:
     y: int
     before: Floats
     after: Floats
+    has_bias: bool
 
     @property
     def score(self) -> float:
@@ -30,16 +35,21 @@ class Update:
     @property
     def why(self) -> str:
         wrong = "A score of 0 counts as a mistake" if self.score == 0 else "That is the wrong sign"
+        result = (
+            "but x is 0, so there is nothing to add to w"
+            if (self.before == self.after).all()
+            else "so the weights change"
+        )
         return (
             f"Epoch {self.epoch}, row {self.row + 1}: x = {vector(self.x)} and y = {_signed(self.y)}. "
-            f"The score w·x + b is {number(self.score)}. "
-            f"{wrong}, so the weights change."
+            f"The score w·x{' + b' * self.has_bias} is {number(self.score)}. "
+            f"{wrong}, {result}."
         )
 
     @property
     def change(self) -> str:
         return "\n".join(
-            f"{name:<6} w = {vector(weights[:-1])}, b = {number(weights[-1])}"
+            f"{name:<6} w = {vector(weights[:-1])}" + f", b = {number(weights[-1])}" * self.has_bias
             for name, weights in (("before", self.before), ("after", self.after))
         )
 
@@ -53,7 +63,15 @@ def updates(analysis: Analysis, run: int = 0) -> list[Update]:
     epochs = 1 + np.searchsorted(np.cumsum(history.mistakes), np.arange(len(rows)), side="right")
     weights = np.vstack([np.zeros(X.shape[1] + 1), history.weights])
     return [
-        Update(int(epochs[at]), int(row), X[at], 1 if signs[at] else -1, weights[at], weights[at + 1])
+        Update(
+            int(epochs[at]),
+            int(row),
+            X[at],
+            1 if signs[at] else -1,
+            weights[at],
+            weights[at + 1],
+            model.fit.has_intercept,
+        )
         for at, row in enumerate(rows)
     ]
 
@@ -93,8 +111,6 @@ def how_to_read(analysis: Analysis, run: int = 0) -> str:
         f"These are the first {len(history.rows)} of {sum(history.mistakes):,} updates.": (
             len(history.rows) < sum(history.mistakes)
         ),
-        "Standardise is on, so what is added to w is not plain y·x. Turn it off in Settings to check "
-        "the steps by hand.": spec.perceptron.standardise,
         "Each update is multiplied by the row's weight.": bool(spec.weights),
         "The model is the average of the weights on the way.": spec.perceptron.average
         and not history.converged,
@@ -103,7 +119,8 @@ def how_to_read(analysis: Analysis, run: int = 0) -> str:
 
 
 def vector(values: Floats) -> str:
-    return _bracketed([number(value) for value in values[: MOST_TERMS_SHOWN + 1]])
+    """With no thousands commas, which would pass for further entries."""
+    return _bracketed([number(value).replace(",", "") for value in values[: MOST_TERMS_SHOWN + 1]])
 
 
 def _bracketed(texts: list[str]) -> str:

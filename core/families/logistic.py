@@ -122,7 +122,7 @@ _ALWAYS: frozenset[Option] = FOR_CLASSES | WEIGHTED | {"intercept", "alpha", "th
 LOGISTIC = Family(
     name="logistic",
     title="Logistic",
-    use_when="The usual model for classes. A number is cut into bands.",
+    use_when="The usual model for classes, or for bands of a number.",
     suits=lambda outcome: usual_if(not outcome.is_number or outcome.distinct <= (4 if outcome.whole else 2)),
     require=None,
     scoring=CLASS_SCORING,

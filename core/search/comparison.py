@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 
 from ..arrays import Floats, Ints
 from ..design.derived import lineage
-from ..design.problem import Problem, pose, question
+from ..design.problem import Problem, pose, question, require_rows_to_hold_out
 from ..design.split import make_folds
 from ..families import usual_model
 from ..families.scores import Metric, Truth
@@ -79,6 +79,7 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
         raise ValueError("Only models of the same target, rows and split can be compared.")
     judge = _judge(specs.values())
     problem, refused, columns = pose(table, judge), {}, dict[str, Column]()
+    require_rows_to_hold_out(problem)
     rows = problem.parts.train
     learners: dict[str, Learner] = {}
     for name, spec in specs.items():

@@ -103,6 +103,7 @@ def rows_in_words(table: Table, spec: Spec) -> str:
     is_split = spec.split.train < 100 or spec.split.method == "column"
     said = [
         f"Only rows where {kept}." if kept else "",
+        "Rows with a missing feature are left out." * (spec.missing == "drop"),
         f"{count(len(spec.left_out), 'row')} left out by hand." if spec.left_out else "",
         f"Split {method_in_words(spec.split)}." if is_split else "No split: every row trains.",
     ]

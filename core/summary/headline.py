@@ -105,8 +105,14 @@ def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
 def _against_the_baseline(analysis: Analysis, scores: Metrics, baseline: Metrics) -> tuple[str, bool]:
     spec, target, unit = analysis.spec, quoted(analysis.spec.target), analysis.unit
     if spec.classifies:
+        is_one_of_many = analysis.model.classes[0] == f"not {spec.positive}"
+        claim = (
+            f"is right about whether {target} is {quoted(spec.positive)}"
+            if is_one_of_many
+            else f"gets {target} right"
+        )
         return (
-            f"the model gets {target} right {percent(scores['accuracy'], 1)} of the time. "
+            f"the model {claim} {percent(scores['accuracy'], 1)} of the time. "
             f"Always saying the commonest class gets {percent(baseline['accuracy'], 1)}"
         ), scores["accuracy"] > baseline["accuracy"]
     if spec.family.scoring.centre == "quantile":
@@ -150,6 +156,8 @@ def joint_sentence(analysis: Analysis) -> str:
 
 
 def title(spec: Spec) -> str:
+    if spec.classifies and spec.positive is not None and not spec.cuts:
+        return f"Predicting whether {spec.target} is {spec.positive}"
     which = f"the {exact(round(100 * spec.quantile, 6))}% quantile of " * spec.takes("quantile")
     return f"Predicting {which}{spec.target}" + ", through its log" * spec.log_target
 

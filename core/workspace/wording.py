@@ -108,11 +108,15 @@ def model_in_words(spec: Spec) -> list[str]:
 def _nouns(moved: Iterable[Aside]) -> list[str]:
     features = [aside.slot[1] for aside in moved if aside.slot[0] == "features"]
     others = [
-        FAMILIES[aside.value].title.lower() if aside.slot == ("model",) else _noun(aside.slot)
-        for aside in moved
-        if aside.slot[0] != "features" and aside.slot not in _BOOKKEEPING
+        _choice(aside) for aside in moved if aside.slot[0] != "features" and aside.slot not in _BOOKKEEPING
     ]
     return [f"the feature{'s' * (len(features) > 1)} {names(features, 3)}"] * bool(features) + others
+
+
+def _choice(aside: Aside) -> str:
+    if aside.slot == ("model",):
+        return f"the {FAMILIES[aside.value].title.lower()} model"
+    return _noun(aside.slot) + " turned off" * (aside.value is False)
 
 
 def _noun(slot: Slot) -> str:

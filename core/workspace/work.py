@@ -7,7 +7,7 @@ from typing import Any
 
 from ..analysis import Analysis
 from ..choices import choices_in, taken_back
-from ..design.problem import Problem
+from ..design.problem import Problem, require_rows_to_hold_out
 from ..export.model_alone import calculator_of
 from ..notes import InputError
 from ..predict.form import Calculator
@@ -147,6 +147,7 @@ class Work:
 
     def build(self) -> None:
         """Starts from the user's own choices: what an earlier build chose is decided afresh."""
+        require_rows_to_hold_out(self.problem())
         start = self.spec
         for choice in reversed(self.state.built):
             start = taken_back(choice.edits, start)

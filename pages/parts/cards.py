@@ -15,6 +15,7 @@ from core.words import UNDEFINED
 
 from . import state
 from .display import literal
+from .visit import Tabs
 
 _BADGES = {
     "agrees": ":green-badge[:material/verified: statsmodels agrees]",
@@ -88,6 +89,7 @@ def _way_to_better(analysis: Analysis) -> None:
     about = "Fits a curve to every usable column, in some seconds. Undo brings this model back."
     if st.button("Build the best model", icon=":material/auto_awesome:", help=about):
         state.attempt(state.work().build)
+        state.visit().tabs["fit tab"] = Tabs(open="Curves")
         st.rerun()
 
 

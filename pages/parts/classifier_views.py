@@ -26,7 +26,8 @@ def focus(analysis: Analysis) -> int:
 
 def sigmoid() -> None:
     analysis = state.analysis()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    wide, narrow = st.columns([2, 1], gap="medium")
+    with narrow:
         quantities = [name for name in analysis.spec.inputs if analysis.table[name].is_quantity]
         about = "The model's score, or one of its features."
         feature = display.choose(
@@ -41,7 +42,6 @@ def sigmoid() -> None:
         "Rows sit at the top or bottom by their true class. "
         f"Large dots, given rows enough, are observed rates in bins of training rows. {held}"
     )
-    wide, narrow = st.columns([2, 1], gap="medium")
     with wide:
         display.chart(classification.sigmoid(analysis, feature, which, as_logit), "Sigmoid", about)
     with narrow:

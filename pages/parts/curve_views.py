@@ -45,6 +45,7 @@ def draw() -> None:
                 st.rerun()
     st.caption(
         "Each shows what it adds to the score, beyond its average. Bands hold about 95%. "
+        + "On the log scale, 0.1 is about 10% more, and 0.7 is double. " * analysis.model.link.is_log
         + (
             "Dots show where the rows lie."
             if analysis.spec.classifies

@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.charts import replay
-from core.explain.updates import Update, as_table, how_to_read, updates, why_no_line
+from core.explain.updates import STANDARDISED, Update, as_table, how_to_read, updates, why_no_line
 from core.explain.what_if import held_at, plane_features
 from pages.parts import classifier_views, display, state
 
@@ -34,6 +34,8 @@ def perceptron(analysis: Analysis, data_name: str) -> None:
         with board:
             step = steps[_choose_step(key, len(steps)) - 1]
             _blackboard(step)
+            if analysis.spec.perceptron.standardise:
+                st.caption(STANDARDISED)
         with picture:
             _picture(analysis, pair, step, run)
 

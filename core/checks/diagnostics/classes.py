@@ -18,6 +18,8 @@ def imbalance(analysis: Analysis) -> Check:
     shares = sizes / sizes.sum()
     rarest, figure = quoted(analysis.model.classes[shares.argmin()]), percent(shares.min(), 1)
     if shares.min() * len(shares) >= 2 * RARE_CLASS:
+        if analysis.size("train") < FEWEST_ROWS:
+            return unknown("Class imbalance")
         return Check("Class imbalance", figure, f"The rarest class, {rarest}, has enough of the rows.", False)
     rate = float(np.clip(round(shares[-1], 2), 0.01, 0.99))
     movable = analysis.spec.takes("threshold") and len(shares) == 2 and analysis.spec.view.threshold != rate
