@@ -33,7 +33,7 @@ targets.choose()
 spec, is_first = state.spec(), state.visit().shown_target == 0
 target = state.work().typed_table()[spec.target]
 heading.title(
-    display.literal(title(spec.for_target(spec.targets[state.visit().shown_target]))),
+    display.literal(title(spec if is_first else spec.for_target(spec.targets[state.visit().shown_target]))),
     anchor=False,
     width="stretch",
 )

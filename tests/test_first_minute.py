@@ -13,7 +13,7 @@ from core.notes import InputError
 from core.reading.table import Source
 from core.spec import Reading, Spec
 from core.summary.description import rows_in_words
-from core.summary.headline import headline, title
+from core.summary.headline import headline
 from core.words import round_step
 from core.workspace import opening, sharing
 from core.workspace.workspace import Workspace
@@ -151,5 +151,8 @@ def test_dropping_incomplete_rows_is_in_sight():
 
 def test_one_class_against_the_rest_is_not_passed_off_as_the_whole_target():
     spec = Spec(target="species", model="logistic", positive="Chinstrap", features=("body_mass_g",))
-    assert title(spec) == "Predicting whether species is Chinstrap"
+    assert (
+        Dashboard("penguins", positive="Chinstrap").app.title[0].value
+        == "Predicting whether species is Chinstrap"
+    )
     assert "whether “species” is “Chinstrap”" in headline(analyse(bundled_table("penguins"), spec)).sentence

@@ -89,6 +89,9 @@ def test_arbitrary_bytes_give_a_table_or_an_input_error(seed):
         (3000, "n7,NA,ask,7"),
         (3000, "name,a,b,c"),
         (3000, "n7,1.5"),
+        (3000, "7.25,1.5,2.25,7"),
+        (3000, "7.25,,,"),
+        (3000, "---,---,---,---"),
         (3000, ""),
         (3000, ",,,"),
         (3000, '"two\nlines",inf," 2.25",7'),
@@ -96,14 +99,20 @@ def test_arbitrary_bytes_give_a_table_or_an_input_error(seed):
         (6001, "Source: the survey of all the towns,,,"),
     ],
 )
-def test_a_long_file_reads_the_same_the_quick_way(line, text, monkeypatch):
+@pytest.mark.parametrize("first", ["n{}", "{}.25"])
+def test_a_long_file_reads_the_same_the_quick_way(first, line, text, monkeypatch):
     random = np.random.RandomState(0)
     lines = [
         "name,a,b,c",
-        *(f"n{k % 9},{a:.4f},{b:.2f},{k % 50}" for k, (a, b) in enumerate(random.normal(size=(6000, 2)))),
+        *(
+            f"{first.format(k % 9)},{a:.4f},{b:.2f},{k % 50}"
+            for k, (a, b) in enumerate(random.normal(size=(6000, 2)))
+        ),
     ]
     content = "\n".join([*lines[:line], text, *lines[line:]])
-    assert native.measured_columns(find_layout(sample_records(content, ","), Reading(), None)) == {1, 2}
+    assert native.measured_columns(find_layout(sample_records(content, ","), Reading(), None), []) == (
+        {1, 2} if first == "n{}" else {0, 1, 2}
+    )
     quick = read(content)
     monkeypatch.setattr(native, "FEWEST_LINES", 10**9)
     slow = read(content)
