@@ -64,5 +64,7 @@ def test_curves():
 
 
 def test_boosting_with_no_features_is_the_baseline():
-    errors = compare(table_of(houses()), {"none": GOOD.with_features([])}, boosting=True).board["error"]
-    assert list(errors) == pytest.approx([errors[0]] * 3)
+    found = compare(table_of(houses()), {"none": GOOD.with_features([])}, boosting=True)
+    errors = found.board.set_index("model")["error"]
+    assert "no usable feature" in found.refused["none"]
+    assert errors["Gradient boosting"] == errors["Baseline"]
