@@ -9,7 +9,7 @@ from starlette.middleware import Middleware
 
 from core.notes import InputError
 from core.workspace.turns import TURNS
-from pages.parts import calculator, display, server, sidebar, state, workbar
+from pages.parts import calculator, display, sending, server, sidebar, state, workbar
 
 PAGES = {
     "Data": "table",
@@ -33,13 +33,19 @@ def _page(folder: Path, title: str, icon: str) -> st.Page:
     )
 
 
+@cache
+def _drawing(folder: Path, name: str) -> str:
+    return (folder / "parts" / f"{name}.svg").read_text(encoding="utf-8")
+
+
 @TURNS.take()
+@sending.in_one_go()
 def main() -> None:
     folder = Path(__file__).parent / "pages"
     # Our own icon: a Material one would be fetched from Google on every visit.
-    st.set_page_config(page_icon=str(folder / "parts" / "icon.svg"), layout="wide", initial_sidebar_state=330)
+    st.set_page_config(page_icon=_drawing(folder, "icon"), layout="wide", initial_sidebar_state=330)
     st.html(display.TIGHTER)
-    st.logo(str(folder / "parts" / "logo.svg"))
+    st.logo(_drawing(folder, "logo"))
     # Making a page looks at the disk, and running one marks it, so each run gets copies.
     pages = {title: copy(_page(folder, title, icon)) for title, icon in PAGES.items()}
     # Streamlit serves the opening page at / alone, but people will type /fit.

@@ -20,7 +20,7 @@ from .measure import Result, faster
 from .tables import csv_of
 
 ROOT = Path(__file__).resolve().parents[1]
-VISITORS, CLASSROOM, CHANGES, VISITS = 20, 100, 6, 200
+VISITORS, CLASSROOM, CHANGES, VISITS, ROUNDS = 20, 100, 6, 200, 3
 OPTIONAL = [
     "bedrooms",
     "bathrooms",
@@ -39,22 +39,32 @@ KING_COUNTY = urlencode({"s": encode_link("king_county", bundled_source("king_co
 
 
 def run() -> Iterator[Result]:
+    yield _against_a_plain_script()
+    yield _classroom()
     with serving("app.py", str(ROOT)) as (port, _):
-        ours = _crowd(port, KING_COUNTY)
-        beside_a_search = _beside_a_search(port)
+        yield _beside_a_search(port)
+    yield _memory()
+
+
+def _against_a_plain_script() -> Result:
+    """They take turns, so that a slow spell of the machine hits both. Each round's server is new."""
+
+    def median_rerun(script: str, folder: Path, query: str, **environment: str) -> float:
+        with serving(script, str(folder), **environment) as (port, _):
+            return _crowd(port, query)
+
     # From another folder, so that the peer gets Streamlit's defaults and not our settings. It does get
     # one BLAS thread, as we do.
-    with serving("plain_app.py", str(ROOT / "benchmarks"), OPENBLAS_NUM_THREADS="1") as (port, _):
-        theirs = _crowd(port, "")
-    yield faster(
-        f"Median rerun of {VISITORS} visitors on King County, no errors, against a plain script",
-        ours,
-        theirs,
-        10,
-    )
-    yield _classroom()
-    yield beside_a_search
-    yield _memory()
+    rounds = [
+        (
+            median_rerun("app.py", ROOT, KING_COUNTY),
+            median_rerun("plain_app.py", ROOT / "benchmarks", "", OPENBLAS_NUM_THREADS="1"),
+        )
+        for _ in range(ROUNDS)
+    ]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    work = f"Median rerun of {VISITORS} visitors on King County, no errors, against a plain script"
+    return faster(work, ours, theirs, 10)
 
 
 def _features(rng: random.Random) -> list[str]:

@@ -158,7 +158,7 @@ class Analysis:
         return len(self.rows(part))
 
     def actual(self, part: Part) -> Floats:
-        return self.problem.target.values[self.rows(part)]
+        return self.problem.target.values.take(self.rows(part))
 
     def truth(self, part: Part) -> Truth:
         return self.problem.truth(self.rows(part))

@@ -358,7 +358,11 @@ class Spec:
         return replace(self, **changes)
 
     def without_view(self) -> Self:
-        return self.but(view=View())
+        return self.in_view(View())
+
+    def in_view(self, view: View) -> Self:
+        """Making a Spec validates all of it, and mostly the view is the one that it has."""
+        return self if view == self.view else self.but(view=view)
 
     def with_view(self, **changes: Any) -> Self:
         return self.but(view=replace(self.view, **changes))

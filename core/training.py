@@ -35,7 +35,7 @@ class Trained(Model):
 
 def response(problem: Problem, spec: Spec, rows: Ints) -> Floats:
     """What the model is fitted to: the target, its log, or its class numbers."""
-    y = problem.target.values[rows]
+    y = problem.target.values.take(rows)
     if not spec.log_target:
         return y
     if (y <= 0).any():

@@ -50,8 +50,7 @@ with own_controls:
     if spec.classifies and is_first:
         model_controls.classes(target)
 
-with st.spinner("Fitting"):
-    analysis = state.analysis()
+analysis = state.analysis()
 with heading:
     cards.seal(analysis)
 if has_threshold(analysis):

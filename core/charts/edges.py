@@ -31,12 +31,11 @@ def with_far_rows_at_the_edge(figure: Figure) -> Figure:
     limits = {
         way: found for way in "xy" if dots and (found := _limits(dots, way, figure.layout[f"{way}axis"]))
     }
-    if not limits or not any(_is_far(trace, limits).any() for trace in dots):
+    is_far = {id(trace): _is_far(trace, limits) for trace in dots}
+    if not any(own.any() for own in is_far.values()):
         return figure
-    near = [
-        _only(trace, ~_is_far(trace, limits)) if "customdata" in trace else trace for trace in figure.data
-    ]
-    far = [_at_the_edge(_only(trace, _is_far(trace, limits)), limits) for trace in dots]
+    near = [_only(trace, ~is_far[id(trace)]) if id(trace) in is_far else trace for trace in figure.data]
+    far = [_at_the_edge(_only(trace, is_far[id(trace)]), limits) for trace in dots]
     rows = np.unique(np.concatenate([trace["customdata"] for trace in far]))
     key = points([None], [None], f"{count(len(rows), 'row')} farther out", _CROSS | {"color": GUIDE_COLOUR})
     axes = {f"{way}axis": figure.layout[f"{way}axis"] | {"range": ends} for way, ends in limits.items()}

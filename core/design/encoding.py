@@ -53,7 +53,7 @@ class Encoding:
 
     @lazy
     def _shared(self) -> frozenset[Expression]:
-        return shared_parts(term.expression for term in self.terms)
+        return shared_parts(self.terms[at].expression for at in self._written.tolist())
 
     @lazy
     def _wide(self) -> tuple[tuple[Category, int], ...]:
@@ -120,7 +120,7 @@ class Encoding:
     def _write(self, X: Floats, places: Ints, terms: Ints, evaluate: Evaluator) -> None:
         for place, at in zip(places.tolist(), terms.tolist(), strict=True):
             checkpoint()
-            X[:, place] = evaluate(self.terms[at].expression)
+            evaluate.into(X[:, place], self.terms[at].expression)
 
 
 def _kept_once_reused(

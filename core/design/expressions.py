@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..reading.days import as_dates
 from ..reading.table import Table
 
@@ -134,6 +134,14 @@ class Evaluator:
         if expression not in self._known:
             self._known[expression] = self._work_out(expression)
         return self._known[expression]
+
+    def into(self, out: Floats, expression: Expression) -> None:
+        """Most terms are a column as it stands, whose rows need only be copied once."""
+        column = self._table[expression.column] if isinstance(expression, Number) else None
+        if column and column.levels is None and not column.has_gaps:
+            column.values.take(self._rows, out=out, mode="wrap")  # the default mode makes a copy first
+        else:
+            out[:] = self(expression)
 
     def _work_out(self, expression: Expression) -> Any:
         match expression:

@@ -1,5 +1,7 @@
 """What a user should know about how rows were encoded."""
 
+from itertools import chain
+
 import numpy as np
 
 from ..arrays import Ints
@@ -42,7 +44,9 @@ def _place_notes(place: Place, table: Table) -> list[Note]:
 
 
 def _unseen_notes(encoder: Category, table: Table, rows: Ints, which: str) -> list[Note]:
-    column = table[encoder.name]
+    column, known = table[encoder.name], set(chain(*encoder.members))
+    if known.issuperset([*(column.levels or ()), *[None] * column.has_gaps]):
+        return []
     unseen = rows[Evaluator(table, rows)(encoder.group) < 0]
     levels = [column.text(code) if code >= 0 else MISSING_LEVEL for code in np.unique(column.values[unseen])]
     return unseen_notes(column.name, levels, len(unseen), which)

@@ -42,7 +42,7 @@ class Problem:
 
     def truth(self, rows: Ints) -> Truth:
         roles = self.roles[rows]
-        return Truth(self.target.values[rows], roles.weights, roles.exposure)
+        return Truth(self.target.values.take(rows), roles.weights, roles.exposure)
 
 
 def require_rows_to_hold_out(problem: Problem) -> None:

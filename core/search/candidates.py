@@ -64,7 +64,8 @@ class Candidates:
 
 
 def search_rows(problem: Problem, most: int = MOST_ROWS) -> Ints:
-    return problem.parts.train[sample_of(len(problem.parts.train), most)]
+    train = problem.parts.train
+    return train if len(train) <= most else train[sample_of(len(train), most)]
 
 
 def searched_model(spec: Spec, features: Sequence[str]) -> Spec:

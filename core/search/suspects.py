@@ -75,8 +75,9 @@ def is_identifier(problem: Problem, name: str) -> bool:
     if len(rows) < 20:
         return False
     if column.kind == "nominal":
-        return len(pd.unique(column.values[rows])) > len(rows) / 2
-    offset = column.values[rows[0]] - rows[0]
+        half = len(rows) // 2
+        return len(column.levels or ()) >= half and len(pd.unique(column.values[rows])) > half
+    offset = column.values[rows[-1]] - rows[-1]
     if column.kind != "numeric" or offset not in (0, 1) or (column.values[rows] - rows != offset).any():
         return False
     # Weeks 1, 2, 3… count the rows too, but they say something about the target.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import LinAlgError, cho_solve, cholesky, lapack, qr, qr_delete, solve_triangular
+from scipy.linalg import LinAlgError, cholesky, lapack, qr, qr_delete, solve_triangular
 
 from ..arrays import Floats
 from ..notes import InputError
@@ -65,7 +65,7 @@ def _condition(matrix: Floats, R: Floats) -> float:
     small = large
     for _ in range(8):
         large = matrix @ (large / np.linalg.norm(large))
-        small = cho_solve((R, False), small / np.linalg.norm(small), check_finite=False)
+        small = lapack.dpotrs(R, small / np.linalg.norm(small))[0]
     return float(np.linalg.norm(large) * np.linalg.norm(small))
 
 

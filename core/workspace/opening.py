@@ -39,7 +39,7 @@ def link(work: Work) -> dict[str, str] | None:
     data = work.data
     if not data.file.bundled and not data.share_id:
         return None
-    token = links.encode_link(data.file.bundled, data.file.digest, work.spec.but(view=work.view()))
+    token = links.encode_link(data.file.bundled, data.file.digest, work.spec.in_view(work.view()))
     if len(token) > LONGEST_LINK:
         return None
     return {"s": token} if data.file.bundled else {"share": str(data.share_id), "s": token}

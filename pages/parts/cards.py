@@ -30,11 +30,13 @@ def draw(analysis: Analysis) -> DeltaGenerator:
     """Returns the row under the sentence, which has room for more."""
     top = state.derived(headline)
     narrow = len(top.cards) > 4
-    grid = st.grid(
-        len(top.cards), min_column_width=100 if narrow else 150, gap="xsmall" if narrow else "small"
-    )
-    for card in top.cards:
-        with grid.container(border=True, key=f"card {card.metric.key}", gap=None, height="stretch"):
+    with st.grid(
+        len(top.cards),
+        min_column_width=100 if narrow else 150,
+        gap="xsmall" if narrow else "small",
+        key="cards",
+    ):
+        for card in top.cards:
             _card(card, analysis.lead, narrow)
     st.markdown(literal(top.sentence))
     with (row := st.container(horizontal=True, vertical_alignment="center")):
@@ -51,7 +53,6 @@ def _card(card: Card, lead: Part, narrow: bool) -> None:
     label = card.metric.title if narrow else f"{card.metric.title} · {lead_name}"
     baseline_rows = f" The baseline is scored on the {lead} rows."
     value = f":small[{UNDEFINED}]" if card.values[lead] == UNDEFINED else literal(card.values[lead])
-    st.metric(label, value, help=card.metric.help + baseline_rows + why)
     others = [
         f":{_COLOURS[part]}[{part} **{literal(value)}**]"
         for part, value in card.values.items()
@@ -59,9 +60,9 @@ def _card(card: Card, lead: Part, narrow: bool) -> None:
     ]
     baseline = "–" if card.baseline == UNDEFINED else literal(card.baseline)
     pieces = [*[lead_name] * narrow, *others, f":gray[baseline {baseline}]"]
-    st.markdown(
-        ("  \n" if narrow else " &ensp;").join(f":small[{piece}]".replace(" ", "\u00a0") for piece in pieces)
-    )
+    below = ("  \n" if narrow else " &ensp;").join(piece.replace(" ", "\u00a0") for piece in pieces)
+    about = card.metric.help + baseline_rows + why
+    st.metric(label, value, below, "off", delta_arrow="off", help=about, border=True, height="stretch")
 
 
 def _verdict(analysis: Analysis) -> None:

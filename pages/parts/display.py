@@ -19,13 +19,16 @@ from .visit import Tabs
 
 MOST_NOTES = 100
 _MARKUP = re.compile(r"[\\`*\[\]<$~|{]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=\w)|(?<= )#+$")
+_REPLACED = re.compile(r"(?i)(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)|^(?=[-+#]|\d+[.)]( |$))")
 ROW_PIXELS = 33
 # The theme has no settings for these, and on a laptop they decide whether a chart is in view.
 TIGHTER = """<style>
 @media (min-width: 740px) { .stMainBlockContainer { padding-left: 2rem; padding-right: 2rem } }
 .stMainBlockContainer > .stVerticalBlock { gap: 0.55rem }
 .stMainBlockContainer h1 { padding: 0 0 0.7rem }
-[class*="st-key-card-"] { padding: 0.5rem 0.7rem }
+.st-key-cards .stMetric > div { padding: 0.5rem 0.7rem }
+.st-key-cards [data-testid="stMetricDelta"] { background: none; padding: 0; border-radius: 0 }
+.st-key-cards [data-testid="stMetricDelta"] p { white-space: normal; line-height: 1.45 }
 .stBottom:not(:has(.stElementContainer > :not(.stEmpty))) { display: none }
 </style>"""
 
@@ -37,8 +40,7 @@ def literal(text: object) -> str:
     widget's label as it stands. An invisible word joiner stops what is replaced after the backslashes
     are gone: bare addresses, `:emoji:` and `->`.
     """
-    joined = re.sub(r"(?i)(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)", "\u2060", " ".join(str(text).split()))
-    return _MARKUP.sub(r"\\\g<0>", re.sub(r"^(?=[-+#]|\d+[.)]( |$))", "\u2060", joined))
+    return _MARKUP.sub(r"\\\g<0>", _REPLACED.sub("\u2060", " ".join(str(text).split())))
 
 
 def label(text: object) -> str:

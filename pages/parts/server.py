@@ -1,5 +1,6 @@
 """What happens outside any page: starting up, giving a browser its key, and clearing the store."""
 
+import gc
 import math
 import re
 import secrets
@@ -21,6 +22,7 @@ from core.workspace.locker import sweep
 COOKIE = "fitboard_workspace"
 COOKIE_SECONDS = 365 * 86_400  # it is only a key: the store decides how long the work lasts
 SWEEP_SECONDS = 600
+OBJECTS_PER_COLLECTION = 10_000  # by default Python looks for garbage in nearly every run, and finds little
 
 
 def key_in(cookies: Mapping[str, str]) -> str | None:
@@ -67,6 +69,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     """Reads the settings, and sees that what has expired is deleted even if nobody visits."""
     st.secrets.load_if_toml_exists()  # which copies them into the environment
     config.set_option("server.maxUploadSize", math.ceil(settings().max_upload_mb))
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     stopped = threading.Event()
 
     def keep_sweeping() -> None:

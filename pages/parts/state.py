@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import time
 from collections.abc import Callable, Hashable
 from functools import cache, partial
@@ -30,6 +31,7 @@ from .server import key_in
 from .visit import Message, Visit, arrive
 
 IDLE_SECONDS, ECHO_SECONDS = 0.5, 1.5
+_this_thread = threading.local()
 
 
 def begin() -> None:
@@ -45,7 +47,8 @@ def begin() -> None:
 
 def end() -> None:
     visit().overwritten.clear()
-    _write_address()  # again, since the page may have counted a look at the test rows
+    if visit().workspace.contents is not visit().addressed:  # as when the page counts a look at the test rows
+        _write_address()
 
 
 def _page_was_open() -> bool:
@@ -55,6 +58,7 @@ def _page_was_open() -> bool:
 
 
 def _write_address() -> None:
+    visit().addressed = visit().workspace.contents
     if st.query_params.to_dict() != (wanted := address(work())):
         st.query_params.from_dict(wanted)
 
@@ -71,7 +75,10 @@ def forget_address() -> None:
 
 
 def visit() -> Visit:
-    current: Visit = st.session_state["visit"]
+    """A thread serves one visit, so it asks the session state, which is slow to read, only once."""
+    if not hasattr(_this_thread, "visit"):
+        _this_thread.visit = st.session_state["visit"]
+    current: Visit = _this_thread.visit
     return current
 
 

@@ -11,6 +11,7 @@ from core.reading.table import Source
 from core.share import saved
 from core.spec import Reading
 from core.workspace import keeping, opening
+from core.workspace.contents import Contents
 from core.workspace.history import History
 from core.workspace.work import Work
 from core.workspace.workspace import Workspace, workspace_for
@@ -48,6 +49,7 @@ class Visit:
     overwritten: dict[str, tuple[object, float]] = field(default_factory=dict)
     cancelled: bool = False
     cross_checked: Hashable = None  # the last analysis whose verdict was shown
+    addressed: Contents | None = None  # as they were when the address was last written
     _drawn: History | None = None  # as the page in the browser shows it
     # A click starts a new run at once, while the last one may still be reading an upload.
     _acting: threading.RLock = field(default_factory=threading.RLock)

@@ -44,10 +44,12 @@ def test_a_second_request_before_the_answer_undoes_nothing(server, visit):
 def test_nothing_on_a_card_is_cut_or_wrapped(server, visit, width):
     visitor = visit(server, viewport={"width": width, "height": 800}).pick("data-", "Palmer penguins")
     expect(visitor.card("f1")).to_be_visible()
-    heights = visitor.page.locator("[class*='st-key-card-'] p > span").evaluate_all(
+    heights = visitor.page.locator(".st-key-cards [data-testid=stMetricDelta] p > span").evaluate_all(
         "spans => spans.map(span => span.getBoundingClientRect().height)"
     )
     assert max(heights) < 1.5 * min(heights)
+    lines = visitor.page.locator(".st-key-cards p")
+    assert lines.evaluate_all("lines => lines.every(line => line.scrollWidth <= line.clientWidth)")
 
 
 def test_selected_rows_and_the_reading_panel_stay_in_view(server, visit):

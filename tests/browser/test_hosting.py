@@ -154,7 +154,5 @@ def test_links_and_shares_of_version_1_open_with_their_numbers(visit, tmp_path):
             key = "r2" if "r2" in case["metrics"] else "auc"
             for query in (f"s={case['link']}", f"share={at:032x}"):
                 visitor.page.goto(f"{url}?{query}")
-                expect(visitor.page.locator(f".st-key-card-{key}")).to_contain_text(
-                    f"{case['metrics'][key]:.3f}"
-                )
+                expect(visitor.whole_card(key)).to_contain_text(f"{case['metrics'][key]:.3f}")
                 assert "numbers differ" not in visitor.settle().text()

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from core.families import FAMILIES
+
+CARD_TITLES = {card.key: card.title for family in FAMILIES.values() for card in family.scoring.cards}
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
 
 
@@ -97,7 +100,13 @@ class Visitor:
         return Path(download.value.path()).read_bytes()
 
     def card(self, key):
-        return self.page.locator(f".st-key-card-{key}").get_by_test_id("stMetricValue")
+        return self.whole_card(key).get_by_test_id("stMetricValue")
+
+    def whole_card(self, key):
+        label = self.page.get_by_test_id("stMetricLabel").filter(
+            has_text=re.compile(f"^{re.escape(CARD_TITLES[key])}( ·|$)")
+        )
+        return self.page.locator(".st-key-cards .stMetric").filter(has=label)
 
     def chart(self, title):
         return self.page.locator(f".st-key-chart-{title.replace(' ', '-')}")

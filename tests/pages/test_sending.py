@@ -1,0 +1,41 @@
+"""A quick run's elements leave together, and a slow run's as they come."""
+
+import time
+
+from streamlit.testing.v1 import AppTest
+
+from pages.parts.sending import Outbox
+
+
+def test_messages_wait_for_their_release_and_keep_their_order():
+    sent = []
+    outbox = Outbox(sent.append, seconds=1000)
+    for message in "abc":
+        outbox.post(message)
+    assert sent == []
+    outbox.release()
+    outbox.release()
+    assert sent == ["a", "b", "c"]
+
+
+def test_a_slow_run_sends_what_it_holds_and_then_holds_nothing(monkeypatch):
+    sent, later = [], time.monotonic() + 2000
+    outbox = Outbox(sent.append, seconds=1000)
+    outbox.post("title")
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    outbox.post("progress")
+    assert sent == ["title", "progress"]
+
+
+def test_a_run_that_fails_still_shows_what_it_drew():
+    def page():
+        import streamlit as st
+
+        from pages.parts.sending import in_one_go
+
+        with in_one_go():
+            st.title("Drawn")
+            raise ValueError("Broken")
+
+    app = AppTest.from_function(page).run()
+    assert (app.title[0].value, len(app.exception)) == ("Drawn", 1)
