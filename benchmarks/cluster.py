@@ -17,30 +17,24 @@ from .measure import Result
 
 FILES, ROWS_PER_FILE = 40, 500_000
 
-# Each prints the median of its times. The cluster has started, and the imports are done.
-OURS = """
+# It prints the median times. The cluster has started, and the imports are done.
+TIMED = """
 import sys
+import dask.dataframe as dd
 from benchmarks.measure import seconds
 from core.cluster.analysis import analyse_whole
 from core.cluster.whole import open_whole
 from core.spec import Reading, Spec
 
-def fit():
-    analysis = analyse_whole(open_whole(sys.argv[1], Reading()), Spec(target="y"))
+def fit(files=sys.argv[1]):
+    analysis = analyse_whole(open_whole(files, Reading()), Spec(target="y"))
     return analysis.terms, analysis.metrics("train"), analysis.metrics("validation")
-
-open_whole(sys.argv[1], Reading())
-print(seconds(fit)[0])
-"""
-THEIRS = """
-import sys
-import dask.dataframe as dd
-from benchmarks.measure import seconds
 
 def total():
     return dd.read_parquet(sys.argv[1]).sum().compute()
 
-print(seconds(total)[0])
+open_whole(sys.argv[1], Reading())
+print(*seconds(fit, total, lambda: fit(sys.argv[1] + "/part0*"), rounds=5))
 """
 
 
@@ -73,12 +67,11 @@ def run() -> Iterator[Result]:
         write_files(Path(name))
         size = sum(file.stat().st_size for file in Path(name).iterdir())
         work = f"Least squares with its scores, on 20M × 20 ({size / 1e9:.1f} GB)"
-        ours, theirs = (float(watched("-c", script, name)[0]) for script in (OURS, THEIRS))
+        ours, theirs, quarter = map(float, watched("-c", TIMED, name)[0].split())
         measured = f"{ours / theirs:.1f}× its time ({ours:.3g} s against {theirs:.3g} s)"
         yield Result(
             f"{work}, against one Dask pass that sums the columns", measured, "at most 3×", ours <= 3 * theirs
         )
-        quarter = float(watched("-c", OURS, f"{name}/part0*")[0])
         yield Result(
             "The same: four times the rows",
             f"{ours / quarter:.1f}× the time",

@@ -48,8 +48,11 @@ class Posed:
         used, lost = used_rows(table, spec, outcomes.numbers(), part)
         return cls(table, outcomes, Parts.of(part, used), roles, lost)
 
-    def cases(self, rows: Ints) -> Floats:
-        return np.ones(len(rows)) if self.roles.frequency is None else self.roles.frequency[rows]
+    def frequency(self, rows: Ints) -> Floats | None:
+        return None if self.roles.frequency is None else self.roles.frequency[rows]
+
+    def cases(self, rows: Ints) -> float:
+        return len(rows) if (times := self.frequency(rows)) is None else float(times.sum())
 
 
 def _outcomes(column: Column, spec: Spec) -> Column:
@@ -73,7 +76,10 @@ class Levels:
         levels, codes, train = column.levels or (), column.values + 1, posed.parts.train
         counted = partial(np.bincount, minlength=len(levels) + 1)
         counts = {str(part): counted(codes[posed.parts[part]]) for part in PARTS}
-        counts |= {"cases": counted(codes[train], posed.cases(train)), "all": counted(codes)}
+        counts |= {
+            "cases": counted(codes[train], posed.frequency(train)).astype(float),
+            "all": counted(codes),
+        }
         return cls(levels, pd.DataFrame(counts, index=["", *levels]))  # no level is empty
 
     def __add__(self, other: "Levels") -> "Levels":
@@ -102,7 +108,7 @@ class Range:
         train, gaps = posed.parts.train, np.zeros(len(PARTS), dtype=int)
         if column.has_gaps:
             gaps = np.array([np.count_nonzero(column.missing[posed.parts[part]]) for part in PARTS])
-            cases = float(posed.cases(train := train[~column.missing[train]]).sum())
+            cases = posed.cases(train := train[~column.missing[train]])
         x = column.numbers(train)
         return cls(float(x.min(initial=np.inf)), float(x.max(initial=-np.inf)), gaps, [cases])
 
@@ -137,7 +143,8 @@ class Survey:
         columns = [
             posed.table[name] for name in dict.fromkeys([spec.target, *sorted(lineage(spec, spec.inputs))])
         ]
-        cases = np.array([posed.cases(rows).sum() for rows in parts])
+        outcomes = [y.take(rows) for rows in parts]
+        cases = np.array([posed.cases(rows) for rows in parts], dtype=float)
         trained = posed.roles[parts[0]]
         return cls(
             Drawn.of(table, at, pieces),
@@ -145,13 +152,13 @@ class Survey:
             posed.lost,
             np.array([len(rows) for rows in parts]),
             [cases],
-            np.array([_totals(y[rows], posed.roles[rows]) for rows in parts]),
+            np.array([_totals(own, posed.roles[rows]) for own, rows in zip(outcomes, parts, strict=True)]),
             len(parts[0]) if trained.precision is None else float(trained.precision.sum()),
             {own.name: Levels.of(own, posed) for own in columns if own.levels is not None},
             {own.name: Range.of(own, posed, cases[0]) for own in columns if own.is_quantity},
             Levels.of(posed.outcomes, posed) if spec.classifies else None,
             Levels.of(posed.table[spec.cluster].as_levels(), posed) if spec.cluster else None,
-            min(float(y[rows].min(initial=np.inf)) for rows in parts),
+            min(float(own.min(initial=np.inf)) for own in outcomes),
         )
 
     def __add__(self, other: "Survey") -> "Survey":
@@ -186,7 +193,8 @@ class Share:
 
 
 def _totals(y: Floats, roles: Roles) -> Floats:
-    weights = np.ones(len(y)) if roles.weights is None else roles.weights
-    return np.array(
-        [weights.sum(), weights @ y, weights.sum() if roles.exposure is None else weights @ roles.exposure]
-    )
+    def total(values: Floats) -> float:
+        return float(values.sum() if roles.weights is None else roles.weights @ values)
+
+    mass = len(y) if roles.weights is None else roles.weights.sum()
+    return np.array([mass, total(y), mass if roles.exposure is None else total(roles.exposure)])

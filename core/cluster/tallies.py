@@ -37,7 +37,11 @@ class Errors:
                 if scoring.noise != "even"
                 else 0.0
             )
-            return [float(misses**2 @ weights), float(np.abs(misses) @ weights), float(deviance)]
+            return [
+                float(np.dot(misses**2, weights)),
+                float(np.dot(np.abs(misses), weights)),
+                float(deviance),
+            ]
 
         guesses = (predicted, exposure * trained[1] / trained[2], own[1] / own[0], exposure * own[1] / own[2])
         return cls(float(weights.sum()), np.array([losses(guess) for guess in guesses]))

@@ -146,19 +146,22 @@ def _connected(scheduler: str) -> Any:
 
 def _local() -> Any:
     """Threads, since the work releases the GIL, and each further process would hold the libraries again."""
+    import dask
     from distributed import Client, LocalCluster
 
-    cluster = LocalCluster(
-        n_workers=1,
-        threads_per_worker=min(os.cpu_count() or 1, MOST_LOCAL_THREADS),
-        processes=False,
-        host="127.0.0.1",
-        protocol="tcp://",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        memory_limit=0,
-        silence_logs=logging.CRITICAL,
-    )
+    # Its profiler interrupts the work a hundred times a second, for a dashboard that is off.
+    with dask.config.set({"distributed.worker.profile.enabled": False}):
+        cluster = LocalCluster(
+            n_workers=1,
+            threads_per_worker=min(os.cpu_count() or 1, MOST_LOCAL_THREADS),
+            processes=False,
+            host="127.0.0.1",
+            protocol="tcp://",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+        )
     return Client(cluster, set_as_default=False)
 
 

@@ -138,7 +138,7 @@ class Evaluator:
     def into(self, out: Floats, expression: Expression) -> None:
         """Most terms are a column as it stands, whose rows need only be copied once."""
         column = self._table[expression.column] if isinstance(expression, Number) else None
-        if column and column.levels is None and not column.has_gaps:
+        if column and column.values.dtype == out.dtype and not column.has_gaps:
             column.values.take(self._rows, out=out, mode="wrap")  # the default mode makes a copy first
         else:
             out[:] = self(expression)

@@ -66,23 +66,24 @@ class Column:
         return np.asarray(np.isnan(self.values) if self.levels is None else self.values < 0)
 
     @lazy
-    def _lowest(self) -> float:
-        """NaN if any is, which is quicker than marking each."""
-        return float(self.values.min()) if len(self.values) else 0.0
+    def _squares(self) -> float:
+        """NaN if any value is, and finite only if all are: one quick look answers both."""
+        with np.errstate(all="ignore"):
+            return float(np.dot(self.values, self.values))
+
+    @lazy
+    def has_gaps(self) -> bool:
+        return math.isnan(self._squares) if self.levels is None else bool(self.values.min(initial=0) < 0)
 
     @property
-    def has_gaps(self) -> bool:
-        return math.isnan(self._lowest) if self.levels is None else self._lowest < 0
+    def has_infinities(self) -> bool:
+        return not math.isfinite(self._squares) and bool(np.isinf(self.values).any())
 
     @lazy
     def ends(self) -> tuple[float, float]:
         """The lowest value and the highest. Both are NaN if it has none."""
         present = self.values[~self.missing] if self.has_gaps else self.values
-        return (
-            (float(present.min() if self.has_gaps else self._lowest), float(present.max()))
-            if len(present)
-            else (np.nan, np.nan)
-        )
+        return (float(present.min()), float(present.max())) if len(present) else (np.nan, np.nan)
 
     @property
     def varies(self) -> bool:

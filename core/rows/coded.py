@@ -38,7 +38,7 @@ class Coded:
     def __rmatmul__(self, left: Floats) -> Floats:
         rows = np.atleast_2d(left)
         sums = np.array([self._by_level(row) for row in rows])
-        sums[:, self.at] = rows @ self.numbers
+        sums[:, self.at] = sums_over_rows(rows, self.numbers)
         return sums.reshape(*left.shape[:-1], self.width)
 
     @property
@@ -102,17 +102,22 @@ def columns_of(X: Matrix, kept: Ints) -> Matrix:
     return X.columns(kept) if isinstance(X, Coded) else X[:, kept]
 
 
+def sums_over_rows(left: Floats, X: Matrix) -> Floats:
+    """`left @ X`. That operator keeps the GIL if its result is small, however many rows there are."""
+    return left @ X if isinstance(X, Coded) else np.asarray(np.dot(left, X))
+
+
 def gram(X: Matrix, weights: Floats | None = None) -> Floats:
     """Xᵀ diag(weights) X. The weights of a dense matrix must not be negative."""
     if isinstance(X, Coded):
         return X.gram(weights)
     rooted = X if weights is None else X * np.sqrt(weights)[:, None]
-    return np.asarray(rooted.T @ rooted)
+    return sums_over_rows(rooted.T, rooted)
 
 
 def cross_gram(X: Matrix, weights: Floats) -> Floats:
     """As `gram`, for weights of either sign. It is slower."""
-    return X.gram(weights) if isinstance(X, Coded) else np.asarray((X * weights[:, None]).T @ X)
+    return X.gram(weights) if isinstance(X, Coded) else sums_over_rows(X.T * weights, X)
 
 
 def with_numbers(X: Any, change: Callable[[Floats, Ints | slice], Floats]) -> Any:

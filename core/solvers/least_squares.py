@@ -16,7 +16,7 @@ from scipy.special import fdtrc
 from ..arrays import Floats, as_matrix
 from ..notes import InputError
 from ..rows import Block, Rows
-from ..rows.coded import Coded, gram, with_numbers
+from ..rows.coded import Coded, gram, sums_over_rows, with_numbers
 from .basis import Basis
 from .compensated import matrix_times_vector, two_sum
 from .covariance import Covariance
@@ -101,7 +101,12 @@ def _by_gram(rows: Rows, intercept: bool) -> Solution | None:
         D = with_numbers(block.design, lambda numbers, at: numbers - basis.shift[at])
         Y = np.vstack([np.ones(len(D)), (block.y_less_offset - level).T])
         weighted = block.weighted(Y.T).T
-        return gram(D, block.weights), weighted @ D, weighted @ Y.T, _sizes(block)
+        return (
+            gram(D, block.weights),
+            sums_over_rows(weighted, D),
+            sums_over_rows(weighted, Y.T),
+            _sizes(block),
+        )
 
     with np.errstate(all="ignore"):
         level = rows.without_X().sample(1000).whole().y_less_offset.mean(axis=0) * intercept

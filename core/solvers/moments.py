@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, as_matrix
 from ..rows import Block, Folds, Rows
-from ..rows.coded import Coded, Matrix, gram, squares, with_numbers
+from ..rows.coded import Coded, Matrix, gram, squares, sums_over_rows, with_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ def moments_in(block: Block, Z: Matrix, origin: Floats, products: bool) -> Momen
         )
         return Moments(block.mass, mean, second if products else np.maximum(second, 0))
     Z = Z - origin
-    mean = weights @ Z / mass
+    mean = sums_over_rows(weights, Z) / mass
     Z -= mean
     W = block.weighted(Z, 0.5)
-    return Moments(block.mass, mean, (W.T @ W if products else np.einsum("i...,i...->...", W, W)) / mass)
+    return Moments(block.mass, mean, (gram(W) if products else np.einsum("i...,i...->...", W, W)) / mass)

@@ -13,7 +13,7 @@ from ..lazy import lazy
 from ..notes import InputError
 from ..progress import checkpoint
 from ..rows import Block, Rows
-from ..rows.coded import Coded, Matrix, by_pairs, cross_gram, gram
+from ..rows.coded import Coded, Matrix, by_pairs, cross_gram, gram, sums_over_rows
 from .basis import Basis
 from .covariance import Covariance, root_of
 from .factor import factor_from_gram, independent_columns
@@ -68,7 +68,7 @@ class Likelihood:
         def sums(block: Block) -> tuple[float, Floats, Floats]:
             A = self.basis.of(block.design)
             log_likelihood, residuals, slopes = self._slopes(_scores(theta, A), block)
-            return log_likelihood, residuals @ A, _curvature(A, slopes, block)
+            return log_likelihood, sums_over_rows(residuals, A), _curvature(A, slopes, block)
 
         log_likelihood, gradient, hessian = self.rows.reduce(sums)
         pull = self._pull(theta)
@@ -85,7 +85,11 @@ class Likelihood:
 
         def sums(block: Block) -> tuple[float, Floats, Floats]:
             log_likelihood, residuals, _ = self._slopes(_scores(weights, block.design) + constant, block)
-            return log_likelihood, residuals.sum(axis=1, keepdims=True), residuals @ block.design
+            return (
+                log_likelihood,
+                residuals.sum(axis=1, keepdims=True),
+                sums_over_rows(residuals, block.design),
+            )
 
         log_likelihood, by_ones, by_X = self.rows.reduce(sums)
         gradient = np.hstack([*[by_ones] * basis.intercept, by_X[:, basis.kept]])

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 from core.analysis import analyse
 from core.notes import InputError
+from core.reading.column import Column
 from core.reading.files.unpack import require_upload_size
 from core.reading.table import Source
 from core.settings import MEGABYTE
@@ -210,3 +211,11 @@ def test_a_change_of_meaning_is_named_alone():
     marked = spec.with_meanings("area", "numeric", {"999": "missing"})
     assert change_in_words(spec, marked) == "read “999” in “area” as missing"
     assert "kind" in change_in_words(spec, spec.with_kind("area", "nominal"))
+
+
+@pytest.mark.parametrize(
+    "values", [[], [1, 2], [1e200, -1e300], [1e200, np.nan], [np.inf, -np.inf], [np.nan, 1, -np.inf]]
+)
+def test_gaps_and_infinities_are_told_from_each_other_and_from_huge_numbers(values):
+    column = Column("x", "numeric", np.array(values, dtype=float))
+    assert (column.has_gaps, column.has_infinities) == (np.isnan(values).any(), np.isinf(values).any())

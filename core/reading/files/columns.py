@@ -59,7 +59,7 @@ def type_column(name: str, cells: Any, habits: Habits, form: Form | None, stored
 
 def numeric(name: str, values: Floats, habits: Habits) -> Typed:
     column = Column(name, "numeric", values)
-    if np.isinf(column.ends).any():
+    if column.has_infinities:
         infinite = np.isinf(values)
         odd = odd_cells(pd.Series(["", "infinity"]), infinite.astype(int), np.array([False, True]))
         column = Column(name, "numeric", np.where(infinite, np.nan, values), odd=odd)
