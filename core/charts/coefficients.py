@@ -1,6 +1,7 @@
 """Charts of the weights."""
 
 import numpy as np
+import pandas as pd
 
 from ..analysis import Analysis
 from ..search.curves import path_of
@@ -24,10 +25,14 @@ MOST_PATHS = 60
 MOST_GROUPS = 40
 
 
+def comparable_terms(analysis: Analysis) -> pd.DataFrame:
+    terms = analysis.terms
+    return terms[terms["standardised"].notna() & (terms["status"] == "")]
+
+
 def effects(analysis: Analysis) -> Figure:
     """Standardised, so that terms in different units can share an axis."""
-    terms = analysis.terms.dropna(subset="standardised")
-    terms = terms[terms["status"] == ""]
+    terms = comparable_terms(analysis)
     shown = terms.loc[terms["standardised"].abs().sort_values(kind="stable").index[-MOST_TERMS:]]
     labels = shown["class"] + ": " + shown["term"] if "class" in shown else shown["term"]
     reach = ((shown["upper"] - shown["estimate"]) * shown["standardised"] / shown["estimate"]).abs()

@@ -69,7 +69,7 @@ def _terms() -> None:
     with st.container(horizontal=True, gap="medium"):
         for name, value in state.derived(statistics_in_words).items():
             st.markdown(f":gray[{name}] **{display.literal(value)}**", width="content")
-    if not (analysis.terms["standardised"].notna() & (analysis.terms["status"] == "")).any():
+    if coefficients.comparable_terms(analysis).empty:
         return
     about = "Estimates times each term's SD, so that they can be compared."
     display.chart(

@@ -75,9 +75,10 @@ def forget_address() -> None:
 
 
 def visit() -> Visit:
-    """A thread serves one visit, so it asks the session state, which is slow to read, only once."""
-    if not hasattr(_this_thread, "visit"):
-        _this_thread.visit = st.session_state["visit"]
+    """The session state is slow to read, so a run asks it only once."""
+    run = get_script_run_ctx()
+    if run is None or run is not getattr(_this_thread, "run", None):
+        _this_thread.visit, _this_thread.run = st.session_state["visit"], run
     current: Visit = _this_thread.visit
     return current
 

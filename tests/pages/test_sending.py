@@ -1,9 +1,11 @@
-"""A quick run's elements leave together, and a slow run's as they come."""
+"""A quick run's elements leave together, and a slow run's as they come. A run sees its own visit."""
 
 import time
+from functools import partial
 
 from streamlit.testing.v1 import AppTest
 
+from pages.parts import state
 from pages.parts.sending import Outbox
 
 
@@ -39,3 +41,10 @@ def test_a_run_that_fails_still_shows_what_it_drew():
 
     app = AppTest.from_function(page).run()
     assert (app.title[0].value, len(app.exception)) == ("Drawn", 1)
+
+
+def test_a_thread_that_serves_another_run_gets_that_runs_visit(monkeypatch):
+    for visitor in ("first", "second"):
+        monkeypatch.setattr(state, "get_script_run_ctx", partial(str, visitor))
+        monkeypatch.setattr(state.st, "session_state", {"visit": visitor})
+        assert [state.visit(), state.visit()] == [visitor] * 2
