@@ -39,8 +39,12 @@ def _drawing(folder: Path, name: str) -> str:
 
 
 @TURNS.take()
-@sending.in_one_go()
 def main() -> None:
+    with sending.in_one_go() as outbox:
+        _draw(outbox)
+
+
+def _draw(outbox: sending.Outbox) -> None:
     folder = Path(__file__).parent / "pages"
     # Our own icon: a Material one would be fetched from Google on every visit.
     st.set_page_config(page_icon=_drawing(folder, "icon"), layout="wide", initial_sidebar_state=330)
@@ -69,12 +73,13 @@ def main() -> None:
             workbar.history(with_rows=page.title != "Learn")  # the lessons have rows of their own
         workbar.safety()
         workbar.message()
-    with workbar.job():
+    with workbar.job(meanwhile=outbox.release_if_late):
         try:
             workbar.sample()
             (calculator.draw if is_model else page.run)()
         except InputError as error:
             display.problem(error)
+    outbox.release()
     state.end()
 
 

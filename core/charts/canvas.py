@@ -166,8 +166,7 @@ def trend(x: Floats, y: Floats, bins: int = 15) -> tuple[Floats, Floats]:
         return distinct, np.array([y[x == value].mean() for value in distinct])
     if (bins := min(bins, len(x) // 10)) < 2:
         return x[:0], y[:0]
-    edges = some[np.arange(1, bins) * len(some) // bins]
-    group = (x >= edges[:, None]).sum(axis=0, dtype=np.int16)  # with so few edges, quicker than a search
+    group = np.searchsorted(some[np.arange(1, bins) * len(some) // bins], x, side="right")
     sizes = np.bincount(group)
     filled = sizes > 0
     return np.bincount(group, x)[filled] / sizes[filled], np.bincount(group, y)[filled] / sizes[filled]

@@ -17,7 +17,7 @@ from core.workspace.turns import TURN_SECONDS
 
 
 class Outbox:
-    """Holds messages at first. The first to come after that time takes the others with it."""
+    """Holds messages for a run's first seconds."""
 
     def __init__(self, send: Callable[[ForwardMsg], None], seconds: float) -> None:
         self._send, self._until = send, time.monotonic() + seconds
@@ -26,6 +26,9 @@ class Outbox:
 
     def post(self, message: ForwardMsg) -> None:
         self._held.append(message)
+        self.release_if_late()
+
+    def release_if_late(self) -> None:
         if time.monotonic() >= self._until:
             self.release()
 
@@ -36,14 +39,20 @@ class Outbox:
 
 
 @contextmanager
-def in_one_go() -> Iterator[None]:
+def in_one_go() -> Iterator[Outbox]:
     run = get_script_run_ctx()
     assert run is not None
     send = run._enqueue
     outbox = Outbox(send, TURN_SECONDS)
-    run._enqueue = outbox.post
+
+    def post(message: ForwardMsg) -> None:
+        run.yield_check()  # drawing is where Streamlit ends a run, for `st.rerun` too
+        # Streamlit writes an address only once, so it must not be lost with a run that is ended.
+        (send if message.HasField("page_info_changed") else outbox.post)(message)
+
+    run._enqueue = post
     try:
-        yield
+        yield outbox
     finally:
         run._enqueue = send
         outbox.release()

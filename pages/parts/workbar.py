@@ -1,6 +1,6 @@
 """What frames every page: Undo and Redo, what the last action has to say, and the progress of long work."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from textwrap import shorten
@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.notes import InputError
-from core.progress import watching
+from core.progress import Stage, watching
 from core.reading.catalog import is_on_cluster
 from core.spec import Reading
 from core.summary.description import rows_in_words
@@ -95,7 +95,7 @@ def safety() -> None:
 
 
 @contextmanager
-def job() -> Iterator[None]:
+def job(meanwhile: Callable[[], None]) -> Iterator[None]:
     """Whatever runs long inside gets a progress bar and Cancel.
 
     Drawing the bar is also what lets Streamlit end a run whose visitor has clicked or left.
@@ -111,8 +111,14 @@ def job() -> Iterator[None]:
         return place
 
     cancelled, visit.cancelled = visit.cancelled, False
+    watched = Job(visit.workspace, lambda now: bar().progress(now.share_done, now.doing), cancelled)
+
+    def watch(stage: Stage | None) -> None:
+        meanwhile()
+        watched(stage)
+
     try:
-        with watching(Job(visit.workspace, lambda now: bar().progress(now.share_done, now.doing), cancelled)):
+        with watching(watch):
             yield
     except StoppedError as stopped:
         row = slot().container(horizontal=True, vertical_alignment="center")

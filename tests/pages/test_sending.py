@@ -25,6 +25,8 @@ def test_a_slow_run_sends_what_it_holds_and_then_holds_nothing(monkeypatch):
     outbox = Outbox(sent.append, seconds=1000)
     outbox.post("title")
     monkeypatch.setattr(time, "monotonic", lambda: later)
+    outbox.release_if_late()
+    assert sent == ["title"]
     outbox.post("progress")
     assert sent == ["title", "progress"]
 
@@ -41,6 +43,24 @@ def test_a_run_that_fails_still_shows_what_it_drew():
 
     app = AppTest.from_function(page).run()
     assert (app.title[0].value, len(app.exception)) == ("Drawn", 1)
+
+
+def test_a_rerun_ends_the_run_at_once_and_its_address_is_not_held():
+    def page():
+        import streamlit as st
+
+        from pages.parts.sending import in_one_go
+
+        with in_one_go() as outbox:
+            if "held" not in st.session_state:
+                steps = st.session_state["steps"] = []
+                st.query_params["s"] = "new"
+                st.session_state["held"] = len(outbox._held)
+                st.rerun()
+                steps.append("after the rerun")
+
+    state = AppTest.from_function(page).run().session_state
+    assert (state["held"], state["steps"]) == (0, [])
 
 
 def test_a_thread_that_serves_another_run_gets_that_runs_visit(monkeypatch):
