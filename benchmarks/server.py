@@ -5,6 +5,7 @@ import statistics
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -20,7 +21,7 @@ from .measure import Result, faster
 from .tables import csv_of
 
 ROOT = Path(__file__).resolve().parents[1]
-VISITORS, CLASSROOM, CHANGES, VISITS, ROUNDS = 20, 100, 6, 200, 3
+VISITORS, CLASSROOM, CHANGES, VISITS, ROUNDS = 20, 100, 6, 200, 5
 OPTIONAL = [
     "bedrooms",
     "bathrooms",
@@ -64,7 +65,8 @@ def _against_a_plain_script() -> Result:
     ]
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     work = f"Median rerun of {VISITORS} visitors on King County, no errors, against a plain script"
-    return faster(work, ours, theirs, 10)
+    result, leads = faster(work, ours, theirs, 10), sorted(plain / own for own, plain in rounds)
+    return replace(result, measured=f"{result.measured}; {leads[0]:.1f} to {leads[-1]:.1f}× by round")
 
 
 def _features(rng: random.Random) -> list[str]:

@@ -39,9 +39,10 @@ def draw(analysis: Analysis) -> DeltaGenerator:
         for card in top.cards:
             _card(card, analysis.lead, narrow)
     st.markdown(literal(top.sentence))
-    with (row := st.container(horizontal=True, vertical_alignment="center")):
-        with st.container(width="content"):
-            _verdict(analysis)
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row.container(width="content"):
+        _verdict(analysis)
+    with row:
         _way_to_better(analysis)
     return row
 

@@ -18,8 +18,9 @@ from . import state
 from .visit import Tabs
 
 MOST_NOTES = 100
-_MARKUP = re.compile(r"[\\`*\[\]<$~|{]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=\w)|(?<= )#+$")
-_REPLACED = re.compile(r"(?i)(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)|^(?=[-+#]|\d+[.)]( |$))")
+# Each begins with one quick test, which most characters fail.
+_MARKUP = re.compile(r"(?![a-z ])(?:[\\`*\[\]<$~|{]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=\w)|(?<= )#+$)")
+_REPLACED = re.compile(r"(?![a-z ])(?i:(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)|^(?=[-+#]|\d+[.)]( |$)))")
 ROW_PIXELS = 33
 # The theme has no settings for these, and on a laptop they decide whether a chart is in view.
 TIGHTER = """<style>
