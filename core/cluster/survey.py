@@ -17,6 +17,7 @@ from ..design.target import make_target, without_blank_words
 from ..notes import InputError
 from ..reading.column import Column
 from ..reading.table import Table
+from ..rows.coded import sums_over_rows
 from ..spec import Spec
 from .hashed_parts import parts_in
 from .samples import Drawn, in_levels, merged_levels
@@ -48,11 +49,8 @@ class Posed:
         used, lost = used_rows(table, spec, outcomes.numbers(), part)
         return cls(table, outcomes, Parts.of(part, used), roles, lost)
 
-    def frequency(self, rows: Ints) -> Floats | None:
-        return None if self.roles.frequency is None else self.roles.frequency[rows]
-
     def cases(self, rows: Ints) -> float:
-        return len(rows) if (times := self.frequency(rows)) is None else float(times.sum())
+        return len(rows) if (times := self.roles[rows].frequency) is None else float(times.sum())
 
 
 def _outcomes(column: Column, spec: Spec) -> Column:
@@ -77,7 +75,7 @@ class Levels:
         counted = partial(np.bincount, minlength=len(levels) + 1)
         counts = {str(part): counted(codes[posed.parts[part]]) for part in PARTS}
         counts |= {
-            "cases": counted(codes[train], posed.frequency(train)).astype(float),
+            "cases": counted(codes[train], posed.roles[train].frequency).astype(float),
             "all": counted(codes),
         }
         return cls(levels, pd.DataFrame(counts, index=["", *levels]))  # no level is empty
@@ -193,8 +191,10 @@ class Share:
 
 
 def _totals(y: Floats, roles: Roles) -> Floats:
-    def total(values: Floats) -> float:
-        return float(values.sum() if roles.weights is None else roles.weights @ values)
+    weights = roles.weights
 
-    mass = len(y) if roles.weights is None else roles.weights.sum()
+    def total(values: Floats) -> float:
+        return float(values.sum() if weights is None else sums_over_rows(weights, values))
+
+    mass = len(y) if weights is None else weights.sum()
     return np.array([mass, total(y), mass if roles.exposure is None else total(roles.exposure)])

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..families.scores import Metrics, Truth, classification_metrics
 from ..rows import added
+from ..rows.coded import sums_over_rows
 from ..solvers.links import Link
 from ..spec import Spec
 
@@ -30,18 +31,17 @@ class Errors:
         weights = np.ones(len(y)) if truth.weights is None else truth.weights
         exposure = 1.0 if truth.exposure is None else truth.exposure
 
+        def total(values: Floats) -> float:
+            return float(sums_over_rows(weights, values))
+
         def losses(guess: Floats | float) -> list[float]:
             misses = y - guess
             deviance = (
-                scoring.row_losses(y, np.maximum(guess, 1e-300), spec) @ weights
+                total(scoring.row_losses(y, np.maximum(guess, 1e-300), spec))
                 if scoring.noise != "even"
                 else 0.0
             )
-            return [
-                float(np.dot(misses**2, weights)),
-                float(np.dot(np.abs(misses), weights)),
-                float(deviance),
-            ]
+            return [total(misses**2), total(np.abs(misses)), deviance]
 
         guesses = (predicted, exposure * trained[1] / trained[2], own[1] / own[0], exposure * own[1] / own[2])
         return cls(float(weights.sum()), np.array([losses(guess) for guess in guesses]))

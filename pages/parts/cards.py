@@ -39,10 +39,9 @@ def draw(analysis: Analysis) -> DeltaGenerator:
         for card in top.cards:
             _card(card, analysis.lead, narrow)
     st.markdown(literal(top.sentence))
-    row = st.container(horizontal=True, vertical_alignment="center")
-    with row.container(width="content"):
-        _verdict(analysis)
-    with row:
+    with (row := st.container(horizontal=True, vertical_alignment="center")):
+        with st.container(width="content"):
+            _verdict(analysis)
         _way_to_better(analysis)
     return row
 

@@ -18,9 +18,8 @@ from . import state
 from .visit import Tabs
 
 MOST_NOTES = 100
-# Each begins with one quick test, which most characters fail.
-_MARKUP = re.compile(r"(?![a-z ])(?:[\\`*\[\]<$~|{]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=\w)|(?<= )#+$)")
-_REPLACED = re.compile(r"(?![a-z ])(?i:(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)|^(?=[-+#]|\d+[.)]( |$)))")
+_MARKUP = re.compile(r"[\\`*\[\]<$~|{]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=\w)|(?<= )#+$")
+_REPLACED = re.compile(r"(?i)(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)|^(?=[-+#]|\d+[.)]( |$))")
 ROW_PIXELS = 33
 # The theme has no settings for these, and on a laptop they decide whether a chart is in view.
 TIGHTER = """<style>

@@ -20,6 +20,7 @@ def test_the_verdict_follows_the_cards_and_one_click_builds_a_better_model(serve
     visitor = visit(server, **LAPTOP).sees("statsmodels agrees")
     expect(visitor.chart("Residuals against fitted")).to_be_in_viewport(ratio=0.4)
     visitor.upload("houses.csv", HOUSES).press("Build the best model").sees("Undo: build the best model")
+    assert visitor.tabs()[0] == "Curves"
     expect(visitor.page.get_by_role("tab", selected=True)).to_have_text("Curves")
     visitor.sees("statsmodels agrees").press("Undo").model("Perceptron").sees("statsmodels: not comparable")
 
