@@ -102,8 +102,7 @@ def fitted_plane(analysis: Analysis) -> Figure:
         "name": "fitted",
     }
     dots = []
-    for dot, part in zip(drawn.by_part(first), dict.fromkeys(drawn.parts.tolist()), strict=True):
-        own = drawn.parts == part
+    for dot, own in zip(drawn.by_part(first), drawn.parts.values(), strict=True):
         dot |= {
             "type": "scatter3d",
             "y": placed(second, drawn.coordinates[1][own]),

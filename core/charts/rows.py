@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from ..analysis import Analysis
 from ..arrays import Floats, Ints
-from ..design.split import PARTS, Part
+from ..design.split import Part
 from ..reading.column import Column
 from .canvas import MOST_POINTS, part_marker, placed, points, rows_remark, thinned
 from .wire import Trace
@@ -15,9 +16,9 @@ from .wire import Trace
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    """The rows that are drawn: each one's part, position in the table and coordinates."""
+    """The rows that are drawn, one part after another: their positions in the table and coordinates."""
 
-    parts: np.ndarray
+    parts: dict[Part, slice]
     rows: Ints
     coordinates: tuple[Floats, ...]
     remark: str
@@ -25,8 +26,9 @@ class Cloud:
     def by_part(self, x_column: Column | None = None) -> list[Trace]:
         x, y = self.coordinates[:2]
         x = placed(x_column, x, jitter=True) if x_column else x
-        own = {part: at for part in PARTS if (at := self.parts == part).any()}
-        return [points(x[at], y[at], part, part_marker(part), self.rows[at]) for part, at in own.items()]
+        return [
+            points(x[at], y[at], part, part_marker(part), self.rows[at]) for part, at in self.parts.items()
+        ]
 
     def span(self, coordinate: int = 0) -> Floats:
         values = self.coordinates[coordinate]
@@ -41,10 +43,9 @@ def cloud(analysis: Analysis, *coordinates: Callable[[Part], Floats], most: int 
     known = np.flatnonzero(np.all([np.isfinite(column) for column in values], axis=0))
     whole = values if len(known) == len(rows) else [column[known] for column in values]
     shown = known[thinned(*whole, most=most)]
-    ends = np.cumsum([len(analysis.rows(part)) for part in parts])
-    labels = np.array(parts)[np.searchsorted(ends, shown, side="right")]
+    ends = shown.searchsorted([0, *accumulate(len(analysis.rows(part)) for part in parts)]).tolist()
     return Cloud(
-        labels,
+        {part: slice(*own) for part, own in zip(parts, pairwise(ends), strict=True) if own[0] < own[1]},
         rows[shown],
         tuple(column[shown] for column in values),
         rows_remark(len(shown), len(known), parts)

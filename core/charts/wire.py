@@ -62,13 +62,15 @@ def _packed(thing: Any) -> Any:
         return [_packed(item) for item in thing]
     if not isinstance(thing, np.ndarray) or thing.dtype.kind not in "fiu" or not thing.size:
         return thing
-    form = "f8" if _needs_every_digit(thing) else "f4" if thing.dtype.kind == "f" else "i4"
+    form = _shortest_form(thing)
     shape = {"shape": ", ".join(map(str, thing.shape))} if thing.ndim > 1 else {}
     return {"dtype": form, "bdata": base64.b64encode(thing.astype(f"<{form}").tobytes()).decode(), **shape}
 
 
-def _needs_every_digit(values: Any) -> bool:
-    """Seven digits are plenty for a chart, unless the values are huge, tiny, or close together far from 0."""
+def _shortest_form(values: Any) -> str:
     low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
     size = max(abs(low), abs(high))
-    return not (1e-9 < size < 1e9 and high - low > size / 100)
+    if values.dtype.kind != "f":
+        return "i2" if size < 2**15 else "i4" if size < 2**31 else "f8"
+    # Seven digits are plenty for a chart, unless the values are huge, tiny, or close together far from 0.
+    return "f4" if 1e-9 < size < 1e9 and high - low > size / 100 else "f8"

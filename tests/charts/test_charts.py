@@ -120,14 +120,23 @@ def test_sealed_rows_are_not_drawn():
     )
 
 
+@pytest.mark.parametrize("split", [Split(), Split(100, 0, 0), Split(80, 0, 20)])
+def test_each_dot_has_the_colour_of_its_rows_part(split):
+    analysis = fitted(houses(5000), split=split)
+    analysis = analysis.viewed(View(reveal_test=True))
+    dots = [dot for dot in regression.predicted_against_actual(analysis).data if "customdata" in dot]
+    assert tuple(dot["name"] for dot in dots) == analysis.open_parts
+    assert all(np.isin(dot["customdata"] - 1, analysis.rows(dot["name"])).all() for dot in dots)
+
+
 def test_a_chart_stops_growing_with_the_rows_and_keeps_the_extremes():
-    small, large = (fitted(houses(rows)) for rows in (10_000, 80_000))
+    small, large = (fitted(houses(rows)) for rows in (40_000, 160_000))
     figure = regression.residuals_against_fitted(large)
     assert len(str(figure.packed())) < 1.1 * len(str(regression.residuals_against_fitted(small).packed()))
     assert max(np.max(trace["y"]) for trace in figure.data) == max(
         large.residuals(part).max() for part in large.open_parts
     )
-    assert "of 64,000 training and validation rows" in figure.layout["annotations"][0]["text"]
+    assert "of 128,000 training and validation rows" in figure.layout["annotations"][0]["text"]
 
 
 def test_a_row_of_leverage_one_breaks_no_chart():
@@ -188,3 +197,10 @@ def test_packing_keeps_the_digits_that_a_chart_can_show(origin):
     values = origin + np.linspace(0, 1, 50)
     packed = Figure([{"x": values}], {}).packed()["data"][0]["x"]
     assert_allclose(np.frombuffer(base64.b64decode(packed["bdata"]), packed["dtype"]) - values, 0, atol=1e-7)
+
+
+@pytest.mark.parametrize(("last", "size"), [(2**15 - 1, 2), (2**15, 4), (-(2**15) - 1, 4), (2**31, 8)])
+def test_whole_numbers_are_packed_exactly_in_the_fewest_bytes(last, size):
+    packed = Figure([{"x": np.array([1, last])}], {}).packed()["data"][0]["x"]
+    unpacked = np.frombuffer(base64.b64decode(packed["bdata"]), packed["dtype"])
+    assert (unpacked.tolist(), unpacked.itemsize) == ([1, last], size)
