@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic.dataclasses import dataclass
@@ -19,6 +19,7 @@ from .families.family import SMOOTHING, Family, Option
 
 VERSION = 2
 
+_Record = TypeVar("_Record", bound="Spec | View")
 Kind = Literal["numeric", "nominal", "ordinal", "date", "identifier"]
 Curve = Literal["line", "polynomial", "spline"]
 SplitMethod = Literal["random", "time", "group", "column", "hash"]
@@ -355,17 +356,16 @@ class Spec:
         return next((shape for shape in self.shapes if shape.column == column), None) or Shape(column)
 
     def but(self, **changes: Any) -> Self:
-        return replace(self, **changes)
+        return _changed(self, changes)
 
     def without_view(self) -> Self:
-        return self.in_view(View())
+        return self.in_view(_DEFAULTS.view)
 
     def in_view(self, view: View) -> Self:
-        """Making a Spec validates all of it, and mostly the view is the one that it has."""
         return self if view == self.view else self.but(view=view)
 
     def with_view(self, **changes: Any) -> Self:
-        return self.but(view=replace(self.view, **changes))
+        return self.in_view(_changed(self.view, changes))
 
     def with_errors(self, errors: Errors) -> Self:
         return self.but(cluster=None).with_view(errors=errors, robust=False)
@@ -431,6 +431,12 @@ class Spec:
     def with_filter(self, new: Filter) -> Self:
         others = tuple(old for old in self.filters if old.column != new.column)
         return self.but(filters=others if new == Filter(new.column) else (*others, new))
+
+
+def _changed(record: _Record, changes: dict[str, Any]) -> _Record:
+    """Making a record validates all of it, which is spared where nothing changes."""
+    is_same = all(vars(record).get(name, ...) is value for name, value in changes.items())
+    return record if is_same else replace(record, **changes)
 
 
 _ADAPTER = TypeAdapter(Spec)

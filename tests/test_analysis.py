@@ -257,3 +257,12 @@ def test_a_range_keeps_no_missing_value_and_no_filter_is_ignored():
     assert_array_equal(kept, frame.index[frame["area"] >= 100])
     with pytest.raises(InputError, match="another kind of column"):
         fitted(frame, filters=(Filter("district", low=1),))
+
+
+def test_a_change_of_nothing_gives_the_same_spec_and_any_other_is_validated():
+    spec = Spec(target="price")
+    assert spec.but(alpha=None, also=()).with_view(reveal_test=False) is spec
+    assert spec.but(alpha=None, folds=3) == Spec(target="price", folds=3)
+    for change, wrong in ((spec.but, "folds"), (spec.but, "unknown"), (spec.with_view, "level")):
+        with pytest.raises(ValueError, match=wrong):
+            change(**{wrong: None})

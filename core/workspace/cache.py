@@ -72,9 +72,9 @@ class Cache:
     def remember(self, key: Key, compute: Callable[[], Result]) -> Result:
         """The lock is not held while computing, so one visitor's long search holds up nobody else."""
         with self._lock:
-            if key in self._entries:
+            if entry := self._entries.get(key):
                 self._entries.move_to_end(key)
-                known: Result = self._entries[key][0]
+                known: Result = entry[0]
                 return known
         value = compute()
         charges = _charges(key, value, holdings(value, self._walked))

@@ -71,9 +71,8 @@ class Results:
     def fit(self, spec: Spec) -> Analysis:
         """With the test rows sealed."""
         fitting = spec.without_view()
-        return self.remember(fitting, lambda: self._analysed(fitting)).viewed(
-            replace(spec.view, reveal_test=False)
-        )
+        sealed = spec.with_view(reveal_test=False).view
+        return self.remember(fitting, lambda: self._analysed(fitting)).viewed(sealed)
 
     def _analysed(self, spec: Spec) -> Analysis:
         table = self.table(spec.reading)

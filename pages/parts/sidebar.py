@@ -159,6 +159,7 @@ def _split_in_words(split: Split) -> str:
     """The shares that the rows really fell into, which ties and groups can move far from those asked for."""
     shares = [split.train, split.validation, split.test]
     with suppress(InputError):
-        sizes = [len(state.work().problem().parts[part]) for part in PARTS]
+        parts = state.work().problem().parts
+        sizes = [len(parts[part]) for part in PARTS]
         shares = [round(100 * size / sum(sizes)) for size in sizes]
     return f":blue[train {shares[0]}%] · :orange[validation {shares[1]}%] · :green[test {shares[2]}%]"
