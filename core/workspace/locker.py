@@ -9,7 +9,7 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..settings import MEGABYTE, settings
 from ..share import store
@@ -25,13 +25,16 @@ _log = logging.getLogger(__name__)
 class Locker:
     storage: Storage
     name: str
+    # A read mostly finds the last write, and decoding a long history costs as much as a fit.
+    _last_written: dict[bytes, Contents] = field(default_factory=dict, compare=False, repr=False)
 
     def read(self) -> Contents | None:
         inside = self._inside()
         if STATE not in inside or _has_expired(inside[STATE]):
             return None
         try:
-            return decode(self.storage.read(inside[STATE].name))
+            state = self.storage.read(inside[STATE].name)
+            return self._last_written.get(state) or decode(state)
         except StoreError:
             raise
         except (ValueError, KeyError, zlib.error):
@@ -45,6 +48,7 @@ class Locker:
 
     def write(self, contents: Contents, in_memory: Mapping[str, bytes]) -> frozenset[str]:
         """Makes the folder match `contents`, as far as the quotas allow. Returns the uploads that it has."""
+        self._last_written.clear()
         inside, wanted = self._inside(), {} if contents.is_blank else {STATE: None, **contents.uploads}
         for name in inside.keys() - wanted.keys():
             self.storage.remove(inside.pop(name).name)
@@ -56,6 +60,7 @@ class Locker:
         if room < 0 and STATE not in inside:
             raise StoreError("This server's store has no room for more workspaces.")
         self.storage.write(self._path(STATE), state)
+        self._last_written[state] = contents
         for digest, content in new.items():
             if len(content) <= room:
                 self.storage.write(self._path(digest), content)

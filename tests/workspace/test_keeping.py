@@ -1,4 +1,4 @@
-"""A workspace in the store. A new `Workspace` on the same locker stands for a restarted server."""
+"""A workspace in the store. A new `Workspace` on the same folder stands for a restarted server."""
 
 import threading
 import time
@@ -28,10 +28,15 @@ def settled(space):
     return space
 
 
+def on_the_folder_of(space):
+    old = settled(space).keeper.locker
+    return Workspace(Locker(old.storage, old.name))
+
+
 def restarted(space):
     for digest in space.contents.uploads:
         cache.shared().forget(digest)
-    new = Workspace(settled(space).keeper.locker)
+    new = on_the_folder_of(space)
     new.keeper.refresh()
     return settled(new)
 
@@ -109,7 +114,7 @@ def test_a_stalled_store_holds_up_no_fit_and_loses_no_earlier_work(monkeypatch):
     ames.change(ames.spec.without("Year_Built"))
     ames.pin()
     released, listing = threading.Event(), Storage.listing
-    space = Workspace(settled(earlier.workspace).keeper.locker)
+    space = on_the_folder_of(earlier.workspace)
     monkeypatch.setattr(
         Storage, "listing", lambda *args, **more: released.wait(60) and listing(*args, **more)
     )
@@ -184,6 +189,18 @@ def test_a_delete_key_is_kept_until_the_store_confirms(monkeypatch):
     assert sharing.live_shares(space) == []
     with pytest.raises(InputError, match="no such share"):
         store.get(own.share.id)
+
+
+def test_a_locker_decodes_only_what_another_wrote_and_keeps_nothing_that_is_forgotten():
+    ours, theirs = (Locker(hosts_storage(), "name") for _ in range(2))
+    work = uploaded()
+    ours.write(first := work.workspace.contents, {})
+    assert ours.read() is first
+    work.pin()
+    theirs.write(work.workspace.contents, {})
+    assert ours.read() == work.workspace.contents != first
+    ours.write(Contents(), {})
+    assert (ours.read(), ours._last_written) == (None, {})
 
 
 def test_a_damaged_state_starts_afresh():
