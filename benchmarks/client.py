@@ -1,6 +1,7 @@
 """A visitor without a browser: it speaks Streamlit's protocol to a server that it starts on loopback."""
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
+
+from pages.parts.server import COOKIE
 
 PATIENCE = 120
 OPTIONS = ["--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false"]
@@ -52,9 +55,11 @@ def serving(script: str, cwd: str, **environment: str) -> Iterator[tuple[int, in
 
 
 @contextmanager
-def visiting(port: int, query: str = "", page: str = "") -> Iterator["Client"]:
+def visiting(port: int, query: str = "", page: str = "", is_kept: bool = False) -> Iterator["Client"]:
+    """With `is_kept` it has a key, as a browser does, so the server stores its work."""
     with connect(
         f"ws://127.0.0.1:{port}/_stcore/stream",
+        additional_headers={"Cookie": f"{COOKIE}={secrets.token_hex(32)}"} if is_kept else None,
         max_size=None,
         proxy=None,
         ping_interval=None,

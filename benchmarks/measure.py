@@ -42,6 +42,8 @@ def peak_bytes(work: Callable[[], object]) -> int:
     return peak
 
 
-def faster(work: str, ours: float, theirs: float, required: float) -> Result:
+def faster(work: str, ours: float, theirs: float, required: float | None) -> Result:
     measured = f"{theirs / ours:.1f}× ({ours:.3g} s against {theirs:.3g} s)"
+    if required is None:
+        return Result(work, measured)
     return Result(work, measured, f"{required:g}×", theirs / ours >= required)

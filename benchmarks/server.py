@@ -3,10 +3,11 @@
 import random
 import statistics
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
 import psutil
@@ -40,32 +41,36 @@ KING_COUNTY = urlencode({"s": encode_link("king_county", bundled_source("king_co
 
 
 def run() -> Iterator[Result]:
-    yield _against_a_plain_script()
+    yield from _against_a_plain_script()
     yield _classroom()
     with serving("app.py", str(ROOT)) as (port, _):
         yield _beside_a_search(port)
     yield _memory()
 
 
-def _against_a_plain_script() -> Result:
+def _against_a_plain_script() -> Iterator[Result]:
     """They take turns, so that a slow spell of the machine hits both. Each round's server is new."""
-
-    def median_rerun(script: str, folder: Path, query: str, **environment: str) -> float:
-        with serving(script, str(folder), **environment) as (port, _):
-            return _crowd(port, query)
-
-    # From another folder, so that the peer gets Streamlit's defaults and not our settings. It does get
-    # one BLAS thread, as we do.
-    rounds = [
-        (
-            median_rerun("app.py", ROOT, KING_COUNTY),
-            median_rerun("plain_app.py", ROOT / "benchmarks", "", OPENBLAS_NUM_THREADS="1"),
-        )
-        for _ in range(ROUNDS)
-    ]
-    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    rounds = [(_our_rerun(is_kept=False), _our_rerun(is_kept=True), _plain_rerun()) for _ in range(ROUNDS)]
+    unkept, kept, plain = zip(*rounds, strict=True)
     work = f"Median rerun of {VISITORS} visitors on King County, no errors, against a plain script"
-    result, leads = faster(work, ours, theirs, 10), sorted(plain / own for own, plain in rounds)
+    yield _lead(work, unkept, plain, 10)
+    yield _lead("The same, while each visitor's work is stored", kept, plain, None)
+
+
+def _our_rerun(is_kept: bool) -> float:
+    with TemporaryDirectory() as store, serving("app.py", str(ROOT), FITBOARD_STORE=store) as (port, _):
+        return _crowd(port, KING_COUNTY, is_kept=is_kept)
+
+
+def _plain_rerun() -> float:
+    """From another folder, so that it gets Streamlit's defaults. It does get one BLAS thread, as we do."""
+    with serving("plain_app.py", str(ROOT / "benchmarks"), OPENBLAS_NUM_THREADS="1") as (port, _):
+        return _crowd(port, "")
+
+
+def _lead(work: str, ours: Sequence[float], theirs: Sequence[float], required: float | None) -> Result:
+    result = faster(work, statistics.median(ours), statistics.median(theirs), required)
+    leads = sorted(plain / own for own, plain in zip(ours, theirs, strict=True))
     return replace(result, measured=f"{result.measured}; {leads[0]:.1f} to {leads[-1]:.1f}× by round")
 
 
@@ -74,12 +79,12 @@ def _features(rng: random.Random) -> list[str]:
     return ["sqft_living", "zipcode", *rng.sample(OPTIONAL, 4)]
 
 
-def _crowd(port: int, query: str, visitors: int = VISITORS) -> float:
+def _crowd(port: int, query: str, visitors: int = VISITORS, is_kept: bool = False) -> float:
     together = threading.Barrier(visitors, timeout=300)
 
     def visitor(seed: int) -> list[float]:
         rng = random.Random(seed)
-        with visiting(port, query) as client:
+        with visiting(port, query, is_kept=is_kept) as client:
             together.wait()
             times = [client.choose_features(_features(rng)) for _ in range(CHANGES)]
             if client.charts != 2:
