@@ -22,7 +22,7 @@ from .measure import Result, faster
 from .tables import csv_of
 
 ROOT = Path(__file__).resolve().parents[1]
-VISITORS, CLASSROOM, CHANGES, VISITS, ROUNDS = 20, 100, 6, 200, 5
+VISITORS, CLASSROOM, CHANGES, VISITS, ROUNDS = 20, 100, 6, 200, 11
 OPTIONAL = [
     "bedrooms",
     "bathrooms",
