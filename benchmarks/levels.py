@@ -51,9 +51,7 @@ def run() -> Iterator[Result]:
             table,
             1.5,
         )
-        yield Result(
-            "The same, against glum without its standard errors", f"{bare / own:.1f}× ({bare:.3g} s)"
-        )
+        yield faster("The same, against glum without its standard errors", own, bare, None)
         frame_of(10_000, 1900).to_parquet(path)
         (own,), peak = seconds(lambda: ours(path)), peak_bytes(lambda: ours(path))
         yield Result(

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from core.analysis import analyse
 from core.charts import boundary, classification, diagnostics, regression, replay
+from core.charts.canvas import PART_COLOURS
 from core.charts.wire import Figure
 from core.checks.influence import influence
 from core.explain.updates import updates
@@ -127,6 +128,7 @@ def test_each_dot_has_the_colour_of_its_rows_part(split):
     dots = [dot for dot in regression.predicted_against_actual(analysis).data if "customdata" in dot]
     assert tuple(dot["name"] for dot in dots) == analysis.open_parts
     assert all(np.isin(dot["customdata"] - 1, analysis.rows(dot["name"])).all() for dot in dots)
+    assert all(dot["marker"]["color"] == PART_COLOURS[dot["name"]] for dot in dots)
 
 
 def test_a_chart_stops_growing_with_the_rows_and_keeps_the_extremes():
