@@ -121,9 +121,7 @@ def _client(scheduler: str) -> Any:
     try:
         import distributed
     except ImportError as error:
-        raise InputError(
-            'This needs Dask. Install Fitboard with its extra: pip install "fitboard[dask]".'
-        ) from error
+        raise InputError('This needs Dask. In a clone of Fitboard, run: pip install ".[dask]"') from error
     if not scheduler:
         with suppress(ValueError):
             return distributed.default_client()

@@ -1,6 +1,7 @@
 """A table in pieces must give what the same rows give in memory."""
 
 import json
+import sys
 
 import dask.dataframe as dd
 import numpy as np
@@ -217,6 +218,12 @@ def test_a_bad_file_is_named(cluster, tmp_path, small_sample, spoil, words):
 def test_what_cannot_run_is_refused_with_the_reason(cluster, folder, choices, words):
     with pytest.raises(InputError, match=words):
         on_dask(cluster, folder, spec_of(**choices))
+
+
+def test_without_dask_the_command_says_how_to_install_it(folder, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert main(["fit", str(folder), "--target", "cost", "--engine", "dask"]) == 2
+    assert 'pip install ".[dask]"' in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("is_local", [True, False])
