@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 Metrics = dict[str, float]
 _LOSSES = ("rmse", "mae", "mse", "deviance", "pinball", "zero_one_loss", "log_loss")
-_GAINS = ("r2", "d2", "accuracy", "auc", "precision", "recall", "f1")
+# Not recall: always saying the positive class finds every one of its rows, which no good model does.
+_GAINS = ("r2", "d2", "accuracy", "auc", "precision", "f1")
 LOSS_NAMES = {
     "mse": "RMSE",
     "mae": "MAE",

@@ -176,6 +176,15 @@ def test_a_fit_that_is_worse_than_the_baseline_on_any_card_says_so():
     assert "worse" not in headline(fitted(houses())).sentence
 
 
+def test_a_good_classifier_is_not_blamed_for_less_recall_than_always_saying_yes():
+    frame = houses(600).assign(sold=lambda own: np.where(own["price"] > 280, "yes", "no"))
+    analysis = analyse(
+        table_of(frame), Spec(target="sold", model="logistic", features=("area",), positive="yes")
+    )
+    assert analysis.metrics("validation")["recall"] < analysis.baseline("validation")["recall"] == 1
+    assert "worse" not in headline(analysis).sentence
+
+
 def test_a_tax_on_the_target_is_found_everywhere():
     frame = houses(600).assign(price=lambda own: own["price"] + np.random.RandomState(1).normal(0, 50, 600))
     frame["duty"] = 0.04 * frame["price"] + np.random.RandomState(2).normal(0, 0.45, 600)
