@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from pages.parts import state
 from pages.parts.sending import Outbox
+from tests.pages.driver import Dashboard
 
 
 def test_messages_wait_for_their_release_and_keep_their_order():
@@ -61,6 +62,21 @@ def test_a_rerun_ends_the_run_at_once_and_its_address_is_not_held():
 
     state = AppTest.from_function(page).run().session_state
     assert (state["held"], state["steps"]) == (0, [])
+
+
+def test_a_replaced_value_counts_as_an_echo_until_the_page_has_left(monkeypatch):
+    guarded, release = [], Outbox.release
+
+    def watched(outbox):
+        guarded.append("features" in state.visit().overwritten)
+        release(outbox)
+
+    monkeypatch.setattr("pages.parts.sending.TURN_SECONDS", 1000)
+    board = Dashboard("ames")
+    board.work.change(board.spec.but(features=("Gr_Liv_Area",)))
+    monkeypatch.setattr(Outbox, "release", watched)
+    board.run()
+    assert guarded[0] and not board.app.session_state["visit"].overwritten
 
 
 def test_a_thread_that_serves_another_run_gets_that_runs_visit(monkeypatch):
