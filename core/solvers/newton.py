@@ -26,6 +26,8 @@ MOST_ITERATIONS = 100
 MOST_HALVINGS = 30
 # Newton's method predicts its own gain in log-likelihood. At this much a row, scores are right to 1e-7.
 SMALLEST_GAIN = 1e-15
+# The curvature is only as right as the scores, and standard errors should have ten digits.
+GAIN_FOR_ERRORS = 1e-19
 # A gain this small can be lost in the rounding of the objective, though the gradient still shows it.
 UNSEEN_GAIN = 1e-9
 WARM_START_ROWS = 40_000
@@ -51,6 +53,10 @@ class Point:
     @property
     def step(self) -> Floats:
         return (self.inverse_hessian @ self.gradient.ravel()).reshape(self.theta.shape)
+
+    @property
+    def gain(self) -> float:
+        return float((self.step * self.gradient).sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,12 +165,17 @@ class Maximum:
             loss=self.likelihood.loss,
             covariance=None
             if penalty
-            else Covariance(basis, root_of(point.hessian, inverse=True), np.ones(())),
+            else Covariance(basis, root_of(self._top_hessian(), inverse=True), np.ones(())),
             redundant=self.redundant,
             converged=self.converged,
             penalty=penalty,
             log_likelihoods=self.history,
         )
+
+    def _top_hessian(self) -> Floats:
+        point = self.point
+        is_short = self.settled and point.gain > GAIN_FOR_ERRORS * self.likelihood.mass
+        return (self.likelihood.at(point.theta + point.step) if is_short else point).hessian
 
 
 def maximise(
@@ -237,7 +248,7 @@ def _start(likelihood: Likelihood, zero: Floats) -> tuple[Floats, list[float], b
     theta, best, last_gain = point.theta, point.theta, np.inf
     history: list[float] = []
     before: Floats | None = None  # the gradient at `best`
-    while last_gain > 100 * SMALLEST_GAIN * likelihood.mass:
+    while last_gain > 100 * GAIN_FOR_ERRORS * likelihood.mass:
         log_likelihood, gradient = likelihood.slope(theta)
         if before is not None:
             inverse = _corrected(inverse, (theta - best).ravel(), (before - gradient).ravel())
@@ -273,7 +284,7 @@ def climb(
         raise InputError(NOT_FINITE)
     history, gain = [point.log_likelihood], np.inf
     for _ in range(most):
-        last, gain = gain, float((point.step * point.gradient).sum())
+        last, gain = gain, point.gain
         if gain < smallest_gain or last <= gain < UNSEEN_GAIN:
             return point, tuple(history), True
         better = _halve_until_better(at, point, UNSEEN_GAIN * (gain < UNSEEN_GAIN))
