@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from core.charts import data as charts
+from core.cluster.whole import PartOfWhole
 from core.design.split import PARTS
 from core.design.target import without_blank_words
 from core.notes import InputError
@@ -17,6 +18,7 @@ MOST_ORDERED_LEVELS = 100
 
 work, spec = state.work(), state.spec()
 table, blank_words = without_blank_words(work.typed_table(), spec)
+is_sample = isinstance(table, PartOfWhole) and len(table) < table.whole.rows
 
 
 def rows() -> None:
@@ -24,7 +26,8 @@ def rows() -> None:
         table.to_frame(slice(MOST_ROWS_SHOWN)), hide_index=False, height=display.table_height(len(table), 480)
     )
     if len(table) > MOST_ROWS_SHOWN:
-        st.caption(f"The first {MOST_ROWS_SHOWN:,} of {len(table):,} rows. Models use all of them.")
+        which = "rows of the sample." if is_sample else "rows. Models use all of them."
+        st.caption(f"The first {MOST_ROWS_SHOWN:,} of {len(table):,} {which}")
 
 
 def columns() -> None:
@@ -96,6 +99,8 @@ def correlations() -> None:
 
 def part_sizes() -> None:
     sizes = {part: len(work.problem().parts[part]) for part in PARTS}
+    if is_sample:
+        st.caption(f"In the sample of {len(table):,} rows:")
     with st.grid(4, min_column_width=120):
         st.metric(":blue[Train]", f"{sizes['train']:,}", border=True, help="Rows that the model learns from.")
         st.metric(
@@ -113,7 +118,8 @@ def part_sizes() -> None:
 
 st.title(display.literal(table.name), anchor=False)
 if bundled := work.data.file.bundled:
-    st.caption(display.literal(f"{catalog().datasets[bundled].about} Source: {table.credit}"))
+    credit = f" Source: {table.credit}" if table.credit else ""
+    st.caption(display.literal(catalog().datasets[bundled].about + credit))
 with st.container():
     try:
         part_sizes()

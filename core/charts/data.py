@@ -74,7 +74,7 @@ def distribution(column: Column) -> Figure:
     return figure(
         [bars],
         column_axis(column),
-        axis("Rows of the whole table"),
+        axis("Rows of every part"),
         height=400 if column.levels else 300,
         bargap=0.08,
     )

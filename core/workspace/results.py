@@ -53,7 +53,8 @@ class Results:
         if reason := obstacle(table, spec):
             return f"{reason}, so everything here is from {sample} of the {rows}."
         return (
-            f"Fit's cards, coefficients and tests use all {rows}. Charts, checks and searches use {sample}."
+            f"Fit's cards, coefficients and tests use all {rows}. "
+            f"The Data page, row numbers, charts, checks and searches use {sample}."
         )
 
     def calculator(self) -> Calculator:

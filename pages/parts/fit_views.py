@@ -70,7 +70,8 @@ def penalty() -> None:
 
 def second_opinion() -> None:
     check = state.derived(cross_check, False)
-    if check.sampled and display.switch("Run it on every row", "full check", "It can take a while."):
+    has_more_rows = check.sampled and state.analysis().summed_task().rows.is_at_hand
+    if has_more_rows and display.switch("Run it on every row", "full check", "It can take a while."):
         check = state.derived(cross_check, True)
     alert = {"agrees": st.success, "differs": st.error, "not comparable": st.info}[check.verdict]
     alert(display.literal(check.explanation), title=check.verdict.capitalize())

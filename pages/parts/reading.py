@@ -60,13 +60,15 @@ _COUNTS = {
 
 
 def in_words(used: Reading) -> str:
+    if used.header_rows is None:
+        return "Read with the column types that the file declares."
     header = f"header on line {(used.skip_rows or 0) + 1}" if used.header_rows else "no header"
     facts = [
         f"sheet {used.sheet}" if used.sheet else "",
         f"{used.encoding} text" if used.encoding else "",
         f"separator: {_SEPARATORS[used.separator]}" if used.separator else "",
         "decimal comma" if used.decimal == "," else "decimal point",
-        "" if used.header_rows is None else header,
+        header,
         f"{used.skip_rows} skipped above it" if used.skip_rows else "",
     ]
     return "Read as " + ", ".join(filter(None, facts)) + "."
