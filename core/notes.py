@@ -38,6 +38,10 @@ class InputError(ValueError):
         self.fix = fix
 
 
+class NoRowsError(InputError):
+    """One file of many may be empty."""
+
+
 def leave_out(*columns: str) -> Fix:
     return Fix("Leave it out" if len(columns) == 1 else "Leave them out", lambda spec: spec.without(*columns))
 

@@ -35,7 +35,15 @@ from ..spec import Reading, Spec, validated
 from ..summary.headline import headline, joint_sentence, side_by_side, statistics_in_words
 from ..words import count
 from .choices import column_named, reading_from, spec_file, spec_from
-from .on_cluster import is_on_dask, place_of, predict_folder, require_summable, showing_progress
+from .on_cluster import (
+    files_of,
+    is_on_dask,
+    place_of,
+    predict_folder,
+    refuse_to_overwrite,
+    require_summable,
+    showing_progress,
+)
 
 
 def inspect(args: Namespace) -> None:
@@ -83,9 +91,10 @@ def _fit(args: Namespace) -> Callable[[], None]:
         "workbook": lambda: written(alone(), "workbook"),
         "python": lambda: written(alone(), "python"),
     }
+    inputs = files_of(args) if is_on_dask(args) else [args.data]
     for flag, content in outputs.items():
         if path := getattr(args, flag):
-            _write(path, content(), args.data, *filter(None, [args.spec]))
+            _write(path, content(), *inputs, *filter(None, [args.spec]))
     return partial(_print_json, fit_results(*found)) if args.json else partial(_print_fits, found)
 
 
@@ -160,8 +169,7 @@ def _report(found: list[Findings]) -> bytes:
 
 
 def _write(path: str, content: bytes, *inputs: str) -> None:
-    if Path(path).exists() and any(Path(given).exists() and Path(path).samefile(given) for given in inputs):
-        raise InputError(f"Writing to {path} would overwrite the input. Choose another name.")
+    refuse_to_overwrite(path, *inputs)
     try:
         Path(path).write_bytes(content)
     except OSError as error:

@@ -28,6 +28,15 @@ def place_of(args: Namespace) -> str:
     return str(catalog().datasets[args.data].path if is_on_cluster(args.data) else args.data)
 
 
+def files_of(args: Namespace) -> list[str]:
+    return [str(path) for path in files_in(place_of(args)).values()]
+
+
+def refuse_to_overwrite(path: str, *inputs: str) -> None:
+    if Path(path).exists() and any(Path(given).exists() and Path(path).samefile(given) for given in inputs):
+        raise InputError(f"Writing to {path} would overwrite the input. Choose another name.")
+
+
 def require_summable(args: Namespace) -> None:
     flags = [f"--{name.replace('_', '-')}" for name in _NEED_THE_ROWS if getattr(args, name)]
     if flags := flags + ["--model auto"] * (args.model == "auto"):
@@ -40,18 +49,19 @@ def require_summable(args: Namespace) -> None:
 def predict_folder(args: Namespace, predictor: Predictor, reading: Reading) -> tuple[int, list[Note]]:
     """The output appears only once it is whole."""
     output, place = Path(args.output), place_of(args)
-    if output.resolve() in {own.resolve() for own in [Path(args.saved), *files_in(place).values()]}:
-        raise InputError(f"Writing to {output} would overwrite the input. Choose another name.")
-    unfinished = output.with_name(f".{output.name}.unfinished")
+    refuse_to_overwrite(args.output, args.saved, *files_of(args))
+    unfinished = output.parent / f".{output.name}.unfinished"
     try:
         with unfinished.open("wb") as file:
-            found = predict_pieces(predictor, place, reading, args.scheduler or "", file)
+            rows, said = predict_pieces(predictor, place, reading, args.scheduler or "", file)
         unfinished.replace(output)
     except OSError as error:
         raise InputError(f"Cannot write {output}: {error.strerror}.") from error
     finally:
         unfinished.unlink(missing_ok=True)
-    return found
+    has_joined = any(output.samefile(own) for own in files_of(args))
+    misplaced = f"{output} lies among the table's files. Move it before they are read again."
+    return rows, [*said, *[Note(misplaced, warning=True)] * has_joined]
 
 
 @contextmanager

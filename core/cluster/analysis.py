@@ -1,5 +1,6 @@
 """The stages of an analysis of a table in pieces, in order."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -19,6 +20,7 @@ from ..inference.intervals import Misses
 from ..lazy import lazy
 from ..notes import InputError, Note
 from ..predict.new_rows import Input, describe_inputs
+from ..reading.files.columns import case_notes, spelling_groups
 from ..reading.files.reader import precedent_of
 from ..solvers.links import Log
 from ..solvers.moments import Spread
@@ -76,7 +78,14 @@ def _sample_problem(sample: PartOfWhole, survey: Survey, question: Question) -> 
         outcome = replace(outcome_of(problem.target.column), lowest=survey.lowest)
         spec.family.require(outcome, spec, len(question.classes))
     notes = (*lost_notes(survey.lost), *split_notes(problem.table, spec.split, survey.sizes))
-    return replace(problem, notes=notes)
+    of_reading = (*sample.whole.notes, *survey.notes.said(), *_case_notes(survey))
+    return replace(problem, table=replace(problem.table, notes=of_reading), notes=notes)
+
+
+def _case_notes(survey: Survey) -> Iterator[Note]:
+    """No piece knows which spelling is the commonest."""
+    for name, levels in survey.levels.items():
+        yield from case_notes(name, spelling_groups(levels.counts.index), "kept apart")
 
 
 def _task(

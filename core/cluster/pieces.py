@@ -1,11 +1,11 @@
 """The pieces that a large table is read in. Each is a small description, which a worker turns into rows."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from os import PathLike
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -23,9 +23,11 @@ from ..reading.folders import files_in
 from ..reading.frames import table_from_frame
 from ..reading.table import Source, Table
 from ..spec import Reading
+from ..words import names
 
 PIECE_CELLS = 4_000_000
 PIECE_BYTES = 32_000_000
+DASK_INDEX = "__null_dask_index__"  # row numbers, which Dask writes unasked
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class RowGroups:
 
     def read(self, reading: Reading, like: Precedent | None, as_typed: bool = False) -> tuple[Table, Grid]:
         with damage_named("Parquet"), pa.OSFile(str(self.path)) as file:
-            grid = grid_of_parquet(file, self.groups)
+            grid = grid_of_parquet(file, self.groups).without(DASK_INDEX)
         # A folder such as year=2024 stands for a column that its files lack.
         for name, value in re.findall(r"([^/=]+)=([^/]*)/", self.name):
             if name not in grid.names:
@@ -54,9 +56,9 @@ class Lines:
     span: range | None
 
     def read(self, reading: Reading, like: Precedent | None, as_typed: bool = False) -> tuple[Table, Grid]:
-        return read_with_cells(Source(self.name, self._content(reading)), reading, like, as_typed)
+        return read_with_cells(Source(self.name, self.content(reading)), reading, like, as_typed)
 
-    def _content(self, reading: Reading) -> bytes:
+    def content(self, reading: Reading) -> bytes:
         with self.path.open("rb") as file:
             if self.span is None:
                 require_upload_size(self.path.stat().st_size)
@@ -85,10 +87,10 @@ Piece = RowGroups | Lines | Partition
 
 def pieces_of(data: Any) -> tuple[Piece, ...]:
     """`data` is a Dask DataFrame, or a folder, a pattern or a file."""
-    if not isinstance(data, str | PathLike):
+    if not isinstance(data, str | os.PathLike):
         return tuple(Partition(f"partition {at}", task) for at, task in enumerate(data.to_delayed()))
     pieces: list[Piece] = []
-    for name, path in files_in(Path(data)).items():
+    for name, path in files_in(os.fspath(data)).items():
         with naming(name):
             pieces += _row_groups(name, path) if _is_parquet(path) else _lines(name, path)
     return tuple(pieces)
@@ -102,6 +104,13 @@ def naming(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}", error.fix) from None
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+
+
+def require_same_columns(own: Collection[str], wanted: Collection[str], source: str) -> None:
+    """In any order."""
+    lacks, has = ([name for name in a if name not in b] for a, b in ((wanted, own), (own, wanted)))
+    if what := " and ".join([f"lacks {names(lacks)}"] * bool(lacks) + [f"has {names(has)}"] * bool(has)):
+        raise InputError(f"Its columns are not those of {source}: it {what}.")
 
 
 def _is_parquet(path: Path) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,12 @@ from ..design.split import PARTS, Parts
 from ..design.target import make_target, without_blank_words
 from ..notes import InputError
 from ..reading.column import Column
+from ..reading.remarks import remarks
 from ..reading.table import Table
 from ..rows.coded import sums_over_rows
 from ..spec import Spec
 from .hashed_parts import parts_in
+from .piece_notes import PieceNotes
 from .samples import Drawn, in_levels, merged_levels
 
 MOST_LEVELS = 200_000
@@ -133,6 +136,7 @@ class Survey:
     outcomes: Levels | None
     clusters: Levels | None
     lowest: float  # of y, in any part
+    notes: PieceNotes
 
     @classmethod
     def of(cls, table: Table, at: int, pieces: int, spec: Spec) -> "Survey":
@@ -157,10 +161,13 @@ class Survey:
             Levels.of(posed.outcomes, posed) if spec.classifies else None,
             Levels.of(posed.table[spec.cluster].as_levels(), posed) if spec.cluster else None,
             min(float(own.min(initial=np.inf)) for own in outcomes),
+            PieceNotes.of(
+                table.name, [*posed.table.notes, *chain(*(remarks(own, table.lines) for own in columns))]
+            ),
         )
 
     def __add__(self, other: "Survey") -> "Survey":
-        summed = ("drawn", "pieces", "lost", "sizes", "cases", "totals", "precision")
+        summed = ("drawn", "pieces", "lost", "sizes", "cases", "totals", "precision", "notes")
         return replace(
             self,
             **{name: getattr(self, name) + getattr(other, name) for name in summed},

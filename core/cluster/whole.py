@@ -1,6 +1,7 @@
 """A table in pieces: what its columns are, and a pass over all of it."""
 
 import secrets
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import reduce
@@ -9,14 +10,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..arrays import sample_of
-from ..notes import InputError
+from ..notes import InputError, Note
 from ..reading.column import Column, tells_rows_apart
 from ..reading.files.reader import Precedent, precedent_of
 from ..reading.table import Table
 from ..rows import added
 from ..spec import Reading
-from ..words import names, quoted
-from .pieces import Piece, naming, pieces_of
+from ..words import quoted
+from .census import Census, take_census
+from .pieces import Piece, naming, pieces_of, require_same_columns
 from .samples import Drawn, rows_of, stacked
 from .workers import results
 
@@ -36,17 +38,23 @@ class Template:
     token: str = field(default_factory=secrets.token_hex)  # tells this opening of the table from any other
 
     def read(self, piece: Piece, at: int) -> Table:
-        return replace(self.matched(piece.read(self.reading, self.like)[0]), digest=f"{self.token} {at}")
+        table = self.matched(piece.read(self.reading, self.like)[0])
+        return replace(table, name=piece.name, digest=f"{self.token} {at}")
 
     def matched(self, table: Table) -> Table:
-        if table.columns.keys() != self.columns.keys():
-            lacks, has = (
-                [name for name in a.columns if name not in b.columns]
-                for a, b in ((self, table), (table, self))
+        require_same_columns(table.columns, self.columns, self.source)
+        columns = {name: self._matched(table[name]) for name in self.columns}
+        relabelled = (
+            Note(
+                f"{quoted(name)} is {table[name].kind} here, but has levels in {self.source}. "
+                "Each value is read as a level.",
+                name,
+                warning=True,
             )
-            what = " and ".join([f"lacks {names(lacks)}"] * bool(lacks) + [f"has {names(has)}"] * bool(has))
-            raise InputError(f"Its columns are not those of {self.source}: it {what}.")
-        return Table({name: self._matched(table[name]) for name in self.columns}, habits=table.habits)
+            for name, own in columns.items()
+            if own.levels and table[name].levels is None
+        )
+        return Table(columns, notes=(*table.notes, *relabelled), habits=table.habits, lines=table.lines)
 
     def _matched(self, column: Column) -> Column:
         model = self.columns[column.name]
@@ -64,6 +72,7 @@ class Whole:
     pieces: tuple[Piece, ...]
     scheduler: str
     template: Template
+    notes: tuple[Note, ...]
     rows: int = 0  # once they have been counted
 
     def reduce(
@@ -110,21 +119,20 @@ class PartOfWhole(Table):
 
 
 def open_whole(data: Any, reading: Reading, scheduler: str = "") -> PartOfWhole:
-    """Reads only the first rows. They decide the columns and their kinds."""
-    pieces = pieces_of(data)
-    first = _first_pieces(pieces, reading, scheduler)
+    """The first rows decide the columns and their kinds, as far as the census has not."""
+    census = take_census(pieces_of(data), reading, scheduler)
+    first = _first_pieces(census, reading, scheduler)
     source, table = next(iter(first.items()))
     # A column that is empty in one piece says nothing of its kind.
     models = {
         name: next(
             (own[name] for own in first.values() if name in own.columns and not own[name].missing.all()),
-            Column(name, "numeric", np.empty(0)),
+            table[name],
         )
         for name in table.columns
     }
-    like = precedent_of(
-        replace(table, columns={name: own for name, own in models.items() if len(own.values)})
-    )
+    used = replace(table.reading, day_first=census.like.day_first) if census.like else table.reading
+    like = precedent_of(Table(models, reading=used))
     bare = {
         name: replace(own, values=own.values[:0], levels=own.levels and (), odd=None)
         for name, own in models.items()
@@ -137,24 +145,36 @@ def open_whole(data: Any, reading: Reading, scheduler: str = "") -> PartOfWhole:
     template = replace(
         template, columns={name: replace(own, kind=columns[name].kind) for name, own in bare.items()}
     )
-    head = Table(columns, "data", template.token, table.reading, habits=table.habits)
-    return PartOfWhole.of(head, Whole(pieces, scheduler, template))
+    head = Table(columns, "data", template.token, used, habits=table.habits)
+    return PartOfWhole.of(head, Whole(census.pieces, scheduler, template, census.notes))
 
 
-def _first_pieces(pieces: tuple[Piece, ...], reading: Reading, scheduler: str) -> dict[Piece, Table]:
+def _first_pieces(census: Census, reading: Reading, scheduler: str) -> dict[Piece, Table]:
+    """Enough for the first rows, and then any that is the first to fill a column."""
+    like, rest = census.like, deque(census.pieces)
+
     def start(piece: Piece, _at: int) -> Table:
-        table = piece.read(reading, None)[0]
-        return replace(rows_of(table, sample_of(len(table), FIRST_ROWS)), reading=table.reading)
+        table = piece.read(reading, like)[0]
+        firsts = [own.missing.argmin() for own in table.columns.values() if own.has_gaps and len(table)]
+        rows = np.union1d(sample_of(len(table), FIRST_ROWS), np.array(firsts, dtype=int))
+        return replace(rows_of(table, rows), reading=table.reading)
 
     found: dict[Piece, Table] = {}
-    for piece in pieces:
-        (table,) = results(scheduler, [piece], start, "Reading the first rows")
+    while rest and sum(map(len, found.values())) < FIRST_ROWS:
+        (table,) = results(scheduler, [piece := rest.popleft()], start, "Reading the first rows")
         found |= {piece: table} if len(table) else {}
-        if sum(map(len, found.values())) >= FIRST_ROWS:
-            break
     if not found:
         raise InputError("The table has no rows of data.")
+    unseen = set.intersection(*map(_empty_columns, found.values()))
+    later = zip(rest, results(scheduler, list(rest), start, "Looking for values"), strict=True)
+    while unseen and (pair := next(later, None)):
+        if unseen - (empty := _empty_columns(pair[1])):
+            found[pair[0]], unseen = pair[1], unseen & empty
     return found
+
+
+def _empty_columns(table: Table) -> set[str]:
+    return {name for name, own in table.columns.items() if own.missing.all()}
 
 
 def _with_kind(column: Column) -> Column:

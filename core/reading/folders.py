@@ -1,34 +1,39 @@
 """The files of a table that is kept as many."""
 
+import glob
 import re
 from pathlib import Path
 
 from ..notes import InputError
 
-TABLE_SUFFIXES = {".parquet", ".parq", ".pq", ".csv", ".tsv", ".part"}
+# A packed file counts. A backup or a checksum, such as part.csv.bak, does not.
+_TABLE = r"(?i)\.(parquet|parq|pq|csv|tsv|part)(\.(gz|gzip|zip|bz2|xz|zstd?|snappy|lz4|br|brotli))?$"
 
 
 def files_in(place: str | Path) -> dict[str, Path]:
     """Of a folder with all below it, a pattern or one file, by their names within it, in natural order."""
+    if re.match(r"\w\w+://", str(place)):
+        raise InputError(f"{place} is an address. Fitboard reads a local folder, or one on a shared disk.")
     place = Path(place).absolute()
     if place.is_file():
         return {place.name: place}
     folder = next(own for own in (place, *place.parents) if own.is_dir())
-    found = folder.rglob("*") if folder == place else folder.glob(str(place.relative_to(folder)))
-    files = {path.relative_to(folder).as_posix(): path for path in found if path.is_file()}
+    pattern = "**" if folder == place else str(place.relative_to(folder))
+    found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207, since it follows links
     # Writers leave markers such as _SUCCESS, and a folder may hold notes beside the table.
     names = [
         name
-        for name, path in files.items()
-        if not re.search(r"(^|/)[._]", name)
-        and (folder != place or TABLE_SUFFIXES & set(map(str.lower, path.suffixes)))
+        for name in (Path(own).as_posix() for own in found)
+        if (folder / name).is_file()
+        and not re.search(r"(^|/)[._]", name)
+        and (folder != place or re.search(_TABLE, name))
     ]
     if not names:
         raise InputError(f"There are no Parquet or CSV files at {place}.")
-    return {
-        name: files[name]
-        for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
-    }
+    once: dict[Path, str] = {}  # a link such as latest/ may lead to files that are already in
+    for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)):
+        once.setdefault((folder / name).resolve(), name)
+    return {name: folder / name for name in once.values()}
 
 
 def listing(place: str | Path) -> bytes:

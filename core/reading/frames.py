@@ -20,9 +20,8 @@ from .table import Table
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
     if not isinstance(frame, pd.DataFrame):
-        raise InputError(
-            f"Fitboard needs a DataFrame or what read_table returns, not {type(frame).__name__}."
-        )
+        what = f"{type(frame).__module__.partition('.')[0]}.{type(frame).__name__}".removeprefix("builtins.")
+        raise InputError(f"Fitboard needs a DataFrame of pandas, or what read_table returns, not {what}.")
     headings = [str(name) for name in frame.columns]
     if repeated := [name for name, times in Counter(headings).items() if times > 1]:
         raise InputError(f"The DataFrame has more than one column called {names(repeated)}.")

@@ -135,6 +135,16 @@ def test_it_equals_the_fit_in_memory(cluster, folder, small_sample, choices):
     assert cross_check(ours).verdict == cross_check(theirs).verdict != "differs"
 
 
+@pytest.mark.parametrize(
+    "choices",
+    [{"model": "logistic", "target": "risk", "positive": "low"}, {"model": "poisson", "target": "claims"}],
+)
+def test_a_long_table_has_the_same_errors_though_its_search_starts_elsewhere(cluster, tmp_path, choices):
+    frame, spec = policies(300_000), spec_of(**choices, view={"errors": "HC1"})
+    ours = on_dask(cluster, written(frame, tmp_path / "long", (100_000,)), spec)
+    assert_allclose(ours.terms["std_error"], library.analyse(frame, spec).terms["std_error"], rtol=1e-9)
+
+
 def test_the_split_does_not_depend_on_files_order_or_format(cluster, folder, tmp_path):
     frame = policies().round(6)
     shuffled = frame.sample(frac=1, random_state=0)[list(frame)[::-1]]
@@ -260,9 +270,13 @@ def test_the_dashboard_has_exact_cards_and_says_what_is_sampled(
     board = Dashboard().open("big")
     assert_same(board.work.analysis(), expected := library.analyse(policies(), spec_of()))
     assert f"On {expected.size('validation')} validation rows" in board.text
-    assert "use all 4,000 rows. Charts, checks and searches use a random sample of 900" in board.text
+    assert "use all 4,000 rows. The Data page, row numbers, charts, checks and searches use a" in board.text
     assert "A sample: " in board.app.get("plotly_chart")[0].proto.spec
     assert "random sample" in said(board.work.analysis().notes)
+    assert "In the sample of 900 rows" in (data := board.go("data").text)
+    assert "Source:" not in data and "types that the file declares" in data
+    assert "same sample" in board.go("fit", "Cross-check").alerts("success")
+    assert "Run it on every row" not in [toggle.label for toggle in board.app.toggle]
     assert [(page, tab) for page in PAGES for tab in board.every_tab(page) if board.alerts("error")] == []
     assert (
         "everything here is from a random sample"

@@ -51,6 +51,12 @@ class Grid:
             stored_as_text=[*self.stored_as_text, False],
         )
 
+    def without(self, name: str) -> "Grid":
+        kept = [at for at, own in enumerate(self.names) if own != name]
+        by_column = ("names", "units", "abouts", "columns", "stored_as_text")
+        left: dict[str, Any] = {own: [getattr(self, own)[at] for at in kept] for own in by_column}
+        return replace(self, **left)
+
 
 def is_text(column: Any) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_dictionary(column.type))

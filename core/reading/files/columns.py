@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -257,23 +258,25 @@ def _as_text(distinct: _Texts, keep_case: bool) -> Typed:
 
 def _one_case(distinct: _Texts) -> tuple[pd.Series, Any]:
     """North and north take the commoner spelling. Short codes stay apart: AA and Aa are genotypes."""
-    spellings = defaultdict(list)
-    for text in distinct.texts.iloc[np.argsort(-distinct.counts, kind="stable")].tolist():
-        spellings[text.casefold()].append(text)
-    merged = [
-        group for key, group in spellings.items() if len(group) > 1 and re.search(r"...|^no$|^[yn]$", key)
-    ]
-    apart = [group for group in spellings.values() if len(group) > 1 and group not in merged]
-    notes = [
-        Note(
-            f"In {quoted(distinct.name)}, "
-            f"{listed('/'.join(group) for group in groups)} differ only in letter case. "
-            f"They are {outcome}.",
-            distinct.name,
-            warning=True,
-        )
-        for groups, outcome in ((merged, "read as one level"), (apart, "kept apart"))
-        if groups
-    ]
+    groups = spelling_groups(distinct.texts.iloc[np.argsort(-distinct.counts, kind="stable")].tolist())
+    merged = [group for group in groups if re.search(r"...|^no$|^[yn]$", group[0].casefold())]
+    apart = [group for group in groups if group not in merged]
+    notes = case_notes(distinct.name, merged, "read as one level") + case_notes(
+        distinct.name, apart, "kept apart"
+    )
     usual = {text: group[0] for group in merged for text in group[1:]}
-    return distinct.texts.map(usual).fillna(distinct.texts) if usual else distinct.texts, tuple(notes)
+    return distinct.texts.map(usual).fillna(distinct.texts) if usual else distinct.texts, notes
+
+
+def spelling_groups(texts: Iterable[str]) -> list[list[str]]:
+    """Of texts that differ only in letter case."""
+    spellings = defaultdict(list)
+    for text in texts:
+        spellings[text.casefold()].append(text)
+    return [group for group in spellings.values() if len(group) > 1]
+
+
+def case_notes(name: str, groups: list[list[str]], outcome: str) -> tuple[Note, ...]:
+    spelt = listed("/".join(group) for group in groups)
+    message = f"In {quoted(name)}, {spelt} differ only in letter case. They are {outcome}."
+    return (Note(message, name, warning=True),) if groups else ()

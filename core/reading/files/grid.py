@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Ints
-from ...notes import InputError, Note
+from ...notes import NoRowsError, Note
 from ...spec import Reading
 from .cells import Grid, distinct_names, is_filled
 from .first_rules import SHARE
@@ -80,7 +80,7 @@ def _grid(
     if not keep.all():
         table, lines = table.filter(keep), lines[keep]
     if not len(lines):
-        raise InputError("The file has a header but no rows of data.")
+        raise NoRowsError("The file has a header but no rows of data.")
 
     (headings, abouts), units, notes = column_headings(layout), column_units(layout), header_notes(layout)
     used = [at for at in range(layout.width) if headings[at] or is_filled(table[at]).any()]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ...arrays import Ints, row_blocks
-from ...notes import InputError
+from ...notes import InputError, NoRowsError
 from ...settings import settings
 from .layout import Layout
 from .native import parse_natively
@@ -32,7 +32,7 @@ def parse_rows(
     body = pa.py_buffer(text)[start:]
     line_count = breaks - layout.lines_before_data + (not text.endswith(b"\n"))
     if start >= len(text):
-        raise InputError("The file has a header but no rows of data.")
+        raise NoRowsError("The file has a header but no rows of data.")
     if line_count * layout.width > (limit := settings().max_cells):
         raise InputError(f"The table has more than {limit:,} cells, which is the limit.")
 

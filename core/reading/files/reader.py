@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ...notes import InputError, Note
+from ...notes import InputError, NoRowsError, Note
 from ...spec import Reading
 from ...words import names, quoted
 from ..column import Column
@@ -44,6 +44,15 @@ def precedent_of(table: Table) -> Precedent:
     return Precedent(forms, table.reading.decimal, table.reading.day_first, table.reading.header_rows or 1)
 
 
+def precedent_from_cells(grid: Grid, told: Reading, used: Reading, like: Precedent | None) -> Precedent:
+    """How one text file of these cells would be read."""
+    habits = _habits(grid, told, used, like)
+    typed = _typed(grid, habits, like)
+    forms = {t.column.name: _form(t.column) for t in typed} | (like.forms if like else {})
+    day_first = _day_first(typed, like.day_first if like else told.day_first)
+    return Precedent(forms, habits.decimal, day_first, like.header_rows if like else used.header_rows or 1)
+
+
 def read_source(source: Source, reading: Reading) -> Table:
     return read_with_cells(source, reading, as_typed=False)[0]
 
@@ -60,7 +69,7 @@ def read_with_cells(
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(lambda: source.digest)  # on another core, while the layout is found
         content = unpack.uncompress(source.content)
-        grid, used, sheets = _cells(content, reading, like.header_rows if like else None, as_typed)
+        grid, used, sheets = cells_of(content, reading, like.header_rows if like else None, as_typed)
     habits = _habits(grid, reading, used, like)
     notes = grid.notes
 
@@ -79,7 +88,7 @@ def read_with_cells(
     ]
     notes += tuple(note for t in typed for note in (*t.notes, *remarks(t.column, grid.lines)))
     notes += totals.inner_totals(columns, grid) + totals.unlabelled_subtotals(columns, grid)
-    day_first = next((t.day_first for t in typed if t.day_first is not None), reading.day_first)
+    day_first = _day_first(typed, reading.day_first)
     used = replace(used, decimal=habits.decimal, day_first=day_first)
     habits = habits if day_first is None else replace(habits, day_first=day_first)
     by_name = {column.name: column for column in columns}
@@ -107,11 +116,12 @@ def match_name(name: str) -> str:
     return clean(name).casefold()
 
 
-def _cells(
+def cells_of(
     content: bytes, reading: Reading, header_rows: int | None, as_typed: bool
 ) -> tuple[Grid, Reading, tuple[str, ...]]:
+    """Also the reading that was used, and a workbook's sheets."""
     if not content or content.isspace():
-        raise InputError("The file is empty.")
+        raise NoRowsError("The file is empty.")
     if form := typed_format(content):
         grid = read_typed(content, form, reading.first_rules)
         return (
@@ -193,6 +203,10 @@ def _typed(grid: Grid, habits: Habits, like: Precedent | None) -> list[Typed]:
 
     with ThreadPoolExecutor(2) as pool:  # pyarrow releases the GIL
         return list(pool.map(one, grid.names, grid.columns, grid.stored_as_text))
+
+
+def _day_first(typed: list[Typed], otherwise: bool | None) -> bool | None:
+    return next((t.day_first for t in typed if t.day_first is not None), otherwise)
 
 
 def _form(column: Column) -> Form:

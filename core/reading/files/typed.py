@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...notes import InputError
+from ...notes import InputError, NoRowsError
 from ...words import exact, listed, names
 from ..column import Column
 from ..days import as_days
@@ -42,7 +42,7 @@ def read_typed(content: bytes, form: str, first_rules: bool) -> Grid:
             else _grid(*_statistical(content, form), first_rules)
         )
     if not len(grid.lines):
-        raise InputError("The file has no rows of data.")
+        raise NoRowsError("The file has no rows of data.")
     return grid
 
 
