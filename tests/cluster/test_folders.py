@@ -52,6 +52,12 @@ def test_every_text_file_has_a_say_in_how_a_column_is_read(cluster, tmp_path, ce
     assert_same(ours, library.analyse(table_of(frame), spec))
 
 
+def test_a_text_column_may_be_empty_throughout(cluster, tmp_path):
+    frame, spec = with_column(*[[None]] * 4), spec_of(features=None)
+    ours = on_dask(cluster, written(frame, tmp_path / "data", ENDS, "csv"), spec)
+    assert_same(ours, library.analyse(table_of(frame), spec))
+
+
 def test_a_decimal_comma_in_one_file_settles_the_others(cluster, tmp_path):
     frame = pd.DataFrame({"own": by_file(["1,250", "2,125"], ["3,5", "0,25"], ["7,75"], ["4,500"])})
     frame["cost"], spec = np.arange(1200), spec_of(features=("own",))
