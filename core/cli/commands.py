@@ -35,15 +35,8 @@ from ..spec import Reading, Spec, validated
 from ..summary.headline import headline, joint_sentence, side_by_side, statistics_in_words
 from ..words import count
 from .choices import column_named, reading_from, spec_file, spec_from
-from .on_cluster import (
-    files_of,
-    is_on_dask,
-    place_of,
-    predict_folder,
-    refuse_to_overwrite,
-    require_summable,
-    showing_progress,
-)
+from .on_cluster import files_of, is_on_dask, place_of, predict_folder, require_summable, showing_progress
+from .outputs import write
 
 
 def inspect(args: Namespace) -> None:
@@ -94,7 +87,7 @@ def _fit(args: Namespace) -> Callable[[], None]:
     inputs = files_of(args) if is_on_dask(args) else [args.data]
     for flag, content in outputs.items():
         if path := getattr(args, flag):
-            _write(path, content(), *inputs, *filter(None, [args.spec]))
+            write(path, content(), *inputs, *filter(None, [args.spec]))
     return partial(_print_json, fit_results(*found)) if args.json else partial(_print_fits, found)
 
 
@@ -123,7 +116,7 @@ def predict(args: Namespace) -> None:
             rows, said = predict_folder(args, predictor, reading)
     else:
         predicted = predictor.predict_file(open_source(args.data), reading)
-        _write(args.output, to_csv(predicted.frame), args.data, args.saved)
+        write(args.output, to_csv(predicted.frame), args.data, args.saved)
         rows, said = len(predicted.frame), list(predicted.notes)
     if args.json:
         _print_json({"rows": rows, "notes": note_records([*drift, *said])})
@@ -134,7 +127,7 @@ def predict(args: Namespace) -> None:
 
 def table(args: Namespace) -> None:
     analyses = [saved.open_saved(open_source(Path(path)).content).analysis() for path in args.saved]
-    _write(args.output, table_file(model_table(numbered(analyses), args.stars), args.output), *args.saved)
+    write(args.output, table_file(model_table(numbered(analyses), args.stars), args.output), *args.saved)
     print(f"Wrote {count(len(analyses), 'model')} to {args.output}")
 
 
@@ -166,14 +159,6 @@ def _report(found: list[Findings]) -> bytes:
     from ..export.report import report  # plotly is slow to import
 
     return report(found).encode()
-
-
-def _write(path: str, content: bytes, *inputs: str) -> None:
-    refuse_to_overwrite(path, *inputs)
-    try:
-        Path(path).write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def _print_json(found: dict[str, Any]) -> None:

@@ -14,6 +14,7 @@ from ..reading.catalog import catalog, is_on_cluster
 from ..reading.folders import files_in
 from ..spec import Reading
 from ..words import listed
+from .outputs import refuse_to_overwrite
 
 _NEED_THE_ROWS = ("predictions", "save", "script", "report", "by", "ratio_study", "costs")
 
@@ -30,11 +31,6 @@ def place_of(args: Namespace) -> str:
 
 def files_of(args: Namespace) -> list[str]:
     return [str(path) for path in files_in(place_of(args)).values()]
-
-
-def refuse_to_overwrite(path: str, *inputs: str) -> None:
-    if Path(path).exists() and any(Path(given).exists() and Path(path).samefile(given) for given in inputs):
-        raise InputError(f"Writing to {path} would overwrite the input. Choose another name.")
 
 
 def require_summable(args: Namespace) -> None:

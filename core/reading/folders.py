@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..notes import InputError
 
-# A packed file counts. A backup or a checksum, such as part.csv.bak, does not.
-_TABLE = r"(?i)\.(parquet|parq|pq|csv|tsv|part)(\.(gz|gzip|zip|bz2|xz|zstd?|snappy|lz4|br|brotli))?$"
+# A packed or numbered file counts. A backup or a checksum, such as part.csv.bak, does not.
+_TABLE = r"(?i)\.(parquet|parq|pq|csv|tsv|part)(\.(\d+|gz|gzip|zip|bz2|xz|zstd?|snappy|lz4|br))*$"
 
 
 def files_in(place: str | Path) -> dict[str, Path]:

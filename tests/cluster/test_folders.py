@@ -126,7 +126,7 @@ def test_strays_stay_out_and_linked_files_come_in_once(tmp_path):
         "t/a.csv",
         "t/a.csv.bak",
         "t/a.csv.md5",
-        "t/b.csv.gz",
+        "t/b.csv.001.gz",
         "t/2024/c.snappy.parquet",
         "far/d.csv",
     ):
@@ -134,7 +134,7 @@ def test_strays_stay_out_and_linked_files_come_in_once(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "t/latest").symlink_to(tmp_path / "t/2024")
     (tmp_path / "t/old").symlink_to(tmp_path / "far")
-    assert list(files_in(tmp_path / "t")) == ["2024/c.snappy.parquet", "a.csv", "b.csv.gz", "old/d.csv"]
+    assert list(files_in(tmp_path / "t")) == ["2024/c.snappy.parquet", "a.csv", "b.csv.001.gz", "old/d.csv"]
 
 
 def test_what_is_not_a_folder_or_a_pandas_frame_is_called_what_it_is(cluster):
