@@ -26,7 +26,7 @@ MOST_ITERATIONS = 100
 MOST_HALVINGS = 30
 # Newton's method predicts its own gain in log-likelihood. At this much a row, scores are right to 1e-7.
 SMALLEST_GAIN = 1e-15
-# The curvature is only as right as the scores, and standard errors should have ten digits.
+# The curvature is only as right as the scores, and standard errors should have nine digits.
 GAIN_FOR_ERRORS = 1e-19
 # A gain this small can be lost in the rounding of the objective, though the gradient still shows it.
 UNSEEN_GAIN = 1e-9
