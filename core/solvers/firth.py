@@ -32,7 +32,7 @@ def firth(rows: Rows, intercept: bool) -> Fit:
         partial(_point, plain), start, SMALLEST_GAIN * plain.mass, MOST_ITERATIONS
     )
     found = Maximum(plain, point, history, converged, settled=True, redundant=redundant)
-    fit = found.informed_by(log_loss, found.as_fit(Logit()))
+    fit = found.as_fit(Logit(), informed_by=log_loss)
     return replace(fit, statistics=class_statistics(rows, 2, fit))
 
 

@@ -20,28 +20,28 @@ MOST_ROUNDS = 100
 
 def poisson(rows: Rows, intercept: bool) -> Fit:
     found = _maximum(rows, partial(count_loss, 0.0), intercept)
-    return _counted(found, 0.0, found.likelihood.basis.width)
+    return _counted(found, found.as_fit(LogOfMean()), 0.0, found.likelihood.basis.width)
 
 
 def negative_binomial(rows: Rows, intercept: bool) -> Fit:
     """Var = μ + dispersion μ². It and the weights barely depend on each other, so they are found in turn."""
     found, dispersion = _maximum(rows, partial(count_loss, 0.0), intercept), 0.0
     for _ in range(MOST_ROUNDS):
-        last, dispersion = dispersion, _likeliest_dispersion(rows, found.as_fit(LogOfMean()))
+        last, dispersion = dispersion, _likeliest_dispersion(rows, found.estimate(LogOfMean()))
         if abs(dispersion - last) <= 1e-9 * dispersion:
             break
         found = found.under(partial(count_loss, dispersion, expected=False))
     else:
         found = replace(found, converged=False)
-    fit = _counted(found, dispersion, found.likelihood.basis.width + 1)
-    fit = found.informed_by(partial(count_loss, dispersion), fit)
+    fit = found.as_fit(LogOfMean(), informed_by=partial(count_loss, dispersion))
+    fit = _counted(found, fit, dispersion, found.likelihood.basis.width + 1)
     return replace(fit, statistics={"dispersion": dispersion, **fit.statistics})
 
 
 def gamma(rows: Rows, intercept: bool) -> Fit:
     """The dispersion is Pearson's, and tests are t tests, as in R."""
     found = _maximum(rows, partial(gamma_loss, expected=False), intercept)
-    fit = found.informed_by(gamma_loss, found.as_fit(LogOfMean("mean")))
+    fit = found.as_fit(LogOfMean("mean"), informed_by=gamma_loss)
     df = rows.count - found.likelihood.basis.width
     dispersion = rows.total(lambda block: (block.y / _means(fit, block) - 1) ** 2) / df if df > 0 else np.nan
     statistics = {"deviance": -2 * found.point.log_likelihood, "dispersion": dispersion, "residual_df": df}
@@ -61,8 +61,8 @@ def _means(fit: Fit, block: Block) -> Floats:
     return fit.link.back(fit.own_scores(block.design, block.offset))
 
 
-def _counted(found: Maximum, dispersion: float, estimated: int) -> Fit:
-    rows, basis, fit = found.likelihood.rows, found.likelihood.basis, found.as_fit(LogOfMean())
+def _counted(found: Maximum, fit: Fit, dispersion: float, estimated: int) -> Fit:
+    rows, basis = found.likelihood.rows, found.likelihood.basis
     partial_likelihood = found.point.log_likelihood
     constant = rows.total(lambda block: _constant(block.y, dispersion))
     statistics = {

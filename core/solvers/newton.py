@@ -144,18 +144,14 @@ class Maximum:
         point, history, converged = likelihood.climb(self.point.theta)
         return Maximum(likelihood, point, history, converged, self.settled and converged, self.redundant)
 
-    def informed_by(self, loss: Loss, fit: Fit) -> Fit:
-        """The fit with the curvature of another form of its loss, and the covariance that follows."""
-        hessian = (
-            replace(self.likelihood, loss=loss).at(self.point.theta + self.point.step * self.settled).hessian
-        )
-        covariance = fit.covariance and replace(fit.covariance, root=root_of(hessian, inverse=True))
-        return replace(fit, loss=loss, covariance=covariance)
+    @property
+    def _top(self) -> Floats:
+        """One more step costs no pass over the data, and doubles the number of right digits."""
+        return self.point.theta + self.point.step if self.settled else self.point.theta
 
-    def as_fit(self, link: Link, penalty: Penalty | None = None) -> Fit:
-        basis, point = self.likelihood.basis, self.point
-        # One more step costs no pass over the data, and doubles the number of right digits.
-        theta = point.theta + point.step if self.settled else point.theta
+    def estimate(self, link: Link, penalty: Penalty | None = None) -> Fit:
+        """Without a covariance, which can cost a pass."""
+        basis, theta = self.likelihood.basis, self._top
         coefficients = basis.spread_out(basis.unshift() @ (theta[0] if len(theta) == 1 else theta.T), 0.0)
         return Fit(
             coefficients[1:],
@@ -163,19 +159,23 @@ class Maximum:
             link,
             has_intercept=basis.intercept,
             loss=self.likelihood.loss,
-            covariance=None
-            if penalty
-            else Covariance(basis, root_of(self._top_hessian(), inverse=True), np.ones(())),
+            covariance=None,
             redundant=self.redundant,
             converged=self.converged,
             penalty=penalty,
             log_likelihoods=self.history,
         )
 
-    def _top_hessian(self) -> Floats:
-        point = self.point
-        is_short = self.settled and point.gain > GAIN_FOR_ERRORS * self.likelihood.mass
-        return (self.likelihood.at(point.theta + point.step) if is_short else point).hessian
+    def as_fit(self, link: Link, penalty: Penalty | None = None, informed_by: Loss | None = None) -> Fit:
+        """`informed_by` is another form of the loss, whose curvature gives the covariance."""
+        fit = self.estimate(link, penalty)
+        if penalty:
+            return fit
+        likelihood = replace(self.likelihood, loss=informed_by) if informed_by else self.likelihood
+        is_short = self.settled and self.point.gain > GAIN_FOR_ERRORS * self.likelihood.mass
+        top = likelihood.at(self._top) if informed_by or is_short else self.point
+        covariance = Covariance(likelihood.basis, root_of(top.hessian, inverse=True), np.ones(()))
+        return replace(fit, loss=likelihood.loss, covariance=covariance)
 
 
 def maximise(
