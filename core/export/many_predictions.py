@@ -2,6 +2,7 @@
 
 import codecs
 from collections import Counter
+from functools import partial
 from typing import BinaryIO
 
 import pandas as pd
@@ -21,28 +22,26 @@ def predict_pieces(
     predictor: Predictor, data: str, reading: Reading, scheduler: str, out: BinaryIO
 ) -> tuple[int, list[Note]]:
     """Returns the number of rows, and what was said against them."""
-
     census = take_census(pieces_of(data), reading, scheduler, predictor.precedent)
     if not census.pieces:
         raise InputError("The table has no rows of data.")
-    like, first = census.like, census.pieces[0]
+    like, first, rest = census.like, census.pieces[0], census.pieces[1:]
 
-    def predicted(piece: Piece) -> tuple[pd.DataFrame, PieceNotes]:
+    def of_piece(
+        piece: Piece, _at: int, header: pd.Index | None = None
+    ) -> tuple[pd.Index, bytes, Counter[str], PieceNotes]:
+        """The first piece gives the `header`, whose order the others follow."""
         table, grid = piece.read(reading, like, as_typed=True)
         assert grid is not None
-        return predictor.predict_cells(table, grid).frame, PieceNotes.of(piece.name, table.notes)
-
-    (header,) = results(scheduler, [first], lambda piece, _at: list(predicted(piece)[0]), "Predicting")
-
-    def of_piece(piece: Piece, _at: int) -> tuple[bytes, Counter[str], PieceNotes]:
-        frame, notes = predicted(piece)
-        require_same_columns(list(frame), header, first.name)
+        frame = predictor.predict_cells(table, grid).frame
+        header = frame.columns if header is None else header
+        require_same_columns(frame.columns, header, first.name)
         lines = to_csv(frame[header], header=False).removeprefix(codecs.BOM_UTF8)
-        return lines, Counter(frame["caution"]), notes
+        return header, lines, Counter(frame["caution"]), PieceNotes.of(piece.name, table.notes)
 
-    out.write(to_csv(pd.DataFrame(columns=header)))
-    cautions, remarked = Counter[str](), PieceNotes()
-    for lines, said, notes in results(scheduler, census.pieces, of_piece, "Predicting"):
+    ((header, lines, cautions, remarked),) = results(scheduler, [first], of_piece, "Predicting")
+    out.write(to_csv(pd.DataFrame(columns=header)) + lines)
+    for _, lines, said, notes in results(scheduler, rest, partial(of_piece, header=header), "Predicting"):
         out.write(lines)
         cautions, remarked = cautions + said, remarked + notes
     against = [
