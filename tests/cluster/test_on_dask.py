@@ -270,7 +270,10 @@ def test_the_dashboard_has_exact_cards_and_says_what_is_sampled(
     board = Dashboard().open("big")
     assert_same(board.work.analysis(), expected := library.analyse(policies(), spec_of()))
     assert f"On {expected.size('validation')} validation rows" in board.text
-    assert "use all 4,000 rows. The Data page, row numbers, charts, checks and searches use a" in board.text
+    assert (
+        "use all 4,000 rows. The Data page, row numbers, charts, checks and searches "
+        "use a random sample of 900"
+    ) in board.text
     assert "A sample: " in board.app.get("plotly_chart")[0].proto.spec
     assert "random sample" in said(board.work.analysis().notes)
     assert "In the sample of 900 rows" in (data := board.go("data").text)
