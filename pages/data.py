@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from core.charts import data as charts
-from core.cluster.whole import PartOfWhole
 from core.design.split import PARTS
 from core.design.target import without_blank_words
 from core.notes import InputError
@@ -18,7 +17,7 @@ MOST_ORDERED_LEVELS = 100
 
 work, spec = state.work(), state.spec()
 table, blank_words = without_blank_words(work.typed_table(), spec)
-is_sample = isinstance(table, PartOfWhole) and len(table) < table.whole.rows
+is_sample = len(table) < table.rows_in_all
 
 
 def rows() -> None:

@@ -103,6 +103,10 @@ class PartOfWhole(Table):
     def of(cls, table: Table, whole: Whole) -> "PartOfWhole":
         return cls(**{own.name: getattr(table, own.name) for own in fields(Table)}, whole=whole)
 
+    @property
+    def rows_in_all(self) -> int:
+        return self.whole.rows
+
     def sampled(self) -> "PartOfWhole":
         pieces = len(self.whole.pieces)
         return self.with_rows(
@@ -155,7 +159,7 @@ def _first_pieces(census: Census, reading: Reading, scheduler: str) -> dict[Piec
 
     def start(piece: Piece, _at: int) -> Table:
         table = piece.read(reading, like)[0]
-        firsts = [own.missing.argmin() for own in table.columns.values() if own.has_gaps and len(table)]
+        firsts = [own.missing.argmin() for own in table.columns.values() if own.has_gaps]
         rows = np.union1d(sample_of(len(table), FIRST_ROWS), np.array(firsts, dtype=int))
         return replace(rows_of(table, rows), reading=table.reading)
 

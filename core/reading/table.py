@@ -59,6 +59,11 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())).values)
 
+    @property
+    def rows_in_all(self) -> int:
+        """More than its own, if it is a sample of a larger table."""
+        return len(self)
+
     def __getitem__(self, name: str) -> Column:
         if name not in self.columns:
             raise InputError(f"There is no column {quoted(name)}. The columns are {names(self.columns, 30)}.")

@@ -47,9 +47,9 @@ class Results:
     def sample_remark(self, spec: Spec) -> str:
         """For a table on a cluster: what is of all its rows, and what only of the sample."""
         table = self.table(spec.reading)
-        if not isinstance(table, PartOfWhole) or len(table) == table.whole.rows:
+        if len(table) == table.rows_in_all:
             return ""
-        sample, rows = f"a random sample of {len(table):,}", f"{table.whole.rows:,} rows"
+        sample, rows = f"a random sample of {len(table):,}", f"{table.rows_in_all:,} rows"
         if reason := obstacle(table, spec):
             return f"{reason}, so everything here is from {sample} of the {rows}."
         return (

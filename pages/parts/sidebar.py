@@ -115,7 +115,7 @@ def _split(table: Table) -> None:
     st.caption(_split_in_words(split))
     view = partial(_seed_and_method, table)
     drawer(st.popover, "Seed and method", "split settings", view, icon=":material/casino:", width="stretch")
-    rows = table.whole.rows if isinstance(table, PartOfWhole) else len(table)
+    rows = table.rows_in_all
     st.caption(literal(f"{count(rows, 'row')}, {count(len(table.columns), 'column')}. {table.credit}"))
 
 
