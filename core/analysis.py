@@ -10,9 +10,11 @@ import pandas as pd
 
 from .arrays import Floats, Ints, unrolled
 from .design.encoding import Encoding
+from .design.gaps import gap_decision
 from .design.learning import Remember, forget
 from .design.problem import Problem, pose, pose_further, question, settle
 from .design.split import PARTS, Part, Parts
+from .design.subjects import subject_decision
 from .design.target import outcome_of
 from .families.family import Outcome, Task
 from .families.scores import Metrics, Truth, regression_metrics
@@ -53,7 +55,9 @@ def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forg
     asked = (table.digest, question(spec))
     problem = remember(asked, lambda: pose(table, spec))
     problems = [problem, *(pose_further(table, spec, name) for name in spec.also)]
-    models = _train_all(problems, spec, lambda key, work: remember((asked, key), work))
+    problems = [problem.for_features(spec) for problem in problems]
+    complete_in = frozenset(problems[0].gaps.by_column if len(problems[0].incomplete) else ())
+    models = _train_all(problems, spec, lambda key, work: remember((asked, complete_in, key), work))
     first, *further = (
         Analysis(
             own, problem, model, model.scores(problem.table, problem.parts.validation), precedent_of(table)
@@ -72,7 +76,7 @@ def refuse_idle_choices(spec: Spec) -> None:
             f"{listed(idle)} would have no effect with the model {spec.model} as given.",
             Fix("Leave it unset", Spec.without_idle),
         )
-    if spec.cluster and spec.view.errors != "classical":
+    if spec.cluster and spec.view.errors not in ("auto", "classical"):
         raise InputError(f"Errors are either clustered or {spec.view.errors}. Choose one.")
 
 
@@ -124,7 +128,7 @@ class Analysis:
     def statistics(self) -> dict[str, float]:
         """With a log target they describe the log."""
         found, spec = dict(self.model.fit.statistics), self.spec
-        if "f" in found and (spec.cluster or spec.view.errors != "classical"):
+        if "f" in found and spec.has_robust_tests:
             overall = self._tester.joint(spec.explanatory)
             found |= {"f": overall.statistic, "f_p_value": overall.p_value}
         if joint := self.joint:
@@ -133,7 +137,11 @@ class Analysis:
                 "joint_df": joint.df,
                 "joint_p_value": joint.p_value,
             }
-        return found | ({"clusters": self.inferred.residual_df + 1} if spec.cluster else {})
+        return found | ({"clusters": self.inferred.residual_df + 1} if self.is_clustered else {})
+
+    @property
+    def is_clustered(self) -> bool:
+        return self.spec.errors == "clustered" and self.model.fit.covariance is not None
 
     @property
     def open_parts(self) -> tuple[Part, ...]:
@@ -213,6 +221,10 @@ class Analysis:
     def training_column(self, name: str) -> Floats:
         """Its numbers, or the positions of its levels, for the rows of `training_data`."""
         return self.table[name].numbers(self.rows("train"))
+
+    def training_clusters(self) -> Ints:
+        """A number for each cluster, for the rows of `training_data`."""
+        return np.asarray(self.problem.roles[self.rows("train")].groups)
 
     def metrics(self, part: Part) -> Metrics:
         if not len(self.rows(part)):
@@ -298,8 +310,11 @@ class Analysis:
     @lazy
     def notes(self) -> tuple[Note, ...]:
         spec = self.spec
-        notes = [*self.table.notes, *self.problem.notes, *self._filling_notes()]
-        notes += fit_notes(self.inferred if spec.cluster else self.model.fit, self.reporting.encoding, spec)
+        notes = [*gap_decision(self.problem.gaps, self.size("train")), *subject_decision(spec)]
+        notes += [*self.table.notes, *self.problem.notes, *self._filling_notes()]
+        notes += fit_notes(
+            self.inferred if self.is_clustered else self.model.fit, self.reporting.encoding, spec
+        )
         notes += [self.ending] if self.model.fit.runs else []
         if not spec.classifies and (self.actual("train").min() <= 1 or spec.family.scoring.noise == "count"):
             notes += count_notes(
@@ -384,12 +399,11 @@ class Analysis:
         return Predictor(first.inputs, self._precedent, tuple(outputs))
 
     def _on_every_row(self) -> "Analysis":
-        rows = np.sort(np.concatenate([self.rows(part) for part in PARTS]))
-        problem, spec = (
-            replace(self.problem, parts=Parts(rows, rows[:0], rows[:0])),
-            self.spec.but(alpha=self.alpha if self.spec.takes("alpha") else None),
-        )
-        return self.with_model(spec, problem, train(problem, spec, rows))
+        problem = self.problem.for_any_features()
+        rows = np.sort(np.concatenate([problem.parts[part] for part in PARTS]))
+        spec = self.spec.but(alpha=self.alpha if self.spec.takes("alpha") else None)
+        problem = replace(problem, parts=Parts(rows, rows[:0], rows[:0])).for_features(spec)
+        return self.with_model(spec, problem, train(problem, spec, problem.parts.train))
 
     def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
         return self.predictor.predict(data)

@@ -15,7 +15,12 @@ Choices = dict[Slot, Any]
 _PAIRS = ("products", "surfaces")
 _RECORDS = ("reading", "perceptron", "view")  # each of their fields is a choice
 # These make sense only together.
-_SPLIT_SLOTS = {"shares": ("train", "validation", "test"), "seed": ("seed",), "by": ("method", "column")}
+_SPLIT_SLOTS = {
+    "shares": ("train", "validation", "test"),
+    "seed": ("seed",),
+    "by": ("method", "column"),
+    "rules": ("rules",),
+}
 
 
 @dataclass(frozen=True)

@@ -12,22 +12,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Fix:
-    """A change to the Spec that a button can make."""
+    """A change to the Spec that a button can make.
+
+    Advice is `on_trial`: it is offered only if it does the predictions no harm.
+    """
 
     label: str
     apply: Callable[["Spec"], "Spec"]
     gain: str = ""  # what it did when it was tried
+    on_trial: bool = True
 
 
 @dataclass(frozen=True)
 class Note:
-    """What happened and what to do, in plain text. It may quote users' text, so pages escape it."""
+    """What happened and what to do, in plain text. It may quote users' text, so pages escape it.
+
+    A `decision` says what Fitboard chose for the user, and its fix chooses otherwise.
+    """
 
     message: str
     column: str | None = None
     warning: bool = False
     fix: Fix | None = None
     other_fix: Fix | None = None
+    decision: bool = False
 
 
 class InputError(ValueError):

@@ -16,8 +16,9 @@ from pydantic.dataclasses import dataclass
 
 from .families import FAMILIES, usual_model
 from .families.family import SMOOTHING, Family, Option
+from .migrations import from_version_2
 
-VERSION = 2
+VERSION = 3
 
 _Record = TypeVar("_Record", bound="Spec | View")
 Kind = Literal["numeric", "nominal", "ordinal", "date", "identifier"]
@@ -106,18 +107,29 @@ class Filter:
 
 @dataclass(frozen=True, config=_STRICT)
 class Split:
+    """In a random or hashed split, rows with the same value in `column` stay together.
+
+    `rules=1` rebuilds the splits of formats 1 and 2. They kept the cases of a row together, took NA for a
+    group, and could leave a part empty.
+    """
+
     train: Annotated[int, Field(ge=1, le=100)] = 60
     validation: Percent = 20
     test: Percent = 20
     seed: Annotated[int, Field(ge=0, le=MOST_SEED)] = 0
     method: SplitMethod = "random"
     column: str | None = None
+    rules: Literal[1, 2] = 2
 
     def __post_init__(self) -> None:
         if self.train + self.validation + self.test != 100:
             raise ValueError("the train, validation and test shares must add up to 100")
-        if (self.method in ("random", "hash")) != (self.column is None):
-            raise ValueError("a split by time, group or column needs a column, and the others have none")
+        if self.column is None and not self.is_by_chance:
+            raise ValueError("a split by time, group or column needs a column")
+
+    @property
+    def is_by_chance(self) -> bool:
+        return self.method in ("random", "hash")
 
 
 @dataclass(frozen=True, config=_STRICT)
@@ -163,7 +175,8 @@ TEXTBOOK_RULE = PerceptronRule(standardise=False, shuffle=False, average=False) 
 class View:
     """Choices that change what is shown of a fit, and never the fit.
 
-    `robust` is HC3 for the terms alone: unlike `errors`, it leaves the overall F classical.
+    `errors="auto"` clusters by the Spec's subject, and otherwise takes the family's default. `robust` is
+    HC3 for the terms alone: unlike `errors`, it leaves the overall F classical.
     """
 
     threshold: Annotated[float, Field(gt=0, lt=1)] = 0.5
@@ -173,7 +186,7 @@ class View:
     reveal_test: bool = False
     test_looks: Annotated[int, Field(ge=0)] = 0  # models scored on these test rows
     test_rows_seen: Annotated[int, Field(ge=0)] = 0  # how many of them were in other test sets that were seen
-    errors: Errors = "classical"
+    errors: Errors | Literal["auto"] = "auto"
     joint: tuple[str, ...] = ()
     mean_interval: bool = False
     widen_for_gaps: bool = True  # an interval, where a value had to be filled in
@@ -192,6 +205,10 @@ class Spec:
     powers and products about the middle of their features. A smooth model has `surfaces` for pairs,
     up to `knots` in each curve, and `directions` that curves must keep. It learns the penalties
     that `strengths` lacks.
+
+    With `missing="auto"`, a model that reports standard errors trains on complete rows, and others fill
+    the gaps. `subject` is the ID of whoever or whatever has several rows: `None` has Fitboard look for
+    one, and "" says that there is none.
     """
 
     target: str
@@ -201,7 +218,7 @@ class Spec:
     reading: Reading = Reading()
     kinds: tuple[ColumnKind, ...] = ()
     filters: Annotated[tuple[Filter, ...], Field(max_length=100)] = ()
-    missing: Literal["fill", "drop"] = "fill"
+    missing: Literal["auto", "fill", "drop"] = "auto"
     left_out: Annotated[
         tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(max_length=MOST_LEFT_OUT)
     ] = ()
@@ -226,6 +243,7 @@ class Spec:
     exposure: str | None = None
     group: str | None = None
     cluster: str | None = None
+    subject: str | None = None
     quantile: Annotated[float, Field(ge=0.001, le=0.999)] = 0.5
     surfaces: Annotated[tuple[tuple[str, str], ...], Field(max_length=MOST_PRODUCTS)] = ()
     directions: tuple[tuple[str, Direction], ...] = ()
@@ -289,9 +307,33 @@ class Spec:
         return [option for option in options if self.takes(option)]
 
     @property
+    def reports_errors(self) -> bool:
+        return self.family.default_errors(self) is not None
+
+    @property
+    def repeated_by(self) -> str | None:
+        """The subject, unless the model or the clusters allow for it, or for other groups."""
+        is_allowed_for = self.cluster or self.group or self.subject in self.explanatory
+        return None if is_allowed_for else self.subject or None
+
+    @property
+    def clustered_by(self) -> str | None:
+        is_open = self.view.errors == "auto" and not self.view.robust and self.takes("cluster")
+        return self.cluster or (self.repeated_by if is_open else None)
+
+    @property
     def errors(self) -> Errors | Literal["clustered"]:
-        legacy = self.view.robust and self.view.errors == "classical"
-        return "clustered" if self.cluster else "HC3" if legacy else self.view.errors
+        if self.clustered_by:
+            return "clustered"
+        if self.view.robust and self.view.errors in ("auto", "classical"):
+            return "HC3"
+        chosen = self.view.errors
+        return self.family.default_errors(self) or "classical" if chosen == "auto" else chosen
+
+    @property
+    def has_robust_tests(self) -> bool:
+        """`view.robust` alone leaves the overall F classical."""
+        return self.errors != "classical" and (self.errors != "HC3" or self.view.errors == "HC3")
 
     @property
     def is_smooth(self) -> bool:
@@ -306,9 +348,14 @@ class Spec:
         return {role: column for role in ROLES if (column := getattr(self, role)) is not None}
 
     def idle_choices(self) -> list[Option]:
-        """Those that are set, though the family ignores them."""
+        """Those that are set, though the family ignores them. To ask for no robust errors is harmless."""
         ignored = (option for option in OPTIONS if not self.takes(option))
-        return [option for option in ignored if self._option(option) != _DEFAULTS._option(option)]
+        return [
+            option
+            for option in ignored
+            if self._option(option) != _DEFAULTS._option(option)
+            and (option, self.view.errors) != ("errors", "classical")
+        ]
 
     def without_idle(self) -> Self:
         return self.unset(self.idle_choices())
@@ -349,7 +396,7 @@ class Spec:
     @property
     def columns(self) -> tuple[str, ...]:
         """Every column that the analysis needs."""
-        rows_by = filter(None, [self.split.column, *(rule.column for rule in self.filters)])
+        rows_by = filter(None, [self.split.column, self.subject, *(rule.column for rule in self.filters)])
         return (*self.targets, *self.inputs, *self.roles.values(), *rows_by)
 
     def shape(self, column: str) -> Shape:
@@ -367,8 +414,13 @@ class Spec:
     def with_view(self, **changes: Any) -> Self:
         return self.in_view(_changed(self.view, changes))
 
-    def with_errors(self, errors: Errors) -> Self:
+    def with_errors(self, errors: Errors | Literal["auto"]) -> Self:
         return self.but(cluster=None).with_view(errors=errors, robust=False)
+
+    def with_split(self, **changes: Any) -> Self:
+        """A split that is changed follows today's rules."""
+        changed = replace(self.split, **changes)
+        return self if changed == self.split else self.but(split=replace(changed, rules=2))
 
     def with_direction(self, column: str, direction: Direction | None) -> Self:
         forced = {**dict(self.directions), column: direction}
@@ -447,6 +499,7 @@ _VERSION_1_FIELDS = _DEFAULTS.to_dict().keys() - {
     "derived",
     "centred",
     "quantile",
+    "subject",
     *ROLES,
     *SMOOTHING,
 }
@@ -459,7 +512,7 @@ def validated(fields: Any) -> Spec:
 
 def from_version_1(fields: dict[str, Any]) -> Spec:
     """Version 1 kept the choices of earlier models and ignored them, and its intervals ignored gaps."""
-    spec = validated({**_with_centres_of_version_1(fields), "exact_quantiles": True})
+    spec = validated(from_version_2({**_with_centres_of_version_1(fields), "exact_quantiles": True}))
     return spec.but(centred=spec.has_centring).with_view(widen_for_gaps=False).without_idle()
 
 

@@ -11,6 +11,7 @@ from .design.encoding import Encoding
 from .design.learning import Remember, forget, learn_encoding
 from .design.problem import Problem
 from .design.split import PARTS, make_folds, time_columns
+from .design.subjects import errors_ignore_subject
 from .design.target import outcome_of
 from .families.family import Task
 from .notes import Fix, InputError
@@ -70,6 +71,12 @@ def train(problem: Problem, spec: Spec, rows: Ints) -> Trained:
     return train_each([problem], spec, rows)[0]
 
 
+def train_on_fold(problem: Problem, spec: Spec, rows: Ints) -> Trained:
+    """On those of the rows that the model would learn from, were they all the training rows."""
+    problem = problem.on_rows(np.setdiff1d(rows, spec.left_out)).for_features(spec)
+    return train(problem, spec, problem.parts.train)
+
+
 def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Remember = forget) -> list[Trained]:
     """For several targets on the same rows. They share the encoding and, if the family can, the solving."""
     for problem in problems:
@@ -111,6 +118,8 @@ def finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: I
         is_quantile = spec.family.scoring.centre == "quantile"
         smearing = 1.0 if is_quantile else np.average(np.exp(task.rows.y - fitted), weights=roles.weights)
         fit = replace(fit, link=Log(smearing=float(smearing)))
+    if problem.gaps.treatment == "withheld" or errors_ignore_subject(spec):
+        fit = fit.without_errors()
     exposure = groups = None
     if spec.exposure and roles.exposure is not None:
         exposure = Exposure(spec.exposure, weighted_quantile(roles.exposure, 0.5, roles.frequency))

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from core.charts import data as charts
+from core.design.gaps import gap_decision
 from core.design.split import PARTS
 from core.design.target import without_blank_words
 from core.notes import InputError
@@ -97,7 +98,8 @@ def correlations() -> None:
 
 
 def part_sizes() -> None:
-    sizes = {part: len(work.problem().parts[part]) for part in PARTS}
+    problem = work.problem().for_features(spec)
+    sizes = {part: len(problem.parts[part]) for part in PARTS}
     if is_sample:
         st.caption(f"In the sample of {len(table):,} rows:")
     with st.grid(4, min_column_width=120):
@@ -111,7 +113,8 @@ def part_sizes() -> None:
         st.metric(
             ":green[Test]", f"{sizes['test']:,}", border=True, help="Rows kept sealed for one final score."
         )
-        why = " ".join(note.message for note in work.problem().notes) or "No row is left out."
+        notes = [*problem.notes, *gap_decision(problem.gaps, sizes["train"])]
+        why = " ".join(note.message for note in notes) or "No row is left out."
         st.metric("Left out", f"{len(table) - sum(sizes.values()):,}", border=True, help=display.literal(why))
 
 

@@ -173,13 +173,13 @@ def worst() -> None:
 with st.container():
     st.markdown(display.literal(state.derived(headline).sentence))
     display.notes(leak_notes(state.work().results.leaks(analysis.problem, spec), spec))
-    if spec.left_out:
+    if analysis.problem.left_out:
         every_row, shown = state.spec().but(left_out=()), state.visit().shown_target
         before = state.work().remember(
             ("before", every_row, shown),
             lambda: headline(state.work().results.fit(every_row).every_target[shown]),
         )
-        rows_out = listed((row + 1 for row in spec.left_out), 30)
+        rows_out = listed((row + 1 for row in analysis.problem.left_out), 30)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(display.literal(f"Left out of training: row {rows_out}. With them in: {before.sentence}"))
             state.action("Put them back", lambda old: old.but(left_out=()))

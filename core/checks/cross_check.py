@@ -97,7 +97,7 @@ def _on_a_sample(analysis: Analysis) -> Analysis:
     else:
         frequency = np.bincount(rows[unrolled(roles.frequency[rows], most)], minlength=len(analysis.table))
         rows, roles = np.flatnonzero(frequency), replace(roles, frequency=frequency.astype(float))
-    problem = replace(analysis.problem, parts=replace(analysis.problem.parts, train=rows), roles=roles)
+    problem = replace(analysis.problem.on_rows(rows), roles=roles)
     spec = analysis.spec.but(alpha=analysis.alpha)
     return analysis.with_model(spec, problem, train(problem, spec, rows))
 

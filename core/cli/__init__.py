@@ -12,11 +12,11 @@ from .arguments import parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = parser().parse_args(argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # an old console cannot show every column name
     try:
+        args = parser().parse_args(argv)
         if args.command is None:
             from .serve import serve
 

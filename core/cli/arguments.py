@@ -1,10 +1,12 @@
 """The flags. They are a promise: programs written against them must keep working."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
 from functools import partial
+from typing import Any
 
 from ..export.portable.dialects import DIALECTS, dialect_name
 from ..families import FAMILIES
+from ..notes import InputError
 
 SEPARATORS = {
     "comma": ",",
@@ -19,23 +21,36 @@ SEPARATORS = {
 _TABLE_FORMATS = "a table to publish: .docx, .tex, .html or .csv"
 
 
+class _Once(Action):
+    """A second value must not silently replace the first."""
+
+    def __call__(self, _parser: ArgumentParser, args: Namespace, value: Any, flag: str | None = None) -> None:
+        given = vars(args).setdefault("given", set())
+        if self.dest in given:
+            raise InputError(f"{flag} is given twice, but it takes one value. Keep the one that you mean.")
+        given.add(self.dest)
+        setattr(args, self.dest, value)
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # No abbreviations: a new flag would make an abbreviation that works today ambiguous.
+        super().__init__(allow_abbrev=False, **options)
+        self.register("action", None, _Once)
+
+
 def parser() -> ArgumentParser:
-    # No abbreviations: a new flag would make an abbreviation that works today ambiguous.
-    top = ArgumentParser(
-        prog="fitboard", description="With no command, starts the dashboard.", allow_abbrev=False
-    )
+    top = _Parser(prog="fitboard", description="With no command, starts the dashboard.")
     top.add_argument("--host", default="localhost", help="address to listen on (default: localhost)")
     top.add_argument("--port", type=int, help="port to listen on (default: 8501)")
     commands = top.add_subparsers(dest="command")
 
-    inspect = commands.add_parser("inspect", help="show how a file is read", allow_abbrev=False)
-    fit = commands.add_parser("fit", help="fit a model and cross-check it", allow_abbrev=False)
-    predict = commands.add_parser(
-        "predict", help="predict new rows with a saved analysis or model", allow_abbrev=False
-    )
+    inspect = commands.add_parser("inspect", help="show how a file is read")
+    fit = commands.add_parser("fit", help="fit a model and cross-check it")
+    predict = commands.add_parser("predict", help="predict new rows with a saved analysis or model")
     predict.add_argument("saved", metavar="SAVED.fitboard")
     for command in (inspect, fit, predict):
-        command.add_argument("data", metavar="DATA", help="a path, or a bundled name such as ames")
+        command.add_argument("data", metavar="DATA", help="a table, a saved analysis, or a name such as ames")
         command.add_argument("--json", action="store_true", help="print JSON")
     predict.add_argument("--output", required=True, metavar="OUT.csv")
     for command in (fit, predict):
@@ -50,7 +65,7 @@ def parser() -> ArgumentParser:
     _add_outputs(fit)
     for command in (inspect, fit, predict):
         _add_reading(command)
-    table = commands.add_parser("table", help="set saved analyses side by side", allow_abbrev=False)
+    table = commands.add_parser("table", help="set saved analyses side by side")
     table.add_argument("saved", nargs="+", metavar="SAVED.fitboard")
     table.add_argument("--output", required=True, metavar="OUT", help=_TABLE_FORMATS)
     for command in (fit, table):
@@ -59,12 +74,13 @@ def parser() -> ArgumentParser:
 
 
 def _add_model(command: ArgumentParser) -> None:
-    add = command.add_argument_group("model").add_argument
+    group = command.add_argument_group("model")
+    add = group.add_argument
     add("--target", metavar="COL")
     add("--also", action="append", metavar="COL", help="a further target, on the same features and split")
     add("--spec", metavar="FILE.json", help="any choice that the dashboard has; other flags overrule it")
     add("--feature", action="append", metavar="COL", help="repeat for each; default: every usable column")
-    add("--model", choices=[*FAMILIES, "auto"], help="default: least-squares, or logistic for categories")
+    add("--model", choices=[*FAMILIES, "auto"], help="default: least-squares, or logistic for classes")
     add(
         "--alpha",
         type=float,
@@ -107,7 +123,9 @@ def _add_model(command: ArgumentParser) -> None:
     add("--weights", metavar="COL", help="precisions: a row of weight 2 has half the variance")
     add("--frequency", metavar="COL", help="a row stands for that many")
     add("--exposure", metavar="COL", help="the time or size that each count is over")
-    add("--drop-missing", action="store_true", help="drop rows with a missing feature, and do not fill them")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--fill-missing", action="store_true", help="train on rows with gaps too, filled with the median")
+    add("--drop-missing", action="store_true", help="drop rows with a missing feature from every part")
 
 
 def _add_terms(command: ArgumentParser) -> None:
@@ -133,9 +151,14 @@ def _add_inference(command: ArgumentParser) -> None:
         "--robust", action="store_true", help="HC3 errors for the terms; the overall F stays classical"
     )
     group.add_argument(
-        "--errors", choices=["classical", "HC1", "HC3"], help="the standard errors, and every test"
+        "--errors",
+        choices=["classical", "HC1", "HC3"],
+        help="default: classical, or robust where those mislead",
     )
     group.add_argument("--cluster", metavar="COL", help="clustered standard errors")
+    group.add_argument(
+        "--independent", action="store_true", help="neither cluster nor split by an ID that recurs"
+    )
     group.add_argument("--joint", action="append", metavar="COL", help="test these features together")
     group.add_argument(
         "--mean-interval", action="store_true", help="predictions also get an interval for the mean"

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..design.derived import prepared
 from ..design.problem import default_features
+from ..design.subjects import without_subject
 from ..design.target import is_categorical
 from ..families import usual_model
 from ..notes import InputError, Note
@@ -19,7 +20,7 @@ from ..reading.column import Column
 from ..reading.files.reader import match_name
 from ..reading.table import Table
 from ..share.document import read_document
-from ..spec import MOST_DEGREE, ROLES, Spec, Split
+from ..spec import MOST_DEGREE, ROLES, Spec
 from ..words import listed, names, quoted
 
 _READING_FLAGS = (
@@ -79,15 +80,15 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
         "log_target": args.log_target or None,
         "positive": args.positive,
         "cuts": tuple(args.cut) or None,
-        "missing": "drop" if args.drop_missing else None,
-        "split": _split(args, table, spec.split),
+        "missing": "drop" if args.drop_missing else "fill" if args.fill_missing else None,
         "quantile": args.quantile,
         "centred": args.centre or None,
     } | {str(role): column_named(table, typed) for role in ROLES if (typed := getattr(args, role))}
     spec = spec.but(
         target=target.name, **{name: value for name, value in flagged.items() if value is not None}
     )
-    spec = _with_view(args, table, _with_terms(args, table, spec))
+    spec = without_subject(spec) if args.independent else spec
+    spec = _with_view(args, table, _with_terms(args, table, _with_split(args, table, spec)))
     if args.no_intercept:
         no_bias = replace(spec.perceptron, bias=False)
         spec = spec.but(perceptron=no_bias) if spec.takes("perceptron") else spec.but(intercept=False)
@@ -155,7 +156,7 @@ def _with_view(args: Namespace, table: Table, spec: Spec) -> Spec:
     if args.errors or (args.robust and not spec.takes("robust") and spec.takes("errors")):
         spec = spec.with_errors(args.errors or "HC3")
     elif args.robust or args.cluster:
-        spec = spec.with_view(errors="classical", robust=args.robust)
+        spec = spec.with_view(errors="auto", robust=args.robust)
     if args.costs and args.threshold is not None:
         raise InputError("--costs and --threshold each set the threshold. Give one.")
     if args.costs:
@@ -185,9 +186,7 @@ def _model(args: Namespace, target: Column, given: Spec | None) -> str:
         return str(args.model)
     if given:
         return given.model
-    # Least squares stays the default for any number, even one with two values.
-    holds_classes = is_categorical(target) if args.model == "auto" else target.levels is not None
-    return usual_model(bool(args.positive or args.cut or holds_classes))
+    return usual_model(bool(args.positive or args.cut or (is_categorical(target) and not args.log_target)))
 
 
 def column_named(table: Table, typed: str) -> str:
@@ -229,7 +228,7 @@ def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
         raise InputError(f"{flags} would have no effect with the model {args.model or spec.model} as given.")
 
 
-def _split(args: Namespace, table: Table, split: Split) -> Split:
+def _with_split(args: Namespace, table: Table, spec: Spec) -> Spec:
     if args.split is not None:
         shares = re.fullmatch(r"([0-9]+)/([0-9]+)(?:/([0-9]+))?", args.split)
         if not shares:
@@ -237,9 +236,9 @@ def _split(args: Namespace, table: Table, split: Split) -> Split:
                 f"--split takes three whole percentages such as 60/20/20, not {quoted(args.split)}."
             )
         train, validation, test = (int(share or 0) for share in shares.groups())
-        split = replace(split, train=train, validation=validation, test=test)
+        spec = spec.with_split(train=train, validation=validation, test=test)
     for method in ("column", "time", "group"):
         if column := getattr(args, f"split_{method}"):
-            split = replace(split, method=method, column=column_named(table, column))
-    split = replace(split, method="hash", column=None) if args.split_hash else split
-    return split if args.seed is None else replace(split, seed=args.seed)
+            spec = spec.with_split(method=method, column=column_named(table, column))
+    spec = spec.with_split(method="hash", column=spec.subject or None) if args.split_hash else spec
+    return spec if args.seed is None else spec.with_split(seed=args.seed)

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -40,7 +40,7 @@ from .outputs import write
 
 
 def inspect(args: Namespace) -> None:
-    _, table, start = _open(args, {})
+    _, table, start, _ = _open(args, {})
     found = inspection(table.with_kinds(start.kinds)) | {"reading": asdict(table.reading)}
     if args.json:
         _print_json(found)
@@ -61,8 +61,7 @@ def fit(args: Namespace) -> None:
 
 def _fit(args: Namespace) -> Callable[[], None]:
     """Does the work and writes the files. What it returns prints the result."""
-    given = spec_file(args.spec)
-    source, table, start = (_open_on_dask if is_on_dask(args) else _open)(args, given)
+    source, table, start, given = (_open_on_dask if is_on_dask(args) else _open)(args, spec_file(args.spec))
     spec, said = spec_from(args, table, start, names_a_model="model" in given)
     if args.model == "auto":
         built = build_best(table, spec, keep_features=spec.features is not None)
@@ -131,22 +130,28 @@ def table(args: Namespace) -> None:
     print(f"Wrote {count(len(analyses), 'model')} to {args.output}")
 
 
-def _open(args: Namespace, given: dict[str, Any]) -> tuple[Source, Table, Spec]:
-    """A bundled data set brings its reading and its column kinds."""
+class _Opened(NamedTuple):
+    source: Source
+    table: Table
+    start: Spec
+    given: dict[str, Any]  # the choices that came in a file
+
+
+def _open(args: Namespace, given: dict[str, Any]) -> _Opened:
+    """A bundled data set brings its reading and its column kinds, and a saved analysis all its choices."""
     source = open_source(args.data)
-    if saved.is_saved(source):
-        raise InputError(
-            "That is a saved analysis or model, not a table. Use it with `fitboard predict`, "
-            "or open it in the dashboard."
-        )
+    stored = saved.open_saved(source.content) if saved.is_saved(source) else None
+    read = cache(partial(load, source := stored.source if stored else source))
+    given = (stored.spec_for(read).to_dict() if stored else {}) | given
     start = _start(args, source.bundled, given)
-    return source, load(source, start.reading), start
+    return _Opened(source, read(start.reading), start, given)
 
 
-def _open_on_dask(args: Namespace, given: dict[str, Any]) -> tuple[Source, Table, Spec]:
+def _open_on_dask(args: Namespace, given: dict[str, Any]) -> _Opened:
     require_summable(args)
     start = _start(args, args.data if is_on_cluster(args.data) else None, given)
-    return Source(args.data, b""), open_whole(place_of(args), start.reading, args.scheduler or ""), start
+    whole = open_whole(place_of(args), start.reading, args.scheduler or "")
+    return _Opened(Source(args.data, b""), whole, start, given)
 
 
 def _start(args: Namespace, bundled: str | None, given: dict[str, Any]) -> Spec:

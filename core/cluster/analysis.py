@@ -10,6 +10,7 @@ from ..analysis import Analysis, refuse_idle_choices
 from ..design.curves import prior_of
 from ..design.encoders import MISSING_LEVEL, Category, Quantity
 from ..design.encoding import Encoding
+from ..design.gaps import wants_complete_rows
 from ..design.notes import gap_notes, unseen_notes
 from ..design.problem import FEWEST_TRAINING_ROWS, Problem, lost_notes, split_notes
 from ..design.split import PARTS, Part
@@ -39,19 +40,18 @@ from .whole import PartOfWhole
 def analyse_whole(table: PartOfWhole, asked: Spec) -> "WholeAnalysis":
     """Three passes for least squares: a survey, the fit and the scores."""
     refuse_idle_choices(asked)
-    spec, pieces = settled(table, asked), len(table.whole.pieces)
-    survey = table.whole.reduce("Surveying the table", lambda piece, at: Survey.of(piece, at, pieces, spec))
+    spec, survey = _surveyed(table, settled(table, asked), asked.features is None)
     sample = table.with_rows(survey.drawn)
     survey = replace(survey, drawn=replace(survey.drawn, tables=[]))
-    chosen = spec if asked.features is not None else without_constants(survey, spec)
-    question = Question.of(survey, sample, chosen)
+    is_withheld = survey.gaps.treatment == "withheld"
+    question = Question.of(survey, sample, spec.but(missing="fill") if is_withheld else spec)
     problem = _sample_problem(sample, survey, question)
     encoding = learn_on_cluster(sample.whole, survey, question, problem)
     model = _trained(_task(sample, survey, question, problem, encoding), problem, encoding)
     held_out = model.scores(problem.table, problem.parts.validation)
-    also = tuple(analyse_whole(table, chosen.for_target(name)) for name in spec.also)
+    also = tuple(analyse_whole(table, spec.for_target(name)) for name in spec.also)
     return WholeAnalysis(
-        chosen,
+        spec,
         problem,
         model,
         held_out,
@@ -61,6 +61,25 @@ def analyse_whole(table: PartOfWhole, asked: Spec) -> "WholeAnalysis":
         survey=survey,
         question=question,
     )
+
+
+def _surveyed(table: PartOfWhole, spec: Spec, drop_constants: bool) -> tuple[Spec, Survey]:
+    """It takes a second pass only where gaps make the first one count the wrong training rows."""
+
+    def survey_for(own: Spec) -> Survey:
+        of_piece = partial(Survey.of, pieces=len(table.whole.pieces), spec=own)
+        return table.whole.reduce("Surveying the table", of_piece)
+
+    survey = survey_for(spec)
+    chosen = without_constants(survey, spec) if drop_constants else spec
+    if not survey.gaps.rows or not wants_complete_rows(spec):
+        return chosen, survey
+    if survey.gaps.rows <= survey.sizes[0] and survey.gaps.by_column.keys() <= set(chosen.explanatory):
+        return chosen, replace(survey, gaps=replace(survey.gaps, treatment="dropped"))
+    filled = survey_for(spec.but(missing="fill"))
+    if drop_constants and (varying := without_constants(filled, spec)) != spec:
+        return _surveyed(table, varying, False)
+    return spec, replace(filled, gaps=replace(filled.gaps, treatment="withheld"))
 
 
 def _sample_problem(sample: PartOfWhole, survey: Survey, question: Question) -> Problem:
@@ -79,7 +98,7 @@ def _sample_problem(sample: PartOfWhole, survey: Survey, question: Question) -> 
         spec.family.require(outcome, spec, len(question.classes))
     notes = (*lost_notes(survey.lost), *split_notes(problem.table, spec.split, survey.sizes))
     of_reading = (*sample.whole.notes, *survey.notes.said(), *_case_notes(survey))
-    return replace(problem, table=replace(problem.table, notes=of_reading), notes=notes)
+    return replace(problem, table=replace(problem.table, notes=of_reading), notes=notes, gaps=survey.gaps)
 
 
 def _case_notes(survey: Survey) -> Iterator[Note]:

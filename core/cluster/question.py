@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..design.problem import Problem, without_empty_classes
+from ..design.roles import one_cluster
 from ..design.target import Target, make_target
 from ..notes import InputError
 from ..reading.column import Column
@@ -37,10 +38,7 @@ class Question:
         levels = {name: in_order(name, found) for name, found in survey.levels.items()}
         clusters = survey.clusters.in_order(False, ()) if survey.clusters else ()
         if survey.clusters and np.count_nonzero(survey.clusters.counts["train"]) < 2:
-            raise InputError(
-                f"{quoted(spec.cluster)} has one cluster in the training rows, and clustered errors need "
-                "several."
-            )
+            raise one_cluster(str(spec.cluster))
         if survey.outcomes is None:
             return cls(spec, levels, clusters, (), np.empty(0), ())
         labels = in_order(spec.target, survey.outcomes)

@@ -7,6 +7,7 @@ import numpy as np
 from ..design.derived import prepared
 from ..design.formula_syntax import columns_in
 from ..design.problem import default_features
+from ..design.subjects import with_subject
 from ..design.target import needs_cuts
 from ..notes import InputError
 from ..reading.table import Table
@@ -48,6 +49,8 @@ def settled(table: Table, spec: Spec) -> Spec:
             for own in typed.columns.values()
         )
         spec = spec.but(features=default_features(typed.with_columns(*varied), spec))
+    if spec.subject is None:
+        spec = with_subject(typed, spec)
     target = typed[spec.target]
     if needs_cuts(target, spec):
         raise InputError(f"Say where to cut {quoted(spec.target)} into classes, or make it a category.")

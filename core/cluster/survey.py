@@ -11,9 +11,10 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
 from ..design.derived import lineage, prepared
+from ..design.gaps import Gaps, gaps_in, wants_complete_rows
 from ..design.problem import used_rows
 from ..design.roles import Roles, roles_in
-from ..design.split import PARTS, Parts
+from ..design.split import PARTS, Parts, hashed
 from ..design.target import make_target, without_blank_words
 from ..notes import InputError
 from ..reading.column import Column
@@ -37,6 +38,7 @@ class Posed:
     parts: Parts
     roles: Roles
     lost: Counter[str]
+    gaps: Gaps
 
     @classmethod
     def of(
@@ -48,9 +50,15 @@ class Posed:
         outcomes, roles = _outcomes(table[spec.target], spec), roles_in(table, spec)
         if spec.cluster and clusters:
             roles = replace(roles, groups=table[spec.cluster].as_levels().in_levels(clusters))
+        elif spec.subject and not spec.cluster:
+            roles = replace(roles, groups=hashed(table, spec.subject, 0, 2**31))
         part = parts_in(table, spec.split, ~outcomes.missing)
         used, lost = used_rows(table, spec, outcomes.numbers(), part)
-        return cls(table, outcomes, Parts.of(part, used), roles, lost)
+        parts = Parts.of(part, used)
+        gaps, complete = gaps_in(table, spec, parts.train)
+        if gaps.rows and wants_complete_rows(spec):
+            parts = replace(parts, train=parts.train[complete])
+        return cls(table, outcomes, parts, roles, lost, gaps)
 
     def cases(self, rows: Ints) -> float:
         return len(rows) if (times := self.roles[rows].frequency) is None else float(times.sum())
@@ -127,6 +135,7 @@ class Survey:
     drawn: Drawn
     pieces: list[int]  # the positions of those that have rows
     lost: Counter[str]
+    gaps: Gaps
     sizes: Ints  # of the parts
     cases: list[Floats]  # in each part, by piece
     totals: Floats  # for each part: its mass, and its weighted sums of y and of the exposure
@@ -152,6 +161,7 @@ class Survey:
             Drawn.of(table, at, pieces),
             [at],
             posed.lost,
+            posed.gaps,
             np.array([len(rows) for rows in parts]),
             [cases],
             np.array([_totals(own, posed.roles[rows]) for own, rows in zip(outcomes, parts, strict=True)]),
@@ -167,7 +177,7 @@ class Survey:
         )
 
     def __add__(self, other: "Survey") -> "Survey":
-        summed = ("drawn", "pieces", "lost", "sizes", "cases", "totals", "precision", "notes")
+        summed = ("drawn", "pieces", "lost", "gaps", "sizes", "cases", "totals", "precision", "notes")
         return replace(
             self,
             **{name: getattr(self, name) + getattr(other, name) for name in summed},

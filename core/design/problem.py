@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
 from ..families.scores import Truth
 from ..notes import Fix, InputError, Note
-from ..reading.column import Column, is_named_as_id
+from ..reading.column import Column, is_named_as_id, names_a_thing
 from ..reading.table import Table
 from ..spec import MOST_CLASSES, Filter, Spec, Split
 from ..words import count, listed, quoted
 from .derived import made_from_target, prepared
+from .gaps import Gaps, gaps_in, wants_complete_rows
 from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_group
-from .split import NO_PART, PARTS, Parts, assign_parts, may_be_time
+from .split import NO_PART, PARTS, Parts, assign_parts, is_timely, may_be_time
+from .subjects import with_subject
 from .target import (
     Target,
     make_target,
@@ -32,17 +35,50 @@ FAR_FROM_ASKED = 5  # percentage points
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`table` has the Spec's kinds and derived columns."""
+    """`table` has the Spec's kinds and derived columns.
+
+    `left_out` are the training rows that were left out by hand. `incomplete` are those that were dropped
+    for the features that they lack, which only `for_features` does.
+    """
 
     table: Table
     target: Target
     parts: Parts
     notes: tuple[Note, ...]
     roles: Roles
+    left_out: tuple[int, ...] = ()
+    gaps: Gaps = field(default_factory=Gaps)
+    incomplete: Ints = field(default_factory=lambda: np.empty(0, dtype=int))
+
+    def on_rows(self, train: Ints) -> "Problem":
+        return replace(self, parts=replace(self.parts, train=train))
+
+    def for_any_features(self) -> "Problem":
+        """With the incomplete rows back, for a search among other features."""
+        if not len(self.incomplete):
+            return self
+        whole = self.on_rows(np.union1d(self.parts.train, self.incomplete))
+        return replace(whole, gaps=Gaps(), incomplete=self.incomplete[:0])
+
+    def for_features(self, spec: Spec) -> "Problem":
+        """With the training rows that this model learns from. Held-out rows are always scored."""
+        rows = self.parts.train
+        gaps, complete = gaps_in(self.table, spec, rows)
+        if not gaps.rows or not wants_complete_rows(spec):
+            return replace(self, gaps=gaps)
+        if gaps.rows > len(rows) / 2 or not _can_be_learnt(self.target, rows[complete]):
+            return replace(self, gaps=replace(gaps, treatment="withheld"))
+        kept = self.on_rows(rows[complete])
+        return replace(kept, gaps=replace(gaps, treatment="dropped"), incomplete=rows[~complete])
 
     def truth(self, rows: Ints) -> Truth:
         roles = self.roles[rows]
         return Truth(self.target.values.take(rows), roles.weights, roles.exposure)
+
+
+def _can_be_learnt(target: Target, rows: Ints) -> bool:
+    distinct = len(pd.unique(target.values[rows]))
+    return len(rows) >= FEWEST_TRAINING_ROWS and distinct >= max(len(target.classes), 2)
 
 
 def require_rows_to_hold_out(problem: Problem) -> None:
@@ -57,8 +93,16 @@ def question(spec: Spec) -> Hashable:
     """The choices that a `Problem` depends on, so that specs which share one can be told."""
     dropped_for = tuple(sorted(spec.inputs)) if spec.missing == "drop" else ()
     target = (spec.target, spec.classifies, spec.cuts, spec.positive)
-    columns = (spec.reading, spec.kinds, spec.derived, *spec.roles.items(), spec.group in spec.explanatory)
-    return target, columns, spec.filters, dropped_for, spec.left_out, spec.split
+    roles = (*spec.roles.items(), spec.subject, spec.group in spec.explanatory)
+    return (
+        target,
+        (spec.reading, spec.kinds, spec.derived),
+        roles,
+        spec.filters,
+        dropped_for,
+        spec.left_out,
+        spec.split,
+    )
 
 
 def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
@@ -73,19 +117,36 @@ def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
 
 
 def default_features(table: Table, spec: Spec) -> tuple[str, ...]:
-    """An ID that recurs, a column with a role or one made from the target is never taken unasked."""
+    """An ID, a column with a role or one made from the target is never taken unasked."""
     unasked = {*spec.roles.values(), *made_from_target(spec)} - set(spec.chosen)
     usable = tuple(name for name in usable_features(table, spec) if name not in unasked)
-    return tuple(n for n in usable if n in spec.chosen or spec.kind_of(n) or not is_named_as_id(n)) or usable
+    asked = {*spec.chosen, *(kind.column for kind in spec.kinds)}
+    return tuple(name for name in usable if name in asked or not _is_id(table[name], table, spec)) or usable
+
+
+def _is_id(column: Column, table: Table, spec: Spec) -> bool:
+    """Weeks and doses may count the rows too, but they say something about the target."""
+    if is_named_as_id(column.name):
+        return True
+    x = column.values
+    if column.kind != "numeric" or x[0] not in (0, 1) or x[-1] - x[0] != len(x) - 1 or is_timely(column):
+        return False
+    if (np.diff(x) != 1).any():
+        return False
+    with np.errstate(all="ignore"):
+        bearing = abs(pd.Series(x).corr(pd.Series(table[spec.target].numbers())))
+    return names_a_thing(column.name) or not bearing * np.sqrt(len(x)) > 2
 
 
 def settle(table: Table, spec: Spec) -> Spec:
-    """Writes down what the Spec left to the data: the features, and where a numeric target is cut."""
-    if spec.features is not None and (not spec.classifies or spec.cuts):
+    """Writes down what the Spec left to the data: the features, the subject, and where a target is cut."""
+    if spec.features is not None and spec.subject is not None and (not spec.classifies or spec.cuts):
         return spec
     table = prepared(table, spec)
     if spec.features is None:
         spec = spec.but(features=default_features(table, spec))
+    if spec.subject is None:
+        spec = with_subject(table, spec)
     target = table[spec.target]
     if needs_cuts(target, spec):
         if not spec.family.scoring.ordered:
@@ -103,7 +164,7 @@ def even_cuts(table: Table, spec: Spec, bands: int) -> tuple[float, ...]:
     """
     target = table[spec.target]
     rows = ~target.missing & _passing(table, spec)
-    if spec.split.method != "random":
+    if spec.split.method != "random" or spec.split.column:
         rows &= assign_parts(table, spec.split, rows, None) == 0
     varied = len(np.unique(target.values[rows])) > 1
     return quantile_cuts(target.values[rows if varied else ~target.missing], bands)
@@ -190,7 +251,8 @@ def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
     ]
     roles = roles_in(table, spec)
     require_clusters(roles[parts.train], spec)
-    return Problem(table, without_empty_classes(target, parts.train), parts, tuple(notes), roles)
+    left_out = tuple(row for row in spec.left_out if row < len(table) and wanted[row] and part[row] == 0)
+    return Problem(table, without_empty_classes(target, parts.train), parts, tuple(notes), roles, left_out)
 
 
 def split_notes(table: Table, split: Split, sizes: Ints) -> Iterator[Note]:
@@ -202,7 +264,7 @@ def split_notes(table: Table, split: Split, sizes: Ints) -> Iterator[Note]:
         return
     asked, got = np.array([split.train, split.validation, split.test]), 100 * sizes / sizes.sum()
     empty = [name for name, share, size in zip(PARTS, asked, sizes, strict=True) if share and not size]
-    if empty or (split.method != "random" and np.abs(got - asked).max() > FAR_FROM_ASKED):
+    if empty or ((split.column or split.method != "random") and np.abs(got - asked).max() > FAR_FROM_ASKED):
         why = (
             f"rows with the same {quoted(split.column)} stay together"
             if split.column
@@ -262,7 +324,9 @@ def _require_classes(target: Target, parts: Parts, spec: Spec) -> None:
     trained = _class_sizes(target, parts.train)
     sizes = trained + _class_sizes(target, parts.validation) + _class_sizes(target, parts.test)
     shares = (spec.split.train, spec.split.validation, spec.split.test)
-    needed = sum(share > 0 for share in shares) if spec.split.method == "random" else 1
+    needed = (
+        sum(share > 0 for share in shares) if spec.split.method == "random" and not spec.split.column else 1
+    )
     if (trained > 0).sum() < 2:
         raise InputError(
             f"The training rows hold only one class of {quoted(spec.target)}, and a classifier needs two."

@@ -13,6 +13,7 @@ from ..reading.table import Table
 from ..rows import Rows
 from ..spec import Spec
 from ..words import count, exact, quoted
+from .subjects import subject_codes
 
 NOUNS: dict[Option, str] = {
     "weights": "weight",
@@ -65,10 +66,9 @@ def roles_in(table: Table, spec: Spec) -> Roles:
         None if name is None else table[name].numbers()
         for name in (spec.weights, spec.frequency, spec.exposure)
     )
-    grouping = spec.group or spec.cluster
-    return Roles(
-        precision, frequency, exposure, None if grouping is None else table[grouping].as_levels().values
-    )
+    if grouping := spec.group or spec.cluster:
+        return Roles(precision, frequency, exposure, table[grouping].as_levels().values)
+    return Roles(precision, frequency, exposure, subject_codes(table[spec.subject]) if spec.subject else None)
 
 
 def usable_rows(table: Table, spec: Spec, y: Floats, wanted: Bools) -> Iterator[tuple[Bools, str]]:
@@ -112,12 +112,15 @@ def _objection(role: Option, column: Column, y: Floats, wanted: Bools) -> str:
 def require_clusters(roles: Roles, spec: Spec) -> None:
     """`roles` are the training rows'."""
     if spec.cluster and roles.groups is not None and roles.groups.min() == roles.groups.max():
-        raise InputError(
-            f"{quoted(spec.cluster)} has one cluster in the training rows, "
-            f"and clustered errors need several. "
-            "Choose another column, or use HC1 errors.",
-            Fix("Use HC1 errors", lambda old: old.with_errors("HC1")),
-        )
+        raise one_cluster(spec.cluster)
+
+
+def one_cluster(name: str) -> InputError:
+    return InputError(
+        f"{quoted(name)} has one cluster in the training rows, and clustered errors need several. "
+        "Choose another column, or use HC1 errors.",
+        Fix("Use HC1 errors", lambda old: old.with_errors("HC1")),
+    )
 
 
 def columns_for(role: Option, table: Table, spec: Spec) -> list[str]:

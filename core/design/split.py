@@ -18,6 +18,7 @@ from ..rows import Folds
 from ..spec import Spec, Split, SplitMethod
 from ..words import names, quoted, words_in
 from .hashing import drawn
+from .subjects import subject_codes
 
 Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")
@@ -45,7 +46,7 @@ class Parts:
 
 def assign_parts(table: Table, split: Split, wanted: Bools, classes: Ints | None) -> Ints:
     """Each row's position in `PARTS`, or `NO_PART`. With `classes`, a random split is stratified."""
-    if split.column is None and split.train == 100:
+    if split.is_by_chance and split.train == 100:
         return np.zeros(len(table), dtype=np.int8)
     if split.method == "hash":
         return _by_hash(table, split)
@@ -60,7 +61,7 @@ def assign_parts(table: Table, split: Split, wanted: Bools, classes: Ints | None
                 f"A split by time needs a date or a number, and {quoted(column.name)} is neither."
             )
         return _in_order(column.numbers(), split, wanted)
-    return _in_order(_shuffled_groups(column, slice(None), split.seed), split)
+    return _in_order(_shuffled_groups(column, slice(None), split, split.seed), split)
 
 
 def method_in_words(split: Split) -> str:
@@ -71,6 +72,8 @@ def method_in_words(split: Split) -> str:
         "group": "by groups of",
         "column": "as given by",
     }
+    if split.is_by_chance and split.column:
+        return f"at random, keeping each {quoted(split.column)} together"
     return how[split.method] + f" {quoted(split.column)}" * bool(split.column)
 
 
@@ -126,9 +129,9 @@ def make_folds(table: Table, rows: Ints, split: Split, count: int, repeat: int =
         block = hashed_folds(table, split, count, repeat)[rows]
         pairs = [(block != k, block == k) for k in range(count)]
     else:
-        grouped = split.column and split.method == "group"
+        grouped = split.column and split.method in ("group", "random")
         order = (
-            _shuffled_groups(table[str(split.column)], rows, seed)
+            _shuffled_groups(table[str(split.column)], rows, split, seed)
             if grouped
             else np.random.RandomState(seed).permutation(len(rows)).astype(float)
         )
@@ -143,12 +146,20 @@ def make_folds(table: Table, rows: Ints, split: Split, count: int, repeat: int =
 
 
 def hashed_folds(table: Table, split: Split, count: int, repeat: int = 0) -> Ints:
-    return drawn(table, split.seed + 1 + repeat, count)
+    return hashed(table, split.column, split.seed + 1 + repeat, count)
 
 
 def _by_hash(table: Table, split: Split) -> Ints:
     parts = np.repeat(np.arange(len(PARTS), dtype=np.int8), [split.train, split.validation, split.test])
-    return parts[drawn(table, split.seed, 100)]
+    return parts[hashed(table, split.column, split.seed, 100)]
+
+
+def hashed(table: Table, subject: str | None, seed: int, among: int) -> Ints:
+    """One of `among` numbers for each row: the same for the rows of a subject, in whichever piece."""
+    by_row = drawn(table, seed, among)
+    if subject is None:
+        return by_row
+    return np.where(table[subject].missing, by_row, drawn(Table({subject: table[subject]}), seed, among))
 
 
 def _sizes(rows: int, split: Split) -> tuple[int, int]:
@@ -175,17 +186,33 @@ def _in_order(keys: Floats, split: Split, wanted: Bools | bool = True) -> Ints:
     """The wanted rows set the cuts. The others fall between the same cuts, for a further target's sake."""
     known = ~np.isnan(keys)
     counted = keys[known & wanted]
-    parts = np.searchsorted(_sizes(len(counted), split), _rank(keys, counted), side="right")
-    return np.where(known, parts, NO_PART)
+    ends = np.array(_sizes(len(counted), split))
+    if split.rules > 1:
+        ends = _sparing_each_part(ends, np.unique(_rank(counted, counted)), split)
+    return np.where(known, np.searchsorted(ends, _rank(keys, counted), side="right"), NO_PART)
+
+
+def _sparing_each_part(ends: Ints, starts: Ints, split: Split) -> Ints:
+    """Equal keys make one block, and blocks begin at `starts`. Each part with a share gets one, if it can."""
+    has_validation, has_test = int(split.validation > 0), int(split.test > 0)
+    if len(starts) <= has_validation + has_test:
+        return ends
+    trained, validated = np.searchsorted(starts, ends)  # how many blocks lie before each end
+    trained = np.clip(trained, 1, len(starts) - has_validation - has_test)
+    validated = np.clip(validated, trained + 1, len(starts) - has_test) if has_validation else trained
+    moved = np.array([trained, validated])
+    return np.where(moved == np.searchsorted(starts, ends), ends, np.r_[starts, ends.max()][moved])
 
 
 def _blocks(keys: Floats, count: int) -> Ints:
     return _rank(keys, keys) * count // len(keys)
 
 
-def _shuffled_groups(column: Column, rows: Ints | slice, seed: int) -> Floats:
-    codes, groups = pd.factorize(column.numbers(rows), sort=True)
-    return np.asarray(np.r_[np.random.RandomState(seed).permutation(len(groups)), np.nan][codes])
+def _shuffled_groups(column: Column, rows: Ints | slice, split: Split, seed: int) -> Floats:
+    """A split by group has no place for a row with no group. A random one has."""
+    by_group = split.method == "group"
+    codes = pd.factorize(column.numbers(rows), sort=True)[0] if by_group else subject_codes(column, rows)
+    return np.asarray(np.r_[np.random.RandomState(seed).permutation(codes.max() + 1), np.nan][codes])
 
 
 def _as_labelled(column: Column) -> Ints:

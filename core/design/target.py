@@ -31,15 +31,18 @@ class Target:
     classes: tuple[str, ...] = ()
 
 
+def blank_words(column: Column) -> list[str]:
+    return [level for level in column.levels or () if level.casefold() in _BLANK_WORDS]
+
+
 def without_blank_words(table: Table, spec: Spec) -> tuple[Table, list[Note]]:
-    """NA may be a level of a nominal feature. It is no outcome and has no rank, unless the Spec says so."""
-    notes = []
-    for column in [own for own in table.columns.values() if own.name == spec.target or own.kind == "ordinal"]:
+    """NA may be a level of a nominal feature. It is no outcome, rank or group, unless the Spec says so."""
+    split_by = spec.split.column if spec.split.rules > 1 and spec.split.method != "column" else None
+    notes, no_features = [], (spec.target, spec.cluster, spec.group, spec.subject, split_by)
+    for column in [own for own in table.columns.values() if own.name in no_features or own.kind == "ordinal"]:
         told = spec.kind_of(column.name) or ColumnKind(column.name, column.kind)
         meant = {spec.positive, *told.order, *(text for text, means in told.cells if means == "level")}
-        if blank := [
-            own for own in column.levels or () if own.casefold() in _BLANK_WORDS and own not in meant
-        ]:
+        if blank := [level for level in blank_words(column) if level not in meant]:
             table = table.with_columns(column.without_levels(blank))
             rows = count(int((column.in_levels(tuple(blank)) >= 0).sum()), "row")
             message = f"In {quoted(column.name)}, {names(blank)} is read as missing ({rows})."

@@ -1,6 +1,6 @@
 """Models side by side, as a paper prints them: estimates, errors in brackets, and statistics below."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,8 @@ from ..design.roles import NOUNS
 from ..spec import ROLES
 from ..summary.description import errors_in_words
 from ..summary.headline import statistics_in_words
-from ..words import exact, number
+from ..summary.methods import method_notes
+from ..words import exact, listed, number
 
 STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
 Row = tuple[str, ...]
@@ -47,16 +48,26 @@ def model_table(models: Mapping[str, Analysis], stars: bool) -> ModelTable:
         (name, *(own.get(name, "") for own in statistics))
         for name in dict.fromkeys(name for own in statistics for name in own)
     ]
-    note = "Standard errors in brackets. All figures are from the training rows."
+    note = " ".join(
+        ["Standard errors in brackets. All figures are from the training rows.", *_methods(models)]
+    )
     note += "".join(f" {mark} p < {limit}." for mark, limit in reversed(STARS.items())) * stars
-    if any(analysis.spec.searched for analysis in models.values()):
-        note += " Where a search chose the features, the errors are too small."
     return ModelTable(
         ("", *models),
         tuple(row for row in terms if any(row)),
         tuple(row for row in below if any(row[1:])),
         note,
     )
+
+
+def _methods(models: Mapping[str, Analysis]) -> Iterator[str]:
+    """Each sentence once. One that does not hold for every model names those that it is about."""
+    about: dict[str, list[str]] = {}
+    for name, analysis in models.items():
+        for sentence in method_notes(analysis):
+            about.setdefault(sentence, []).append(name)
+    for sentence, own in about.items():
+        yield sentence if len(own) == len(models) else f"{listed(own, len(own))}: {sentence}"
 
 
 def _estimates(analysis: Analysis, stars: bool) -> dict[tuple[str, int], tuple[str, str]]:

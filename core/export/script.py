@@ -63,7 +63,6 @@ _FOR_ROLES = {
     "weights": "w = analysis.training_column(spec.weights)",
     "exposure": "offset = np.log(analysis.training_column(spec.exposure))",
     "group": "groups = analysis.training_column(spec.group)",
-    "cluster": "groups = analysis.training_column(spec.cluster)",
 }
 _FOR_ERRORS = {
     "classical": "",
@@ -88,10 +87,11 @@ def statsmodels_half(analysis: Analysis) -> str:
     if not model or (fit.covariance is None and not is_ridge) or fit.separation or spec.frequency:
         return ""
     lines = ['X = sm.add_constant(X, has_constant="add")'] * spec.intercept + [
-        _FOR_ROLES[role] for role in spec.roles
+        _FOR_ROLES[role] for role in spec.roles if role != "cluster"
     ]
+    lines += ["groups = analysis.training_clusters()"] * bool(spec.clustered_by)
     # For other models than least squares, statsmodels takes HC1 and HC3 to mean HC0.
-    errors = spec.errors if spec.takes("robust") or spec.cluster else "classical"
+    errors = spec.errors if spec.takes("robust") or spec.clustered_by else "classical"
     lines += ["# Its standard errors are the classical ones."] * (errors != spec.errors)
     scale, method = _SCALE, f"fit({_FOR_ERRORS[errors]})"
     if is_ridge:

@@ -123,6 +123,7 @@ class Family:
     scoring: Scoring  # its cards, and the loss that a search judges it by
     assumes: frozenset[Assumption]
     options: Callable[[Spec], frozenset[Option]]
+    default_errors: Callable[[Spec], Literal["classical", "HC1"] | None]  # None if it reports no errors
     has_intercept: Callable[[Spec], bool]
     penalised: Callable[[Spec], bool]
     with_penalty: Callable[[Spec], Spec]  # the nearest model that has one
@@ -134,6 +135,11 @@ class Family:
     # tests.
     likelihood: Callable[[Fit, Rows], float] | None
     reference: Reference | None  # None if statsmodels has no such model
+
+
+def robust_if_weighted(spec: Spec) -> Literal["classical", "HC1"]:
+    """A likelihood takes a weight of 1,000 for that many cases. A sandwich does not depend on its scale."""
+    return "HC1" if spec.weights else "classical"
 
 
 def with_penalty(spec: Spec) -> Spec:

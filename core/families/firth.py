@@ -13,9 +13,9 @@ from ..progress import checkpoint
 from ..solvers.firth import firth
 from ..solvers.fit import Fit
 from ..words import quoted
-from .family import FOR_CLASSES, WEIGHTED, Family, Outcome, Task, with_penalty
+from .family import FOR_CLASSES, SANDWICH, WEIGHTED, Family, Outcome, Task, robust_if_weighted, with_penalty
 from .logistic import LOGISTIC
-from .reference import Answer, Inputs, Reference
+from .reference import Answer, Inputs, Reference, chosen_covariance
 from .scores import CLASS_SCORING
 
 if TYPE_CHECKING:
@@ -58,12 +58,19 @@ def _by_statsmodels(given: Inputs) -> Answer:
     params, settled = np.zeros(given.Z.shape[1]), False
     for _ in range(MOST_ROUNDS):
         checkpoint()
-        gradient, curvature, covariance = _slopes(given, params)
+        gradient, curvature, classical = _slopes(given, params)
         params = params + (step := np.linalg.solve(curvature, gradient))
         if settled := bool(np.abs(step).max() < 1e-10):
             break
     method = "it has no Firth, so the root of Logit's score on rows adjusted by their leverage"
-    return Answer(method, params[:, None], expit(given.Z @ params), covariance, settled=settled)
+    chances = expit(given.Z @ params)
+    covariance = chosen_covariance(
+        given,
+        classical,
+        lambda: given.Z * (given.weights * (given.y - chances))[:, None],
+        lambda: given.weights * chances * (1 - chances) * ((given.Z @ classical) * given.Z).sum(axis=1),
+    )
+    return Answer(method, params[:, None], chances, covariance, settled=settled)
 
 
 FIRTH = Family(
@@ -74,7 +81,8 @@ FIRTH = Family(
     require=_require,
     scoring=CLASS_SCORING,
     assumes=frozenset(),
-    options=lambda _spec: FOR_CLASSES | WEIGHTED | {"intercept", "threshold", "joint"},
+    options=lambda _spec: FOR_CLASSES | WEIGHTED | SANDWICH | {"intercept", "threshold", "joint"},
+    default_errors=robust_if_weighted,
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda _spec: False,
     with_penalty=LOGISTIC.with_penalty,

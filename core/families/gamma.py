@@ -9,7 +9,7 @@ from ..notes import InputError
 from ..solvers.fit import Fit
 from ..solvers.log_linear import gamma
 from ..words import number, quoted
-from .family import Family, Outcome, Task, refitted_likelihood, use, usual_if
+from .family import Family, Outcome, Task, refitted_likelihood, robust_if_weighted, use, usual_if
 from .poisson import FOR_COUNTS, glm_call
 from .reference import Answer, Inputs, Reference, glm_answer, glm_gradient
 from .scores import AMOUNT_SCORING
@@ -55,6 +55,7 @@ GAMMA = Family(
     scoring=AMOUNT_SCORING,
     assumes=frozenset({"equal variance"}),
     options=lambda _spec: FOR_COUNTS,
+    default_errors=robust_if_weighted,
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge").but(log_target=True),

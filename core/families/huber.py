@@ -53,6 +53,7 @@ HUBER = Family(
     scoring=ROBUST_SCORING,
     assumes=frozenset({"any value", "equal variance"}),
     options=lambda _spec: TESTED_QUANTITY,
+    default_errors=lambda _spec: "classical",
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),

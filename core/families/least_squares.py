@@ -51,6 +51,7 @@ LEAST_SQUARES = Family(
     scoring=QUANTITY_SCORING,
     assumes=PLAIN_ERRORS,
     options=lambda _spec: CLASSICAL,
+    default_errors=lambda _spec: "classical",
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),

@@ -12,7 +12,17 @@ from ..progress import checkpoint
 from ..settings import settings
 from ..solvers.fit import Fit
 from ..solvers.logistic import between_classes, logistic
-from .family import FOR_CLASSES, SANDWICH, WEIGHTED, Family, Option, Task, refitted_likelihood, usual_if
+from .family import (
+    FOR_CLASSES,
+    SANDWICH,
+    WEIGHTED,
+    Family,
+    Option,
+    Task,
+    refitted_likelihood,
+    robust_if_weighted,
+    usual_if,
+)
 from .reference import Answer, Inputs, Reference, chosen_covariance, glm_answer
 from .scores import CLASS_SCORING
 
@@ -128,6 +138,7 @@ LOGISTIC = Family(
     scoring=CLASS_SCORING,
     assumes=frozenset(),
     options=lambda spec: _ALWAYS if spec.alpha else _ALWAYS | SANDWICH | {"joint"},
+    default_errors=lambda spec: None if spec.alpha else robust_if_weighted(spec),
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda spec: bool(spec.alpha),
     with_penalty=lambda spec: spec.with_model("logistic").but(alpha=GENTLE_PENALTY),

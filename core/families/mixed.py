@@ -101,6 +101,7 @@ MIXED = Family(
     scoring=QUANTITY_SCORING,
     assumes=PLAIN_ERRORS | {"many groups"},
     options=lambda _spec: FOR_QUANTITIES | {"joint", "group"},
+    default_errors=lambda _spec: "classical",
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),

@@ -11,7 +11,7 @@ from ..notes import InputError
 from ..progress import checkpoint
 from ..solvers.fit import Fit
 from ..solvers.log_linear import negative_binomial
-from .family import Task, usual_if
+from .family import Task, robust_if_weighted, usual_if
 from .poisson import POISSON, glm_call
 from .reference import Answer, Inputs, Reference, glm, glm_answer, glm_fit, glm_gradient
 
@@ -68,6 +68,7 @@ NEGATIVE_BINOMIAL = replace(
     title="Negative binomial",
     use_when="For counts that vary more than Poisson allows.",
     suits=lambda outcome: usual_if(False, POISSON.suits(outcome) != "no"),
+    default_errors=robust_if_weighted,
     fit=_fit,
     reference=Reference(
         fit=_by_statsmodels,

@@ -13,7 +13,7 @@ from ..progress import checkpoint
 from ..solvers.fit import Fit
 from ..solvers.ordinal import ordinal
 from ..words import quoted
-from .family import SANDWICH, WEIGHTED, Family, Outcome, Task, use, usual_if
+from .family import SANDWICH, WEIGHTED, Family, Outcome, Task, robust_if_weighted, use, usual_if
 from .logistic import LOGISTIC
 from .reference import Answer, Inputs, Reference, chosen_covariance
 from .scores import CLASS_SCORING
@@ -102,6 +102,7 @@ ORDINAL = Family(
     scoring=replace(CLASS_SCORING, ordered=True),
     assumes=frozenset({"parallel lines"}),
     options=lambda _spec: WEIGHTED | SANDWICH | {"cuts", "joint"},
+    default_errors=robust_if_weighted,
     has_intercept=lambda _spec: True,
     penalised=lambda _spec: False,
     with_penalty=LOGISTIC.with_penalty,

@@ -45,6 +45,7 @@ def _family(name: str, title: str, fixed_share: float | None, use_when: str) -> 
         scoring=QUANTITY_SCORING,
         assumes=PLAIN_ERRORS,
         options=lambda spec: (CLASSICAL if spec.alpha == 0 else FOR_QUANTITIES) | own,
+        default_errors=lambda spec: "classical" if spec.alpha == 0 else None,
         has_intercept=lambda spec: spec.intercept,
         penalised=lambda spec: spec.alpha != 0,
         with_penalty=lambda spec: spec.with_model(name),

@@ -34,6 +34,7 @@ PERCEPTRON = Family(
         selected_by="zero_one_loss",
     ),
     options=lambda _spec: FOR_CLASSES | {"perceptron"},
+    default_errors=lambda _spec: None,
     has_intercept=lambda spec: spec.perceptron.bias,
     penalised=lambda _spec: False,
     with_penalty=LOGISTIC.with_penalty,

@@ -63,6 +63,7 @@ POISSON = Family(
     scoring=COUNT_SCORING,
     assumes=frozenset({"count variance", "zeros"}),
     options=lambda _spec: FOR_COUNTS,
+    default_errors=lambda _spec: "HC1",  # real counts nearly always vary more than Poisson allows
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),

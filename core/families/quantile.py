@@ -63,6 +63,7 @@ QUANTILE = Family(
     scoring=QUANTILE_SCORING,
     assumes=frozenset({"share below"}),
     options=lambda _spec: TESTED_QUANTITY | {"quantile"},
+    default_errors=lambda _spec: "classical",
     has_intercept=lambda spec: spec.intercept,
     penalised=lambda _spec: False,
     with_penalty=lambda spec: spec.with_model("ridge"),

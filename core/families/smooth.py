@@ -41,6 +41,7 @@ SMOOTH = Family(
     scoring=QUANTITY_SCORING,
     assumes=frozenset({"any value", "equal variance"}),
     options=lambda _spec: FOR_QUANTITIES - {"intercept"} | SMOOTHING,
+    default_errors=lambda _spec: None,
     has_intercept=lambda _spec: True,
     penalised=lambda _spec: True,
     with_penalty=lambda spec: spec,

@@ -1,6 +1,7 @@
 """What a user should know about a fit before trusting it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -39,17 +40,29 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
             f"prediction, times {number(float(fit.link.predict(np.zeros(()))))} to undo the bias of exp "
             "(smearing)."
         )
-    if spec.cluster and fit.residual_df + 1 < FEW_CLUSTERS:
-        few = f"{quoted(spec.cluster)} has only {count(int(fit.residual_df) + 1, 'cluster')} in training."
+    yield from _robust_by_default(fit, spec)
+    if (cluster := spec.clustered_by) and fit.covariance and fit.residual_df + 1 < FEW_CLUSTERS:
+        few = f"{quoted(cluster)} has only {count(int(fit.residual_df) + 1, 'cluster')} in training."
         yield Note(
             f"{few} With fewer than {FEW_CLUSTERS}, clustered errors are often too small.",
-            spec.cluster,
+            cluster,
             warning=True,
         )
     if spec.frequency and spec.split.train < 100:
         yield Note(f"All the cases that a row stands for in {quoted(spec.frequency)} go to the same part.")
     if spec.searched and fit.covariance:
         yield Note("A search chose these features on the same rows, so p-values look better than they are.")
+
+
+def _robust_by_default(fit: Fit, spec: Spec) -> Iterator[Note]:
+    if fit.covariance and spec.view.errors == "auto" and spec.errors == "HC1":
+        why = (
+            "do not depend on the scale of the weights"
+            if spec.weights
+            else "hold even if the counts vary more than Poisson's"
+        )
+        classical = Fix("Use classical errors", lambda old: old.with_errors("classical"), on_trial=False)
+        yield Note(f"The standard errors are robust (HC1), so they {why}.", fix=classical, decision=True)
 
 
 def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
@@ -83,7 +96,7 @@ def _separation(encoding: Encoding, fit: Fit, separation: Separation) -> Note:
             "estimate, standard error or p-value. Pool that level with another, or leave it out.",
             warning=True,
         )
-    has_firth, penalty = has_leverage(fit), Fix("Add a penalty", with_penalty)
+    has_firth, penalty = has_leverage(fit), Fix("Add a penalty", with_penalty, on_trial=False)
     how = "Complete separation: every" if separation.complete else "Quasi separation: for some rows, the"
     what = "training row's class" if separation.complete else "class"
     return Note(
@@ -92,6 +105,6 @@ def _separation(encoding: Encoding, fit: Fit, separation: Separation) -> Note:
         + ("Firth's method or a small penalty" if has_firth else "A small penalty")
         + " keeps them finite.",
         warning=True,
-        fix=use("firth", "Use Firth's method") if has_firth else penalty,
+        fix=replace(use("firth", "Use Firth's method"), on_trial=False) if has_firth else penalty,
         other_fix=penalty if has_firth else None,
     )

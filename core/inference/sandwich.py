@@ -31,7 +31,7 @@ def with_errors(fit: Fit, rows: Rows, errors: str) -> Fit:
     else:
         clusters, sums = sums_by_group(rows, lambda block: _pulls(fit, classical, block) * _times(block))
         df = len(clusters) - 1
-        meat, factor = sums.T @ sums, (df + 1) / df * (n - 1)
+        meat, factor = sums.T @ sums, (df + 1) / (df or np.nan) * (n - 1)
     root = _sandwiched(classical.whole_root, meat) * (np.sqrt(factor / (n - k)) if n > k else np.nan)
     return replace(fit, covariance=classical.with_whole_root(root), residual_df=df)
 

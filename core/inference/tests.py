@@ -125,7 +125,7 @@ class Tester:
             return np.nan
         vectors, lengths, _ = np.linalg.svd(root / errors[:, None], full_matrices=False)
         # Clusters cannot test more terms than there are of them, less one.
-        if self.spec.cluster and (len(root) > self.fit.residual_df or lengths[-1] < 1e-7):
+        if self.spec.errors == "clustered" and (len(root) > self.fit.residual_df or lengths[-1] < 1e-7):
             return np.nan
         return float(
             ((vectors.T @ (self.fit.coefficients[1:][columns].ravel() / errors) / lengths) ** 2).sum()

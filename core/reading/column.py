@@ -1,6 +1,7 @@
 """One typed column."""
 
 import math
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,14 @@ from ..lazy import lazy
 from ..spec import Kind, Meaning
 from ..words import exact, words_in
 from .days import as_dates
+
+_THINGS = (
+    "account|animal|bank|case|child|client|cluster|company|cust|customer|emp|employee|fam|family|farm|firm|"
+    "hh|home|hospital|house|household|invoice|item|loan|member|obs|order|parcel|participant|patient|person|"
+    "player|plot|policy|product|property|pupil|record|resp|respondent|row|sample|sch|school|session|shop|"
+    "site|store|student|subj|subject|teacher|team|trial|unit|user|village|worker"
+)
+_ID_COMPOUND = re.compile(f"id(code|no|nr|num|number|var|{_THINGS})|({_THINGS})(id|idcode|no|nr|number)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +152,16 @@ def tells_rows_apart(levels: int, rows: float) -> bool:
     return bool((levels > 20 and levels > rows / 2) or (levels == rows and rows >= 8))
 
 
-def is_named_as_id(name: str) -> bool:
+def has_id_word(name: str) -> bool:
     words = words_in(name)
     return bool(words) and (words[-1] in ("id", "pid", "uuid", "guid") or words[0] == "id")
+
+
+def is_named_as_id(name: str) -> bool:
+    """Also where the words run together, as in caseid. But paid, valid and acid are no IDs."""
+    return has_id_word(name) or bool(_ID_COMPOUND.fullmatch("".join(words_in(name))))
+
+
+def names_a_thing(name: str) -> bool:
+    """Is it just what a row may be about, such as Student or House?"""
+    return bool(re.fullmatch(_THINGS, "".join(words_in(name))))

@@ -15,7 +15,7 @@ from ..notes import Fix, InputError, Note
 from ..progress import report
 from ..reading.table import Table
 from ..spec import Spec
-from ..training import Trained, train
+from ..training import Trained, train_on_fold
 from ..words import percent
 from .comparison import common_ground, error_of
 
@@ -54,6 +54,7 @@ class _Trial:
         spec = self._spec
         if (
             fix is None
+            or not fix.on_trial
             or (fixed := fix.apply(spec)).without_view() == spec.without_view()
             or common_ground(fixed) != common_ground(spec)
         ):
@@ -80,14 +81,15 @@ class _Trial:
     def _losses_of(self, spec: Spec) -> Floats:
         """Over the folds of the training rows, and on the validation rows."""
         if spec not in self._losses:
-            judged, own = self._analysis.problem, pose(self._table, spec.but(left_out=()))
+            judged = self._analysis.problem.for_any_features()
+            own = pose(self._table, spec.but(left_out=()))
             most = int(np.clip(MOST_CELLS / len(self._analysis.model.encoding.terms), 1000, MOST_ROWS))
             rows, validation = (np.intersect1d(judged.parts[part], own.parts[part]) for part in PARTS[:2])
             rows, validation = rows[sample_of(len(rows), most)], validation[sample_of(len(validation), most)]
             losses, folds = [], make_folds(own.table, rows, spec.split, spec.folds)
             for done, (fitting, held) in enumerate(folds):
                 report("Trying the advice", done / len(folds))
-                model = train(own, spec, np.setdiff1d(rows[fitting], spec.left_out))
+                model = train_on_fold(own, spec, rows[fitting])
                 losses.append(
                     [
                         held_out_loss(own, model, at, self._spec) if len(at) else 1.0

@@ -78,7 +78,7 @@ def build_best(
 
 def _basics(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     if spec.missing == "drop":
-        spec = spec.but(missing="fill")
+        spec = spec.but(missing="auto")
         yield spec, "Fill in missing features", "With many features, few rows have no gap."
     if len(problem.target.classes) > 2 and problem.target.column.levels is None and not spec.cuts:
         spec = spec.with_kind(spec.target, "ordinal")  # or the next model would cut a rating scale in two

@@ -21,7 +21,7 @@ from ..reading.column import Column
 from ..reading.table import Table
 from ..rows import Folds
 from ..spec import ROLES, Spec
-from ..training import train
+from ..training import train_on_fold
 
 REPEATS = 3
 BASELINE, BOOSTING = "Baseline", "Gradient boosting"
@@ -52,7 +52,8 @@ def common_ground(spec: Spec) -> Hashable:
 def _without_features(spec: Spec) -> Spec:
     kinds = tuple(kind for kind in spec.kinds if kind.column in deciding_columns(spec))
     derived = tuple(own for own in spec.derived if own.name in deciding_columns(spec))
-    return spec.but(features=(), location=None, left_out=(), kinds=kinds, derived=derived).unset(ROLES)
+    plain = spec.but(features=(), location=None, left_out=(), kinds=kinds, derived=derived, subject=None)
+    return plain.unset(ROLES)
 
 
 def error_of(truth: Truth, predicted: Floats, spec: Spec) -> float:
@@ -123,7 +124,7 @@ def _board(errors: pd.DataFrame, folds: Folds) -> pd.DataFrame:
 
 
 def _ours(problem: Problem, spec: Spec, fit: Ints, held: Ints) -> Floats:
-    model = train(problem, spec, fit[~np.isin(fit, spec.left_out)])
+    model = train_on_fold(problem, spec, fit)
     return model.link.predict(model.scores(problem.table, held), spec.view.threshold)
 
 

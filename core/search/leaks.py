@@ -45,6 +45,7 @@ class Leak:
 
 def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
     """Among all the usable columns, so that every page has the same answer whichever are chosen."""
+    problem = problem.for_any_features()
     tied = made_from_target(spec) & problem.table.columns.keys()
     plain = spec.but(
         features=(), products=(), location=None, also=(), shapes=(), log_target=False
@@ -104,7 +105,7 @@ def _scales(problem: Problem, spec: Spec, features: list[str]) -> Iterator[tuple
         logged = [name for name in numeric if positive[name].mean() > 0.8]
         rows = rows[np.all([problem.target.values[rows] > 0, *(positive[name] for name in logged)], axis=0)]
         if len(rows) >= FEWEST_ROWS:
-            complete = replace(problem, parts=replace(problem.parts, train=rows))
+            complete = problem.on_rows(rows)
             yield complete, plain.but(log_target=True).with_shape(*logged, log=True)
     yield problem, plain
 

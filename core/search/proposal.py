@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from ..arrays import Ints
 from ..design.derived import prepared
 from ..design.problem import default_features, pose
+from ..design.subjects import with_subject
 from ..design.target import holds_class_codes, is_categorical, outcome_of
 from ..families import usual_model
 from ..notes import InputError
-from ..reading.column import Column
+from ..reading.column import Column, is_named_as_id
 from ..reading.table import Table
 from ..spec import MOST_CLASSES, TEXTBOOK_RULE, Reading, Spec, Split
 from ..words import count, words_in
@@ -25,6 +28,7 @@ YES_OR_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"}, {"0", "1"}, {"-1", "1
 MOST_TARGETS = 5
 MOST_FEATURES = 6
 MOST_LEVELS = 30
+FEWEST_COMPLETE = 0.6  # of the rows
 TINY = 20  # rows: with fewer, a held-out score would be of three rows or less
 
 
@@ -59,6 +63,7 @@ def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
     """A first analysis for each of the likeliest targets."""
     columns = [column for column in table.columns.values() if _says_something(column)]
     targets = [c for c in columns if c.kind == "numeric" or 0 < len(c.levels or ()) <= MOST_CLASSES]
+    targets = [column for column in targets if not is_named_as_id(column.name)] or targets
     if not targets or len(columns) < 2:
         raise InputError(
             "There is no usable feature and target: a model needs two columns that vary, and that hold "
@@ -68,7 +73,7 @@ def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
     appeal = partial(_target_appeal, columns=columns)
     for target in sorted(targets, key=appeal)[::-1][:MOST_TARGETS]:
         classifies = is_categorical(target) or (holds_class_codes(target) and any(appeal(target)[:3]))
-        spec = Spec(target=target.name, model=usual_model(classifies), reading=reading)
+        spec = with_subject(table, Spec(target=target.name, model=usual_model(classifies), reading=reading))
         yield (
             _for_tiny(table, spec, columns)
             if len(table) < TINY
@@ -135,10 +140,13 @@ def _is_yes_or_no(column: Column) -> bool:
 
 
 def _strongest(table: Table, spec: Spec, usable: list[str], rows: Ints) -> list[str]:
+    """A feature whose gaps would cost many more rows waits to be asked for."""
     chosen: list[str] = []
-    terms = 0
+    terms, complete = 0, np.ones(len(rows), dtype=bool)
     for name in strongest_first(table, spec.target, usable, rows):
         width = 1 if table[name].is_quantity else len(table[name].levels or ()) - 1
-        if len(chosen) < MOST_FEATURES and width < MOST_LEVELS and terms + width <= max(len(rows) / 3, 1):
-            chosen, terms = [*chosen, name], terms + width
+        left = complete & ~table[name].missing[rows]
+        has_room = width < MOST_LEVELS and terms + width <= max(left.sum() / 3, 1)
+        if len(chosen) < MOST_FEATURES and has_room and left.mean() >= FEWEST_COMPLETE:
+            chosen, terms, complete = [*chosen, name], terms + width, left
     return [name for name in usable if name in chosen] or list(usable[:1])

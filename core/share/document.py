@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ..migrations import from_version_2
 from ..notes import InputError, first_problem
 from ..spec import VERSION, Spec, from_version_1, validated
 
@@ -23,8 +24,8 @@ def read_document(content: bytes, what: str) -> tuple[Spec, dict[str, Any]]:
     try:
         document = json.loads(content[:MOST_BYTES])
         require_known_version(document["version"], what)
-        if document["version"] != 1:
-            return validated(document["spec"]), document
+        if (version := document["version"]) != 1:
+            return validated(from_version_2(document["spec"]) if version == 2 else document["spec"]), document
         spec = from_version_1(document["spec"])
         # Either set of rules reads the bundled data sets alike.
         return spec.but(reading=replace(spec.reading, first_rules=not document.get("data"))), document

@@ -1,7 +1,7 @@
 """What every solver returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -129,6 +129,11 @@ class Fit(Linear):
     def intercept_std_error(self) -> Floats:
         errors: Floats = self.errors[0].reshape(np.shape(self.intercept))[()]
         return errors
+
+    def without_errors(self) -> "Fit":
+        """With no standard errors or tests."""
+        statistics = {key: value for key, value in self.statistics.items() if key not in ("f", "f_p_value")}
+        return replace(self, covariance=None, statistics=statistics)
 
     def scores_in(self, block: Block) -> Floats:
         """Its own scores for training rows, with their offsets and their groups' effects."""

@@ -16,7 +16,7 @@ def nickname(spec: Spec) -> str:
     extras = [
         f"at {exact(spec.quantile)}" if spec.takes("quantile") else "",
         "weighted" if spec.weights else "",
-        f"{spec.errors} errors" if spec.errors != "classical" else "",
+        f"{spec.errors} errors" if spec.errors != spec.with_errors("auto").errors else "",
         "log target" if spec.log_target else "",
         f"{shaped} reshaped" if shaped else "",
         count(len(spec.products), "product") if spec.products else "",
@@ -40,11 +40,25 @@ def _perceptron_rule(spec: Spec) -> str:
 def errors_in_words(spec: Spec) -> str:
     if spec.takes("quantile"):
         return "kernel sandwich"
-    return (
-        f"clustered by {spec.cluster}"
-        if spec.cluster
-        else spec.errors + " robust" * (spec.errors != "classical")
-    )
+    if spec.clustered_by:
+        return f"clustered by {spec.clustered_by}"
+    return spec.errors + " robust" * (spec.errors != "classical")
+
+
+def gaps_in_words(analysis: Analysis) -> str:
+    """What was done about missing features. Empty if nothing had to be."""
+    gaps = analysis.problem.gaps
+    if analysis.spec.missing == "drop":
+        return "Rows with a missing feature were left out."
+    rows, columns = count(gaps.rows, "training row"), listed(gaps.columns)
+    filled = f"Missing values were filled in for {rows} (in {columns})"
+    said = {
+        "dropped": f"Left out for missing values: {rows} (in {columns}).",
+        "filled": f"{filled}, with the median or a level of their own."
+        + " Standard errors and p-values do not allow for that." * analysis.spec.reports_errors,
+        "withheld": f"{filled}, so standard errors and p-values are withheld.",
+    }
+    return said[gaps.treatment] if gaps.rows else ""
 
 
 def effects_in_words(analysis: Analysis) -> str:
@@ -63,7 +77,7 @@ def effects_in_words(analysis: Analysis) -> str:
 def choices_in_words(analysis: Analysis) -> dict[str, str]:
     """The Spec in words."""
     spec, split = analysis.spec, analysis.spec.split
-    how = method_in_words(split) + f", seed {split.seed}" * (split.column is None)
+    how = method_in_words(split) + f", seed {split.seed}" * (split.is_by_chance or split.method == "group")
     sizes = ", ".join(f"{analysis.size(part):,} {part}" for part in ("train", "validation", "test"))
     said = {
         "Model": spec.family.title + (f", α = {number(analysis.alpha)}" if analysis.alpha else ""),
@@ -72,14 +86,16 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         "Features": listed((encoder.name for encoder in analysis.model.encoding.encoders), 200),
         "Rows": f"{sizes}; split {how}",
         "Only rows where": listed((filter_in_words(analysis.table, rule) for rule in spec.filters), 100),
-        "Left out of training": listed((f"row {row + 1}" for row in spec.left_out), 50),
-        "Missing features": "rows dropped" if spec.missing == "drop" else "filled from the training rows",
+        "Left out of training": listed((f"row {row + 1}" for row in analysis.problem.left_out), 50),
+        "Missing features": gaps_in_words(analysis),
         "Threshold": str(spec.view.threshold)
         if analysis.model.has_probabilities and len(analysis.model.classes) == 2
         else "",
         "Perceptron": _perceptron_rule(spec) if spec.takes("perceptron") else "",
         "Intercept": "" if spec.intercept else "none",
-        "Standard errors": errors_in_words(spec) if spec.errors != "classical" else "",
+        "Standard errors": errors_in_words(spec)
+        if spec.errors != "classical" and spec.reports_errors
+        else "",
         **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
         "Forced": listed((f"{name} {way}" for name, way in spec.directions), 50),
         "Derived": "; ".join(f"{own.name} = {own.formula}" for own in spec.derived),
@@ -97,14 +113,14 @@ def filter_in_words(table: Table, rule: Filter) -> str:
     )
 
 
-def rows_in_words(table: Table, spec: Spec) -> str:
-    """Which rows take part, and how they are split."""
+def rows_in_words(table: Table, spec: Spec, by_hand: int) -> str:
+    """Which rows take part, and how they are split. `by_hand` training rows are left out."""
     kept = listed((filter_in_words(table, rule) for rule in spec.filters), 3)
     is_split = spec.split.train < 100 or spec.split.method == "column"
     said = [
         f"Only rows where {kept}." if kept else "",
         "Rows with a missing feature are left out." * (spec.missing == "drop"),
-        f"{count(len(spec.left_out), 'row')} left out by hand." if spec.left_out else "",
+        f"{count(by_hand, 'row')} left out by hand." if by_hand else "",
         f"Split {method_in_words(spec.split)}." if is_split else "No split: every row trains.",
     ]
     return " ".join(filter(None, said))

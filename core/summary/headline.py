@@ -131,7 +131,9 @@ def _against_the_baseline(analysis: Analysis, scores: Metrics, baseline: Metrics
 
 def statistics_in_words(analysis: Analysis) -> dict[str, str]:
     spec, found = analysis.spec, analysis.statistics
-    titles = STATISTIC_TITLES | ({"f": "F (classical)"} if spec.errors == "HC3" != spec.view.errors else {})
+    titles = STATISTIC_TITLES | (
+        {"f": "F (classical)"} if spec.errors == "HC3" and not spec.has_robust_tests else {}
+    )
     return {
         titles[key]: p_value(value) if key == "f_p_value" else number(value)
         for key, value in found.items()

@@ -151,11 +151,13 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
         case ("target",):
             return value in table.columns
         case ("split", "by"):
-            return value["column"] in table.columns
+            return value["column"] is None or value["column"] in table.columns
         case ("also", column):
             return column in table.columns and column != choices["target",]
         case ("weights" | "frequency" | "exposure" | "group" | "cluster",):
             return value in table.columns and value != choices["target",] and ("also", value) not in choices
+        case ("subject",):
+            return not value or (value in table.columns and value != choices["target",])
         case ("view", "joint"):
             return all(("features", column) in choices for column in value)
         case ("shapes", column, "reference"):
@@ -187,7 +189,7 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
 def _is_free(column: str, choices: Choices, table: Table) -> bool:
     """A column of groups or parts says nothing about rows of another group or part."""
     by = choices.get(("split", "by"), {})
-    splits = by.get("column") == column and by["method"] != "time"
+    splits = by.get("column") == column and by["method"] in ("group", "column")
     is_target = column == choices["target",] or ("also", column) in choices
     return column in table.columns and not is_target and not splits and column != choices.get(("group",))
 

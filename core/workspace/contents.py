@@ -1,5 +1,6 @@
 """What a workspace holds, as plain frozen data, and the form in which it is stored."""
 
+import json
 import zlib
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -7,6 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import TypeAdapter
 
 from ..explain.case import Entry
+from ..migrations import from_version_2
 from ..notes import Note
 from ..reading.table import Source
 from ..share.model_file import is_model
@@ -15,7 +17,7 @@ from ..spec import Reading, Spec
 from .history import History, State
 from .looks import Looks
 
-VERSION = 1
+VERSION = 2  # of the workspace. Version 1 held Specs of format 2
 Holds = Literal["analysis", "model", "refitted model"]
 
 
@@ -119,7 +121,7 @@ def encode(contents: Contents) -> bytes:
 
 
 def decode(stored: bytes) -> Contents:
-    document = _DOCUMENT.validate_json(zlib.decompress(stored))
+    document = _DOCUMENT.validate_json(_migrated(zlib.decompress(stored)))
     contents = document.contents
     for data in contents.data_sets:
         steps, state = [], _NOTHING
@@ -129,3 +131,18 @@ def decode(stored: bytes) -> Contents:
             steps.append(replace(step, state=state))
         contents = contents.with_data_set(replace(data, history=replace(data.history, steps=tuple(steps))))
     return contents
+
+
+def _migrated(content: bytes) -> bytes:
+    version = json.loads(content)["version"]
+    if version > VERSION:
+        raise ValueError("a newer version of Fitboard wrote it")
+    return content if version > 1 else json.dumps(json.loads(content, object_hook=_from_version_1)).encode()
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    if record.keys() >= {"target", "model", "split", "view"}:
+        return from_version_2(record)
+    if record.get("slot") == ["cuts"] and "setting" in record:  # they waited for one kind of classifier
+        return record | {"setting": record["setting"].removesuffix(", in order")}
+    return record

@@ -24,7 +24,7 @@ class Pin:
 
     def barred_by(self, current: Spec) -> list[str]:
         """A feature that has since become the column of groups or parts."""
-        column = current.split.column if current.split.method != "time" else None
+        column = current.split.column if current.split.method in ("group", "column") else None
         return [name for name in self.spec.inputs if name == column != self.spec.split.column]
 
     def on_rows_of(self, current: Spec) -> Spec:
@@ -44,6 +44,7 @@ class Pin:
             derived=in_working_order([*derived, *formulas.values()]),
             filters=current.filters,
             missing=current.missing,
+            subject=current.subject,
             split=current.split,
             folds=current.folds,
             left_out=model.left_out if model.reading == current.reading else (),

@@ -39,6 +39,7 @@ _NOUNS = {
     "knots": "the number of knots",
     "errors": "the standard errors",
     "cluster": "the clusters",
+    "subject": "the ID of rows that belong together",
     "joint": "the joint test",
     "mean_interval": "the interval for the mean",
     "miss_cost": "the cost of a miss",
@@ -56,6 +57,7 @@ _BOOKKEEPING = (
     ("searched",),
     ("strengths",),
     ("exact_quantiles",),
+    ("split", "rules"),
     ("view", "test_looks"),
     ("view", "test_rows_seen"),
 )
@@ -145,6 +147,8 @@ def _phrase(edit: Edit) -> str:
     if slot == ("split", "by"):
         by = edit.after
         return f"split {method_in_words(Split(**(by or {})))}"
+    if slot == ("subject",) and not edit.after:
+        return "treat the rows as independent"
     if slot == ("left_out",):
         more = len(edit.after or ()) - len(edit.before or ())
         return f"leave out {count(more, 'row')}" if more > 0 else f"put back {count(-more, 'row')}"

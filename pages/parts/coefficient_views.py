@@ -10,8 +10,9 @@ from core.explain.what_if import held_at
 from core.export.tables import readable_anova, readable_effects, readable_terms
 from core.inference.sandwich import has_leverage
 from core.spec import Spec
-from core.summary.description import effects_in_words
+from core.summary.description import effects_in_words, gaps_in_words
 from core.summary.headline import equation, joint_sentence, statistics_in_words
+from core.summary.methods import units_in_words
 from core.words import count
 
 from . import classifier_views, display, roles, state
@@ -25,7 +26,7 @@ def draw() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         about = "The coefficients; what they mean in the target's units; tests of whole features."
         shown = display.pick("Show", list(views), "coefficient view", about) if len(views) > 1 else "Terms"
-        if analysis.spec.takes("errors"):
+        if analysis.spec.takes("errors") and analysis.model.fit.covariance:
             _errors(analysis)
     views.get(shown, _terms)()
 
@@ -61,7 +62,9 @@ def _terms() -> None:
     st.caption(display.literal(f"The estimates, statistics and chart here are from the {trained}.{scale}"))
     st.code(state.derived(equation), language=None, wrap_lines=True)
     _numbers(state.derived(readable_terms))
-    if analysis.model.fit.covariance is None:
+    if said := " ".join(filter(None, [units_in_words(analysis), gaps_in_words(analysis)])):
+        st.caption(display.literal(said))
+    if not analysis.spec.reports_errors:
         st.caption(
             "Classical standard errors and p-values do not hold under a "
             "penalty or for the perceptron, so none are shown."

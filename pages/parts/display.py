@@ -66,9 +66,12 @@ def unexpected(error: Exception) -> bool:
 
 
 def notes(found: Iterable[Note], key: str = "notes", fold_in: DeltaGenerator | None = None) -> None:
-    """One warning is in the open, with its fix, until it is dismissed. The rest fold away."""
-    work = state.work()
-    ordered = sorted(found, key=lambda note: (not note.warning, note.fix is None))
+    """Each decision has a line, and one warning is in the open until it is dismissed. The rest fold away."""
+    work, found = state.work(), list(found)
+    for at, decision in enumerate(note for note in found if note.decision):
+        _decision(decision, f"{key} decision {at}")
+    remarks = (note for note in found if not note.decision)
+    ordered = sorted(remarks, key=lambda note: (not note.warning, note.fix is None))
     waiting = [note for note in ordered if note.warning and note.message not in work.data.dismissed]
     if waiting:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -81,6 +84,13 @@ def notes(found: Iterable[Note], key: str = "notes", fold_in: DeltaGenerator | N
             for at, note in enumerate(rest[:MOST_NOTES], start=1):
                 with st.container(horizontal=True, vertical_alignment="center"):
                     _note(note, f"{key} {at}", is_loud=note in waiting)
+
+
+def _decision(note: Note, key: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":small[:material/rule: {literal(note.message)}]", width="content")
+        for at, fix in enumerate(filter(None, [note.fix, note.other_fix])):
+            state.action(f":small[:primary[{fix.label}]]", fix.apply, key=f"{key} {at}", type="tertiary")
 
 
 def _note(note: Note, key: str, is_loud: bool = True) -> None:

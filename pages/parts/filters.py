@@ -18,6 +18,11 @@ from core.words import round_step
 from . import display, state
 
 MOST_LEVELS = 2000
+_WHERE_MISSING = {
+    "auto": "Train on complete rows if the model has standard errors, and otherwise fill the gap",
+    "fill": "Fill the gap with the training median, or a “missing” level",
+    "drop": "Drop the row from every part",
+}
 
 
 def draw(table: Table) -> None:
@@ -40,8 +45,8 @@ def draw(table: Table) -> None:
         st.radio,
         "Where a feature is missing",
         "missing",
-        options=["fill", "drop"],
-        format_func={"fill": "Use the training median, or a “missing” level", "drop": "Drop the row"}.get,
+        options=list(_WHERE_MISSING),
+        format_func=_WHERE_MISSING.get,
         help="Rows without a target are always dropped.",
     )
 

@@ -23,10 +23,15 @@ _ABOUT: dict[Option, str] = {
 
 def choose(role: Option, **options: Any) -> None:
     def change(old: Spec, column: str | None) -> Spec:
-        return (old.with_errors("classical") if role == "cluster" and column else old).but(**{role: column})
+        if role != "cluster":
+            return old.but(**{role: column})
+        unclustered = old.with_errors("auto")
+        if column is None and unclustered.clustered_by:
+            return old.with_errors(old.family.default_errors(old) or "classical")
+        return unclustered.but(cluster=column)
 
     spec = state.spec()
-    current = spec.roles.get(role)
+    current = spec.clustered_by if role == "cluster" else spec.roles.get(role)
     state.bind(
         st.selectbox,
         NOUNS[role].capitalize(),

@@ -1,7 +1,6 @@
 """The analysis, on every page: the data, the target, the features and the split."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -65,29 +64,23 @@ def _columns(table: Table) -> None:
     )
 
 
-def _with_split(spec: Spec, **changes: object) -> Spec:
-    return spec.but(split=replace(spec.split, **changes))  # type: ignore[arg-type]
-
-
 def _with_shares(spec: Spec, ends: tuple[int, int] | int) -> Spec:
     """With one handle, validation and test share the rest."""
     first, second = (ends, 100 - (100 - ends) // 10 * 5) if isinstance(ends, int) else ends
     train = max(first, 5)
-    return _with_split(
-        spec, train=train, validation=max(second, train) - train, test=100 - max(second, train)
-    )
+    return spec.with_split(train=train, validation=max(second, train) - train, test=100 - max(second, train))
 
 
 def _with_method(table: Table, spec: Spec, method: SplitMethod) -> Spec:
     columns = _split_columns(table, spec, method)
     if method not in ("random", "hash") and not columns:
         raise InputError(f"No column suits that split. {_NEEDS.get(method, '')}")
-    return _by_column(_with_split(spec, method=method, column=columns[0] if columns else None))
+    return _by_column(spec.with_split(method=method, column=columns[0] if columns else spec.subject or None))
 
 
 def _by_column(spec: Spec) -> Spec:
     """A column of groups or parts says nothing about rows of another group or part."""
-    return spec.without(spec.split.column) if spec.split.column and spec.split.method != "time" else spec
+    return spec.without(str(spec.split.column)) if spec.split.method in ("group", "column") else spec
 
 
 def _split_columns(table: Table, spec: Spec, method: SplitMethod) -> list[str]:
@@ -126,7 +119,7 @@ def _seed_and_method(table: Table) -> None:
         st.number_input,
         "Seed",
         split.seed,
-        lambda old, new: _with_split(old, seed=new),
+        lambda old, new: old.with_split(seed=new),
         "seed",
         min_value=0,
         max_value=MOST_SEED,
@@ -142,13 +135,22 @@ def _seed_and_method(table: Table) -> None:
         format_func=_METHODS.get,
         help="A random split flatters a model that will be used on later dates or on new groups.",
     )
-    if split.column:
+    if split.is_by_chance and (subject := split.column or spec.subject):
+        state.bind(
+            st.toggle,
+            literal(f"Keep each {subject} in one part"),
+            bool(split.column),
+            lambda old, is_on: old.with_split(column=subject if is_on else None),
+            "together",
+            help="Turn it off to score the model on further rows of subjects that it knows.",
+        )
+    elif split.column:
         options = list(dict.fromkeys([*_split_columns(table, spec, split.method), split.column]))
         state.bind(
             st.selectbox,
             "By the column",
             split.column,
-            lambda old, new: _by_column(_with_split(old, column=new)),
+            lambda old, new: _by_column(old.with_split(column=new)),
             "split column",
             options=options,
             help="Cross-validation folds follow the same column.",

@@ -47,7 +47,8 @@ def history(with_rows: bool) -> None:
 def _rows_in_use() -> None:
     work = state.work()
     with suppress(InputError):  # the page says what is wrong
-        rows = literal(rows_in_words(work.typed_table(), work.spec))
+        by_hand = len(work.problem().left_out) if work.spec.left_out else 0
+        rows = literal(rows_in_words(work.typed_table(), work.spec, by_hand))
         st.caption(f":material/filter_alt: {rows}" if work.spec.filters else rows, width="content")
 
 

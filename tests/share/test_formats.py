@@ -1,4 +1,4 @@
-"""Links and saved files. The version-1 fixtures must open in every later release: never rewrite them."""
+"""Links and saved files. The fixtures of a release must open in every later one: never rewrite them."""
 
 import base64
 import io
@@ -17,9 +17,11 @@ from core.notes import InputError
 from core.reading.catalog import bundled_source, catalog, load
 from core.reading.table import Source
 from core.share import links, saved
+from core.share.document import read_document
 from core.share.stored_predictor import read_predictor
 from core.spec import Location, Reading, Spec, View
 from core.workspace import opening
+from core.workspace.contents import decode
 from core.workspace.workspace import Workspace
 from tests.helpers import FIXTURES, about, fitted, houses, said
 
@@ -73,7 +75,7 @@ def test_no_damage_gives_a_different_analysis():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3}, "newer version"),
+        ({"version": 4}, "newer version"),
         ({"data": "../datasets/ames.csv"}, "no data set"),
         ({"digest": "0" * 12}, "not the data"),
         ({"spec": {"target": "nothing"}}, "no column"),
@@ -140,6 +142,34 @@ def test_version_1_predicts_the_same_before_and_after_it_is_saved_again(case, tm
         predicted = fitboard.load(file).predict(data)
         for name, wanted in case["predictions"].items():
             assert predicted[name][: len(wanted)].tolist() == about(wanted, 1e-6)
+
+
+SECOND = FIXTURES / "release-2"
+SECOND_FILES = [path for path in sorted(SECOND.glob("*.fitboard")) if not path.stem.endswith("-model")]
+
+
+@pytest.mark.parametrize("path", SECOND_FILES, ids=lambda path: path.stem)
+def test_version_2_is_fitted_again_with_the_same_numbers(path):
+    work = open_upload(Source("old.fitboard", path.read_bytes()))
+    assert (work.data.drift_notes, work.spec.subject) == ([], "")
+
+
+def test_version_2_keeps_the_defaults_that_it_was_made_with():
+    def opened(**fields):
+        return read_document(json.dumps({"version": 2, "spec": {"target": "y", **fields}}).encode(), "link")[
+            0
+        ]
+
+    assert (opened().missing, opened().subject, opened().view.errors) == ("fill", "", "auto")
+    assert opened(model="poisson").errors == opened(model="logistic", weights="w").errors == "classical"
+    assert opened(model="ridge", weights="w").idle_choices() == []
+    assert (opened(frequency="n").split.rules, opened().split.rules) == (1, 2)
+
+
+def test_a_workspace_of_version_2_opens():
+    (state,) = SECOND.glob("workspaces/*/state")
+    specs = [step.state.spec for data in decode(state.read_bytes()).data_sets for step in data.history.steps]
+    assert {(spec.missing, spec.subject) for spec in specs} == {("fill", "")}
 
 
 def test_version_1_keeps_its_centres_and_sheds_what_its_model_ignored():

@@ -15,7 +15,7 @@ from ...arrays import Bools, Floats, Ints
 from ...notes import Note
 from ...spec import Kind
 from ...words import exact, listed, quoted, words_in
-from ..column import Column, is_named_as_id, tells_rows_apart
+from ..column import Column, has_id_word, tells_rows_apart
 from ..remarks import make_it
 from .cells import ROW_NAMES, clean
 from .dates import looks_like_date, looks_like_duration, parse_dates, parse_durations
@@ -231,7 +231,7 @@ def _number_notes(distinct: _Texts, numbers: Numbers) -> tuple[Note, ...]:
 
 def _number_kind(name: str, values: Floats, habits: Habits) -> Kind:
     words = words_in(name)
-    named = is_named_as_id(name) or words[-1:] in (["idx"], ["serial"])
+    named = has_id_word(name) or words[-1:] in (["idx"], ["serial"])
     # A name with no words may be a year or a date, whose column is no counter.
     counter = set(words) <= _IDENTIFIER_WORDS | _COUNTER_WORDS and not re.match(r"\d", name)
     may_count = named or counter or name in (ROW_NAMES, "column 1")

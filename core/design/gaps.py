@@ -1,0 +1,73 @@
+"""What is done about training rows that lack a feature.
+
+Filling a gap with the median hands that feature's effect to those that go with it. That costs a
+prediction little, but it makes standard errors and p-values wrong.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import Bools, Ints
+from ..notes import Fix, Note
+from ..reading.table import Table
+from ..spec import Spec
+from ..words import count, names
+
+# "withheld" is filled, with no standard errors or p-values.
+Treatment = Literal["filled", "dropped", "withheld"]
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """How many training rows lack a feature, and how many lack each."""
+
+    rows: int = 0
+    by_column: Counter[str] = field(default_factory=Counter)
+    treatment: Treatment = "filled"
+
+    def __add__(self, other: "Gaps") -> "Gaps":
+        return replace(self, rows=self.rows + other.rows, by_column=self.by_column + other.by_column)
+
+    @property
+    def columns(self) -> list[str]:
+        """The one with the most gaps first."""
+        return [name for name, _ in self.by_column.most_common()]
+
+
+def wants_complete_rows(spec: Spec) -> bool:
+    return spec.missing == "auto" and spec.reports_errors
+
+
+def gaps_in(table: Table, spec: Spec, rows: Ints) -> tuple[Gaps, Bools]:
+    """Also which of the rows are complete. A gap that the model has a flag for is a value."""
+    complete, by_column = np.ones(len(rows), dtype=bool), Counter[str]()
+    for name in spec.explanatory:
+        if table[name].has_gaps and not spec.shape(name).flag_missing:
+            missing = table[name].missing[rows]
+            by_column[name] = int(missing.sum())
+            complete &= ~missing
+    return Gaps(len(rows) - int(complete.sum()), +by_column), complete
+
+
+def gap_decision(gaps: Gaps, trained: int) -> list[Note]:
+    """`trained` is how many rows the model learnt from."""
+    if not gaps.rows or gaps.treatment == "filled":
+        return []
+    lack = f"lack{'s' * (gaps.rows == 1)} {names(gaps.columns, 3).replace('” and ', '” or ')}"
+    fill = Fix("Fill the gaps instead", lambda spec: spec.but(missing="fill"), on_trial=False)
+    if gaps.treatment == "dropped":
+        said = f"Trained on the {count(trained, 'complete row')}, without {gaps.rows:,} that {lack}."
+        return [Note(said, gaps.columns[0], fix=fill, decision=True)]
+    said = (
+        f"{gaps.rows:,} of the {count(trained, 'training row')} {lack}: too many to leave out unasked. The "
+        "gaps are filled, and standard errors and p-values are withheld, since filling makes them wrong."
+    )
+    drop = Fix("Use complete rows only", lambda spec: spec.but(missing="drop"), on_trial=False)
+    return [
+        Note(
+            said, gaps.columns[0], fix=drop, other_fix=replace(fill, label="Show them anyway"), decision=True
+        )
+    ]

@@ -1,0 +1,75 @@
+"""Rows that belong together: those of one customer, patient or firm.
+
+They are not independent. Standard errors that take them to be are too small, and a split that parts
+them flatters the held-out score.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Ints
+from ..notes import Fix, Note
+from ..reading.column import Column, is_named_as_id
+from ..reading.table import Table
+from ..spec import Spec
+from ..words import quoted
+from .target import blank_words
+
+# Fewer than the first can be neither clustered nor split. From the second on, clustered errors hold well.
+FEWEST_SUBJECTS, MANY_SUBJECTS = 10, 30
+
+
+def with_subject(table: Table, spec: Spec) -> Spec:
+    """Writes down the ID that recurs in most rows, and has a split by chance keep its rows together."""
+    subject = find_subject(table, spec)
+    is_parted = spec.split.is_by_chance and spec.split.column is None
+    return (spec.with_split(column=subject) if subject and is_parted else spec).but(subject=subject)
+
+
+def without_subject(spec: Spec) -> Spec:
+    is_together = spec.split.is_by_chance and spec.split.column == spec.subject
+    return (spec.with_split(column=None) if is_together else spec).but(subject="")
+
+
+def find_subject(table: Table, spec: Spec) -> str:
+    """Of several, the one with the fewest values that are still many: a school, rather than its pupils."""
+    modelled = {*spec.targets, *spec.explanatory, spec.group}
+    named = (own for own in table.columns.values() if is_named_as_id(own.name) and own.name not in modelled)
+    found = {own.name: many for own in named if (many := _subjects(own)) >= FEWEST_SUBJECTS}
+    return min(found, key=lambda name: (max(MANY_SUBJECTS - found[name], 0), found[name]), default="")
+
+
+def _subjects(column: Column) -> int:
+    """How many there are, if most rows share theirs with another row."""
+    column = column.without_levels(blank) if (blank := blank_words(column)) else column
+    sizes = pd.Series(column.numbers()).value_counts()
+    return len(sizes) if sizes[sizes > 1].sum() > len(column.values) / 2 else 0
+
+
+def subject_codes(column: Column, rows: Ints | slice = slice(None)) -> Ints:
+    """A row that names no subject is one by itself."""
+    codes, known = pd.factorize(column.numbers(rows), sort=True)
+    return np.asarray(np.where(codes < 0, len(known) + np.cumsum(codes < 0) - 1, codes))
+
+
+def errors_ignore_subject(spec: Spec) -> bool:
+    """Would the model's standard errors take a subject's rows for independent, with no way to cluster?"""
+    is_told = spec.view.errors != "auto"
+    return bool(spec.repeated_by) and spec.reports_errors and not spec.takes("cluster") and not is_told
+
+
+def subject_decision(spec: Spec) -> list[Note]:
+    if not spec.subject:
+        return []
+    is_together = spec.split.is_by_chance and spec.split.column == spec.subject and spec.split.train < 100
+    done = {
+        "stay in one part of the split": is_together,
+        "are one cluster for the standard errors": spec.clustered_by == spec.subject and not spec.cluster,
+        "go together, which this model's standard errors cannot allow for, so they are withheld": (
+            errors_ignore_subject(spec)
+        ),
+    }
+    said = ", and ".join(what for what, holds in done.items() if holds)
+    message = f"Rows with the same {quoted(spec.subject)} {said}."
+    independent = Fix("Treat the rows as independent", without_subject, on_trial=False)
+    return [Note(message, spec.subject, fix=independent, decision=True)] if said else []
