@@ -161,9 +161,13 @@ class Analysis:
     def rows(self, part: Part) -> Ints:
         return self.problem.parts[part]
 
+    def origins(self, part: Part) -> Ints:
+        """The positions of `rows` in the file. They differ where a row's cases were divided."""
+        return self.table.origins(self.rows(part))
+
     def size(self, part: Part) -> int:
         """How many rows the part has. Of a table on a cluster, `rows` has only a sample of them."""
-        return len(self.rows(part))
+        return self.problem.size(self.rows(part))
 
     def actual(self, part: Part) -> Floats:
         return self.problem.target.values.take(self.rows(part))
@@ -337,7 +341,8 @@ class Analysis:
 
     @property
     def share_at_hand(self) -> float:
-        return len(self.rows("train")) / self.size("train")
+        """The share of the training rows that `rows` has."""
+        return 1.0
 
     @lazy
     def outcome(self) -> Outcome:

@@ -208,7 +208,7 @@ class Spec:
 
     With `missing="auto"`, a model that reports standard errors trains on complete rows, and others fill
     the gaps. `subject` is the ID of whoever or whatever has several rows: `None` has Fitboard look for
-    one, and "" says that there is none.
+    one, and "" says that there is none. `shares` is written by Fitboard, if the target holds shares.
     """
 
     target: str
@@ -244,6 +244,7 @@ class Spec:
     group: str | None = None
     cluster: str | None = None
     subject: str | None = None
+    shares: bool = False
     quantile: Annotated[float, Field(ge=0.001, le=0.999)] = 0.5
     surfaces: Annotated[tuple[tuple[str, str], ...], Field(max_length=MOST_PRODUCTS)] = ()
     directions: tuple[tuple[str, Direction], ...] = ()
@@ -307,6 +308,17 @@ class Spec:
         return [option for option in options if self.takes(option)]
 
     @property
+    def trials(self) -> str | None:
+        """The column that would count a share's trials."""
+        is_uncut = not self.cuts and self.positive is None
+        can_count = is_uncut and self.takes("threshold") and self.takes("weights")
+        return (self.weights or self.frequency) if can_count else None
+
+    @property
+    def is_binomial(self) -> bool:
+        return self.shares and self.trials is not None
+
+    @property
     def reports_errors(self) -> bool:
         return self.family.default_errors(self) is not None
 
@@ -318,12 +330,17 @@ class Spec:
 
     @property
     def clustered_by(self) -> str | None:
-        is_open = self.view.errors == "auto" and not self.view.robust and self.takes("cluster")
-        return self.cluster or (self.repeated_by if is_open else None)
+        is_open = self.view.errors != "classical" if self.is_binomial else self.view.errors == "auto"
+        return self.cluster or (
+            self.repeated_by if is_open and not self.view.robust and self.takes("cluster") else None
+        )
 
     @property
     def errors(self) -> Errors | Literal["clustered"]:
-        if self.clustered_by:
+        """The robust errors of shares take the trials of a row for one cluster."""
+        if self.clustered_by or (
+            self.is_binomial and self.takes("errors") and self.view.errors != "classical"
+        ):
             return "clustered"
         if self.view.robust and self.view.errors in ("auto", "classical"):
             return "HC3"
@@ -439,7 +456,7 @@ class Spec:
 
     def for_target(self, name: str) -> Self:
         """The same analysis of one of the further targets. The first target's classes are its own."""
-        return self.but(target=name, also=(), positive=None, cuts=(), strengths=())
+        return self.but(target=name, also=(), positive=None, cuts=(), strengths=(), shares=False)
 
     def with_also(self, further: Iterable[str]) -> Self:
         further = tuple(further)
@@ -500,6 +517,7 @@ _VERSION_1_FIELDS = _DEFAULTS.to_dict().keys() - {
     "centred",
     "quantile",
     "subject",
+    "shares",
     *ROLES,
     *SMOOTHING,
 }

@@ -73,7 +73,7 @@ def train(problem: Problem, spec: Spec, rows: Ints) -> Trained:
 
 def train_on_fold(problem: Problem, spec: Spec, rows: Ints) -> Trained:
     """On those of the rows that the model would learn from, were they all the training rows."""
-    problem = problem.on_rows(np.setdiff1d(rows, spec.left_out)).for_features(spec)
+    problem = problem.on_rows(rows[~np.isin(problem.table.origins(rows), spec.left_out)]).for_features(spec)
     return train(problem, spec, problem.parts.train)
 
 

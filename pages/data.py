@@ -2,8 +2,10 @@
 
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
+from core.arrays import Ints
 from core.charts import data as charts
 from core.design.gaps import gap_decision
 from core.design.split import PARTS
@@ -76,20 +78,25 @@ def columns() -> None:
         display.chart(charts.distribution(column), "Distribution")
 
 
+def training_rows() -> Ints:
+    problem = work.problem()
+    return np.unique(problem.table.origins(problem.parts.train))
+
+
 def against_target() -> None:
     others = [
         name for name, column in table.columns.items() if name != spec.target and column.kind != "identifier"
     ]
     others.sort(key=lambda name: (*spec.chosen, name).index(name))
     if name := display.choose("Feature", others, "against", "Any column, whether it is in the model or not."):
-        figure = charts.target_against(table[spec.target], table[name], work.problem().parts.train)
+        figure = charts.target_against(table[spec.target], table[name], training_rows())
         display.chart(
             figure, "The target against one feature", "Training rows only, so that looking spoils no score."
         )
 
 
 def correlations() -> None:
-    figure = charts.correlations(table, spec.target, work.problem().parts.train)
+    figure = charts.correlations(table, spec.target, training_rows())
     about = (
         "Pearson's r on the training rows, "
         f"for up to {charts.MOST_CORRELATED} columns that go most closely with the target."
@@ -99,7 +106,7 @@ def correlations() -> None:
 
 def part_sizes() -> None:
     problem = work.problem().for_features(spec)
-    sizes = {part: len(problem.parts[part]) for part in PARTS}
+    sizes = {part: problem.size(problem.parts[part]) for part in PARTS}
     if is_sample:
         st.caption(f"In the sample of {len(table):,} rows:")
     with st.grid(4, min_column_width=120):
@@ -115,7 +122,8 @@ def part_sizes() -> None:
         )
         notes = [*problem.notes, *gap_decision(problem.gaps, sizes["train"])]
         why = " ".join(note.message for note in notes) or "No row is left out."
-        st.metric("Left out", f"{len(table) - sum(sizes.values()):,}", border=True, help=display.literal(why))
+        used = np.unique(problem.table.origins(np.concatenate([problem.parts[part] for part in PARTS])))
+        st.metric("Left out", f"{len(table) - len(used):,}", border=True, help=display.literal(why))
 
 
 st.title(display.literal(table.name), anchor=False)

@@ -54,7 +54,7 @@ def checks() -> None:
 
 
 def offer_to_leave_out(rows: list[int]) -> None:
-    if not (trained := np.intersect1d(rows, analysis.rows("train")).tolist()):
+    if not (trained := np.intersect1d(rows, analysis.origins("train")).tolist()):
         return
     if fix := leave_rows_out(spec, trained):
         about = "Held-out rows always stay, so no score is flattered."
@@ -69,7 +69,7 @@ def offer_to_leave_out(rows: list[int]) -> None:
 def selected(rows: list[int]) -> None:
     """Only rows that may be shown: a selection can outlive the model that it was made on."""
     shown = np.intersect1d(
-        rows, np.concatenate([analysis.rows(part) for part in analysis.open_parts])
+        rows, np.concatenate([analysis.origins(part) for part in analysis.open_parts])
     ).astype(int)
     if not len(shown):
         st.caption(
@@ -163,7 +163,7 @@ def worst() -> None:
     )
     picked = st.multiselect(
         "Training rows to leave out",
-        (rows[np.isin(rows, analysis.rows("train"))] + 1).tolist(),
+        (analysis.table.origins(rows[np.isin(rows, analysis.rows("train"))]) + 1).tolist(),
         key=f"worst {hash(spec)}",
         help="Do so only for a reason, such as a mistake in the data.",
     )

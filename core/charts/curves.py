@@ -77,7 +77,9 @@ def _curve(analysis: Analysis, picture: Picture, focus: int) -> Figure:
     x = placed(column, grid)
     marker = part_marker("train") | {"size": 4, "opacity": 0.3}
     traces = [
-        points(placed(column, values[column.name], True), heights, "", marker, analysis.rows("train")[shown])
+        points(
+            placed(column, values[column.name], True), heights, "", marker, analysis.origins("train")[shown]
+        )
     ]
     if column.is_quantity:
         shade = {"fill": "tonexty", "fillcolor": "rgba(214,51,108,0.2)"}
@@ -139,6 +141,6 @@ def _map(analysis: Analysis, picture: Picture, focus: int) -> Figure:
     effect = effect_at(analysis, picture, values, focus)[0]
     reach, colours = _colours(analysis, effect)
     marker = {"color": effect, "cmin": -reach, "cmax": reach, "size": 4} | colours
-    dots = points(values[longitude], values[latitude], "", marker, analysis.rows("train")[shown])
+    dots = points(values[longitude], values[latitude], "", marker, analysis.origins("train")[shown])
     y = map_axis(latitude, values[latitude])
     return figure([dots], axis(longitude), y, f"{len(shown):,} training rows", height=HEIGHT)

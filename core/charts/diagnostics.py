@@ -45,7 +45,7 @@ def _training_points(x: Floats, y: Floats, rows: Ints) -> tuple[Trace, str]:
 def qq(analysis: Analysis, found: Influence) -> Figure:
     order = np.argsort(found.studentised)[: int(np.isfinite(found.studentised).sum())]
     expected = ndtri(np.arange(1, len(order) + 1) / (len(order) + 1))
-    dots, remark = _training_points(expected, found.studentised[order], analysis.rows("train")[order])
+    dots, remark = _training_points(expected, found.studentised[order], analysis.origins("train")[order])
     ends = expected[[0, -1]] if len(order) else []
     return figure(
         [dots, guide(ends, ends, "normal")], axis("Normal quantile"), axis("Studentised residual"), remark
@@ -54,7 +54,7 @@ def qq(analysis: Analysis, found: Influence) -> Figure:
 
 def scale_location(analysis: Analysis, found: Influence) -> Figure:
     x, y = analysis.scores("train"), np.sqrt(np.abs(found.studentised))
-    dots, remark = _training_points(x, y, analysis.rows("train"))
+    dots, remark = _training_points(x, y, analysis.origins("train"))
     traces = [dots, line(*trend(x, y), "local average", width=2)]
     return with_far_rows_at_the_edge(
         figure(
@@ -64,7 +64,7 @@ def scale_location(analysis: Analysis, found: Influence) -> Figure:
 
 
 def leverage(analysis: Analysis, found: Influence) -> Figure:
-    rows = analysis.rows("train")
+    rows = analysis.origins("train")
     dots, remark = _training_points(found.leverage, found.studentised, rows)
     traces = [dots]
     if len(dots["x"]):
@@ -131,7 +131,11 @@ def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
     shown = known[thinned(x[known], residuals[known])]
     partial = slice_scores(analysis, {name: x[shown]}) + residuals[shown]
     dots = points(
-        placed(column, x[shown], True), partial, "partial residual", part_marker("train"), rows[shown]
+        placed(column, x[shown], True),
+        partial,
+        "partial residual",
+        part_marker("train"),
+        analysis.table.origins(rows[shown]),
     )
     y = axis(on_model_scale(analysis.spec.target, analysis))
     return with_far_rows_at_the_edge(

@@ -64,7 +64,15 @@ def ratios(analysis: Analysis, time: str | None = None) -> Figure:
     def medians(values: Floats) -> Floats:
         return np.array([np.median(values[own]) for own in bins])
 
-    traces = [points(placed(column, x[shown], True), ratio[shown], part, part_marker(part), rows[shown])]
+    traces = [
+        points(
+            placed(column, x[shown], True),
+            ratio[shown],
+            part,
+            part_marker(part),
+            analysis.origins(part)[shown],
+        )
+    ]
     for at, limit in enumerate(STANDARD["median_ratio"] if len(x) else ()):
         traces.append(
             guide(placed(column, np.array([x.min(), x.max()])), [limit, limit], "the standard" * at)

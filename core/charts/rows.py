@@ -16,7 +16,7 @@ from .wire import Trace
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    """The rows that are drawn, one part after another: their positions in the table and coordinates."""
+    """The rows that are drawn, one part after another: their positions in the file and coordinates."""
 
     parts: dict[Part, slice]
     rows: Ints
@@ -46,7 +46,7 @@ def cloud(analysis: Analysis, *coordinates: Callable[[Part], Floats], most: int 
     ends = shown.searchsorted([0, *accumulate(len(analysis.rows(part)) for part in parts)]).tolist()
     return Cloud(
         {part: slice(*own) for part, own in zip(parts, pairwise(ends), strict=True) if own[0] < own[1]},
-        rows[shown],
+        analysis.table.origins(rows[shown]),
         tuple(column[shown] for column in values),
         rows_remark(len(shown), len(known), parts)
         if analysis.share_at_hand == 1

@@ -142,6 +142,10 @@ class WholeAnalysis(Analysis):
     def size(self, part: Part) -> int:
         return int(self.survey.sizes[PARTS.index(part)])
 
+    @property
+    def share_at_hand(self) -> float:
+        return len(self.rows("train")) / self.size("train")
+
     def summed_task(self, encoding: Encoding | None = None) -> Task:
         return _task(self.sample, self.survey, self.question, self.problem, encoding or self.model.encoding)
 

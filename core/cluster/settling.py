@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..design.cases import holds_shares
 from ..design.derived import prepared
 from ..design.formula_syntax import columns_in
 from ..design.problem import default_features
@@ -23,6 +24,7 @@ def obstacle(table: Table, spec: Spec) -> str:
     reasons = {
         f"The model {spec.model} is not made of sums over the rows": not spec.family.by_sums,
         f"A split by {spec.split.method} has to sort the rows": spec.split.method in ("time", "group"),
+        "A share with its trials is made into rows": spec.trials and holds_shares(typed[spec.target]),
         "A location effect has to cluster the rows": spec.location,
         "Rows that are left out by hand are known by their place": spec.left_out,
         "Merged levels take their commonest spelling": any(own.merged for own in spec.kinds),

@@ -17,6 +17,7 @@ from ..rows.threads import in_threads
 from ..settings import settings
 from ..spec import Location, Shape, Spec
 from ..words import names, quoted
+from .cases import cases_in
 from .centres import CENTRES_BY
 from .curves import coarse, smooth_shape, with_curve
 from .encoders import MISSING_LEVEL, POOLED_LEVEL, Category, Encoder, Place, Product, Quantity, Surface
@@ -109,11 +110,9 @@ def _counted(table: Table, rows: Ints, spec: Spec) -> tuple[Ints, int]:
     Every row is there at least once, so that no level or extreme is lost to a sample.
     """
     most = max(len(rows) * spec.exact_quantiles, MOST_QUANTILE_ROWS)
-    if spec.frequency is None:
+    if (cases := cases_in(table, spec)) is None:
         return rows, most
-    return np.concatenate(
-        [rows, rows[unrolled(table[spec.frequency].values[rows] - 1, MOST_QUANTILE_ROWS)]]
-    ), most
+    return np.concatenate([rows, rows[unrolled(cases[rows] - 1, MOST_QUANTILE_ROWS)]]), most
 
 
 def _no_such_reference(shape: Shape, why: str) -> InputError:

@@ -14,6 +14,7 @@ from ..reading.column import Column, is_named_as_id, names_a_thing
 from ..reading.table import Table
 from ..spec import MOST_CLASSES, Filter, Spec, Split
 from ..words import count, listed, quoted
+from .cases import FEWEST_ROWS_FOR_ROBUST, as_trials, holds_shares, in_portions
 from .derived import made_from_target, prepared
 from .gaps import Gaps, gaps_in, wants_complete_rows
 from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_group
@@ -50,6 +51,13 @@ class Problem:
     gaps: Gaps = field(default_factory=Gaps)
     incomplete: Ints = field(default_factory=lambda: np.empty(0, dtype=int))
 
+    def size(self, rows: Ints) -> int:
+        """How many rows of the file these are. Where the split has divided rows, how many cases."""
+        if (portions := self.table.portions) is None:
+            return len(rows)
+        cases = None if portions.together else self.roles[rows].frequency
+        return len(np.unique(portions.origin[rows])) if cases is None else int(cases.sum())
+
     def on_rows(self, train: Ints) -> "Problem":
         return replace(self, parts=replace(self.parts, train=train))
 
@@ -64,9 +72,10 @@ class Problem:
         """With the training rows that this model learns from. Held-out rows are always scored."""
         rows = self.parts.train
         gaps, complete = gaps_in(self.table, spec, rows)
+        gaps = replace(gaps, rows=self.size(rows[~complete]))
         if not gaps.rows or not wants_complete_rows(spec):
             return replace(self, gaps=gaps)
-        if gaps.rows > len(rows) / 2 or not _can_be_learnt(self.target, rows[complete]):
+        if gaps.rows > self.size(rows) / 2 or not _can_be_learnt(self.target, rows[complete]):
             return replace(self, gaps=replace(gaps, treatment="withheld"))
         kept = self.on_rows(rows[complete])
         return replace(kept, gaps=replace(gaps, treatment="dropped"), incomplete=rows[~complete])
@@ -92,8 +101,9 @@ def require_rows_to_hold_out(problem: Problem) -> None:
 def question(spec: Spec) -> Hashable:
     """The choices that a `Problem` depends on, so that specs which share one can be told."""
     dropped_for = tuple(sorted(spec.inputs)) if spec.missing == "drop" else ()
-    target = (spec.target, spec.classifies, spec.cuts, spec.positive)
-    roles = (*spec.roles.items(), spec.subject, spec.group in spec.explanatory)
+    target = (spec.target, spec.classifies, spec.cuts, spec.positive, spec.is_binomial)
+    modelled = (spec.group in spec.explanatory, spec.is_binomial and spec.repeated_by)
+    roles = (*spec.roles.items(), spec.subject, modelled)
     return (
         target,
         (spec.reading, spec.kinds, spec.derived),
@@ -148,12 +158,21 @@ def settle(table: Table, spec: Spec) -> Spec:
     if spec.subject is None:
         spec = with_subject(table, spec)
     target = table[spec.target]
+    spec = _with_shares(target, spec)
     if needs_cuts(target, spec):
         if not spec.family.scoring.ordered:
             return spec.but(cuts=even_cuts(table, spec, 2))
         if outcome_of(target).distinct > MOST_CLASSES:  # fewer are a rating scale, and classes as they stand
             return spec.but(cuts=even_cuts(table, spec, 3))
     return spec
+
+
+def _with_shares(target: Column, spec: Spec) -> Spec:
+    shares = spec.trials is not None and holds_shares(target)
+    is_new_and_few = shares > spec.shares and np.count_nonzero(~target.missing) < FEWEST_ROWS_FOR_ROBUST
+    if is_new_and_few and spec.view.errors == "auto" and not spec.clustered_by:
+        spec = spec.with_errors("classical")
+    return spec.but(shares=shares)
 
 
 def even_cuts(table: Table, spec: Spec, bands: int) -> tuple[float, ...]:
@@ -178,15 +197,26 @@ def _passing(table: Table, spec: Spec) -> Bools:
 
 
 def pose(table: Table, spec: Spec) -> Problem:
-    table, notes = without_blank_words(prepared(table, spec), spec)
-    target = _target(table, spec)
-    problem = _problem(table, spec, target, _parts_of_rows(table, spec, target))
+    table, notes = without_blank_words(_divided(table, spec), spec)
+    if spec.is_binomial:
+        wanted = ~table[spec.target].missing & _passing(table, spec)
+        table, target, part = as_trials(table, spec, assign_parts(table, spec.split, wanted, None))
+    else:
+        part = _parts_of_rows(table, spec, target := _target(table, spec))
+    problem = _problem(table, spec, target, part)
     return replace(problem, notes=(*notes, *problem.notes))
+
+
+def _divided(table: Table, spec: Spec) -> Table:
+    return in_portions(prepared(table, spec), spec)
 
 
 def pose_further(table: Table, spec: Spec, name: str) -> Problem:
     """A further target. Each row is in the part that it has for the first, so that their scores compare."""
-    own, typed = settle(table, spec.for_target(name)), prepared(table, spec)
+    own, typed = settle(table, spec.for_target(name)), _divided(table, spec)
+    if spec.is_binomial or own.is_binomial:
+        alone = Fix("Predict one target", lambda old: old.with_also(()))
+        raise InputError("A share with its trials must be the only target.", alone)
     first, (table, notes) = (
         _target(without_blank_words(typed, spec)[0], spec),
         without_blank_words(typed, own),
@@ -220,7 +250,8 @@ def used_rows(table: Table, spec: Spec, y: Floats, part: Ints) -> tuple[Bools, C
         complete &= ~table[name].missing
     # Only training rows can be left out by hand: dropping held-out rows would flatter a score.
     by_hand = np.zeros(len(table), dtype=bool)
-    by_hand[[row for row in spec.left_out if row < len(table) and part[row] == 0]] = True
+    by_hand[[row for row in spec.left_out if row < len(table)]] = True
+    by_hand = (by_hand[table.portions.origin] if table.portions else by_hand) & (part == 0)
     used, lost = np.ones(len(table), dtype=bool), Counter[str]()
     for keep, reason in (
         (passing, "left out by a filter"),
@@ -230,7 +261,7 @@ def used_rows(table: Table, spec: Spec, y: Floats, part: Ints) -> tuple[Bools, C
         (complete, "left out for a missing feature"),
         (~by_hand, "left out of training by hand"),
     ):
-        lost[reason] += int(np.count_nonzero(used & ~keep))
+        lost[reason] += len(np.unique(table.origins(np.flatnonzero(used & ~keep))))
         used &= keep
     return used, +lost
 
@@ -251,7 +282,8 @@ def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
     ]
     roles = roles_in(table, spec)
     require_clusters(roles[parts.train], spec)
-    left_out = tuple(row for row in spec.left_out if row < len(table) and wanted[row] and part[row] == 0)
+    trainable = table.origins(np.flatnonzero(wanted & (part == 0))) if spec.left_out else ()
+    left_out = tuple(np.intersect1d(spec.left_out, trainable).tolist())
     return Problem(table, without_empty_classes(target, parts.train), parts, tuple(notes), roles, left_out)
 
 

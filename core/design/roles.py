@@ -13,6 +13,7 @@ from ..reading.table import Table
 from ..rows import Rows
 from ..spec import Spec
 from ..words import count, exact, quoted
+from .cases import cases_in
 from .subjects import subject_codes
 
 NOUNS: dict[Option, str] = {
@@ -62,13 +63,22 @@ def with_nominal_group(table: Table, spec: Spec) -> Table:
 
 
 def roles_in(table: Table, spec: Spec) -> Roles:
-    precision, frequency, exposure = (
-        None if name is None else table[name].numbers()
-        for name in (spec.weights, spec.frequency, spec.exposure)
+    precision, exposure = (
+        None if name is None else table[name].numbers() for name in (spec.weights, spec.exposure)
     )
+    if spec.is_binomial and table.portions:
+        precision = table[str(spec.trials)].numbers() * table.portions.share
+    return Roles(precision, cases_in(table, spec), exposure, _groups(table, spec))
+
+
+def _groups(table: Table, spec: Spec) -> Ints | None:
     if grouping := spec.group or spec.cluster:
-        return Roles(precision, frequency, exposure, table[grouping].as_levels().values)
-    return Roles(precision, frequency, exposure, subject_codes(table[spec.subject]) if spec.subject else None)
+        return table[grouping].as_levels().values
+    by_row = table.origins(np.arange(len(table))) if spec.is_binomial else None
+    if spec.subject and (by_row is None or spec.repeated_by):
+        codes = subject_codes(table[spec.subject])
+        return codes if by_row is None else codes[by_row]
+    return by_row
 
 
 def usable_rows(table: Table, spec: Spec, y: Floats, wanted: Bools) -> Iterator[tuple[Bools, str]]:

@@ -133,7 +133,7 @@ def make_folds(table: Table, rows: Ints, split: Split, count: int, repeat: int =
         order = (
             _shuffled_groups(table[str(split.column)], rows, split, seed)
             if grouped
-            else np.random.RandomState(seed).permutation(len(rows)).astype(float)
+            else _shuffled_rows(table, rows, seed)
         )
         block = _blocks(order, count)
         pairs = [(block != k, block == k) for k in range(count)]
@@ -206,6 +206,12 @@ def _sparing_each_part(ends: Ints, starts: Ints, split: Split) -> Ints:
 
 def _blocks(keys: Floats, count: int) -> Ints:
     return _rank(keys, keys) * count // len(keys)
+
+
+def _shuffled_rows(table: Table, rows: Ints, seed: int) -> Floats:
+    is_together = table.portions is not None and table.portions.together
+    codes = pd.factorize(table.origins(rows))[0] if is_together else np.arange(len(rows))
+    return np.asarray(np.random.RandomState(seed).permutation(codes.max(initial=-1) + 1)[codes], dtype=float)
 
 
 def _shuffled_groups(column: Column, rows: Ints | slice, split: Split, seed: int) -> Floats:

@@ -77,7 +77,7 @@ def holds_class_codes(column: Column) -> bool:
 
 def needs_cuts(target: Column, spec: Spec) -> bool:
     """Is a classifier asked about a quantity, and not told where its classes meet?"""
-    is_told = bool(spec.cuts) or spec.positive is not None
+    is_told = bool(spec.cuts) or spec.positive is not None or spec.is_binomial
     return (
         spec.classifies
         and not is_told

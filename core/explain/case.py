@@ -143,7 +143,9 @@ def _rows_with(column: Column, wanted: str) -> Ints:
 
 def row_name(table: Table, row: int) -> str:
     known = (table[name] for name in identifiers(table) if not table[name].missing[row])
-    return f"row {row + 1}" + next((f" ({own.name} {own.text(own.values[row])})" for own in known), "")
+    return f"row {table.origins(np.array(row)) + 1}" + next(
+        (f" ({own.name} {own.text(own.values[row])})" for own in known), ""
+    )
 
 
 def case_in_words(analysis: Analysis, case: Case, is_typical: bool) -> str:

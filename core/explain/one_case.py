@@ -137,7 +137,8 @@ def comparables(analysis: Analysis, case: Case, known: Map | None) -> Comparable
     steps[np.abs(steps) < 1e-12 * np.abs(steps).max(initial=0)] = 0  # rounding, where the values are the same
     gross = np.abs(steps).reshape(len(steps), len(rows), -1).sum(axis=(0, 2))
     order = np.argsort(gross, kind="stable")
-    best = order[rows[order] != case.row][:COMPARABLES]
+    origins = pd.Index(analysis.table.origins(np.r_[case.row, rows[order]]))
+    best = order[~origins.duplicated()[1:]][:COMPARABLES]
     rows, steps, km = rows[best], steps[:, best], None if km is None else km[best]
     if analysis.spec.classifies:
         return Comparables(rows, km, None)

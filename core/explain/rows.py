@@ -20,7 +20,8 @@ def worst_predicted(analysis: Analysis, how_many: int = 20) -> Ints:
         else:
             own = np.eye(scores.shape[1], dtype=bool)[actual.astype(int)]
             badness.append(np.where(own, -np.inf, scores).max(axis=1) - scores[own])
-    return np.asarray(np.concatenate(rows)[np.argsort(-np.concatenate(badness), kind="stable")[:how_many]])
+    ranked = np.concatenate(rows)[np.argsort(-np.concatenate(badness), kind="stable")]
+    return np.asarray(ranked[~pd.Index(analysis.table.origins(ranked)).duplicated()][:how_many])
 
 
 def describe_rows(analysis: Analysis, rows: Ints) -> pd.DataFrame:

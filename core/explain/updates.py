@@ -65,7 +65,7 @@ def updates(analysis: Analysis, run: int = 0) -> list[Update]:
     return [
         Update(
             int(epochs[at]),
-            int(row),
+            int(analysis.table.origins(row)),
             X[at],
             1 if signs[at] else -1,
             weights[at],

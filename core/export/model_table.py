@@ -98,7 +98,7 @@ def _statistics(analysis: Analysis) -> dict[str, str]:
         "Model": spec.family.title + f" ({exact(spec.quantile)})" * spec.takes("quantile"),
         "Errors": errors_in_words(spec) if analysis.model.fit.covariance else "none",
         **{NOUNS[role].capitalize(): spec.roles.get(role, "") for role in ROLES if role != "cluster"},
-        "N": f"{analysis.summed_task().rows.count:,.0f}",
+        "N": f"{analysis.size('train') if spec.is_binomial else analysis.summed_task().rows.count:,.0f}",
     }
     if spec.family.scoring.selected_by == "mse" and not spec.group:
         about["R²"] = number(analysis.fitted_r2, 3)

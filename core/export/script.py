@@ -84,7 +84,8 @@ def statsmodels_half(analysis: Analysis) -> str:
     spec, fit, reference = analysis.spec, analysis.model.fit, analysis.spec.family.reference
     model = reference and reference.call and reference.call(fit, spec)
     is_ridge = bool(fit.penalty and not (fit.penalty.l1_ratio or spec.classifies or spec.weights))
-    if not model or (fit.covariance is None and not is_ridge) or fit.separation or spec.frequency:
+    has_cases = spec.frequency or spec.is_binomial
+    if not model or (fit.covariance is None and not is_ridge) or fit.separation or has_cases:
         return ""
     lines = ['X = sm.add_constant(X, has_constant="add")'] * spec.intercept + [
         _FOR_ROLES[role] for role in spec.roles if role != "cluster"

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..design.cases import divides_cases
 from ..design.encoding import Encoding
 from ..families.family import use, with_penalty
 from ..notes import Fix, Note, leave_out
@@ -48,21 +49,35 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
             cluster,
             warning=True,
         )
-    if spec.frequency and spec.split.train < 100:
-        yield Note(f"All the cases that a row stands for in {quoted(spec.frequency)} go to the same part.")
+    if spec.is_binomial:
+        yield Note(
+            f"{quoted(spec.target)} is taken as the share of {quoted(spec.trials)} trials that were a "
+            "success, and fitted as a binomial.",
+            fix=Fix("Cut it at a half instead", lambda old: old.but(cuts=(0.5,)), on_trial=False),
+            decision=True,
+        )
+    elif spec.frequency and spec.split.train < 100 and not divides_cases(spec):
+        is_old = divides_cases(renewed := spec.but(split=replace(spec.split, rules=2)))
+        yield Note(
+            f"All the cases that a row stands for in {quoted(spec.frequency)} go to the same part.",
+            warning=is_old,
+            fix=Fix("Divide the cases", lambda old: old.but(split=renewed.split)) if is_old else None,
+        )
     if spec.searched and fit.covariance:
         yield Note("A search chose these features on the same rows, so p-values look better than they are.")
 
 
 def _robust_by_default(fit: Fit, spec: Spec) -> Iterator[Note]:
-    if fit.covariance and spec.view.errors == "auto" and spec.errors == "HC1":
-        why = (
-            "do not depend on the scale of the weights"
-            if spec.weights
-            else "hold even if the counts vary more than Poisson's"
-        )
-        classical = Fix("Use classical errors", lambda old: old.with_errors("classical"), on_trial=False)
-        yield Note(f"The standard errors are robust (HC1), so they {why}.", fix=classical, decision=True)
+    if not fit.covariance or spec.view.errors != "auto" or spec.clustered_by or not spec.has_robust_tests:
+        return
+    if spec.is_binomial:
+        why = "hold even if the shares vary more than a binomial's"
+    elif spec.weights:
+        why = "do not depend on the scale of the weights"
+    else:
+        why = "hold even if the counts vary more than Poisson's"
+    classical = Fix("Use classical errors", lambda old: old.with_errors("classical"), on_trial=False)
+    yield Note(f"The standard errors are robust, so they {why}.", fix=classical, decision=True)
 
 
 def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:

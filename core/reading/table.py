@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..lazy import lazy
 from ..notes import InputError, Note
 from ..spec import ColumnKind, Reading
@@ -41,6 +41,18 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
+class Portions:
+    """Each row of a divided table is this `share` of the file's row at `origin`.
+
+    The file's rows come first, in their places. If `together`, no fold may part the portions of a row.
+    """
+
+    origin: Ints
+    share: Floats
+    together: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """`reading` is what the reader used, whether it was told or worked it out. `lines` has each row's."""
 
@@ -55,6 +67,7 @@ class Table:
     lines: Ints | None = None
     ends: tuple[Line, ...] = ()
     as_read: Mapping[str, Column] | None = None  # the columns before any was changed or added
+    portions: Portions | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())).values)
@@ -71,8 +84,19 @@ class Table:
 
     def to_frame(self, rows: Ints | slice = slice(None)) -> pd.DataFrame:
         """The index counts the table's rows from 1."""
-        index = pd.Index(np.arange(1, len(self) + 1)[rows], name="row")
+        index = pd.Index(self.origins(np.arange(len(self))[rows]) + 1, name="row")
         return pd.DataFrame({name: column.shown(rows) for name, column in self.columns.items()}, index=index)
+
+    def origins(self, rows: Ints) -> Ints:
+        """The positions of these rows in the file."""
+        return rows if self.portions is None else self.portions.origin[rows]
+
+    def divided(self, portions: Portions) -> "Table":
+        columns = {
+            name: replace(own, values=own.values[portions.origin], odd=None)
+            for name, own in self.columns.items()
+        }
+        return replace(self, columns=columns, as_read=None, portions=portions)
 
     def with_columns(self, *columns: Column) -> "Table":
         changed = {**self.columns, **{column.name: column for column in columns}}

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..arrays import Floats, Ints
+from ..design.cases import divides_cases
 from ..design.derived import lineage
 from ..design.problem import Problem, pose, question, require_rows_to_hold_out
 from ..design.split import make_folds
@@ -53,7 +54,8 @@ def _without_features(spec: Spec) -> Spec:
     kinds = tuple(kind for kind in spec.kinds if kind.column in deciding_columns(spec))
     derived = tuple(own for own in spec.derived if own.name in deciding_columns(spec))
     plain = spec.but(features=(), location=None, left_out=(), kinds=kinds, derived=derived, subject=None)
-    return plain.unset(ROLES)
+    making_rows = ("frequency", "weights") if spec.is_binomial else ("frequency",) * divides_cases(spec)
+    return plain.unset(role for role in ROLES if role not in making_rows)
 
 
 def error_of(truth: Truth, predicted: Floats, spec: Spec) -> float:

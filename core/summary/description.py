@@ -40,8 +40,8 @@ def _perceptron_rule(spec: Spec) -> str:
 def errors_in_words(spec: Spec) -> str:
     if spec.takes("quantile"):
         return "kernel sandwich"
-    if spec.clustered_by:
-        return f"clustered by {spec.clustered_by}"
+    if spec.errors == "clustered":
+        return f"clustered by {spec.clustered_by or 'row'}"
     return spec.errors + " robust" * (spec.errors != "classical")
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..analysis import Analysis
 from ..design.encoders import Category, Quantity
 from ..words import count, listed
-from .description import filter_in_words, gaps_in_words
+from .description import errors_in_words, filter_in_words, gaps_in_words
 
 
 def method_notes(analysis: Analysis) -> list[str]:
@@ -36,6 +36,8 @@ def units_in_words(analysis: Analysis) -> str:
 
 def _weights(analysis: Analysis) -> str:
     spec = analysis.spec
+    if spec.is_binomial:
+        return f"The target is a share of {spec.trials} trials. The deviance is that of the single trials."
     said = [f"Rows are weighted by {spec.weights}."] * bool(spec.weights)
     return " ".join(
         said + [f"A row stands for as many cases as {spec.frequency} says."] * bool(spec.frequency)
@@ -59,7 +61,7 @@ def _errors(analysis: Analysis) -> str:
     kind: str = "a kernel sandwich's" if spec.takes("quantile") else spec.errors
     if analysis.is_clustered:
         clusters = count(int(analysis.statistics["clusters"]), "cluster")
-        kind = f"clustered by {spec.clustered_by} ({clusters}), with the factor G/(G − 1) · (n − 1)/(n − k)"
+        kind = f"{errors_in_words(spec)} ({clusters}), with the factor G/(G − 1) · (n − 1)/(n − k)"
     elif spec.errors != "classical":
         kind = f"robust ({spec.errors})"
     return (

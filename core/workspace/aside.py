@@ -130,8 +130,7 @@ def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | No
         case ("strengths",):
             return f"{target}, {choices.get(('log_target',))}, {choices['model',]}"
         case ("cuts",):
-            ordered = ", in order" * _model_in(choices).family.scoring.ordered
-            return f"{target} as {_form(target, choices, table)}{ordered}"
+            return f"{target} as {_form(target, choices, table)}"
         case ("alpha",):
             return str(choices["model",])
         case ("filters", column):

@@ -58,6 +58,7 @@ _BOOKKEEPING = (
     ("strengths",),
     ("exact_quantiles",),
     ("split", "rules"),
+    ("shares",),
     ("view", "test_looks"),
     ("view", "test_rows_seen"),
 )

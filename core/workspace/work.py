@@ -7,7 +7,7 @@ from typing import Any
 
 from ..analysis import Analysis
 from ..choices import choices_in, taken_back
-from ..design.problem import Problem, require_rows_to_hold_out
+from ..design.problem import Problem, require_rows_to_hold_out, settle
 from ..export.model_alone import calculator_of
 from ..notes import InputError
 from ..predict.form import Calculator
@@ -231,6 +231,10 @@ class Work:
     def _carried(self, spec: Spec) -> Carried:
         """Any change to what is predicted seals the test score again."""
         old = self.spec
+        if old.cuts and spec.cuts == old.cuts and (spec.model, spec.roles) != (old.model, old.roles):
+            uncut = old.but(cuts=())  # cuts that nobody typed are made anew, to suit the model
+            if settle(self.table(), uncut).cuts == old.cuts:
+                old, spec = uncut, spec.but(cuts=())
         carried = carry(old, self.table(), spec, self.results.table(spec.reading), self.state.aside)
         if _model_of(carried.spec) == _model_of(old):
             return carried

@@ -164,7 +164,7 @@ def _perceptron(spec: Spec) -> None:
 def classes(target: Column) -> None:
     """What counts as positive, or where a number is cut."""
     spec = state.spec()
-    if not target.varies or not (spec.cuts or spec.takes("positive")):
+    if not target.varies or spec.is_binomial or not (spec.cuts or spec.takes("positive")):
         return
     if target.levels is not None or not spec.cuts:
         _positive(target, spec)

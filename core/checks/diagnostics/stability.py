@@ -49,9 +49,9 @@ def collinearity(analysis: Analysis) -> Check:
 
 
 def influential(analysis: Analysis) -> Check:
-    found, rows = influence(analysis), analysis.rows("train")
+    found, rows = influence(analysis), analysis.origins("train")
     cooks = np.nan_to_num(found.cooks)
-    strong = rows[cooks > (HIGH_COOKS if len(rows) >= FEWEST_ROWS else 2 * HIGH_COOKS)]
+    strong = np.unique(rows[cooks > (HIGH_COOKS if len(rows) >= FEWEST_ROWS else 2 * HIGH_COOKS)])
     alone = rows[found.leverage > FULL_LEVERAGE]
     figure, said = f"Cook's {number(cooks.max(), 2)}", []
     if len(strong):
