@@ -30,7 +30,8 @@ class Update:
 
     @property
     def score(self) -> float:
-        return float(self.before @ np.r_[self.x, 1])
+        terms = self.before * np.r_[self.x, 1]
+        return float(terms.sum()) if abs(terms.sum()) > 1e-13 * np.abs(terms).sum() else 0.0
 
     @property
     def why(self) -> str:

@@ -16,6 +16,7 @@ from .fit import NOT_FINITE, Fit, Run
 from .links import Sign
 
 MOST_RECORDED_UPDATES = 100
+MOST_DECIMALS = 6  # with more, a score has more digits than a float holds
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,23 @@ def perceptron(rows: Rows, classes: int, rule: Rule, seed: int) -> Fit:
         X /= scale
         to_units[:-1, :-1] /= scale
         to_units[:-1, -1] = -centre / scale
-    X = np.ascontiguousarray(X)
+    # In floats 0.24 − 0.24 need not be 0, and a missed tie changes every later step. Whole numbers are exact.
+    per_unit = 1 if rule.standardise else _denominator(X)
+    X = np.ascontiguousarray(X if per_unit == 1 else np.round(X * per_unit))
+    sizes = np.ones(len(X)) if block.precision is None else block.precision
+    per_step = 1 if rule.standardise else _denominator(sizes[:, None])
+    sizes = sizes if per_step == 1 else np.round(sizes * per_step)
+    offset = np.zeros(0) if block.offset is None else block.offset * per_unit**2 * per_step
+    divisors = per_step * np.r_[np.full(rows.width, per_unit), per_unit**2]
 
     columns, runs = [], []
     for positive in range(classes == 2, classes):
-        size = 1.0 if block.precision is None else block.precision
-        steps = np.where(block.y == positive, size, -size)
-        weights, run = _train(X, steps, np.zeros(0) if block.offset is None else block.offset, rule, seed)
-        columns.append(weights @ to_units)
-        runs.append(
-            Run(run.mistakes, run.rows if visits is None else visits[run.rows], run.weights @ to_units)
+        weights, run = _train(
+            X, np.where(block.y == positive, sizes, -sizes), offset, rule, per_unit**2, seed
         )
+        columns.append(weights / divisors @ to_units)
+        visited = run.rows if visits is None else visits[run.rows]
+        runs.append(Run(run.mistakes, visited, run.weights / divisors @ to_units))
     w = columns[0] if len(columns) == 1 else np.column_stack(columns)
     has_intercept = rule.bias or rule.standardise
     return Fit(
@@ -65,18 +72,30 @@ def perceptron(rows: Rows, classes: int, rule: Rule, seed: int) -> Fit:
     )
 
 
+def _denominator(X: Floats) -> int:
+    """The power of ten that makes every value whole, if they were typed with a few decimals. Otherwise 1."""
+
+    def is_whole(values: Floats) -> bool:
+        return bool((np.abs(values - np.round(values)) <= 1e-14 * np.abs(values)).all())
+
+    powers = (10**decimals for decimals in range(MOST_DECIMALS + 1))
+    return next((power for power in powers if is_whole(X[:100] * power) and is_whole(X * power)), 1)
+
+
 def _visits(frequency: Floats) -> Ints:
     if (frequency % 1).any():
         raise InputError("The perceptron needs frequencies that are whole numbers.")
     return np.repeat(np.arange(len(frequency)), frequency.astype(int))
 
 
-def _train(X: Floats, y: Floats, offset: Floats, rule: Rule, seed: int) -> tuple[Floats, Run]:
+def _train(
+    X: Floats, y: Floats, offset: Floats, rule: Rule, bias_input: int, seed: int
+) -> tuple[Floats, Run]:
     from .loops import perceptron_epoch
 
     w, lag = np.zeros(X.shape[1] + 1), np.zeros((X.shape[1] + 1) * rule.average)
     order, updated = np.arange(len(X)), np.zeros(MOST_RECORDED_UPDATES, dtype=np.int64)
-    shuffler, bias = np.random.RandomState(seed), float(rule.bias)
+    shuffler, bias = np.random.RandomState(seed), float(rule.bias * bias_input)
     mistakes: list[int] = []
     for epoch in range(rule.max_epochs):
         checkpoint()
