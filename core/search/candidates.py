@@ -27,6 +27,19 @@ MOST_ROWS = 50_000
 MOST_LEVELS = 300
 
 
+@dataclass(frozen=True)
+class Leak:
+    """It is `certain` if two signs say so: an honest feature can have any one.
+
+    It leaks only `beside` these.
+    """
+
+    column: str
+    reason: str
+    certain: bool = False
+    beside: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """`Z` is the standardised matrix, followed by the target's columns, scaled to a total variance of 1."""

@@ -5,7 +5,7 @@ a log scale that identity is linear. So the search runs on logs as well as on th
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from ..notes import InputError
 from ..progress import report
 from ..spec import Spec
 from ..words import names, number, percent, words_in
-from .candidates import Candidates, candidate_names, gather, search_rows
+from .candidates import Candidates, Leak, candidate_names, gather, search_rows
+from .class_leaks import class_leaks
 from .strength import strongest_first
 
 MOST_ROWS, FEWEST_ROWS = 5000, 15
@@ -30,19 +31,6 @@ NEAR_COPY, NEARER_COPY = 0.05, 0.025
 _QUALIFIERS = {"of", "the", "in", "is", "total", "med", "avg", "ave", "mean", "sale", "house", "column"}
 
 
-@dataclass(frozen=True)
-class Leak:
-    """It is `certain` if two signs say so: an honest feature can have any one.
-
-    It leaks only `beside` these.
-    """
-
-    column: str
-    reason: str
-    certain: bool = False
-    beside: tuple[str, ...] = ()
-
-
 def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
     """Among all the usable columns, so that every page has the same answer whichever are chosen."""
     problem = problem.for_any_features()
@@ -52,7 +40,14 @@ def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
     ).with_features([])
     plain = plain.with_model(usual_model(spec.classifies))
     by_formula = [Leak(name, "a formula ties the two together", certain=True) for name in sorted(tied)]
-    return by_formula + _searched(problem, plain, _shortlist(problem, plain))
+    shortlist = _shortlist(problem, plain)
+    of_classes = (
+        class_leaks(problem, plain, candidate_names(problem, plain), shortlist) if spec.classifies else []
+    )
+    found = sorted(
+        [*by_formula, *of_classes, *_searched(problem, plain, shortlist)], key=lambda own: not own.certain
+    )
+    return list({leak.column: leak for leak in reversed(found)}.values())[::-1]
 
 
 def _shortlist(problem: Problem, spec: Spec) -> list[str]:

@@ -9,8 +9,7 @@ from ..design.problem import Problem
 from ..notes import Fix, Note, leave_out
 from ..spec import Spec
 from ..words import quoted, words_in
-from .candidates import MOST_LEVELS, search_rows
-from .leaks import Leak
+from .candidates import MOST_LEVELS, Leak, search_rows
 
 CODE_WORDS = {
     "zip",

@@ -13,7 +13,8 @@ from ..notes import InputError
 from ..predict.form import Calculator
 from ..reading.catalog import catalog, described, is_on_cluster, load
 from ..reading.table import Table
-from ..search.leaks import Leak, find_leaks
+from ..search.candidates import Leak
+from ..search.leaks import find_leaks
 from ..settings import settings
 from ..share.model_file import open_model
 from ..spec import Reading, Spec
