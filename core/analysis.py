@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from html import escape
 from os import PathLike
 
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats, Ints, unrolled
+from .arrays import Floats, Ints, sample_of, unrolled
 from .design.encoding import Encoding
-from .design.gaps import gap_decision
+from .design.gaps import gap_decision, gaps_in
 from .design.learning import Remember, forget
 from .design.problem import Problem, pose, pose_further, question, settle
 from .design.split import PARTS, Part, Parts
@@ -18,8 +19,9 @@ from .design.subjects import subject_decision
 from .design.target import outcome_of
 from .families.family import Outcome, Task
 from .families.scores import Metrics, Truth, regression_metrics
+from .inference.contrasts import Contrasts
 from .inference.counts import count_notes
-from .inference.effects import marginal_effects
+from .inference.effects import marginal_effects, training_sample
 from .inference.intervals import Conformal, MeanInterval, Misses, calibrate
 from .inference.remarks import fit_notes
 from .inference.reporting import Reporting
@@ -29,8 +31,8 @@ from .inference.terms import term_table
 from .inference.tests import Test, Tester
 from .lazy import lazy
 from .notes import Fix, InputError, Note
-from .predict.doubts import doubts_of
-from .predict.new_rows import Input, describe_inputs
+from .predict.doubts import doubts_of, new_group_doubt
+from .predict.new_rows import Input, completed, describe_inputs
 from .predict.predictor import Output, Predictor
 from .progress import report
 from .reading.files.reader import Precedent, precedent_of
@@ -41,6 +43,8 @@ from .solvers.moments import Spread, spread_of
 from .spec import Spec, View
 from .training import Trained, response, task_for, train, train_each
 from .words import listed, number, quoted
+
+FEWEST_TO_CALIBRATE = 100  # with these, a conformal interval exists at every level
 
 
 def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forget) -> "Analysis":
@@ -307,9 +311,12 @@ class Analysis:
     def effects(self) -> pd.DataFrame:
         """Average marginal effects."""
         model = self.model
-        return marginal_effects(
-            self.inferred, model.encoding, self.table, self.rows("train"), self.task().rows, model.classes
-        )
+        most = training_sample(model.fit, model.encoding, len(model.classes))
+        rows = self.rows("train")[sample_of(len(self.rows("train")), most)]
+        columns = (self.table[own.name] for own in self.inputs)
+        table = Table({own.name: replace(own, values=own.values[rows], odd=None) for own in columns})
+        contrasts = Contrasts(model.encoding, table, self.spec, partial(completed, inputs=self.inputs))
+        return marginal_effects(self.inferred, contrasts, self.task().rows.sample(most), model.classes)
 
     @lazy
     def notes(self) -> tuple[Note, ...]:
@@ -363,7 +370,10 @@ class Analysis:
             )
         of_mean = MeanInterval.of(self.inferred, spec.view.level) if spec.view.mean_interval else None
         is_doubted = spec.view.widen_for_gaps or interval is None
-        doubts = doubts_of(self.model, self.table, self.rows("train"), spec.view.level) if is_doubted else ()
+        trained = self.rows("train")[self.model.is_finite]
+        doubts = doubts_of(self.model, self.table, trained, spec.view.level) if is_doubted else ()
+        if groups := self.model.groups:
+            doubts += (new_group_doubt(groups, self.statistics["group_sd"], spec.view.level),)
         never_negative = bool(interval and self.outcome.lowest >= 0)
         view = spec.view
         return Output(
@@ -379,9 +389,19 @@ class Analysis:
         )
 
     def _misses(self, part: Part) -> Misses:
-        frequency = self.problem.roles[self.rows(part)].frequency
-        cases = slice(None) if frequency is None or not len(frequency) else unrolled(frequency, 1_000_000)
-        return Misses(self.scores(part)[cases], self.residuals(part)[cases])
+        """As they would be if the model knew each row's values and group. Doubts add the rest."""
+        rows, model = self.rows(part), self.model
+        scores = self.scores(part) - model.smearing_of(self.table, rows)
+        residuals = self._residuals(self.actual(part), scores)
+        if model.groups:
+            within = np.sqrt(1 - model.fit.statistics["intraclass"])
+            residuals = residuals * np.where(model.groups.unseen(self.table, rows), within, 1)
+        frequency = self.problem.roles[rows].frequency
+        cases = np.arange(len(rows)) if frequency is None or not len(rows) else unrolled(frequency, 1_000_000)
+        if len(self.problem.incomplete):
+            complete = cases[gaps_in(self.table, self.spec, rows)[1][cases]]
+            cases = complete if len(complete) >= FEWEST_TO_CALIBRATE else cases
+        return Misses(scores[cases], residuals[cases])
 
     @lazy
     def inputs(self) -> tuple[Input, ...]:

@@ -5,11 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Floats, Ints, sample_of, weighted_quantile
+from .arrays import Bools, Floats, Ints, sample_of, weighted_quantile
 from .design.curves import prior_of, require_forceable
+from .design.encoders import Category, Encoder
 from .design.encoding import Encoding
 from .design.learning import Remember, forget, learn_encoding
 from .design.problem import Problem
+from .design.redundancy import categories_first
 from .design.split import PARTS, make_folds, time_columns
 from .design.subjects import errors_ignore_subject
 from .design.target import outcome_of
@@ -24,6 +26,7 @@ from .words import quoted
 
 # A smooth model predicts nothing more extreme than it gave this many training rows, or one in so many.
 MOST_BEYOND, ROWS_PER_BEYOND = 5, 300
+AS_GOOD_AS_NEVER = 12.0  # a log rate this far below the highest belongs to rows that are separated
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,13 @@ class Trained(Model):
 
     fit: Fit
     fitted: Floats
+
+    @property
+    def is_finite(self) -> Bools:
+        """Of a count model's training rows, those that separation has not taken to a rate of 0."""
+        if not (self.fit.separation and self.link.is_log):
+            return np.ones(len(self.fitted), dtype=bool)
+        return np.asarray(self.fitted > self.fitted.max() - AS_GOOD_AS_NEVER)
 
 
 def response(problem: Problem, spec: Spec, rows: Ints) -> Floats:
@@ -81,7 +91,14 @@ def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Rememb
     """For several targets on the same rows. They share the encoding and, if the family can, the solving."""
     for problem in problems:
         _require_suitable(problem, spec)
-    encoding, family = learn_encoding(problems[0].table, rows, spec, remember), spec.family
+    encoding = learn_encoding(problems[0].table, rows, spec, remember)
+    models = _fit_each(problems, spec, rows, encoding)
+    reordered = categories_first(encoding, models[0].fit.redundant)
+    return _fit_each(problems, spec, rows, reordered) if reordered else models
+
+
+def _fit_each(problems: list[Problem], spec: Spec, rows: Ints, encoding: Encoding) -> list[Trained]:
+    family = spec.family
     specs = [
         spec if problem.target.column.name == spec.target else spec.for_target(problem.target.column.name)
         for problem in problems
@@ -120,17 +137,33 @@ def finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: I
         fit = replace(fit, link=Log(smearing=float(smearing)))
     if problem.gaps.treatment == "withheld" or errors_ignore_subject(spec):
         fit = fit.without_errors()
+    if fit.separation and fit.link.is_log:
+        encoding = Encoding(
+            tuple(map(partial(_averaging_finite_levels, fit), encoding.encoders, encoding.groups))
+        )
     exposure = groups = None
     if spec.exposure and roles.exposure is not None:
         exposure = Exposure(spec.exposure, weighted_quantile(roles.exposure, 0.5, roles.frequency))
     if spec.group and fit.group_effects is not None:
         seen = np.unique(np.asarray(roles.groups))
         groups = GroupEffects(
-            spec.group, tuple(map(problem.table[spec.group].text, seen)), fit.group_effects[seen]
+            spec.group,
+            tuple(map(problem.table[spec.group].text, seen)),
+            fit.group_effects[seen],
+            fit.statistics["group_sd"] ** 2 / 2 * spec.log_target,
         )
     times = time_columns(problem.table, spec) if spec.is_smooth else []
     trends = tuple(_trend(fit, encoding, name, problem.table, rows) for name in times)
     return Trained(encoding, fit, problem.target.classes, exposure, groups, trends, limits, fitted)
+
+
+def _averaging_finite_levels(fit: Fit, encoder: Encoder, terms: Ints) -> Encoder:
+    """A level with only zeros has an effect of −∞, which an unseen level must not get a share of."""
+    if not isinstance(encoder, Category):
+        return encoder
+    effects = np.r_[[0.0] * encoder.has_baseline, np.nan_to_num(fit.weights[terms])]
+    shares = np.array(encoder.shares) * (effects > effects.max() - AS_GOOD_AS_NEVER)
+    return replace(encoder, shares=tuple((shares / shares.sum()).tolist()))
 
 
 def _limits(fitted: Floats, frequency: Floats | None) -> tuple[float, float]:

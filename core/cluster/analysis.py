@@ -13,6 +13,7 @@ from ..design.encoding import Encoding
 from ..design.gaps import wants_complete_rows
 from ..design.notes import gap_notes, unseen_notes
 from ..design.problem import FEWEST_TRAINING_ROWS, Problem, lost_notes, split_notes
+from ..design.redundancy import categories_first
 from ..design.split import PARTS, Part
 from ..design.target import make_target, outcome_of
 from ..families.family import Outcome, Task
@@ -48,6 +49,8 @@ def analyse_whole(table: PartOfWhole, asked: Spec) -> "WholeAnalysis":
     problem = _sample_problem(sample, survey, question)
     encoding = learn_on_cluster(sample.whole, survey, question, problem)
     model = _trained(_task(sample, survey, question, problem, encoding), problem, encoding)
+    if reordered := categories_first(encoding, model.fit.redundant):
+        model = _trained(_task(sample, survey, question, problem, reordered), problem, reordered)
     held_out = model.scores(problem.table, problem.parts.validation)
     also = tuple(analyse_whole(table, spec.for_target(name)) for name in spec.also)
     return WholeAnalysis(

@@ -3,37 +3,25 @@
 Both follow by the delta method from the prediction's gradient by the coefficients.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from ..arrays import Floats, Ints, sample_of
-from ..design.encoders import Category, Quantity
+from ..arrays import Floats, Ints
+from ..design.encoders import Category
 from ..design.encoding import Encoding
 from ..progress import checkpoint
-from ..reading.column import Column
 from ..reading.table import Table
 from ..rows import Rows
 from ..solvers.fit import Fit
+from .contrasts import Contrast, Contrasts
 from .terms import inference
 
 EFFECT_COLUMNS = ["term", "estimate", "std_error", "statistic", "p_value", "lower", "upper", "rows"]
 # Rows × terms × effects, and rows × terms. Past either, effects are averaged over a sample.
 MOST_WORK, MOST_CELLS, FEWEST_ROWS = 2e9, 10_000_000, 200
-STEP = 1e-5  # of a feature's range, for its slope
-
-
-@dataclass(frozen=True, eq=False)
-class _Contrast:
-    """A feature's column as it is changed `to`, and `start`s. `per` is the size of each row's change."""
-
-    term: str
-    start: Column
-    to: Column
-    per: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +31,19 @@ class _Averager:
     table: Table
     X: Floats
     scores: Floats
-    frequency: Floats
+    weights: Floats
 
-    def effect(self, contrast: _Contrast) -> tuple[Floats, Floats]:
+    def effect(self, contrast: Contrast) -> tuple[Floats, Floats]:
         """The estimate and its standard error, for each outcome."""
         checkpoint()
-        known = self.frequency * np.isfinite(contrast.per)
+        known = self.weights * np.isfinite(contrast.per)
         shares = np.nan_to_num(known / contrast.per) / (known.sum() or np.nan)
-        holding = [at for at, own in enumerate(self.encoding.encoders) if contrast.to.name in own.columns]
+        moved = {column.name for column in contrast.to}
+        holding = [at for at, own in enumerate(self.encoding.encoders) if moved & set(own.columns)]
         columns = np.concatenate([self.encoding.groups[at] for at in holding])
         changed = Encoding(tuple(self.encoding.encoders[at] for at in holding))
         start, to = (
-            changed.matrix(self.table.with_columns(own), np.arange(len(shares)))
+            changed.matrix(self.table.with_columns(*own), np.arange(len(shares)))
             for own in (contrast.start, contrast.to)
         )
         before, after = (self._summed(columns, own - self.X[:, columns], shares) for own in (start, to))
@@ -75,23 +64,23 @@ class _Averager:
         return shares @ expected, slopes.sum(axis=2), by_X
 
 
-def marginal_effects(
-    fit: Fit, encoding: Encoding, table: Table, positions: Ints, rows: Rows, classes: tuple[str, ...]
-) -> pd.DataFrame:
-    """`rows` are the training rows, at these `positions` of the table. Of two classes, the second's alone."""
+def training_sample(fit: Fit, encoding: Encoding, classes: int) -> int:
+    """How many training rows the effects can afford to be averaged over."""
+    size = (fit.coefficients.size + 5) * max(classes, 1)
+    contrasts = sum(own.width if isinstance(own, Category) else 1 for own in encoding.encoders)
+    return max(int(min(MOST_WORK / size / contrasts, MOST_CELLS / size)), FEWEST_ROWS)
+
+
+def marginal_effects(fit: Fit, contrasts: Contrasts, rows: Rows, classes: tuple[str, ...]) -> pd.DataFrame:
+    """`rows` are those of the contrasts' table. Of two classes, the effects on the second alone."""
     if classes and not fit.link.has_probabilities:
         return pd.DataFrame(columns=EFFECT_COLUMNS)
-    size = (fit.coefficients.size + 5) * max(len(classes), 1)
-    contrasts = sum(own.width if isinstance(own, Category) else 1 for own in encoding.encoders)
-    most = max(int(min(MOST_WORK / size / contrasts, MOST_CELLS / size)), FEWEST_ROWS)
-    block, at = rows.sample(most).whole(), positions[sample_of(len(rows), most)]
-    used = {name for encoder in encoding.encoders for name in encoder.columns}
-    table = Table({name: replace(table[name], values=table[name].values[at], odd=None) for name in used})
-    frequency = np.ones(len(at)) if block.frequency is None else block.frequency
-    averager = _Averager(fit, encoding, table, block.X, fit.scores_in(block), frequency)
+    block = rows.whole()
+    weights = np.ones(len(rows)) if block.weights is None else block.weights
+    averager = _Averager(fit, contrasts.encoding, contrasts.table, block.X, fit.scores_in(block), weights)
     found = [
         (name, contrast.term, estimate, error)
-        for contrast in _contrasts(encoding, table)
+        for contrast in contrasts
         for name, estimate, error in list(zip(classes or ("",), *averager.effect(contrast), strict=True))[
             len(classes) == 2 :
         ]
@@ -101,29 +90,9 @@ def marginal_effects(
         **inference(
             effects["estimate"].to_numpy(float), effects["std_error"].to_numpy(float), fit.residual_df
         ),
-        rows=len(at),
+        rows=len(rows),
     )
     return effects[["class"] * (len(classes) > 2) + EFFECT_COLUMNS]
-
-
-def _contrasts(encoding: Encoding, table: Table) -> Iterator[_Contrast]:
-    for encoder in encoding.encoders:
-        if isinstance(encoder, Quantity):
-            x = table[encoder.name].numbers()
-            # A log bends fastest near zero, so there the step is a share of the value.
-            step = STEP * (
-                (encoder.high - encoder.low or 1) if encoder.offset is None else x + encoder.offset
-            )
-            start, to = (Column(encoder.name, "numeric", x + side * step) for side in (-1, 1))
-            yield _Contrast(encoder.name, start, to, to.values - start.values)
-        elif isinstance(encoder, Category):
-            start, *others = (_all_at(encoder.name, members[0], len(table)) for members in encoder.members)
-            for label, to in zip(encoder.labels[1:], others, strict=True):
-                yield _Contrast(f"{encoder.name}={label}", start, to, np.ones(len(table)))
-
-
-def _all_at(name: str, level: str | None, rows: int) -> Column:
-    return Column(name, "nominal", np.broadcast_to(-1 if level is None else 0, rows), (level or "",))
 
 
 def delta_errors(fit: Fit, by_ones: Floats, by_X: Floats) -> Floats:

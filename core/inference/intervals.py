@@ -81,7 +81,10 @@ class Distribution:
         else:
             cases = stats.nbinom(1 / spread, 1 / (1 + spread * mean)) if spread else stats.poisson(mean)
         lower, upper = cases.interval(self.level)
-        return lower, upper
+        if self.noise == "gamma":
+            return lower, upper
+        # Where nearly every count is 0, the middle of them would lie wholly below their mean.
+        return np.fmin(np.nan_to_num(lower), np.floor(mean)), np.fmax(upper, np.ceil(mean))
 
 
 @dataclass(frozen=True)
@@ -105,9 +108,9 @@ class MeanInterval:
 
     @classmethod
     def of(cls, fit: Fit, level: float) -> "MeanInterval | None":
-        return (
-            cls(fit.covariance, float(stdtrit(fit.residual_df, (1 + level) / 2))) if fit.covariance else None
-        )
+        if fit.covariance is None or fit.separation:
+            return None
+        return cls(fit.covariance, float(stdtrit(fit.residual_df, (1 + level) / 2)))
 
     def ends(self, scores: Floats, link: Link, per_row: PerRow) -> Ends:
         reach = self.t * self.covariance.scale * np.sqrt(_leverage(self.covariance, per_row))
@@ -134,6 +137,8 @@ def calibrate(spec: Spec, fit: Fit, trained: Misses, held: Misses, precision: fl
     few = f"A conformal {percent(level)} interval needs {needed} validation rows, and there are {rows}. "
     asked = spec.view.interval == "classical"
     if (asked or rank > rows) and spec.takes("interval") and fit.covariance and fit.residual_df > 0:
+        if not asked and spec.family.scoring.noise == "count" and "dispersion" not in fit.statistics:
+            return _as_dispersed(few, fit, trained, level)
         return _assumed(few * (not asked), spec, fit, fit.covariance, precision)
     if rank > rows:
         return NoInterval(few + "So there is none.")
@@ -163,6 +168,13 @@ def _assumed(why: str, spec: Spec, fit: Fit, covariance: Covariance, precision: 
     return Distribution(
         why + said, noise, max(dispersion / precision, 1e-30) if noise == "gamma" else dispersion, level
     )
+
+
+def _as_dispersed(why: str, fit: Fit, trained: Misses, level: float) -> Distribution:
+    """Poisson's own interval is too narrow for counts that vary more than it allows."""
+    excess = float(np.sum(trained.residuals**2 - 1) / fit.link.back(trained.scores).sum())
+    said = "This interval takes the mean as known, and the counts to vary as much as the training rows do."
+    return Distribution(why + said, "count", excess if excess > 1e-6 else 0.0, level)
 
 
 def _typical_miss(trained: Misses, level: float) -> tuple[Floats, Floats]:

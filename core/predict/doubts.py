@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from ..arrays import Bools, Floats, Ints, sample_of
 from ..design.encoders import Category
@@ -11,7 +11,7 @@ from ..design.encoding import Encoding
 from ..design.expressions import Evaluator
 from ..reading.table import Table
 from ..solvers.links import Link
-from .model import Model
+from .model import GroupEffects, Model
 
 MOST_ROWS = 2000
 
@@ -50,6 +50,13 @@ def doubts_of(model: Model, table: Table, trained: Ints, level: float) -> tuple[
     return tuple(doubts)
 
 
+def new_group_doubt(groups: GroupEffects, group_sd: float, level: float) -> Doubt:
+    """The mean of the groups and their spread are both estimated, from only so many groups."""
+    seen = len(groups.levels)
+    reach = stdtrit(max(seen - 1, 1), (1 + level) / 2) * group_sd * np.sqrt(1 + 1 / seen)
+    return Doubt(groups.column, float(reach))
+
+
 def filled_in(model: Model, table: Table, rows: Ints) -> dict[str, Bools]:
     """By column, the rows whose value is missing, or is a level that training never saw."""
     found = {}
@@ -58,7 +65,7 @@ def filled_in(model: Model, table: Table, rows: Ints) -> dict[str, Bools]:
             found[encoder.name] = Evaluator(table, rows)(encoder.group) < 0
         else:
             found |= {name: table[name].missing[rows] for name in encoder.columns if table[name].is_quantity}
-    return found
+    return found | ({model.groups.column: model.groups.unseen(table, rows)} if model.groups else {})
 
 
 def reach_of(doubts: tuple[Doubt, ...], model: Model, table: Table, rows: Ints) -> Floats:

@@ -19,14 +19,22 @@ from ..words import count, number, quoted
 
 @dataclass(frozen=True, eq=False)
 class GroupEffects:
-    """What each group adds to the score. One that training never saw adds nothing."""
+    """What each group adds to the score.
+
+    One that training never saw adds nothing on average. But with a log target it adds `smearing`, since
+    the mean of exp(effect) is more than 1.
+    """
 
     column: str
     levels: tuple[str, ...]
     effects: StoredFloats
+    smearing: float = 0.0
 
     def of(self, table: Table, rows: Ints) -> Floats:
-        return np.asarray(np.r_[self.effects, 0.0][table[self.column].in_levels(self.levels)[rows]])
+        return np.asarray(np.r_[self.effects, self.smearing][table[self.column].in_levels(self.levels)[rows]])
+
+    def unseen(self, table: Table, rows: Ints) -> Bools:
+        return np.asarray(table[self.column].in_levels(self.levels)[rows] < 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +100,10 @@ class Model:
         scores = np.clip(scores, *self.limits) if self.limits else scores
         return sum((part.of(table, rows) for part in self.shifts), scores)
 
+    def smearing_of(self, table: Table, rows: Ints) -> Floats | float:
+        """The part of the scores that turns a new group's middle into its mean. Intervals leave it out."""
+        return self.groups.smearing * self.groups.unseen(table, rows) if self.groups else 0.0
+
     def _sums(self, table: Table, rows: Ints) -> Floats:
         if not len(rows):
             return self.per_row(table, rows, self.fit.own_scores)
@@ -116,15 +128,15 @@ class Model:
     def notes_on(self, table: Table, rows: Ints, which: str = "") -> list[Note]:
         """What was filled in, and what training never saw, among `rows`."""
         notes = encoding_notes(self.encoding, table, rows, which)
-        if (groups := self.groups) and (
-            unseen := int((table[groups.column].in_levels(groups.levels)[rows] < 0).sum())
-        ):
+        if (groups := self.groups) and (unseen := int(groups.unseen(table, rows).sum())):
             message = (
                 f"{quoted(groups.column)} names no group of the training "
                 f"rows in {count(unseen, f'{which}row')}"
             )
             notes.append(
-                Note(f"{message}. Such rows get the prediction for an average group.", groups.column)
+                Note(
+                    f"{message}. Such rows get the average over groups, and a wider interval.", groups.column
+                )
             )
         if (exposure := self.exposure) and (
             lacking := int((~(table[exposure.column].numbers(rows) >= 0)).sum())

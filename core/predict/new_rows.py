@@ -166,8 +166,6 @@ def doubtful_inputs(inputs: tuple[Input, ...], table: Table, rows: Ints, model: 
     for name, unseen in filled_in(model, table, rows).items():
         if not table[name].is_quantity:
             flagged[f"{name} unseen"] = unseen
-    if groups := model.groups:
-        flagged[f"{groups.column} unseen"] = table[groups.column].in_levels(groups.levels)[rows] < 0
     if exposure := model.exposure:
         flagged[f"{exposure.column} below zero"] = table[exposure.column].numbers(rows) < 0
     return flagged | {"held at the limit": model.is_held(table, rows)}

@@ -44,13 +44,14 @@ class Output:
         """`prediction`, then `lower` and `upper` for a quantity, or each class's probability."""
         model, scores = self.model, self.model.scores(table, rows)
         columns = {"prediction": model.labelled(scores, self.threshold)}
-        for prefix, interval in (("", self.interval), ("mean_", self.of_mean)):
-            if interval:
-                lower, upper = interval.ends(scores, model.link, partial(model.per_row, table, rows))
-                if interval is self.interval:
-                    reach = reach_of(self.doubts, model, table, rows)
-                    lower, upper = widened(lower, upper, scores, model.link, reach)
-                columns |= {f"{prefix}lower": lower, f"{prefix}upper": upper}
+        per_row = partial(model.per_row, table, rows)
+        if self.interval:
+            middles = scores - model.smearing_of(table, rows)
+            ends = self.interval.ends(middles, model.link, per_row)
+            reach = reach_of(self.doubts, model, table, rows)
+            columns["lower"], columns["upper"] = widened(*ends, middles, model.link, reach)
+        if self.of_mean:
+            columns["mean_lower"], columns["mean_upper"] = self.of_mean.ends(scores, model.link, per_row)
         if (chances := model.link.probabilities(scores)) is not None:
             columns |= {
                 f"probability {name}": own for name, own in zip(model.classes, chances.T, strict=True)

@@ -69,9 +69,9 @@ def effects_in_words(analysis: Analysis) -> str:
     used = max(analysis.effects["rows"], default=rows)
     return (
         f"The change in {what} for one unit more of a number, or for a level in place of the reference. "
-        f"It is the average over {f'a sample of {used:,} of ' * (used < rows)}the "
-        f"{count(rows, 'training row')}."
-    ) + " A derived column counts as a feature of its own." * bool(spec.derived)
+        f"It is the {'weighted ' * bool(spec.weights or spec.frequency)}average over "
+        f"{f'a sample of {used:,} of ' * (used < rows)}the {count(analysis.size('train'), 'training row')}."
+    ) + " What is derived from a column changes with it." * bool(spec.derived)
 
 
 def choices_in_words(analysis: Analysis) -> dict[str, str]:

@@ -157,7 +157,7 @@ class _Scorer:
             yield apply("log", apply("max", above(0.0, size, exposure.fill, size), 1e-300))
         if groups := model.groups:
             yield self.columns.by_level(
-                groups.column, dict(zip(groups.levels, groups.effects, strict=True)), 0
+                groups.column, dict(zip(groups.levels, groups.effects, strict=True)), groups.smearing
             )
         for trend in model.trends:
             time = self.columns.value(Number(trend.column, trend.last)).number
@@ -175,7 +175,9 @@ def _results(scorer: _Scorer, output: Output) -> Iterator[Result]:
     if isinstance(output.interval, Conformal):
         filled = scorer.filled_in(model)
         doubt = total(filled[own.column] * own.reach**2 for own in output.doubts)
-        yield from map(Result, ("lower", "upper"), _ends(output.interval, score, link.is_log, doubt))
+        groups = model.groups
+        middle = score - filled[groups.column] * groups.smearing if groups and groups.smearing else score
+        yield from map(Result, ("lower", "upper"), _ends(output.interval, middle, link.is_log, doubt))
 
 
 def _ends(interval: Conformal, score: Node, is_log: bool, doubt: Node) -> tuple[Node, Node]:
