@@ -118,9 +118,7 @@ def publish() -> None:
     )
     with st.container(horizontal=True):
         for ending, (title, write) in FORMATS.items():
-            st.download_button(
-                title, partial(write, table), f"models{ending}", icon=":material/download:", on_click="ignore"
-            )
+            state.download(title, partial(write, table), f"models{ending}")
     display.table(
         table.to_frame(), height=display.table_height(len(table.terms) + len(table.statistics), 700)
     )

@@ -76,13 +76,12 @@ def many_rows() -> None:
     doubtful = int((found.frame["caution"] != "").sum())
     st.markdown(f"**{count(len(found.frame), 'row')}** predicted, {doubtful:,} with a caution.")
     display.notes(found.notes)
-    st.download_button(
+    state.download(
         "Download with predictions",
         lambda: to_csv(found.frame),
         "predictions.csv",
-        "text/csv",
+        mime="text/csv",
         type="primary",
-        icon=":material/download:",
     )
     ours = list(found.frame.columns).index("prediction")
     display.table(found.frame.iloc[:MOST_ROWS_SHOWN, np.roll(np.arange(found.frame.shape[1]), -ours)])

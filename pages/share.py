@@ -93,9 +93,7 @@ def as_files(analysis: Analysis) -> None:
     grid = st.grid(3, min_column_width=240)
     for title, (file_name, about, content) in downloads.items():
         with grid.container(border=True, height="stretch"):
-            st.download_button(
-                title, state.as_job(content), file_name, icon=":material/download:", on_click="ignore"
-            )
+            state.download(title, content, file_name)
             st.caption(about)
 
 

@@ -14,7 +14,7 @@ from ..reading.column import Column
 from ..reading.table import Table
 from ..solvers.links import Link
 from ..words import amount, listed, number
-from .case import Case, row_name
+from .case import Case, row_name, valuation_column
 from .curves import pictures_of
 from .neighbours import most_similar
 from .places import Map, km_between
@@ -122,7 +122,8 @@ class Comparables:
 
 def comparables(analysis: Analysis, case: Case, known: Map | None) -> Comparables:
     """Of the rows that are nearest on the map, or else most alike, those that need the least adjusting."""
-    position = known.position(case.table, case.row) if known else np.full(2, np.nan)
+    is_own_row = set(case.changed) <= {valuation_column(analysis)}
+    position = known.position(case.table, case.row if is_own_row else None) if known else np.full(2, np.nan)
     if known and not np.isnan(position).any():
         away = km_between(known.points, position)
         nearest = np.argsort(away, kind="stable")[: NEAREST + 1]

@@ -43,15 +43,11 @@ class Map:
         points = self.within(area, level)
         return dict(zip(self.columns, np.median(points, axis=0).tolist(), strict=True)) if len(points) else {}
 
-    def position(self, case: Table, row: int) -> Floats:
-        """If the form has no coordinates: the row's own, or the middle of the area that it was moved to."""
-        found = {name: self.table[name].values[row] for name in self.columns}
-        for area in reversed(self.areas):
-            if (level := case[area].values[0]) != self.table[area].values[row]:
-                found |= self.middle_of(area, level)
-        return np.array(
-            [case[name].values[0] if name in case.columns else own for name, own in found.items()]
-        )
+    def position(self, case: Table, row: int | None) -> Floats:
+        """From the form, or else of the `row` that the case is in every value. Otherwise it is unknown."""
+        if set(self.columns) <= case.columns.keys():
+            return np.array([case[name].values[0] for name in self.columns])
+        return np.array([np.nan if row is None else self.table[name].values[row] for name in self.columns])
 
     def _reach(self, area: str, points: Floats) -> float:
         """How far from its rows an area may go on. A few rows do not show that, so the other areas do."""

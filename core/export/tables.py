@@ -47,14 +47,22 @@ def readable_terms(analysis: Analysis) -> pd.DataFrame:
     terms = _with_readable_p(analysis.terms[list(titles)])
     if f"{of}_ratio" in terms:
         terms = _with_readable_ratios(analysis, terms, of)
-    return as_text(terms).rename(columns=titles | {"step": "Ratio per"})
+    return as_text(terms.assign(term=with_units(analysis, terms["term"]))).rename(
+        columns=titles | {"step": "Ratio per"}
+    )
 
 
 def readable_effects(analysis: Analysis) -> pd.DataFrame:
     titles = _titles(analysis, analysis.effects)
-    return as_text(_with_readable_p(analysis.effects[list(titles)])).rename(
-        columns=titles | {"estimate": "Effect"}
-    )
+    effects = _with_readable_p(analysis.effects[list(titles)])
+    effects = effects.assign(term=with_units(analysis, effects["term"]))
+    return as_text(effects).rename(columns=titles | {"estimate": "Effect"})
+
+
+def with_units(analysis: Analysis, terms: pd.Series) -> pd.Series:
+    """A date has no unit that could be guessed."""
+    dates = (own.name for own in analysis.inputs if own.kind == "date")
+    return terms.replace({name: f"{name} (per day)" for name in dates})
 
 
 def readable_anova(analysis: Analysis) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from ..reading.frames import table_from_frame
 from ..reading.remarks import remarks
 from ..reading.table import Source, Table
 from ..spec import Reading
-from ..words import in_rows, names, quoted
+from ..words import exact, in_rows, names, quoted
 from .doubts import Doubt, reach_of, widened
 from .model import Model
 from .new_rows import Input, asked_for, conformed, doubtful_inputs, outside_notes
@@ -57,6 +57,13 @@ class Output:
                 f"probability {name}": own for name, own in zip(model.classes, chances.T, strict=True)
             }
         return columns
+
+    @property
+    def class_rule(self) -> str:
+        """Where a threshold decides the class. Otherwise empty."""
+        classes = self.model.classes
+        has_threshold = len(classes) == 2 and self.model.has_probabilities
+        return f"{quoted(classes[1])} above {exact(round(100 * self.threshold, 6))}%" if has_threshold else ""
 
     def below_zero(self, answers: Mapping[str, Any], prefix: str = "") -> dict[str, Bools]:
         """The rows whose answer, in `columns`, is one that the target never has."""
@@ -149,6 +156,7 @@ class Predictor:
             about = "" if output is first else f"For {quoted(output.target)}: "
             notes += output.sign_notes(answers, prefix)
             notes += [Note(about + output.interval.explanation)] if output.interval else []
+            notes += [Note(f"{about}The prediction is {output.class_rule}.")] if output.class_rule else []
         return Predictions(answers, tuple(notes)), table
 
     def __repr__(self) -> str:

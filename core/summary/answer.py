@@ -13,6 +13,7 @@ class Answer:
     label: str
     value: str
     help: str
+    rule: str = ""  # by which a class is picked
 
 
 def answers(output: Output, case: Table, centre: str = "mean") -> list[Answer]:
@@ -21,7 +22,7 @@ def answers(output: Output, case: Table, centre: str = "mean") -> list[Answer]:
     if output.interval is None:
         chances = zip(output.model.classes, list(found.values())[1:], strict=False)
         return [
-            Answer(label, found["prediction"], "The class that the model picks."),
+            Answer(label, found["prediction"], "The class that the model picks.", output.class_rule),
             *(
                 Answer(name, percent(own, 1), "The model's probability of this class.")
                 for name, own in chances

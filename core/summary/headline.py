@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import Analysis
+from ..arrays import Floats
 from ..design.split import Part
 from ..families.scores import Metric, Metrics
 from ..inference.reporting import INTERCEPT
@@ -81,16 +82,9 @@ def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
         if analysis.lead == "train"
         else f"On {count(rows, f'{analysis.lead} row')} it never saw"
     )
-    verdict, better = _against_the_baseline(analysis, scores, baseline)
     target = quoted(spec.target)
-    worse = [
-        card.title
-        for card in spec.family.scoring.cards
-        if card.is_worse(scores[card.key], baseline[card.key])
-    ]
+    verdict = (_of_a_classifier if spec.classifies else _of_a_quantity)(analysis, scores, baseline)
     remarks = [
-        "." if better else ", so this model is no better than that.",
-        f" But it is worse than that guess by {listed(worse)}." * bool(better and worse),
         f" The model is fitted to the log of {target}, and its predictions are turned back for scoring."
         * spec.log_target,
         f" Rows count by {names(counted)}."
@@ -102,31 +96,69 @@ def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
     return f"{where}, {verdict}" + "".join(remarks)
 
 
-def _against_the_baseline(analysis: Analysis, scores: Metrics, baseline: Metrics) -> tuple[str, bool]:
-    spec, target, unit = analysis.spec, quoted(analysis.spec.target), analysis.unit
-    if spec.classifies:
-        is_one_of_many = analysis.model.classes[0] == f"not {spec.positive}"
-        claim = (
-            f"is right about whether {target} is {quoted(spec.positive)}"
-            if is_one_of_many
-            else f"gets {target} right"
+def _judged(spec: Spec, scores: Metrics, baseline: Metrics, is_better: bool) -> str:
+    cards = spec.family.scoring.cards
+    worse = [card.title for card in cards if card.is_worse(scores[card.key], baseline[card.key])]
+    if not is_better:
+        return ", so this model is no better than that."
+    return "." + f" But it is worse than that guess by {listed(worse)}." * bool(worse)
+
+
+def _of_a_classifier(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
+    """Accuracy says little where a class is rare or mistakes differ in cost, so it has no last word."""
+    spec, target, classes = analysis.spec, quoted(analysis.spec.target), analysis.model.classes
+    claim = (
+        f"is right about whether {target} is {quoted(spec.positive)}"
+        if classes[0] == f"not {spec.positive}"
+        else f"gets {'a trial of ' * spec.is_binomial}{target} right"
+    )
+    is_moved = len(classes) == 2 and spec.view.threshold != View().threshold
+    said = (
+        f"the model {claim} {percent(scores['accuracy'], 1)} of the time"
+        f"{f', at a threshold of {exact(spec.view.threshold)}' * is_moved}. "
+        f"Always saying the commonest class gets {percent(baseline['accuracy'], 1)}"
+    )
+    if len(classes) == 2 and spec.view.miss_cost != spec.view.alarm_cost and (saved := _saving(analysis)) > 0:
+        return f"{said}. At your costs, its mistakes cost {percent(saved)} less than the best fixed answer."
+    if scores["accuracy"] <= baseline["accuracy"] and _ranks_beyond_chance(analysis, scores["auc"]):
+        return f"{said}. But the model ranks the rows better than chance, with an AUC of {scores['auc']:.2f}."
+    return said + _judged(spec, scores, baseline, scores["accuracy"] > baseline["accuracy"])
+
+
+def _saving(analysis: Analysis) -> float:
+    """As a share of what always saying the cheaper class would cost."""
+    view, truth = analysis.spec.view, analysis.truth(analysis.lead)
+
+    def cost(predicted: Floats | int) -> float:
+        return truth.mean(
+            view.miss_cost * (predicted < truth.actual) + view.alarm_cost * (predicted > truth.actual)
         )
-        return (
-            f"the model {claim} {percent(scores['accuracy'], 1)} of the time. "
-            f"Always saying the commonest class gets {percent(baseline['accuracy'], 1)}"
-        ), scores["accuracy"] > baseline["accuracy"]
+
+    return 1 - cost(analysis.predicted(analysis.lead)) / (min(cost(0), cost(1)) or np.nan)
+
+
+def _ranks_beyond_chance(analysis: Analysis, auc: float) -> bool:
+    """By the Mann–Whitney test, for the rarest class."""
+    sizes = np.bincount(analysis.actual(analysis.lead).astype(int), minlength=len(analysis.model.classes))
+    rows, rarest = int(sizes.sum()), int(sizes.min())
+    return rarest > 0 and auc > 0.5 + 1.645 * ((rows + 1) / (12 * rarest * (rows - rarest))) ** 0.5
+
+
+def _of_a_quantity(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
+    spec, target, unit = analysis.spec, quoted(analysis.spec.target), analysis.unit
     if spec.family.scoring.centre == "quantile":
         return (
             f"{target} is at or below the prediction {percent(scores['below'], 1)} of the time, and "
             f"{exact(round(100 * spec.quantile, 6))}% is the aim. "
             f"The pinball loss is {amount(scores['pinball'], unit)}. "
             f"One fixed guess has {amount(baseline['pinball'], unit)}"
-        ), scores["pinball"] < baseline["pinball"]
+        ) + _judged(spec, scores, baseline, scores["pinball"] < baseline["pinball"])
+    is_better = any(scores[key] < baseline[key] for key in ("mae", "rmse", spec.family.scoring.selected_by))
     return (
         f"the model misses {target} by {amount(scores['mae'], unit)} on average. "
         f"Always guessing the {'overall rate' if spec.exposure else 'mean'} "
         f"misses by {amount(baseline['mae'], unit)}"
-    ), any(scores[key] < baseline[key] for key in ("mae", "rmse", spec.family.scoring.selected_by))
+    ) + _judged(spec, scores, baseline, is_better)
 
 
 def statistics_in_words(analysis: Analysis) -> dict[str, str]:

@@ -23,7 +23,14 @@ def cards(answers: Sequence[Answer]) -> None:
     narrowest = 280 if any(" to " in answer.value for answer in answers) else 160
     with st.grid(min(len(answers), 4), min_column_width=narrowest):
         for answer in answers:
-            st.metric(display.label(answer.label), literal(answer.value), border=True, help=answer.help)
+            label, value, rule = (
+                display.label(answer.label),
+                literal(answer.value),
+                literal(answer.rule) or None,
+            )
+            st.metric(
+                label, value, rule, "off", delta_arrow="off", border=True, help=answer.help, height="stretch"
+            )
 
 
 def draw(fields: Sequence[Field], values: Mapping[str, Typed], entry: Entry) -> None:

@@ -52,12 +52,8 @@ def draw() -> None:
             lambda: state.work().amend(entry=Entry()),
             disabled=state.work().data.entry == Entry(),
         )
-        st.download_button(
-            "Printable page",
-            lambda: case_page(analysis, case, found),
-            "case.html",
-            icon=":material/print:",
-            on_click="ignore",
+        state.download(
+            "Printable page", lambda: case_page(analysis, case, found), "case.html", icon=":material/print:"
         )
     st.caption(display.literal(case_in_words(analysis, case, case.row == typical)))
     case_form.draw([field for field in case.fields if field.name != when], case.values, entry)

@@ -120,6 +120,6 @@ def _download(form: Form, refit: bool) -> None:
         about += " Our tests only parse this dialect: check a few rows." * (
             not DIALECTS[dialect].is_run_in_tests
         )
-    content = state.as_job(lambda: written(work.model_alone(refit), form, dialect))
-    top.download_button(title, content, file_name, icon=":material/download:", on_click="ignore")
-    top.caption(about)
+    with top:
+        state.download(title, lambda: written(work.model_alone(refit), form, dialect), file_name)
+        st.caption(about)

@@ -31,6 +31,7 @@ from .server import key_in
 from .visit import Message, Visit, arrive
 
 IDLE_SECONDS, ECHO_SECONDS = 0.5, 1.5
+RUN_BEGINS_SECONDS, RUN_ENDS_SECONDS = 0.3, 120
 _this_thread = threading.local()
 
 
@@ -49,6 +50,7 @@ def end() -> None:
     visit().overwritten.clear()
     if visit().workspace.contents is not visit().addressed:  # as when the page counts a look at the test rows
         _write_address()
+    visit().at_rest.set()
 
 
 def _page_was_open() -> bool:
@@ -214,19 +216,27 @@ def _free_streamlits_copy(file_id: str) -> None:
         run.uploaded_file_mgr.remove_file(run.session_id, file_id)
 
 
-def as_job(make: Callable[[], Result]) -> Callable[[], Result]:
-    """For a download, which is made outside any run. It is the visitor's one job, and ends if they leave."""
-    workspace, run = visit().workspace, get_script_run_ctx()
+def download(label: str, make: Callable[[], bytes | str], file_name: str, **options: Any) -> None:
+    """The file is made outside any run. It is the visitor's one job, and ends if they leave.
+
+    The click can also send a value that was typed without Enter. So the file waits for the run which that
+    begins, and is made as that run draws it.
+    """
+    current, run = visit(), get_script_run_ctx()
+    current.downloads[label] = make
 
     def stop_if_left(_stage: Stage) -> None:
         if run and not runtime.get_instance().is_active_session(run.session_id):
             raise StoppedError
 
-    def watched() -> Result:
-        with watching(Job(workspace, stop_if_left)):
-            return make()
+    def as_last_drawn() -> bytes | str:
+        time.sleep(RUN_BEGINS_SECONDS)
+        current.at_rest.wait(RUN_ENDS_SECONDS)
+        with watching(Job(current.workspace, stop_if_left)):
+            return current.downloads[label]()
 
-    return watched
+    options = {"icon": ":material/download:", **options}
+    st.download_button(label, as_last_drawn, file_name, on_click="ignore", **options)
 
 
 def visitor() -> str:

@@ -50,6 +50,8 @@ class Visit:
     cancelled: bool = False
     cross_checked: Hashable = None  # the last analysis whose verdict was shown
     addressed: Contents | None = None  # as they were when the address was last written
+    downloads: dict[str, Callable[[], bytes | str]] = field(default_factory=dict)  # as they were last drawn
+    at_rest: threading.Event = field(default_factory=threading.Event)  # no run is under way
     _drawn: History | None = None  # as the page in the browser shows it
     # A click starts a new run at once, while the last one may still be reading an upload.
     _acting: threading.RLock = field(default_factory=threading.RLock)
@@ -62,6 +64,7 @@ class Visit:
         self.work = opening.open_by_id(self.workspace, data_id)
 
     def begin_run(self) -> None:
+        self.at_rest.clear()
         with self._acting:
             self._catch_up()
             self.shown_target = 0
@@ -74,6 +77,7 @@ class Visit:
 
     def attempt(self, action: Callable[[], object]) -> None:
         """A change that is refused leaves everything as it was, and says why."""
+        self.at_rest.clear()
         with self._acting:
             self.message = None
             try:

@@ -40,7 +40,8 @@ def overdispersion(analysis: Analysis) -> Check:
     return Check(
         "Overdispersion",
         f"{number(ratio, 2)}×",
-        f"{said} Classical standard errors are too small.",
+        said
+        + (" Classical standard errors are too small." if robust else " The standard errors allow for that."),
         True,
         fix,
         robust,

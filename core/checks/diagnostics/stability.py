@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...analysis import Analysis
-from ...arrays import sample_of
+from ...arrays import Floats, Ints, sample_of
 from ...design.encoders import Quantity
 from ...design.expressions import Evaluator
 from ...families.family import with_penalty
@@ -20,6 +20,7 @@ HIGH_VIF = 10
 HIGH_COOKS = 0.5
 OVERFIT_RATIO = 1.25
 OVERFIT_GAP = 0.05
+MOST_WILD = 3
 
 
 def collinearity(analysis: Analysis) -> Check:
@@ -84,6 +85,16 @@ def leave_rows_out(spec: Spec, rows: list[int]) -> Fix | None:
     )
 
 
+def _wild(squares: Floats) -> Ints:
+    """The one, two or three misses that dwarf the rest and outweigh them together, if there are such."""
+    largest = np.argsort(-squares)[: MOST_WILD + 1]
+    for many in range(len(largest) - 1, 0, -1):
+        stands_out = squares[largest[many - 1]] > 9 * squares[largest[many]]
+        if stands_out and squares[largest[:many]].sum() > squares.sum() / 2:
+            return largest[:many]
+    return largest[:0]
+
+
 def overfitting(analysis: Analysis) -> Check:
     if len(analysis.rows("validation")) < 10:
         return unknown("Overfitting", "It takes ten validation rows to tell.")
@@ -94,7 +105,7 @@ def overfitting(analysis: Analysis) -> Check:
         else analysis.weighted_residuals(part) ** 2
         for part in ("train", "validation")
     )
-    held = held[np.isfinite(held)]
+    rows, held = analysis.origins("validation")[np.isfinite(held)], held[np.isfinite(held)]
     gap = float(held.mean() - trained.mean())
     beyond_chance = gap > 2.5 * np.sqrt(held.var() / len(held) + trained.var() / len(trained))
     if classifies:
@@ -103,7 +114,16 @@ def overfitting(analysis: Analysis) -> Check:
         rounding = 1e-18 * float(analysis.scores("train").var()) or 1e-300
         ratio = float(np.sqrt((held.mean() + rounding) / (trained.mean() + rounding)))
         figure, large = f"{number(ratio, 3)}×", ratio > OVERFIT_RATIO
-    if not (large and beyond_chance):
+    if large and not classifies and len(wild := _wild(held)):
+        said = (
+            f"Most of the validation error comes from row {listed(rows[wild] + 1)}. That is no overfitting: "
+            "check for a mistake in the data."
+        )
+        return Check("Overfitting", figure, said, True)
+    if large and not beyond_chance:
+        said = "Validation error is above training error, but these rows are too few to rule out chance."
+        return Check("Overfitting", figure, said, None)
+    if not large:
         return Check(
             "Overfitting", figure, "Validation error is not clearly worse than training error.", False
         )

@@ -84,6 +84,8 @@ def recipe_of(predictor: Predictor) -> Recipe:
 def _remarks(output: Output) -> Iterator[str]:
     yield "A missing number gets the training median, and an unknown level the average effect."
     yield "The column cautions counts such values, and any answer below zero for a target that never is."
+    if output.class_rule:
+        yield f"The prediction is the second class where its probability is above {output.threshold}."
     if isinstance(output.interval, Conformal):
         yield f"The columns lower and upper are a {percent(output.level)} interval."
     elif output.interval:
