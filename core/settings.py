@@ -26,7 +26,7 @@ class Settings(BaseSettings):
     store_mb: PositiveFloat = 2048
     share_days: PositiveFloat = 30
     shares_per_visitor: PositiveInt = 20
-    workspace_days: NonNegativeFloat = 1
+    workspace_days: NonNegativeFloat = 60
     workspace_mb: PositiveFloat = 400
     all_workspaces_mb: PositiveFloat = 4096
     visitor_header: str = ""

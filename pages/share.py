@@ -15,7 +15,6 @@ from core.export.tables import every_term
 from core.notes import InputError
 from core.reading.catalog import is_on_cluster
 from core.settings import MEGABYTE, settings
-from core.share import saved
 from core.words import number
 from core.workspace import keeping, opening, sharing
 from core.workspace.contents import OwnShare
@@ -36,6 +35,7 @@ def by_link(analysis: Analysis) -> None:
     if file.bundled and (query := opening.link(work)):
         st.markdown(
             "This link holds the whole analysis, and needs nothing stored. The address bar holds it too."
+            + " It has no pins: to pass those on, download the saved analysis." * bool(work.state.pins)
         )
         link(query)
         same_numbers(analysis)
@@ -46,7 +46,7 @@ def by_link(analysis: Analysis) -> None:
     else:
         st.markdown(
             f"Sharing stores a copy of **your whole file** ({display.literal(file.name)}, "
-            f"{number(file.size / MEGABYTE, 2)} MB) and your choices on this server for "
+            f"{number(file.size / MEGABYTE, 2)} MB) with your choices and pins on this server for "
             f"**{keeping.duration(settings().share_days)}**. Anyone with the link can see and download both."
         )
         state.button("Share", sharing.share, work, state.visitor(), type="primary", icon=":material/link:")
@@ -61,8 +61,8 @@ def as_files(analysis: Analysis) -> None:
         ),
         "Saved analysis": (
             SAVED_NAME,
-            "The data, your choices and the fitted model. For an upload here, or `fitboard predict`.",
-            lambda: saved.save(workspace.source(file), analysis),
+            "The data, your choices, pins and fitted model. For an upload here, or `fitboard predict`.",
+            work.saved,
         ),
         "Python script": (
             "analysis.py",

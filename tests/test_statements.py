@@ -3,15 +3,21 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 
 from core.charts import boundary, classification, diagnostics, regression
-from core.checks.diagnostics.stability import leave_rows_out
-from core.export.tables import readable_terms
+from core.checks.diagnostics.stability import leave_rows_out, overfitting
+from core.explain.case import Entry, case_of, fields_of
+from core.explain.one_case import comparables
+from core.explain.places import map_of
+from core.export.tables import readable_effects, readable_terms
 from core.search.candidates import rank_features
 from core.spec import Location, Spec, Split, View
+from core.summary.answer import answers
+from core.summary.description import choices_in_words
 from core.summary.headline import headline, shown
 from core.words import percent, ratio
-from tests.helpers import fitted, houses, said
+from tests.helpers import bundled, fitted, houses, said, uploaded
 
 REVEALED = View(reveal_test=True)
 
@@ -71,3 +77,65 @@ def test_leaving_rows_out_is_offered_only_if_all_of_them_can_go():
     spec = Spec(target="price", left_out=tuple(range(400)))
     assert leave_rows_out(spec, list(range(400, 501))) is None
     assert len(leave_rows_out(spec, list(range(400, 500))).apply(spec).left_out) == 500
+
+
+def rare_class():
+    random = np.random.RandomState(3)
+    x = random.normal(size=2000)
+    return pd.DataFrame({"x": x, "y": np.where(1.4 * x + random.logistic(size=2000) > 3.6, "Yes", "No")})
+
+
+def test_a_classifier_is_judged_by_its_ranking_and_its_costs():
+    def sentence(frame, **view):
+        return headline(fitted(frame, "y", model="logistic", view=View(**view))).sentence
+
+    assert "ranks the rows better than chance" in sentence(rare_class(), threshold=0.1)
+    assert "no better" in sentence(rare_class().assign(x=np.arange(2000) % 7))
+    analysis = fitted(rare_class(), "y", model="logistic", view=View(threshold=0.1, miss_cost=10))
+    actual, called = analysis.actual("validation"), analysis.predicted("validation")
+    cost = 10 * (actual > called).sum() + (actual < called).sum()
+    saving = 1 - cost / min(10 * actual.sum(), (1 - actual).sum())
+    assert f"cost {percent(saving)} less" in headline(analysis).sentence
+    assert "at a threshold of 0.1" in headline(analysis).sentence
+
+
+def test_a_class_comes_with_its_threshold():
+    analysis = fitted(rare_class(), "y", model="logistic", view=View(threshold=0.15))
+    assert answers(analysis.output, analysis.table)[0].rule == "“Yes” above 15%"
+    assert "The prediction is “Yes” above 15%." in analysis.predict(rare_class()).attrs["notes"]
+
+
+def test_one_wild_held_out_row_is_named():
+    frame = houses()
+    frame.loc[row := fitted(frame).rows("validation")[5], "price"] *= 10
+    check = overfitting(fitted(frame))
+    assert check.fault and f"row {row + 1}." in check.verdict
+
+
+def test_a_row_that_no_longer_trains_is_not_said_to_be_left_out():
+    trained, held = (int(fitted(houses()).rows(part)[0]) for part in ("train", "validation"))
+    analysis = fitted(houses(), left_out=(trained, held))
+    assert choices_in_words(analysis)["Left out of training"] == f"row {trained + 1}"
+
+
+def test_a_date_is_said_to_count_in_days():
+    analysis = fitted(houses().assign(sold=pd.date_range("2020-01-01", periods=300)))
+    assert "sold (per day)" in {*readable_terms(analysis)["Term"]} & {*readable_effects(analysis)["Term"]}
+
+
+def test_a_typed_case_has_no_position_that_the_form_does_not_show():
+    analysis = bundled("sacramento", features=("sqft", "latitude"))
+
+    def distances(entry):
+        case = case_of(analysis, fields_of(analysis), entry, 0)
+        return comparables(analysis, case, map_of(analysis)).km
+
+    assert distances(Entry()) is not None
+    assert distances(Entry().with_value("latitude", 38.4)) is None
+
+
+def test_separation_always_offers_a_penalty():
+    frame = load_iris(as_frame=True).frame
+    work = uploaded(frame.assign(target=frame["target"].map("species {}".format)))
+    (note,) = [n for n in work.advised(work.analysis(), work.analysis().notes) if "separation" in n.message]
+    assert note.fix.apply(work.spec).alpha

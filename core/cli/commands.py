@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from functools import cache, partial
@@ -40,7 +40,7 @@ from .outputs import write
 
 
 def inspect(args: Namespace) -> None:
-    _, table, start, _ = _open(args, {})
+    _, table, start, *_ = _open(args, {})
     found = inspection(table.with_kinds(start.kinds)) | {"reading": asdict(table.reading)}
     if args.json:
         _print_json(found)
@@ -61,7 +61,9 @@ def fit(args: Namespace) -> None:
 
 def _fit(args: Namespace) -> Callable[[], None]:
     """Does the work and writes the files. What it returns prints the result."""
-    source, table, start, given = (_open_on_dask if is_on_dask(args) else _open)(args, spec_file(args.spec))
+    source, table, start, given, pins = (_open_on_dask if is_on_dask(args) else _open)(
+        args, spec_file(args.spec)
+    )
     spec, said = spec_from(args, table, start, names_a_model="model" in given)
     if args.model == "auto":
         built = build_best(table, spec, keep_features=spec.features is not None)
@@ -74,7 +76,7 @@ def _fit(args: Namespace) -> Callable[[], None]:
     found = findings(analysis, said, grouping, args.ratio_study)
     outputs: dict[str, Callable[[], bytes]] = {
         "predictions": lambda: to_csv(predict_open_parts(analysis, source)),
-        "save": lambda: saved.save(source, analysis),
+        "save": lambda: saved.save(source, analysis, pins),
         "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),
         "table": lambda: table_file(model_table(numbered([analysis]), args.stars), args.table),
@@ -135,6 +137,7 @@ class _Opened(NamedTuple):
     table: Table
     start: Spec
     given: dict[str, Any]  # the choices that came in a file
+    pins: Mapping[str, Spec] | None = None
 
 
 def _open(args: Namespace, given: dict[str, Any]) -> _Opened:
@@ -144,7 +147,7 @@ def _open(args: Namespace, given: dict[str, Any]) -> _Opened:
     read = cache(partial(load, source := stored.source if stored else source))
     given = (stored.spec_for(read).to_dict() if stored else {}) | given
     start = _start(args, source.bundled, given)
-    return _Opened(source, read(start.reading), start, given)
+    return _Opened(source, read(start.reading), start, given, stored.pins if stored else None)
 
 
 def _open_on_dask(args: Namespace, given: dict[str, Any]) -> _Opened:

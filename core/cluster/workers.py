@@ -143,21 +143,25 @@ def _connected(scheduler: str) -> Any:
 
 
 def _local() -> Any:
-    """Threads, since the work releases the GIL, and each further process would hold the libraries again."""
-    import dask
-    from distributed import Client, LocalCluster
+    """Threads, since the work releases the GIL, and each further process would hold the libraries again.
 
+    It opens no port: a scheduler runs the code of whoever can reach it.
+    """
+    import dask
+    from distributed import Client, Scheduler, SpecCluster, Worker
+    from distributed.comm import inproc
+
+    def unreachable(node: type, **options: Any) -> dict[str, Any]:
+        without_pages = type(node.__name__, (node,), {"start_http_server": lambda *_, **__: None})
+        return {"cls": without_pages, "options": {"protocol": "inproc://", "dashboard": False, **options}}
+
+    inproc.global_manager._ip = "127.0.0.1"  # only a name, for which it would look up a route to the internet
+    threads = min(os.cpu_count() or 1, MOST_LOCAL_THREADS)
     # Its profiler interrupts the work a hundred times a second, for a dashboard that is off.
     with dask.config.set({"distributed.worker.profile.enabled": False}):
-        cluster = LocalCluster(
-            n_workers=1,
-            threads_per_worker=min(os.cpu_count() or 1, MOST_LOCAL_THREADS),
-            processes=False,
-            host="127.0.0.1",
-            protocol="tcp://",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            memory_limit=0,
+        cluster = SpecCluster(
+            {0: unreachable(Worker, nthreads=threads, memory_limit=0)},
+            unreachable(Scheduler),
             silence_logs=logging.CRITICAL,
         )
     return Client(cluster, set_as_default=False)

@@ -1,8 +1,8 @@
 """The .fitboard file that holds no rows: a zip of `model.json` and `predictor.json`."""
 
 import io
-import json
 import zipfile
+from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
@@ -11,16 +11,26 @@ from ..predict.form import Calculator, Field
 from ..predict.new_rows import asked_for
 from ..reading.files.unpack import ARCHIVE_ERRORS, ZIP, read_member, require_unpacked_size
 from ..spec import VERSION
+from .bounded_json import BoundedReader
 from .document import damaged, require_known_version
 from .stored_predictor import PREDICTOR, read_predictor, write_predictor
 
 MANIFEST = "model.json"
-_FIELDS = TypeAdapter(tuple[Field, ...])
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    version: int
+    quality: str = ""
+    fields: tuple[Field, ...] = ()
+
+
+_ADAPTER = TypeAdapter(_Manifest)
+_READER = BoundedReader(_ADAPTER)
 
 
 def save_model(calculator: Calculator) -> bytes:
-    fields = _FIELDS.dump_python(calculator.fields, mode="json")
-    manifest = json.dumps({"version": VERSION, "quality": calculator.quality, "fields": fields})
+    manifest = _ADAPTER.dump_json(_Manifest(VERSION, calculator.quality, calculator.fields))
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(MANIFEST, manifest)
         archive.writestr(PREDICTOR, write_predictor(calculator.predictor))
@@ -35,13 +45,9 @@ def open_model(content: bytes) -> Calculator:
     require_unpacked_size(len(content))
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
-        manifest = json.loads(read_member(archive, MANIFEST))
-        require_known_version(manifest["version"], "file")
-        found = Calculator(
-            read_predictor(read_member(archive, PREDICTOR)),
-            _FIELDS.validate_python(manifest["fields"]),
-            str(manifest["quality"]),
-        )
+        manifest = _READER.read(read_member(archive, MANIFEST))
+        require_known_version(manifest.version, "file")
+        found = Calculator(read_predictor(read_member(archive, PREDICTOR)), manifest.fields, manifest.quality)
     except InputError:
         raise
     except (*ARCHIVE_ERRORS, ValueError, KeyError, TypeError, RecursionError) as error:

@@ -3,7 +3,7 @@
 import io
 import math
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -17,7 +17,7 @@ from ..predict.predictor import Predictor
 from ..reading.catalog import bundled_source, catalog, load
 from ..reading.files.unpack import ARCHIVE_ERRORS, ZIP, read_member, require_unpacked_size
 from ..reading.table import Source, Table
-from ..spec import Kind, Reading, Spec
+from ..spec import Kind, Reading, Spec, validated
 from ..words import number
 from .document import damaged, read_document, write_document
 from .model_file import is_model, open_model
@@ -60,6 +60,7 @@ class Saved:
     results: Results
     resolved: Resolved | None
     stored_predictor: bytes | None
+    pins: Mapping[str, Spec]
 
     def spec_for(self, read: Callable[[Reading], Table]) -> Spec:
         return self.resolved.imposed_on(self.spec, read) if self.resolved else self.spec
@@ -89,7 +90,7 @@ def headline_results(analysis: Analysis) -> Results:
     }
 
 
-def save(source: Source, analysis: Analysis) -> bytes:
+def save(source: Source, analysis: Analysis, pins: Mapping[str, Spec] | None = None) -> bytes:
     table = analysis.table
     resolved = Resolved(table.reading, {name: column.kind for name, column in table.columns.items()})
     manifest = write_document(
@@ -98,6 +99,7 @@ def save(source: Source, analysis: Analysis) -> bytes:
         data=source.bundled,
         results=headline_results(analysis),
         resolved=_RESOLVED.dump_python(resolved, mode="json"),
+        pins={name: spec.to_dict() for name, spec in (pins or {}).items()},
     )
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
@@ -131,12 +133,13 @@ def open_saved(content: bytes) -> Saved:
             str(key): None if value is None else float(value) for key, value in document["results"].items()
         }
         resolved = _RESOLVED.validate_python(document.get("resolved"))
+        pins = {name: validated(fields) for name, fields in document.get("pins", {}).items()}
         predictor = read_member(archive, PREDICTOR) if document["version"] > 1 else None
     except InputError:
         raise
     except (*ARCHIVE_ERRORS, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise damaged("file") from error
-    return Saved(_as_bundled(source, document.get("data")), spec, results, resolved, predictor)
+    return Saved(_as_bundled(source, document.get("data")), spec, results, resolved, predictor, pins)
 
 
 def _as_bundled(source: Source, name: Any) -> Source:

@@ -63,9 +63,12 @@ class Storage:
             if _is_s3(files):  # a server that stops reading trips none of the client's own time-outs
                 files.pipe_file(path, content, timeout=PATIENCE + len(content) / MEGABYTE)
                 return
-            Path(path).parent.mkdir(0o700, parents=True, exist_ok=True)
+            Path(root).parent.mkdir(parents=True, exist_ok=True)
+            for folder in reversed(Path(name).parents):  # `parents=True` would leave the upper ones open
+                Path(root, folder).mkdir(0o700, exist_ok=True)
             unfinished = f"{path}.{secrets.token_hex(4)}{UNFINISHED}"
             try:
+                Path(unfinished).touch(0o600)
                 files.pipe_file(unfinished, content)
                 Path(unfinished).replace(path)
             finally:
@@ -100,7 +103,12 @@ class Storage:
 def hosts_storage() -> Storage:
     import platformdirs
 
-    return Storage(settings().store or str(platformdirs.user_data_path("fitboard") / "shares"))
+    if settings().store:
+        return Storage(settings().store)
+    folder = platformdirs.user_data_path("fitboard") / "shares"
+    with suppress(OSError):  # it may have been made open to others. A host's own folder is theirs to set
+        folder.chmod(0o700)
+    return Storage(str(folder))
 
 
 def charge(size: int) -> int:

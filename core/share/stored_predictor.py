@@ -8,10 +8,12 @@ from ..predict.predictor import Predictor
 from ..reading.column import Column
 from ..reading.table import Table
 from ..settings import settings
+from .bounded_json import BoundedReader
 from .document import damaged
 
 PREDICTOR = "predictor.json"
 _ADAPTER = TypeAdapter(Predictor)
+_READER = BoundedReader(_ADAPTER)
 
 
 def write_predictor(predictor: Predictor) -> bytes:
@@ -20,7 +22,7 @@ def write_predictor(predictor: Predictor) -> bytes:
 
 def read_predictor(content: bytes) -> Predictor:
     try:
-        predictor = _ADAPTER.validate_json(content)
+        predictor = _READER.read(content)
         if not predictor.outputs:
             raise ValueError("it predicts nothing")
         for output in predictor.outputs:  # before any product is multiplied out

@@ -16,6 +16,7 @@ from ..share.store import Share
 from ..spec import Reading, Spec
 from .history import History, State
 from .looks import Looks
+from .pins import Pin
 
 VERSION = 2  # of the workspace. Version 1 held Specs of format 2
 Holds = Literal["analysis", "model", "refitted model"]
@@ -62,14 +63,20 @@ class OwnShare:
     file: File
     spec: Spec
     holds: Holds = "analysis"
+    pins: tuple[Pin, ...] = ()
 
 
 @dataclass(frozen=True)
 class Contents:
+    """`unread` names the states that could not be read, and `rescued` the uploads that only those named."""
+
     data_sets: tuple[DataSet, ...] = ()
     last_opened: str = ""
     looks: Looks = ()
     shares: tuple[OwnShare, ...] = ()
+    unread: tuple[str, ...] = ()
+    rescued: tuple[File, ...] = ()
+    told_of: int = 0  # how many of the unread states the visitor knows about
 
     def find(self, data_id: str) -> DataSet | None:
         return next((data for data in self.data_sets if data.id == data_id), None)
@@ -83,7 +90,7 @@ class Contents:
     def uploads(self) -> dict[str, File]:
         """By digest, the oldest first."""
         files = (file for data in self.data_sets for file in (data.file, data.new_rows))
-        return {file.digest: file for file in files if file and not file.bundled}
+        return {file.digest: file for file in (*self.rescued, *files) if file and not file.bundled}
 
     @property
     def is_blank(self) -> bool:
@@ -91,7 +98,7 @@ class Contents:
         changed = any(
             len(data.history.steps) > 1 or data.entry != Entry() or data.dismissed for data in self.data_sets
         )
-        return not (changed or self.uploads or self.looks or self.shares)
+        return not (changed or self.uploads or self.looks or self.shares or self.unread)
 
 
 # A step stores only the parts of its state that differ from the step before. Most steps change the Spec
@@ -121,7 +128,11 @@ def encode(contents: Contents) -> bytes:
 
 
 def decode(stored: bytes) -> Contents:
-    document = _DOCUMENT.validate_json(_migrated(zlib.decompress(stored)))
+    return from_json(zlib.decompress(stored))
+
+
+def from_json(content: bytes) -> Contents:
+    document = _DOCUMENT.validate_json(_migrated(content))
     contents = document.contents
     for data in contents.data_sets:
         steps, state = [], _NOTHING

@@ -52,6 +52,17 @@ def risk(workspace: Workspace) -> str:
     return "Your file is still being stored. A reload now may lose it." if arriving else ""
 
 
+def damage(workspace: Workspace) -> str:
+    """Empty unless there is news of a state that could not be read."""
+    contents = workspace.contents
+    if len(contents.unread) <= contents.told_of:
+        return ""
+    said = "Some of your earlier choices could not be read. They are set aside, and nothing was deleted."
+    if contents.rescued:
+        said += f" Open {names(file.name for file in contents.rescued)} again from the Data list."
+    return said + " Your shares are on the Share page." * bool(contents.shares)
+
+
 def loss(workspace: Workspace) -> str:
     """For an address whose upload is not here."""
     if workspace.keeper.locker is None:

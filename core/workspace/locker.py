@@ -6,17 +6,17 @@ The key itself is never stored, so a listing of the store opens nobody's workspa
 import hashlib
 import logging
 import time
-import zlib
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..settings import MEGABYTE, settings
 from ..share import store
 from ..share.storage import Storage, Stored, StoreError, charge
 from .contents import Contents, decode, encode
+from .rescue import DAMAGE, rescued
 
-FOLDER, STATE = "workspaces", "state"
+FOLDER, STATE, UNREAD = "workspaces", "state", "unread-state-"
 _now = time.time
 _log = logging.getLogger(__name__)
 
@@ -30,16 +30,22 @@ class Locker:
 
     def read(self) -> Contents | None:
         inside = self._inside()
-        if STATE not in inside or _has_expired(inside[STATE]):
+        if all(map(_has_expired, inside.values())):
             return None
+        state = self.storage.read(inside[STATE].name) if STATE in inside else b""
         try:
-            state = self.storage.read(inside[STATE].name)
             return self._last_written.get(state) or decode(state)
-        except StoreError:
-            raise
-        except (ValueError, KeyError, zlib.error):
-            _log.exception("A stored workspace is damaged")
-            return None
+        except DAMAGE:
+            _log.exception("A stored workspace cannot be read, and is set aside")
+            return self._set_aside(state, inside)
+
+    def _set_aside(self, state: bytes, inside: dict[str, Stored]) -> Contents:
+        """The result names all that the folder holds, so that the next write deletes nothing."""
+        copy = f"{UNREAD}{hashlib.sha256(state).hexdigest()[:16]}"
+        self.storage.write(self._path(copy), state)
+        unread = {copy, *(name for name in inside if name.startswith(UNREAD))}
+        sizes = {name: item.size for name, item in inside.items() if name not in {STATE, *unread}}
+        return replace(rescued(state, sizes), unread=tuple(sorted(unread)))
 
     def upload(self, digest: str) -> bytes | None:
         found = self._inside().get(digest)
@@ -49,8 +55,12 @@ class Locker:
     def write(self, contents: Contents, in_memory: Mapping[str, bytes]) -> frozenset[str]:
         """Makes the folder match `contents`, as far as the quotas allow. Returns the uploads that it has."""
         self._last_written.clear()
-        inside, wanted = self._inside(), {} if contents.is_blank else {STATE: None, **contents.uploads}
-        for name in inside.keys() - wanted.keys():
+        inside, wanted = (
+            self._inside(),
+            [] if contents.is_blank else [STATE, *contents.unread, *contents.uploads],
+        )
+        # The state goes last, since uploads without one are taken for damage.
+        for name in sorted(inside.keys() - wanted, key=lambda own: own == STATE):
             self.storage.remove(inside.pop(name).name)
         if not wanted:
             return frozenset()

@@ -1,24 +1,39 @@
 """Brings together what the store holds and what was done here since the two last agreed."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from .contents import Contents, DataSet
 from .history import Step
 from .looks import merged_looks
 
+Item = TypeVar("Item")
+
 
 def merged(agreed: Contents, stored: Contents, live: Contents) -> Contents:
     if stored == agreed:
         return live
+    if not set(stored.unread) <= set(agreed.unread):  # what the store lacks was lost, and not removed
+        agreed = Contents()
     ids = dict.fromkeys(data.id for data in (*stored.data_sets, *live.data_sets))
-    data_sets = (_newer(agreed.find(one), stored.find(one), live.find(one)) for one in ids)
-    deleted = set(agreed.shares) - (set(stored.shares) & set(live.shares))
+    newer = (_newer(agreed.find(one), stored.find(one), live.find(one)) for one in ids)
+    data_sets = tuple(filter(None, newer))
+    opened = {data.file.digest for data in data_sets}
     return Contents(
-        tuple(filter(None, data_sets)),
+        data_sets,
         stored.last_opened if live.last_opened == agreed.last_opened else live.last_opened,
         merged_looks(stored.looks, live.looks),
-        tuple(own for own in dict.fromkeys((*stored.shares, *live.shares)) if own not in deleted),
+        _kept(agreed.shares, stored.shares, live.shares),
+        _kept(agreed.unread, stored.unread, live.unread),
+        tuple(own for own in _kept(agreed.rescued, stored.rescued, live.rescued) if own.digest not in opened),
+        max(stored.told_of, live.told_of),
     )
+
+
+def _kept(agreed: tuple[Item, ...], stored: tuple[Item, ...], live: tuple[Item, ...]) -> tuple[Item, ...]:
+    """What either has, but for what one of them has deleted."""
+    deleted = set(agreed) - (set(stored) & set(live))
+    return tuple(own for own in dict.fromkeys((*stored, *live)) if own not in deleted)
 
 
 def _newer(agreed: DataSet | None, stored: DataSet | None, live: DataSet | None) -> DataSet | None:

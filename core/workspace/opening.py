@@ -13,7 +13,7 @@ from ..share import links, saved, store
 from ..share.model_file import is_model, open_model
 from ..spec import Reading, Spec
 from . import looks
-from .contents import DataSet, File
+from .contents import Contents, DataSet, File
 from .history import History, State, Step
 from .results import Results
 from .work import Work
@@ -28,10 +28,30 @@ class UploadNotHereError(InputError):
 
 
 def address(work: Work) -> dict[str, str]:
-    """Where there is no link, the address names a data set in this browser's workspace, and nothing more."""
+    """Where there is no link, the address names a data set in this browser's workspace, and nothing more.
+
+    A link in the address bar has a mark by which this browser knows it again.
+    """
     if work.data.file.is_model and work.data.share_id:
         return {"share": work.data.share_id}
-    return link(work) or {"upload": work.data.id}
+    if (query := link(work)) is None:
+        return {"upload": work.data.id}
+    return query | ({"own": mark} if (mark := _mark(work.workspace, work.data.id)) else {})
+
+
+def _mark(workspace: Workspace, data_id: str) -> str:
+    locker = workspace.keeper.locker
+    return store.hashed(locker.name + data_id)[:6] if locker else ""
+
+
+def resumed(workspace: Workspace, query: Mapping[str, str]) -> Work | None:
+    """The work as it now is, if the address is one of this browser's own. Another tab may have gone on."""
+    own = (data for data in workspace.contents.data_sets if _mark(workspace, data.id) == query.get("own"))
+    return open_by_id(workspace, data.id) if "s" in query and (data := next(own, None)) else None
+
+
+def is_behind(work: Work, query: Mapping[str, str]) -> bool:
+    return work.results.checked(links.decode_link(query["s"])[0]) != work.spec
 
 
 def link(work: Work) -> dict[str, str] | None:
@@ -46,6 +66,8 @@ def link(work: Work) -> dict[str, str] | None:
 
 
 def open_by_id(workspace: Workspace, data_id: str) -> Work:
+    if found := next((file for file in workspace.contents.rescued if file.digest == data_id), None):
+        return open_upload(workspace, workspace.source(found), Reading())
     if workspace.contents.find(data_id) is None:
         file = File.of(bundled_source(data_id))
         _add(workspace, file, Results(workspace, file).checked(catalog().datasets[data_id].spec))
@@ -144,6 +166,7 @@ def _open_saved(workspace: Workspace, stored: saved.Saved, words: str, share_id:
         work = _open_with(workspace, file, stored.spec_for(Results(workspace, file).table), words)
     finally:
         workspace.release()
+    work.take_pins(stored.pins)
     drift = None
     with suppress(InputError):  # the page says why it cannot be fitted
         drift = next(iter(saved.drift_notes(stored.results, work.analysis())), None)
@@ -182,5 +205,10 @@ def _holding(workspace: Workspace, file: File) -> DataSet | None:
 
 def _add(workspace: Workspace, file: File, spec: Spec, remark: str = "") -> str:
     new = DataSet(file.bundled or secrets.token_hex(6), file, History((Step(State(spec), remark=remark),)))
-    workspace.keeper.update(lambda old: old.with_data_set(new))
+
+    def added(old: Contents) -> Contents:
+        rescued = tuple(own for own in old.rescued if own.digest != file.digest)
+        return replace(old.with_data_set(new), rescued=rescued)
+
+    workspace.keeper.update(added)
     return new.id

@@ -1,5 +1,6 @@
 """A pin is a model. The rows that it is scored on are always those of the current analysis."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ..design.derived import in_working_order, lineage
@@ -65,3 +66,14 @@ def checked_name(typed: str, others: tuple[Pin, ...]) -> str:
     if name in (CURRENT, BASELINE, BOOSTING, *(pin.name for pin in others)):
         raise InputError(f"The name {quoted(name)} is taken. Each model on the board needs its own.")
     return name
+
+
+def joined(pins: tuple[Pin, ...], sent: Mapping[str, Spec]) -> tuple[Pin, ...]:
+    """A model that is pinned already is not pinned again, and a name that is taken gives way."""
+    for name, spec in sent.items():
+        if len(pins) < MOST_PINS and spec not in [pin.spec for pin in pins]:
+            try:
+                pins = (*pins, Pin(checked_name(name[:LONGEST_NAME], pins), spec))
+            except InputError:
+                pins = (*pins, Pin(free_name(spec, pins), spec))
+    return pins

@@ -4,9 +4,10 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from ..share import saved, store
+from ..share import store
 from ..share.model_file import save_model
 from .contents import Contents, Holds, OwnShare
+from .pins import Pin
 from .work import Work
 from .workspace import Workspace
 
@@ -15,10 +16,10 @@ def share(work: Work, visitor: str, holds: Holds = "analysis") -> None:
     if share_of(work, holds):
         return
     if holds == "analysis":
-        content = saved.save(work.source(), work.analysis())
+        content = work.saved()
     else:
         content = save_model(work.model_alone(refit=holds == "refitted model"))
-    made = OwnShare(store.put(content, visitor), work.data.file, work.spec, holds)
+    made = OwnShare(store.put(content, visitor), work.data.file, work.spec, holds, _pins(work, holds))
     work.workspace.keeper.update(lambda old: replace(old, shares=(*old.shares, made)))
     if holds == "analysis":
         work.amend(share_id=made.share.id)
@@ -31,8 +32,12 @@ def live_shares(workspace: Workspace) -> list[OwnShare]:
 
 def share_of(work: Work, holds: Holds = "analysis") -> OwnShare | None:
     """The share that holds exactly what is on screen."""
-    now = (work.data.file, work.spec, holds)
-    return next((own for own in live_shares(work.workspace) if (own.file, own.spec, own.holds) == now), None)
+    now, shares = (work.data.file, work.spec, holds, _pins(work, holds)), live_shares(work.workspace)
+    return next((own for own in shares if (own.file, own.spec, own.holds, own.pins) == now), None)
+
+
+def _pins(work: Work, holds: Holds) -> tuple[Pin, ...]:
+    return work.state.pins if holds == "analysis" else ()
 
 
 def delete(workspace: Workspace, delete_key: str) -> None:

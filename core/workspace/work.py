@@ -1,6 +1,6 @@
 """The work on one data set: its results, and every way of changing it."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,14 +18,15 @@ from ..search.candidates import searched_model
 from ..search.comparison import common_ground
 from ..search.growing import shortened
 from ..search.proposal import propose
+from ..share.saved import save
 from ..spec import Reading, Spec, View
 from ..words import count, number, quoted
 from . import looks
 from .aside import Carried, carry, superseded
 from .cache import Result
 from .contents import DataSet
-from .history import State, Step
-from .pins import CURRENT, MOST_PINS, Pin, checked_name, free_name
+from .history import History, State, Step
+from .pins import CURRENT, MOST_PINS, Pin, checked_name, free_name, joined
 from .results import Results
 from .wording import change_in_words, moves_in_words
 from .workspace import Workspace
@@ -208,6 +209,19 @@ class Work:
         if self.can_pin():
             new = Pin(free_name(self.spec, pins), self.spec, self.state.built)
             self.record(f"pin {quoted(new.name)}", pins=(*pins, new))
+
+    def take_pins(self, sent: Mapping[str, Spec]) -> None:
+        """Those of a saved file or a share join the ones that are here."""
+        pins = joined(self.state.pins, sent)
+        if len(self.data.history.steps) > 1 or self.state.pins:
+            self.record("take the saved pins", pins=pins)
+        else:
+            self.amend(
+                history=History((replace(self.data.history.now, state=replace(self.state, pins=pins)),))
+            )
+
+    def saved(self) -> bytes:
+        return save(self.source(), self.analysis(), {pin.name: pin.spec for pin in self.state.pins})
 
     def unpin(self, pin: Pin) -> None:
         self.record(f"remove the pin {quoted(pin.name)}", pins=self._pins_but(pin))

@@ -36,9 +36,10 @@ class Workspace:
     def titles(self) -> dict[str, str]:
         """Of every data set that can be opened, by id. Files of one name are numbered."""
         titles = {name: dataset.title for name, dataset in catalog().datasets.items()}
-        for data in (data for data in self.contents.data_sets if not data.file.bundled):
-            numbered = (f"{data.file.name} ({copy})" for copy in range(2, len(titles) + 3))
-            titles[data.id] = next(t for t in (data.file.name, *numbered) if t not in titles.values())
+        uploads = {data.id: data.file for data in self.contents.data_sets if not data.file.bundled}
+        for data_id, file in (uploads | {file.digest: file for file in self.contents.rescued}).items():
+            numbered = (f"{file.name} ({copy})" for copy in range(2, len(titles) + 3))
+            titles[data_id] = next(t for t in (file.name, *numbered) if t not in titles.values())
         return titles
 
     def source(self, file: File) -> Source:
@@ -90,6 +91,9 @@ class Workspace:
         for digest in before - self.contents.uploads.keys():
             cache.shared().forget(digest)
         self.release()
+
+    def acknowledge_damage(self) -> None:
+        self.keeper.update(lambda old: replace(old, told_of=len(old.unread)))
 
     def forget(self, patience: float) -> bool:
         """Says whether the store has confirmed it."""

@@ -1,15 +1,18 @@
 """The list of data sets, uploading one, and what is kept of them."""
 
 import zlib
+from functools import partial
 
 import streamlit as st
 
 from core.reading.table import Source
 from core.spec import Reading
+from core.words import names
 from core.workspace import keeping, sharing
 
 from . import state
 from .display import drawer, literal
+from .visit import Question
 
 
 def draw() -> None:
@@ -56,16 +59,33 @@ def _your_data() -> None:
     visit = state.visit()
     workspace, file = visit.workspace, visit.work.data.file
     st.markdown(literal(keeping.policy(workspace)))
-    label = f"Reset {file.name}" if file.bundled else f"Remove {workspace.titles()[visit.work.id]}"
-    with st.container(horizontal=True):
-        state.button(
-            literal(label), workspace.remove, visit.work.id, key="remove data", icon=":material/delete:"
-        )
-        state.button("Forget my data", visit.forget, icon=":material/delete_forever:")
+    title = workspace.titles()[visit.work.id]
+    if (asked := visit.confirming) is not None:
+        _confirm(asked)
+        return
+    removal = Question(
+        f"{'Reset' if file.bundled else 'Remove'} {title}",
+        "Its choices, pins and history go with it.",
+        partial(workspace.remove, visit.work.id),
+    )
+    uploads = names((own.name for own in workspace.contents.uploads.values()), 10)
     shares = (
         " Shares stay until they expire, and their delete keys are forgotten: delete them first, on Share."
     )
-    st.caption(
-        "Neither can be undone. The first takes this data set's choices, pins and history with it."
-        + shares * bool(sharing.live_shares(workspace))
+    forgetting = Question(
+        "Forget my data",
+        f"This deletes {f'{uploads}, and ' * bool(uploads)}all your choices, pins and history."
+        + shares * bool(sharing.live_shares(workspace)),
+        visit.forget,
     )
+    with st.container(horizontal=True):
+        for question, icon in ((removal, "delete"), (forgetting, "delete_forever")):
+            state.button(literal(question.words), visit.ask, question, icon=f":material/{icon}:", key=icon)
+
+
+def _confirm(question: Question) -> None:
+    """The warning takes the place of the button that asked, so a double click cannot answer it."""
+    st.warning(literal(f"{question.words}? {question.consequence} This cannot be undone."))
+    with st.container(horizontal=True):
+        state.button(literal(f"Yes: {question.words}"), question.act, type="primary", key="confirm")
+        state.button("Cancel", lambda: None, key="do not confirm")

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -27,6 +28,16 @@ class Message:
     text: str
     kind: str = "refusal"
     reading: Reading | None = None
+    offer: tuple[str, Callable[[], object]] | None = None  # a button's label, and what it does
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that cannot be undone, waiting for a second click."""
+
+    words: str
+    consequence: str
+    act: Callable[[], object]
 
 
 @dataclass
@@ -40,6 +51,7 @@ class Tabs:
 class Visit:
     work: Work
     message: Message | None = None
+    confirming: Question | None = None
     page: str = ""
     uploads_taken: int = 0
     shown_target: int = 0  # of several, the one that this run of the page is about
@@ -63,6 +75,9 @@ class Visit:
     def open(self, data_id: str) -> None:
         self.work = opening.open_by_id(self.workspace, data_id)
 
+    def ask(self, question: Question) -> None:
+        self.confirming = question
+
     def begin_run(self) -> None:
         self.at_rest.clear()
         with self._acting:
@@ -79,7 +94,7 @@ class Visit:
         """A change that is refused leaves everything as it was, and says why."""
         self.at_rest.clear()
         with self._acting:
-            self.message = None
+            self.message = self.confirming = None
             try:
                 action()
             except InputError as error:
@@ -132,12 +147,22 @@ def arrive(key: str | None, query: Mapping[str, str], was_open: bool) -> Visit:
     workspace = workspace_for(key)
     keeper = workspace.keeper
     needs_store = "upload" in query and workspace.contents.find(query["upload"]) is None
-    has_read = keeper.wait(lambda: keeper.has_read, PATIENCE if needs_store or "share" in query else GLANCE)
+    has_read = keeper.wait(
+        lambda: keeper.has_read, PATIENCE if needs_store or query.keys() & {"share", "own"} else GLANCE
+    )
     if needs_store and not has_read:
         raise InputError(
             "This server's store does not answer, so your upload cannot be fetched. Reload to try again."
         )
+    if not was_open and (work := opening.resumed(workspace, query)):
+        return Visit(work, _behind(workspace, query) if opening.is_behind(work, query) else None)
     try:
         return Visit((opening.reconnect if was_open else opening.open_address)(workspace, query))
     except opening.UploadNotHereError:
         return Visit(opening.open_last(workspace), Message(keeping.loss(workspace), "warning"))
+
+
+def _behind(workspace: Workspace, query: Mapping[str, str]) -> Message:
+    said = "You have gone on since this address was made, perhaps in another tab. This is your latest work."
+    back = partial(opening.open_address, workspace, dict(query))
+    return Message(said, "warning", offer=("Go back to the address's choices", back))

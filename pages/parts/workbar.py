@@ -62,6 +62,8 @@ def message() -> None:
             box.error(literal(said.text), icon=":material/error:", title="Nothing was changed")
         else:
             (box.success if said.kind == "success" else box.warning)(literal(said.text))
+        if said.offer:
+            state.button(*said.offer)
         display.close_button("Close", visit.attempt, lambda: None, key="close message")
     if said.reading is not None and (file := visit.workspace.refused):
 
@@ -93,6 +95,10 @@ def safety() -> None:
             st.warning(literal(risk), icon=":material/cloud_off:")
 
     warn()
+    if damage := keeping.damage(workspace):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.container().warning(literal(damage), icon=":material/healing:")
+            display.close_button("Close", workspace.acknowledge_damage, key="close damage")
 
 
 @contextmanager

@@ -31,7 +31,8 @@ def test_two_uploads_and_their_history_outlast_a_reload_and_stay_in_their_browse
         r"first\.csv|second\.csv|district", stranger.page.content().replace("California d", "")
     )
 
-    visitor.press("Your data").press("Forget my data").sees("are deleted from this server")
+    visitor.press("Your data").press("Forget my data").sees("“first.csv” and “second.csv”")
+    visitor.press("Yes: Forget my data").sees("are deleted from this server")
     assert "first.csv" not in visitor.reload().page.content()
 
 

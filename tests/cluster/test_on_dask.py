@@ -1,6 +1,7 @@
 """A table in pieces must give what the same rows give in memory."""
 
 import json
+import subprocess
 import sys
 
 import dask.dataframe as dd
@@ -19,7 +20,7 @@ from core.cluster.whole import open_whole
 from core.notes import InputError
 from core.progress import watching
 from core.spec import Reading, Spec
-from tests.helpers import said, table_of
+from tests.helpers import ROOT, said, table_of
 from tests.pages.driver import PAGES, Dashboard
 
 HASH = {"method": "hash"}
@@ -285,3 +286,28 @@ def test_the_dashboard_has_exact_cards_and_says_what_is_sampled(
         "everything here is from a random sample"
         in board.go("fit").set("radio", "any model", "quantile").text
     )
+
+
+@pytest.mark.parametrize("known", [0.8, 0.3])
+def test_gaps_and_subjects_are_treated_as_in_memory(cluster, tmp_path, known):
+    frame = policies().assign(customer_id=np.arange(4000) % 500, empty=np.nan)
+    frame["age"] = frame["age"].where(np.random.RandomState(1).rand(4000) < known)
+    spec = spec_of(features=None, split=HASH)
+    ours, theirs = (
+        on_dask(cluster, written(frame, tmp_path / "t"), spec),
+        library.analyse(table_of(frame), spec),
+    )
+    assert (ours.spec, ours.problem.gaps) == (theirs.spec, theirs.problem.gaps)
+    assert (ours.spec.errors, ours.problem.gaps.treatment) == (
+        "clustered",
+        "dropped" if known > 0.5 else "withheld",
+    )
+    assert_same(ours, theirs)
+
+
+def test_the_local_cluster_opens_no_port():
+    code = (
+        "import psutil; from core.cluster.workers import _local, disconnect; client = _local()\n"
+        "print(client.submit(abs, -3).result(), len(psutil.Process().net_connections('inet')))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split() == ["3", "0"]

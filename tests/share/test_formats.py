@@ -4,6 +4,8 @@ import base64
 import io
 import json
 import random
+import subprocess
+import sys
 import zipfile
 import zlib
 
@@ -23,7 +25,7 @@ from core.spec import Location, Reading, Spec, View
 from core.workspace import opening
 from core.workspace.contents import decode
 from core.workspace.workspace import Workspace
-from tests.helpers import FIXTURES, about, fitted, houses, said
+from tests.helpers import FIXTURES, ROOT, about, fitted, houses, said
 
 SOURCE = Source("houses.csv", houses().to_csv(index=False).encode())
 
@@ -243,3 +245,15 @@ def test_a_saved_file_is_read_as_it_was_then_whatever_the_reader_now_decides():
     assert open_upload(Source("a.fitboard", saved_houses())).spec.reading == Reading()
     work = open_upload(Source("a.fitboard", rewritten(saved_houses(), analysis=as_an_earlier_reader_had_it)))
     assert (len(work.table()), work.typed_table()["age"].kind) == (280, "nominal")
+
+
+@pytest.mark.parametrize("filler", [b"[],", b"0,"])
+def test_a_predictor_of_millions_of_values_is_refused_in_little_memory(filler):
+    code = (
+        "import resource, sys; from core.share.stored_predictor import read_predictor\n"
+        "peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss; before = peak()\n"
+        f"try: read_predictor(b'{{\"inputs\":[' + {filler!r} * 5_000_000 + b'0]}}')\n"
+        "except ValueError as error: print(type(error).__name__, (peak() - before) // 1024)"
+    )
+    name, megabytes = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert (name, int(megabytes) < 400) == ("InputError", True)

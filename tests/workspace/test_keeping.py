@@ -2,18 +2,30 @@
 
 import threading
 import time
+import zlib
 
 import pytest
 
 from core.notes import InputError
+from core.reading.table import Source
 from core.share import store
 from core.share.storage import Storage, StoreError, hosts_storage
+from core.spec import Reading
 from core.workspace import cache, keeper, keeping, locker, sharing, workspace
 from core.workspace.contents import Contents
 from core.workspace.locker import Locker, sweep
 from core.workspace.merging import merged
-from core.workspace.opening import UploadNotHereError, address, open_address, open_by_id, open_last
+from core.workspace.opening import (
+    UploadNotHereError,
+    address,
+    link,
+    open_address,
+    open_by_id,
+    open_last,
+    open_upload,
+)
 from core.workspace.workspace import Workspace, workspace_for
+from pages.parts.visit import arrive
 from tests.helpers import houses, uploaded
 
 
@@ -235,3 +247,91 @@ def test_a_stale_replica_takes_in_what_another_did_and_undoes_none_of_it():
     assert [data.id for data in after.contents.data_sets] == [here.id, there.id]
     assert open_by_id(after, there.id).source() and open_by_id(after, here.id).state.pins
     assert len(sharing.live_shares(after)) == 1
+
+
+def with_unknown_field(state):
+    return zlib.compress(zlib.decompress(state).replace(b'"folds":', b'"colour":1,"folds":'))
+
+
+def from_a_newer_version(state):
+    return zlib.compress(zlib.decompress(state).replace(b'{"version":2', b'{"version":9'))
+
+
+DAMAGE = {
+    "cut short": lambda state: state[:-5],
+    "an unknown field": with_unknown_field,
+    "a newer version": from_a_newer_version,
+    "a wrong checksum": lambda state: state[:-1] + bytes([state[-1] ^ 1]),
+}
+
+
+def damaged_workspace(tmp_path, damage):
+    work = uploaded(workspace=settled(workspace_for("key")))
+    sharing.share(work, "visitor")
+    settled(work.workspace)
+    (state,) = (tmp_path / "store").rglob("state")
+    state.write_bytes(broken := damage(state.read_bytes()))
+    return work, state, broken
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_a_damaged_state_is_set_aside_and_its_files_and_shares_are_offered_again(kind, tmp_path):
+    work, state, broken = damaged_workspace(tmp_path, DAMAGE[kind])
+    space = restarted(restarted(work.workspace))
+    assert {broken, work.source().content} <= {path.read_bytes() for path in state.parent.iterdir()}
+    assert "nothing was deleted" in keeping.damage(space)
+    assert [own.share for own in sharing.live_shares(space)] == [work.workspace.contents.shares[0].share]
+    (data_id,) = [own for own, title in space.titles().items() if title == "houses.csv"]
+    assert open_by_id(space, data_id).analysis().metrics("train") == work.analysis().metrics("train")
+    space.acknowledge_damage()
+    space = restarted(space)
+    assert (keeping.damage(space), list(space.titles().values()).count("houses.csv")) == ("", 1)
+    assert space.forget(10) and not state.parent.exists()
+
+
+def test_an_upload_outlives_a_state_that_is_gone(tmp_path):
+    work, state, _ = damaged_workspace(tmp_path, bytes)
+    state.unlink()
+    space = restarted(work.workspace)
+    (file,) = space.contents.rescued
+    assert space.source(file).content == work.source().content
+
+
+def test_damage_in_the_store_takes_nothing_from_an_open_visit(tmp_path):
+    work, _, _ = damaged_workspace(tmp_path, lambda _state: b"nonsense")
+    work.change(work.spec.without("age"))
+    again = restarted(work.workspace).contents
+    assert (again.data_sets, again.rescued) == (work.workspace.contents.data_sets, ())
+
+
+def test_reloading_an_older_tab_keeps_the_newer_work_and_a_link_still_opens_exactly():
+    work = open_by_id(settled(workspace_for("key")), "sacramento")
+    older, then, as_link = address(work), work.spec, link(work)
+    work.change(now := work.spec.without("beds"))
+    visit = arrive("key", older, was_open=False)
+    assert (visit.work.spec, arrive("key", address(work), was_open=False).message) == (now, None)
+    assert arrive("another key", older, was_open=False).work.spec == then
+    visit.message.offer[1]()
+    assert work.spec == then
+    work.undo()
+    assert arrive("key", as_link, was_open=False).work.spec == then
+
+
+def test_a_saved_file_and_a_share_keep_their_pins():
+    work = uploaded()
+    sharing.share(work, "visitor")
+    work.pin()
+    assert sharing.share_of(work) is None
+    work.change(work.spec.with_model("ridge"))
+    sharing.share(work, "visitor")
+    by_file = open_upload(Workspace(), Source("a.fitboard", work.saved()), Reading())
+    by_share = open_address(Workspace(), {"share": sharing.share_of(work).share.id})
+    assert by_file.state.pins == by_share.state.pins == work.state.pins
+    assert open_upload(work.workspace, Source("a.fitboard", work.saved()), Reading()).state == work.state
+
+
+def test_nobody_else_can_read_the_store_whatever_is_written_first(tmp_path):
+    sharing.share(uploaded(workspace=settled(uploaded(workspace=workspace_for("key")).workspace)), "visitor")
+    paths = [tmp_path / "store", *(tmp_path / "store").rglob("*")]
+    assert len(paths) >= 6
+    assert {path.stat().st_mode & 0o077 for path in paths if path.suffix != ".part"} == {0}
