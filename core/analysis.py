@@ -44,8 +44,6 @@ from .spec import Spec, View
 from .training import Trained, response, task_for, train, train_each
 from .words import listed, number, quoted
 
-FEWEST_TO_CALIBRATE = 100  # with these, a conformal interval exists at every level
-
 
 def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forget) -> "Analysis":
     """Splits the rows, learns from the training rows, and scores the validation rows.
@@ -398,10 +396,8 @@ class Analysis:
             residuals = residuals * np.where(model.groups.unseen(self.table, rows), within, 1)
         frequency = self.problem.roles[rows].frequency
         cases = np.arange(len(rows)) if frequency is None or not len(rows) else unrolled(frequency, 1_000_000)
-        if len(self.problem.incomplete):
-            complete = cases[gaps_in(self.table, self.spec, rows)[1][cases]]
-            cases = complete if len(complete) >= FEWEST_TO_CALIBRATE else cases
-        return Misses(scores[cases], residuals[cases])
+        complete = gaps_in(self.table, self.spec, rows)[1][cases]
+        return Misses(scores[cases], residuals[cases]).like_training(complete, self.problem.gaps)
 
     @lazy
     def inputs(self) -> tuple[Input, ...]:

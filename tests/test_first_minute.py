@@ -146,7 +146,7 @@ def test_a_lesson_does_not_claim_the_data_sets_filter():
 
 def test_dropping_incomplete_rows_is_in_sight():
     spec = Spec(target="species", missing="drop")
-    assert "missing feature are left out" in rows_in_words(bundled_table("penguins"), spec)
+    assert "missing feature are left out" in rows_in_words(bundled_table("penguins"), spec, 0)
 
 
 def test_one_class_against_the_rest_is_not_passed_off_as_the_whole_target():

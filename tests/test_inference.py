@@ -121,7 +121,7 @@ def test_other_likelihoods_get_likelihood_ratios(model, target, family):
         smf.glm(f"{target} ~ {terms}", frame(), family=family).fit(tol=1e-12)
         for terms in ("area + age + district", "area + age")
     )
-    ours = fitted(target, model=model).anova.iloc[-1]
+    ours = fitted(target, model=model, view=View(errors="classical")).anova.iloc[-1]
     assert (ours["df"], ours["statistic"]) == (
         2,
         pytest.approx((without.deviance - full.deviance) / full.scale),
@@ -153,7 +153,8 @@ def test_clusters_cannot_test_more_terms_than_there_are_of_them():
 def test_marginal_effects(model, target, peer):
     data = frame().assign(district=lambda f: f["district"].replace("west", "east"))
     theirs = peer(f"{target} ~ district + area + age", data).fit(disp=False).get_margeff(dummy=True)
-    ours = fitted(target, data, model=model, features=("district", "area", "age")).effects
+    choices = {"features": ("district", "area", "age"), "view": View(errors="classical")}
+    ours = fitted(target, data, model=model, **choices).effects
     assert_allclose(ours[["estimate", "std_error"]].T, [theirs.margeff, theirs.margeff_se], rtol=1e-6)
 
 
@@ -186,7 +187,10 @@ def test_a_slope_runs_through_every_shape_of_its_feature():
 def test_the_interval_for_the_mean_and_the_band_are_statsmodels():
     theirs = smf.glm("visits ~ area + age", frame(), family=sm.families.Poisson()).fit(tol=1e-12)
     ours = fitted(
-        "visits", model="poisson", features=("area", "age"), view=View(mean_interval=True, level=0.8)
+        "visits",
+        model="poisson",
+        features=("area", "age"),
+        view=View(mean_interval=True, level=0.8, errors="classical"),
     )
     assert_allclose(
         ours.predict(frame())[["mean_lower", "mean_upper"]],
@@ -256,7 +260,7 @@ def test_a_mixed_model_shrinks_its_groups_and_gives_a_new_group_none():
     assert_allclose(ours.predict(data)["prediction"], theirs.fittedvalues, rtol=1e-4)
     new = ours.predict(data.assign(street=99))
     assert_allclose(new["prediction"], theirs.predict(data), rtol=1e-4)
-    assert "an average group" in " ".join(new.attrs["notes"])
+    assert "the average over groups" in " ".join(new.attrs["notes"])
 
 
 def test_ordered_classes_have_cuts_and_stack_to_one():

@@ -215,7 +215,8 @@ class WholeAnalysis(Analysis):
             return Misses(np.empty(0), np.empty(0))
         found = self._scored(part)
         scores = np.concatenate(found.scores)
-        return Misses(scores, self._residuals(np.concatenate(found.actual), scores))
+        residuals = self._residuals(np.concatenate(found.actual), scores)
+        return Misses(scores, residuals).like_training(np.concatenate(found.complete), self.problem.gaps)
 
     def _on_every_row(self) -> Analysis:
         alpha = self.alpha if self.spec.takes("alpha") else None

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
+from ..design.gaps import gaps_in
 from ..design.problem import Problem
 from ..design.split import PARTS, Part
 from ..predict.model import Model
@@ -29,6 +30,7 @@ class Scored:
     tally: Any  # Errors or Verdicts
     scores: list[Floats]
     actual: list[Floats]
+    complete: list[Bools]
     spreads: tuple[Moments, ...]
 
     def __add__(self, other: "Scored") -> "Scored":
@@ -36,6 +38,7 @@ class Scored:
             self.tally + other.tally,
             self.scores + other.scores,
             self.actual + other.actual,
+            self.complete + other.complete,
             added(self.spreads, other.spreads),
         )
 
@@ -61,12 +64,13 @@ class _Scorer:
         )
         truth, frequency = problem.truth(rows), problem.roles[rows].frequency
         if self.model.classes:
-            return Scored(Verdicts.of(truth, scores, link, self.spec, self.steps[part]), [], [], spreads)
+            return Scored(Verdicts.of(truth, scores, link, self.spec, self.steps[part]), [], [], [], spreads)
         some = self.shares[part].within(at, np.ones(len(rows)) if frequency is None else frequency)
         tally = Errors.of(
             truth, link.predict(scores), self.totals[0], self.totals[PARTS.index(part)], self.spec
         )
-        return Scored(tally, [scores[some]], [truth.actual[some]], spreads)
+        complete = gaps_in(problem.table, self.spec, rows[some])[1]
+        return Scored(tally, [scores[some]], [truth.actual[some]], [complete], spreads)
 
     def _trained(self, problem: Problem) -> tuple[Floats, tuple[Moments, ...]]:
         """The terms are made once, for both."""

@@ -31,6 +31,7 @@ from .target import (
 )
 
 FEWEST_TRAINING_ROWS, FEWEST_TO_HOLD_OUT = 3, 8
+FEWEST_COUNTED = 6  # fewer rows may run 1, 2, 3 by chance
 FAR_FROM_ASKED = 5  # percentage points
 
 
@@ -139,9 +140,8 @@ def _is_id(column: Column, table: Table, spec: Spec) -> bool:
     if is_named_as_id(column.name):
         return True
     x = column.values
-    if column.kind != "numeric" or x[0] not in (0, 1) or x[-1] - x[0] != len(x) - 1 or is_timely(column):
-        return False
-    if (np.diff(x) != 1).any():
+    may_count = column.kind == "numeric" and len(x) >= FEWEST_COUNTED and not is_timely(column)
+    if not may_count or x[0] not in (0, 1) or x[-1] - x[0] != len(x) - 1 or (np.diff(x) != 1).any():
         return False
     with np.errstate(all="ignore"):
         bearing = abs(pd.Series(x).corr(pd.Series(table[spec.target].numbers())))

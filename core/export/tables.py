@@ -53,7 +53,7 @@ def readable_terms(analysis: Analysis) -> pd.DataFrame:
 
 
 def readable_effects(analysis: Analysis) -> pd.DataFrame:
-    titles = _titles(analysis, analysis.effects)
+    titles = {"term": "Term"} if analysis.effects.empty else _titles(analysis, analysis.effects)
     effects = _with_readable_p(analysis.effects[list(titles)])
     effects = effects.assign(term=with_units(analysis, effects["term"]))
     return as_text(effects).rename(columns=titles | {"estimate": "Effect"})

@@ -9,7 +9,8 @@ import numpy as np
 from pydantic import Field
 from scipy.special import stdtrit
 
-from ..arrays import Floats, StoredFloats, equal_bins
+from ..arrays import Bools, Floats, StoredFloats, equal_bins
+from ..design.gaps import Gaps
 from ..solvers.covariance import Covariance
 from ..solvers.fit import Fit
 from ..solvers.links import Link
@@ -18,6 +19,7 @@ from ..words import count, percent
 
 ROWS_PER_WIDTH = 150
 MOST_WIDTHS = 12
+FEWEST_TO_CALIBRATE = 100  # with these, a conformal interval exists at nearly every level
 PerRow = Callable[[Callable[[Floats], Floats]], Floats]  # applies a function to the rows' design matrix
 Ends = tuple[Floats, Floats]
 
@@ -125,6 +127,12 @@ def _leverage(covariance: Covariance, per_row: PerRow) -> Floats:
 class Misses:
     scores: Floats
     residuals: Floats
+
+    def like_training(self, complete: Bools, gaps: Gaps) -> "Misses":
+        """A model of complete rows is calibrated on such rows, since a gap widens the interval anyway."""
+        if gaps.treatment != "dropped" or complete.sum() < FEWEST_TO_CALIBRATE:
+            return self
+        return Misses(self.scores[complete], self.residuals[complete])
 
 
 def calibrate(spec: Spec, fit: Fit, trained: Misses, held: Misses, precision: float) -> Interval:

@@ -87,5 +87,10 @@ def _confirm(question: Question) -> None:
     """The warning takes the place of the button that asked, so a double click cannot answer it."""
     st.warning(literal(f"{question.words}? {question.consequence} This cannot be undone."))
     with st.container(horizontal=True):
-        state.button(literal(f"Yes: {question.words}"), question.act, type="primary", key="confirm")
+        state.button(
+            literal(f"Yes, {question.words[0].lower()}{question.words[1:]}"),
+            question.act,
+            type="primary",
+            key="confirm",
+        )
         state.button("Cancel", lambda: None, key="do not confirm")

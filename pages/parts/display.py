@@ -68,8 +68,10 @@ def unexpected(error: Exception) -> bool:
 def notes(found: Iterable[Note], key: str = "notes", fold_in: DeltaGenerator | None = None) -> None:
     """Each decision has a line, and one warning is in the open until it is dismissed. The rest fold away."""
     work, found = state.work(), list(found)
-    for at, decision in enumerate(note for note in found if note.decision):
-        _decision(decision, f"{key} decision {at}")
+    if decisions := [note for note in found if note.decision]:
+        with st.container(gap=None):
+            for at, decision in enumerate(decisions):
+                _decision(decision, f"{key} decision {at}")
     remarks = (note for note in found if not note.decision)
     ordered = sorted(remarks, key=lambda note: (not note.warning, note.fix is None))
     waiting = [note for note in ordered if note.warning and note.message not in work.data.dismissed]

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.visitor import Visitor
+from tests.browser.visitor import PATIENCE, Visitor
 from tests.services import dashboard, program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -14,7 +14,7 @@ def pytest_itemcollected(item):
 @pytest.fixture(scope="session")
 def browser():
     chromium = program("chromium", "chromium-browser", "google-chrome")
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(
             executable_path=chromium, args=[*QUIET, "--enable-unsafe-swiftshader"]

@@ -43,7 +43,7 @@ def test_a_double_click_removes_nothing(server, visit):
     visitor = visit(server).upload("mine.csv", houses().to_csv(index=False).encode()).press("Your data")
     visitor.page.get_by_role("button", name="Remove mine.csv").dblclick(delay=150)
     expect(visitor.settle().data).to_have_value("mine.csv")
-    visitor.page.get_by_role("button", name="Yes: Remove mine.csv").dblclick(delay=150)
+    visitor.page.get_by_role("button", name="Yes, remove mine.csv").dblclick(delay=150)
     expect(visitor.settle().data).not_to_have_value("mine.csv")
 
 

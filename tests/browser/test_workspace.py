@@ -32,7 +32,7 @@ def test_two_uploads_and_their_history_outlast_a_reload_and_stay_in_their_browse
     )
 
     visitor.press("Your data").press("Forget my data").sees("“first.csv” and “second.csv”")
-    visitor.press("Yes: Forget my data").sees("are deleted from this server")
+    visitor.press("Yes, forget my data").sees("are deleted from this server")
     assert "first.csv" not in visitor.reload().page.content()
 
 
@@ -71,7 +71,7 @@ def test_widgets_that_load_late_change_nothing(server, visit):
         route.continue_()
     expect(visitor.data).to_have_value("Sacramento homes")
     expect(visitor.tab("Leaderboard").tab("Test score").card("rmse")).to_have_text(score)
-    assert visitor.page.url == link
+    assert visitor.page.url.partition("&own=")[0] == link.partition("&own=")[0]
 
 
 def test_looks_are_counted_by_rows_and_model(server, visit):

@@ -1,5 +1,6 @@
 """A person at the dashboard, in Chromium."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,13 +9,14 @@ from playwright.sync_api import expect
 from core.families import FAMILIES
 
 CARD_TITLES = {card.key: card.title for family in FAMILIES.values() for card in family.scoring.cards}
+PATIENCE = 1000 * float(os.environ.get("BROWSER_SECONDS", 120))
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
 
 
 class Visitor:
     def __init__(self, page, url):
         self.page, self.requests = page, []
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(PATIENCE)
         page.on("request", lambda request: self.requests.append(request.url))
         page.goto(url)
         page.locator("h1, [data-testid=stAlert]").first.wait_for()

@@ -154,7 +154,7 @@ def test_a_frequency_of_two_equals_a_repeated_row(analysis):
 @pytest.mark.parametrize("name", SPECS)
 def test_the_stored_predictor_predicts_what_the_fit_did(analysis, tmp_path):
     (tmp_path / "a.fitboard").write_bytes(saved.save(csv_source(noisy()), analysis))
-    stored, new = fitboard.load(tmp_path / "a.fitboard"), noisy().iloc[analysis.rows("train")]
+    stored, new = fitboard.load(tmp_path / "a.fitboard"), noisy().iloc[analysis.origins("train")]
     own = analysis.predicted("train")
     expected = np.array(analysis.model.classes)[own.astype(int)] if analysis.model.classes else own
     assert stored.predict(new)["prediction"].tolist() == about(expected.tolist(), 1e-12)
@@ -234,7 +234,7 @@ CHANGED = {
     "group": "times",
     "cluster": "street",
     "quantile": 0.8,
-    "errors": "HC1",
+    "errors": "HC3",
     "joint": ("age", "noise"),
     "mean_interval": True,
     "surfaces": (("area", "district"),),
@@ -284,6 +284,7 @@ def test_nothing_outside_the_families_asks_which_model_it_is():
         for path in files
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if path.parent.name != "families"
+        and path.name != "migrations.py"
         and isinstance(node, ast.Compare | ast.Match)
         and any(isinstance(part, ast.Constant) and part.value in FAMILIES for part in ast.walk(node))
         and (

@@ -85,7 +85,7 @@ def touch_something(board, rng):
     widgets = [
         (kind, w)
         for kind, w in widgets
-        if not w.disabled and not re.match("data |remove data|Forget", w.key or w.label)
+        if not w.disabled and not re.match("data |delete$|delete_forever", w.key or w.label)
     ]
     if not widgets:
         return None

@@ -163,7 +163,8 @@ def test_honest_tables_raise_no_leak(name):
 
 
 def test_codes_and_row_counters_are_pointed_out():
-    notes = warnings_on(fitted(town(0, 200).assign(line=np.arange(1, 201))))
+    frame = town(0, 200).assign(line=np.arange(1, 201))
+    notes = warnings_on(fitted(frame, features=tuple(frame.columns.drop("price"))))
     assert {note.column: note.fix.label for note in notes} == {
         "zip": "Treat it as a category",
         "line": "Leave it out",

@@ -64,10 +64,10 @@ def test_a_score_equal_to_tau_is_negative():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_near_ties_fall_as_in_a_naive_loop(seed):
+def test_ties_among_typed_decimals_fall_as_in_whole_numbers(seed):
     random = np.random.RandomState(seed)
-    X, y = random.randint(-2, 3, (300, 20)) / 10, random.choice([-1, 1], 300)
-    w = np.zeros(20)
-    for x, label in zip(X, y, strict=True):
-        w = w + label * x * (label * np.cumsum(w * x)[-1] <= 0)
-    assert_array_equal(fit_perceptron(X, y, max_epochs=1).weights, w)
+    tenths, y = random.randint(-2, 3, (300, 20)), random.choice([-1, 1], 300)
+    w = np.zeros(20, dtype=int)
+    for x, label in zip(tenths, y, strict=True):
+        w = w + label * x * (label * (w @ x) <= 0)
+    assert_array_equal(fit_perceptron(tenths / 10, y, max_epochs=1).weights, w / 10)

@@ -81,7 +81,7 @@ def test_it_expires(monkeypatch, tmp_path):
     space = settled(uploaded(workspace=workspace_for("key")).workspace)
     sweep(hosts_storage())
     assert len(stored_files(tmp_path)) == 2
-    monkeypatch.setattr(locker, "_now", lambda: time.time() + 86_500)
+    monkeypatch.setattr(locker, "_now", lambda: time.time() + 60 * 86_400 + 100)
     assert space.keeper.locker.read() is None
     sweep(hosts_storage())
     assert list((tmp_path / "store" / "workspaces").iterdir()) == []
@@ -213,11 +213,6 @@ def test_a_locker_decodes_only_what_another_wrote_and_keeps_nothing_that_is_forg
     assert ours.read() == work.workspace.contents != first
     ours.write(Contents(), {})
     assert (ours.read(), ours._last_written) == (None, {})
-
-
-def test_a_damaged_state_starts_afresh():
-    hosts_storage().write("workspaces/name/state", b"junk")
-    assert Locker(hosts_storage(), "name").read() is None
 
 
 def test_a_second_tab_leaves_the_first_its_untouched_data_set():

@@ -96,7 +96,7 @@ def unequal_variance(analysis: Analysis) -> Check:
     return Check(
         "Unequal variance",
         f"{ratio:.1f}×",
-        f"{said} Classical standard errors assume they are equal.",
+        said + " Classical standard errors assume they are equal." * (analysis.spec.errors == "classical"),
         True,
         fix,
     )
