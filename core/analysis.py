@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Floats, Ints, sample_of, unrolled
+from .design.derived import lineage
 from .design.encoding import Encoding
 from .design.gaps import gap_decision, gaps_in
 from .design.learning import Remember, forget
@@ -320,7 +321,9 @@ class Analysis:
     def notes(self) -> tuple[Note, ...]:
         spec = self.spec
         notes = [*gap_decision(self.problem.gaps, self.size("train")), *subject_decision(spec)]
-        notes += [*self.table.notes, *self.problem.notes, *self._filling_notes()]
+        used = lineage(spec, spec.columns) | {None}
+        notes += [note if note.column in used else replace(note, decision=False) for note in self.table.notes]
+        notes += [*self.problem.notes, *self._filling_notes()]
         notes += fit_notes(
             self.inferred if self.is_clustered else self.model.fit, self.reporting.encoding, spec
         )

@@ -67,6 +67,7 @@ class Reading:
     skip_footer: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
     day_first: bool | None = None
     keep_case: bool = False
+    keep_totals: bool = False
     sheet: str | None = None
     first_rules: bool = False
 

@@ -52,7 +52,7 @@ def parser() -> ArgumentParser:
     for command in (inspect, fit, predict):
         command.add_argument("data", metavar="DATA", help="a table, a saved analysis, or a name such as ames")
         command.add_argument("--json", action="store_true", help="print JSON")
-    predict.add_argument("--output", required=True, metavar="OUT.csv")
+    predict.add_argument("--output", required=True, metavar="OUT", help=".csv or .xlsx")
     for command in (fit, predict):
         command.add_argument(
             "--engine", choices=["dask"], help="for a table past memory: DATA may be a folder or a pattern"
@@ -181,7 +181,7 @@ def _add_split(command: ArgumentParser) -> None:
 
 def _add_outputs(command: ArgumentParser) -> None:
     add = command.add_argument_group("files to write").add_argument
-    add("--predictions", metavar="OUT.csv")
+    add("--predictions", metavar="OUT", help=".csv or .xlsx")
     add("--save", metavar="OUT.fitboard")
     add("--report", metavar="OUT.html")
     add("--script", metavar="OUT.py")
@@ -209,4 +209,5 @@ def _add_reading(command: ArgumentParser) -> None:
     add("--skip-footer", type=int, metavar="N", help="rows to skip at the end; 0 keeps a totals row")
     add("--dates", choices=["day-first", "month-first"])
     add("--keep-case", action="store_true", help="keep levels apart that differ only in letter case")
+    add("--keep-totals", action="store_true", help="keep rows that sum up other rows")
     add("--sheet", metavar="NAME")

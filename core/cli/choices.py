@@ -31,6 +31,7 @@ _READING_FLAGS = (
     "header_rows",
     "skip_footer",
     "keep_case",
+    "keep_totals",
     "sheet",
 )
 _FLAGS = {"cuts": "--cut", "intercept": "--no-intercept"}  # the others are named as their options

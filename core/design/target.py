@@ -10,6 +10,8 @@ from ..families import usual_model
 from ..families.family import Outcome
 from ..notes import Fix, InputError, Note
 from ..reading.column import Column
+from ..reading.files.habits import Habits
+from ..reading.kinds import as_kind
 from ..reading.table import Table
 from ..spec import MOST_CLASSES, ColumnKind, Spec
 from ..words import count, exact, names, quoted
@@ -136,6 +138,8 @@ def make_target(column: Column, spec: Spec) -> Target:
 
 
 def _quantity(column: Column) -> Target:
+    if column.labels and column.kind == "nominal":  # a model of numbers can only mean its codes
+        column = as_kind(column, ColumnKind(column.name, "numeric"), Habits())
     if column.levels is not None and column.kind != "ordinal":
         raise InputError(
             f"The target {quoted(column.name)} holds categories, such as {names(column.levels[:2])}, "

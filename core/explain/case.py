@@ -12,8 +12,9 @@ from ..design.derived import lineage
 from ..design.split import is_timely
 from ..notes import InputError
 from ..predict.form import Field, Typed, case_table
-from ..predict.new_rows import asked_for, by_value
+from ..predict.new_rows import asked_for
 from ..reading.column import Column, is_named_as_id
+from ..reading.spellings import by_value
 from ..reading.table import Table
 from ..words import amount, listed, quoted, words_in
 from .curves import features_by_importance

@@ -46,6 +46,10 @@ class OddCells:
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.texts))
 
+    def __add__(self, other: "OddCells") -> "OddCells":
+        codes = np.r_[self.codes, other.codes + len(self.texts)]
+        return OddCells(pd.concat([self.texts, other.texts]), np.r_[self.rows, other.rows], codes)
+
     def meaning(self, told: Mapping[str, Meaning]) -> "OddCells":
         given = self.texts.index.to_series().map(
             {text: means for text, means in told.items() if means != "level"}
@@ -56,7 +60,11 @@ class OddCells:
 @dataclass(frozen=True, eq=False)
 class Column:
     """`values` are floats (days since 1970 for a date; NaN if missing) or, where there are `levels`,
-    positions in them (−1 if missing)."""
+    positions in them (−1 if missing).
+
+    `labels` are a statistics package's names for its codes. `missing_codes` are numbers that stand for no
+    answer. `zone` is that of times which the source fixed in one.
+    """
 
     name: str
     kind: Kind
@@ -65,6 +73,9 @@ class Column:
     unit: str = ""
     about: str = ""
     odd: OddCells | None = None
+    labels: tuple[tuple[float, str], ...] = ()
+    missing_codes: tuple[float, ...] = ()
+    zone: str = ""
 
     @property
     def is_quantity(self) -> bool:
@@ -130,12 +141,26 @@ class Column:
         return exact(value)
 
     def as_levels(self) -> "Column":
-        """Numbers and dates become labels, in order of size."""
+        """Numbers and dates become their labels or their texts, in order of size."""
         if self.levels is not None:
             return self
         codes, distinct = pd.factorize(self.values, sort=True)
-        relabel, labels = pd.factorize(np.array([self.text(value) for value in distinct], dtype=object))
+        named = dict(self.labels)
+        texts = [named.get(value) or self.text(value) for value in distinct]
+        relabel, labels = pd.factorize(np.array(texts, dtype=object))
         return replace(self, kind="nominal", values=np.r_[relabel, -1][codes], levels=tuple(labels))
+
+    def without_codes(self, codes: Collection[float]) -> "Column":
+        """They become odd cells that mean missing, so that a user can have them back."""
+        found, rows = sorted(codes), np.flatnonzero(np.isin(self.values, list(codes)))
+        facts = {"number": found, "means": "missing", "mark": True}
+        odd = OddCells(
+            pd.DataFrame(facts, list(map(exact, found))), rows, np.searchsorted(found, self.values[rows])
+        )
+        values = self.values.copy()
+        values[rows] = np.nan
+        odd = self.odd + odd if self.odd else odd
+        return replace(self, values=values, odd=odd, missing_codes=(*self.missing_codes, *found))
 
     def without_levels(self, unwanted: Collection[str]) -> "Column":
         """Their rows become missing."""

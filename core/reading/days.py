@@ -4,6 +4,7 @@ from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats
 
@@ -28,3 +29,11 @@ def as_day(days: float) -> date:
 
 def day_number(day: date) -> float:
     return float((day - date(1970, 1, 1)).days)
+
+
+def in_zone(days: Floats, now: str, wanted: str) -> Floats:
+    """The same moments by the clocks of another zone. Of an hour that comes twice, the first is taken."""
+    moments = pd.DatetimeIndex(as_dates(days)).tz_localize(
+        now, np.ones(len(days), dtype=bool), "shift_forward"
+    )
+    return as_days(moments.tz_convert(wanted).tz_localize(None))

@@ -8,6 +8,7 @@ from ..notes import InputError
 
 # A packed or numbered file counts. A backup or a checksum, such as part.csv.bak, does not.
 _TABLE = r"(?i)\.(parquet|parq|pq|csv|tsv|part)(\.(\d+|gz|gzip|zip|bz2|xz|zstd?|snappy|lz4|br))*$"
+_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 
 
 def files_in(place: str | Path) -> dict[str, Path]:
@@ -18,6 +19,11 @@ def files_in(place: str | Path) -> dict[str, Path]:
     if place.is_file():
         return {place.name: place}
     folder = next(own for own in (place, *place.parents) if own.is_dir())
+    for lake in (own for own in (folder, *folder.parents, *folder.glob("*/")) if _keeps_a_log(own)):
+        raise InputError(
+            f"{lake} is a Delta, Iceberg or Hudi table, whose folder also keeps rows that were removed. "
+            "Export its current rows to Parquet, or give Fitboard a Dask DataFrame of them."
+        )
     pattern = "**" if folder == place else str(place.relative_to(folder))
     found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207, since it follows links
     # Writers leave markers such as _SUCCESS, and a folder may hold notes beside the table.
@@ -34,6 +40,10 @@ def files_in(place: str | Path) -> dict[str, Path]:
     for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)):
         once.setdefault((folder / name).resolve(), name)
     return {name: folder / name for name in once.values()}
+
+
+def _keeps_a_log(folder: Path) -> bool:
+    return any(glob.glob(log, root_dir=folder) for log in _LOGS)  # noqa: PTH207, since it never raises
 
 
 def listing(place: str | Path) -> bytes:

@@ -49,8 +49,13 @@ def _column(name: str, values: pd.Series) -> Column:
         return Column(name, "numeric", pd.to_timedelta(values).dt.total_seconds().to_numpy(), unit="s")
     if holds in ("datetime", "datetime64", "date", "period"):
         moments = pd.PeriodIndex(values).to_timestamp() if holds == "period" else values
+        zone = str(getattr(values.dtype, "tz", "") or "")
+        moments = pd.DatetimeIndex(pd.to_datetime(moments, utc=not zone))
         return Column(
-            name, "date", as_days(pd.DatetimeIndex(pd.to_datetime(moments, utc=True)).tz_localize(None))
+            name,
+            "date",
+            as_days(moments.tz_localize(None)),
+            zone=zone.replace("UTC+", "+").replace("UTC-", "-"),
         )
     codes, labels = pd.factorize(values.map(str, na_action="ignore"), sort=True)
     is_identifier = tells_rows_apart(len(labels), int((codes >= 0).sum()))

@@ -1,9 +1,6 @@
 """Giving a column another kind, and its cells another meaning."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +8,13 @@ import pandas as pd
 
 from ..notes import InputError
 from ..spec import ColumnKind, Kind, Meaning
-from ..words import names, quoted
+from ..words import exact, names, quoted
 from .column import Column
 from .files.dates import parse_dates
 from .files.habits import Habits
 from .files.numbers import plain_forms
 from .files.odd import odd_cells, read_numbers
+from .spellings import alike_levels
 
 SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
 
@@ -41,20 +39,6 @@ def are_serials(column: Column) -> bool:
     return column.levels is None and len(present) > 0 and 10_000 <= present.min() <= present.max() < 80_000
 
 
-def alike_levels(levels: Iterable[str]) -> list[list[str]]:
-    """Groups that differ only by punctuation, spaces or letter width. A+ and A-, or 1.5 and 15, do not."""
-    groups = defaultdict(list)
-    for level in levels:
-        groups[plain_spelling(level)].append(level)
-    return [group for key, group in groups.items() if key and len(group) > 1]
-
-
-def plain_spelling(level: str) -> str:
-    text = unicodedata.normalize("NFKC", level)
-    text = text.casefold() if len(text) > 2 else text
-    return re.sub(r"(?<!\d)[\s.,_/]|[\s.,_/](?!\d)|['’‘\"“”]|(?<=[^\W\d])[-‐–—](?=[^\W\d])", "", text)
-
-
 def respelt(column: Column, spelling: Mapping[str, str]) -> Column:
     codes, levels = pd.factorize(
         np.array([spelling.get(old, old) for old in column.levels or ()], dtype=object)
@@ -71,11 +55,15 @@ def _merged(column: Column) -> Column:
 
 def _as_written(column: Column) -> Column:
     """As a category, 4+ and ask are levels of their own."""
+    if column.missing_codes:  # and so is 999
+        column = _with_meanings(column, dict.fromkeys(map(exact, column.missing_codes), "number"))
     labelled = replace(column.as_levels(), odd=None)
     if (odd := column.odd) is None:
         return labelled
     known, values = labelled.levels or (), labelled.values.copy()
-    values[odd.rows] = np.where(odd.texts["mark"].to_numpy()[odd.codes], -1, len(known) + odd.codes)
+    values[odd.rows] = np.where(
+        odd.texts["mark"].to_numpy()[odd.codes], values[odd.rows], len(known) + odd.codes
+    )
     every = replace(labelled, values=values, levels=(*known, *odd.texts.index))
     used = tuple(dict.fromkeys(every.text(code) for code in np.unique(values[values >= 0])))
     return replace(every, values=every.in_levels(used), levels=used)
@@ -89,7 +77,8 @@ def _with_meanings(column: Column, told: Mapping[str, Meaning]) -> Column:
     values[np.isin(values, marked.dropna())] = np.nan
     if odd:
         values[odd.rows] = odd.values
-    return replace(column, values=values, odd=odd)
+    codes = tuple(code for code in column.missing_codes if told.get(exact(code), "missing") == "missing")
+    return replace(column, values=values, odd=odd, missing_codes=codes)
 
 
 def _as_quantity(column: Column, kind: Kind, habits: Habits) -> Column:
@@ -97,7 +86,7 @@ def _as_quantity(column: Column, kind: Kind, habits: Habits) -> Column:
         return replace(column, kind=kind)
     if are_serials(column):
         return replace(column, kind=kind, values=column.values - SERIAL_OF_1970, unit="", odd=None)
-    labelled = column.as_levels()
+    labelled = respelt(column.as_levels(), {label: exact(code) for code, label in column.labels})
     texts = pd.Series([*(labelled.levels or ()), ""], dtype="str")
     codes = labelled.values % len(texts)
     if kind == "numeric":

@@ -1,18 +1,19 @@
 """What a user should know about one column as it now stands, each with its fix."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Ints
 from ..notes import Fix, Note
-from ..spec import Kind
+from ..spec import Kind, Meaning
 from ..words import count, exact, listed, names, quoted, words_in
 from .column import Column, is_named_as_id
-from .kinds import alike_levels, are_serials
+from .kinds import are_serials
+from .likely import far_codes, is_postcode
+from .spellings import alike_levels
 
-_CODES = [sign * (10**digits - less) for sign in (1, -1) for digits in range(2, 9) for less in (1, 2, 3)]
-_CODES += [-9, -8, -7, 777, 888, 7777, 8888]
 _DATE_WORDS = {"date", "datum", "fecha", "dob", "timestamp", "dt", "day", "sold", "born", "opened", "closed"}
 MOST_COMPARED_LEVELS = 2000
 MOST_SHOWN = 10
@@ -26,12 +27,16 @@ def remarks(column: Column, lines: Ints | None) -> Iterator[Note]:
             column.name,
         )
     if column.kind == "numeric" and column.varies:
-        yield from _likely_codes(column)
+        yield from _code_notes(column)
         if _DATE_WORDS & set(words_in(column.name)) and are_serials(column):
             message = f"{quoted(column.name)} may hold dates, written as a spreadsheet's day numbers."
             yield Note(
                 message, column.name, warning=True, fix=make_it(column.name, "date", "Make them dates")
             )
+    if column.kind == "nominal" and is_postcode(column):
+        message = f"{quoted(column.name)} is taken as a category, since a larger postcode does not mean more."
+        fix = replace(make_it(column.name, "numeric", "Treat it as a number"), on_trial=False)
+        yield Note(message, column.name, fix=fix, decision=True)
     if column.kind in ("nominal", "ordinal") and len(column.levels or ()) <= MOST_COMPARED_LEVELS:
         yield from _alike(column)
 
@@ -49,10 +54,11 @@ def _odd_notes(column: Column, lines: Ints | None) -> Iterator[Note]:
         odd.texts["means"].to_numpy(),
         odd.texts["mark"].to_numpy(),
     )
+    is_text = ~mark | odd.texts["number"].isna().to_numpy()  # a code has a note of its own
     for meaning, among, outcome in (
-        ("missing", mark, "means missing"),
+        ("missing", mark & is_text, "means missing"),
         ("zero", True, "means zero"),
-        ("number", True, "is read as the number in it"),
+        ("number", is_text, "is read as the number in it"),
     ):
         if (these := (means == meaning) & among).any():
             cells = count(int(odd.counts[these].sum()), "cell")
@@ -68,27 +74,20 @@ def _odd_notes(column: Column, lines: Ints | None) -> Iterator[Note]:
         yield Note(f"In {quoted(name)}, what is not a {noun} is read as missing: {shown}{more}.", name, True)
 
 
-def _likely_codes(column: Column) -> Iterator[Note]:
-    """Such as 999: further from the other values than they are wide, or negative where none of them is."""
-    x = column.values
-    if not set(column.ends) & set(_CODES):
-        return
-    coded = np.isin(x, _CODES)
-    if len(rest := x[~coded & ~column.missing]) < 5:
-        return
-    low, high, width = rest.min(), rest.max(), np.ptp(rest)
-    far = coded & ((x > high + width) | (x < low - width) | (x < 0) & (low >= 0))
-    if width and far.any():
-        codes = [exact(code) for code in np.unique(x[far])]
-        message = (
-            f"In {quoted(column.name)}, {listed(codes)} ({count(int(far.sum()), 'row')}) may be a code for "
-            f"no answer: the other values run from {exact(low)} to {exact(high)}."
-        )
-        fix = Fix(
-            "Mark it as missing",
-            lambda spec: spec.with_meanings(column.name, "numeric", dict.fromkeys(codes, "missing")),
-        )
-        yield Note(message, column.name, warning=True, fix=fix)
+def _code_notes(column: Column) -> Iterator[Note]:
+    name, labels = column.name, dict(column.labels)
+
+    def meaning(label: str, codes: Iterable[float], means: Meaning) -> Fix:
+        cells = dict.fromkeys(map(exact, codes), means)
+        return Fix(label, lambda spec: spec.with_meanings(name, "numeric", cells), on_trial=False)
+
+    if codes := column.missing_codes:
+        shown = listed(exact(code) + f" ({labels.get(code)})" * (code in labels) for code in codes)
+        message = f"In {quoted(name)}, {shown} is taken as a code for no answer, and read as missing."
+        yield Note(message, name, fix=meaning("Read it as a number", codes, "number"), decision=True)
+    elif not (column.odd and "number" in set(column.odd.texts["means"])) and (lone := far_codes(column)):
+        message = f"In {quoted(name)}, {listed(map(exact, lone))} may be a code for no answer."
+        yield Note(message, name, warning=True, fix=meaning("Mark it as missing", lone, "missing"))
 
 
 def _alike(column: Column) -> Iterator[Note]:

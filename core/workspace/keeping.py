@@ -45,7 +45,16 @@ def risk(workspace: Workspace) -> str:
         )
     if keeper.trouble and not keeper.in_step:
         return "The server's store is failing or full, so a reload may lose your uploads and latest changes."
-    unkept = [file.name for digest, file in workspace.contents.uploads.items() if digest not in keeper.stored]
+    absent = {
+        digest: file.name
+        for digest, file in workspace.contents.uploads.items()
+        if digest not in keeper.stored
+    }
+    if keeper.in_step and (
+        lost := [name for digest, name in absent.items() if digest not in keeper.in_memory]
+    ):
+        return f"{names(lost)} was not stored in full. Upload it again, and your choices come back."
+    unkept = list(absent.values())
     if unkept and keeper.in_step:
         return f"The store has no room for {names(unkept)}. A reload may lose the file, but not your choices."
     arriving = keeper.in_memory.keys() & workspace.contents.uploads.keys() - keeper.stored

@@ -27,6 +27,7 @@ _NOUNS = {
     "decimal": "the decimal mark",
     "day_first": "day-first dates",
     "keep_case": "keeping letter case apart",
+    "keep_totals": "keeping rows of totals",
     "first_rules": "the first release's rules for reading",
     "cells": "the meanings of cells",
     "merged": "the merging of alike levels",

@@ -122,6 +122,12 @@ def controls(told: Reading, table: Table | None, change: Callable[[Reading], obj
                 help=about,
             )
     control(st.toggle, "Keep letter case apart", "keep_case", help="Otherwise North and north are one level.")
+    control(
+        st.toggle,
+        "Keep rows of totals",
+        "keep_totals",
+        help="Otherwise a row that sums up others is skipped.",
+    )
     if told.first_rules:
         about = "This analysis was stored by the first release. Today's rules may give other names and kinds."
         control(st.toggle, "Read as the first release did", "first_rules", help=about)

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,12 @@ import pyarrow.compute as pc
 
 from ...arrays import Bools, Ints
 from ...notes import Note
+from ...spec import Reading
 from ...words import listed
 from .sample import Record
+
+if TYPE_CHECKING:
+    from .codebooks import Codebook
 
 ROW_NAMES = "(row name)"
 
@@ -32,6 +36,9 @@ class Grid:
     notes: tuple[Note, ...] = ()
     above: tuple[tuple[Record, str], ...] = ()  # each with its role
     ends: tuple[Record, ...] = ()  # the first and last lines below those
+    header: tuple[tuple[str, ...], ...] = ()  # its lines as they were typed, for these columns
+    codebooks: Sequence["Codebook"] = ()
+    typed: Bools | None = None  # of a workbook: by column and line, the cells that were not text
 
     def as_typed(self) -> pd.DataFrame:
         """The cells as the file has them."""
@@ -41,14 +48,22 @@ class Grid:
         )
         return pd.DataFrame(dict(zip(self.names, cells, strict=True)))
 
-    def with_column(self, name: str, texts: Any) -> "Grid":
+    def only(self, rows: Bools) -> "Grid":
+        return replace(self, columns=[column.filter(rows) for column in self.columns], lines=self.lines[rows])
+
+    def with_constants(self, constants: Mapping[str, str]) -> "Grid":
+        """Adds those that it has no column for."""
+        new = {name: text for name, text in constants.items() if name not in self.names}
         return replace(
             self,
-            names=[*self.names, name],
-            units=[*self.units, ""],
-            abouts=[*self.abouts, ""],
-            columns=[*self.columns, texts],
-            stored_as_text=[*self.stored_as_text, False],
+            names=[*self.names, *new],
+            units=[*self.units, *[""] * len(new)],
+            abouts=[*self.abouts, *[""] * len(new)],
+            columns=[*self.columns, *(pa.repeat(text, len(self.lines)) for text in new.values())],
+            stored_as_text=[*self.stored_as_text, *[False] * len(new)],
+            header=tuple(
+                (*cells, *(name * (at == 0) for name in new)) for at, cells in enumerate(self.header)
+            ),
         )
 
     def without(self, name: str) -> "Grid":
@@ -56,6 +71,23 @@ class Grid:
         by_column = ("names", "units", "abouts", "columns", "stored_as_text")
         left: dict[str, Any] = {own: [getattr(self, own)[at] for at in kept] for own in by_column}
         return replace(self, **left)
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """How a file was written, so that it can be given back alike. `typed` is a workbook's, by column."""
+
+    header: tuple[tuple[str, ...], ...] = ()
+    separator: str = ","
+    decimal: str = "."
+    typed: Bools | None = None
+
+    @classmethod
+    def of(cls, grid: Grid, used: Reading) -> "Written":
+        if grid.typed is not None:
+            return cls(grid.header, typed=grid.typed[:, grid.lines - 1])
+        separator = used.separator if used.separator in (";", "\t", "|") else ","
+        return cls(grid.header, str(separator), used.decimal or ".")
 
 
 def is_text(column: Any) -> bool:

@@ -1,8 +1,6 @@
 """Gives a column its kind and its values."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -14,9 +12,10 @@ import pyarrow.compute as pc
 from ...arrays import Bools, Floats, Ints
 from ...notes import Note
 from ...spec import Kind
-from ...words import exact, listed, quoted, words_in
+from ...words import exact, quoted, words_in
 from ..column import Column, has_id_word, tells_rows_apart
 from ..remarks import make_it
+from ..spellings import NO_ANSWER, TRUTHS, spelling_notes, usual_spellings
 from .cells import ROW_NAMES, clean
 from .dates import looks_like_date, looks_like_duration, parse_dates, parse_durations
 from .first_rules import was_a_category
@@ -25,6 +24,7 @@ from .numbers import Numbers, looks_missing, looks_numeric, plain_forms
 from .odd import odd_cells, read_numbers, unqualified
 
 Form = Literal["number", "date", "text"]
+MOST_LABELS = 25  # among more numbers than this, a word that recurs is a gap
 _IDENTIFIER_WORDS = {"id", "pid", "uuid", "guid", "index", "idx", "row", "serial", "key"}
 _COUNTER_WORDS = {"no", "nr", "number", "order", "obs", "case", "unnamed"}
 
@@ -70,6 +70,8 @@ def numeric(name: str, values: Floats, habits: Habits) -> Typed:
 def _as_quantity(distinct: _Texts, habits: Habits, form: Form | None) -> Typed | None:
     if form is None and not _mostly(distinct, plain_forms(distinct.texts).str.contains(r"\d").to_numpy()):
         return None
+    if form is None and _are_answers(distinct.texts):
+        return None
     typed = _as_dates(distinct, habits, forced=form == "date") if form != "number" else None
     typed = typed or _as_durations(distinct) or _as_numbers(distinct, habits, forced=form is not None)
     was_text = (
@@ -78,10 +80,15 @@ def _as_quantity(distinct: _Texts, habits: Habits, form: Form | None) -> Typed |
     return None if was_text else typed
 
 
+def _are_answers(texts: pd.Series) -> bool:
+    """1 and 0 beside yes and no."""
+    words = {text.casefold() for text in texts[:20]} - {""}
+    return words <= TRUTHS.keys() and not all(word[0].isdigit() for word in words)
+
+
 def _stored_text(distinct: _Texts, habits: Habits) -> Typed:
-    """What its source calls text stays text. In a workbook, amounts and dates are often text by mishap."""
-    texts = distinct.texts
-    could_be_codes = _mostly(distinct, texts.str.fullmatch(r"\d+[A-Za-z]?").to_numpy())
+    """What its source calls text stays text. In a workbook, numbers and dates are often text by mishap."""
+    could_be_codes = _mostly(distinct, distinct.texts.str.fullmatch(r"\d+[A-Za-z]|\d{16,}").to_numpy())
     quantity = _as_quantity(distinct, habits, None)
     if quantity and habits.workbook and not could_be_codes:
         return quantity
@@ -151,7 +158,8 @@ def _as_dates(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
         notes += (Note(f"{message} They are read as {order}.", distinct.name, warning=True),)
     notes += _short_year_note(distinct, texts, dates.days)
     odd = odd_cells(distinct.texts, distinct.codes, np.isnan(dates.days))
-    return Typed(Column(distinct.name, "date", dates.days[distinct.codes], odd=odd), notes, dates.day_first)
+    column = Column(distinct.name, "date", dates.days[distinct.codes], odd=odd, zone=dates.zone)
+    return Typed(column, notes, dates.day_first)
 
 
 def _short_year_note(distinct: _Texts, texts: pd.Series, days: Floats) -> tuple[Note, ...]:
@@ -180,33 +188,31 @@ def _as_durations(distinct: _Texts) -> Typed | None:
 
 def _as_numbers(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
     name, texts = distinct.name, distinct.texts
-    if not forced and (
-        not _mostly(distinct, looks_numeric(unqualified(texts)))
-        or _are_labels_of_groups(texts[~distinct.marks])
-    ):
+    if not forced and (not _mostly(distinct, looks_numeric(unqualified(texts))) or _are_codes(distinct)):
         return None
     numbers, odd = read_numbers(texts, distinct.codes, habits)
-    if not forced and not _mostly(distinct, ~np.isnan(numbers.values)):
+    if not forced and (not _mostly(distinct, ~np.isnan(numbers.values)) or _are_labels(distinct, numbers)):
         return None
     values = numbers.values[distinct.codes]
     column = Column(name, _number_kind(name, values, habits), values, unit=numbers.unit, odd=odd)
     return Typed(column, _number_notes(distinct, numbers))
 
 
-def _are_labels_of_groups(texts: pd.Series) -> bool:
-    """Codes such as 02139, seats such as 1A and 2C, or a few bands such as <5, 5-10 and >10."""
-    codes = texts.str.fullmatch(r"0\d+").any() and texts.str.fullmatch(r"\d+").mean() > 0.9
-    seats = (
-        texts.str.fullmatch(r"\d+[A-Z]").all()
-        and not set(letters := texts.str[-1]) <= set("KMB")
-        and letters.nunique() > 1
+def _are_codes(distinct: _Texts) -> bool:
+    """Such as 02139."""
+    texts = distinct.texts[~distinct.marks]
+    return bool(texts.str.fullmatch(r"0\d+").any() and texts.str.fullmatch(r"\d+").mean() > 0.9)
+
+
+def _are_labels(distinct: _Texts, numbers: Numbers) -> bool:
+    """Would a label become a gap? Such as 2A beside 2, 5-10 beside <5, or "2. No" beside "1. Yes"."""
+    texts, counts = distinct.texts, distinct.counts * ~distinct.marks
+    lost = counts * np.isnan(numbers.values) * ~texts.str.fullmatch(NO_ANSWER).to_numpy()
+    recurs = np.count_nonzero(counts) <= MOST_LABELS and lost.max() >= max(2, counts.sum() / 50)
+    numbered = lost[texts.str.match(r"\W*\d").to_numpy()].sum()
+    return bool(
+        recurs or numbered >= counts.sum() / 3 or (numbered and texts.str.match(r"\d+[.)] \D").sum() > 1)
     )
-    bands = (
-        len(texts) <= 12
-        and texts.str.contains(r"\d ?(?:[-–]|to) ?\D?\d").any()
-        and texts.str.fullmatch(r"[\d.,]+").sum() < 3
-    )
-    return bool(codes or seats or bands)
 
 
 def _number_notes(distinct: _Texts, numbers: Numbers) -> tuple[Note, ...]:
@@ -244,39 +250,16 @@ def _number_kind(name: str, values: Floats, habits: Habits) -> Kind:
 
 
 def _as_text(distinct: _Texts, keep_case: bool) -> Typed:
-    texts, notes = distinct.texts, ()
+    texts, notes = distinct.texts, tuple[Note, ...]()
     used = (distinct.counts > 0) & (texts != "").to_numpy()
     rows, levels = distinct.counts[used].sum(), used.sum()
     is_identifier = tells_rows_apart(levels, rows)
     if not keep_case and not is_identifier:
-        texts, notes = _one_case(distinct)
+        commonest_first = texts.iloc[np.argsort(-distinct.counts, kind="stable")].tolist()
+        usual = usual_spellings(commonest_first)
+        notes = spelling_notes(distinct.name, commonest_first, usual)
+        texts = texts.map(usual).fillna(texts) if usual else texts
     codes, labels = pd.factorize(texts.where(used), sort=True)
     kind: Kind = "identifier" if is_identifier or distinct.name == ROW_NAMES else "nominal"
     column = Column(distinct.name, kind, codes.astype(np.int32)[distinct.codes], tuple(labels.tolist()))
     return Typed(column, notes)
-
-
-def _one_case(distinct: _Texts) -> tuple[pd.Series, Any]:
-    """North and north take the commoner spelling. Short codes stay apart: AA and Aa are genotypes."""
-    groups = spelling_groups(distinct.texts.iloc[np.argsort(-distinct.counts, kind="stable")].tolist())
-    merged = [group for group in groups if re.search(r"...|^no$|^[yn]$", group[0].casefold())]
-    apart = [group for group in groups if group not in merged]
-    notes = case_notes(distinct.name, merged, "read as one level") + case_notes(
-        distinct.name, apart, "kept apart"
-    )
-    usual = {text: group[0] for group in merged for text in group[1:]}
-    return distinct.texts.map(usual).fillna(distinct.texts) if usual else distinct.texts, notes
-
-
-def spelling_groups(texts: Iterable[str]) -> list[list[str]]:
-    """Of texts that differ only in letter case."""
-    spellings = defaultdict(list)
-    for text in texts:
-        spellings[text.casefold()].append(text)
-    return [group for group in spellings.values() if len(group) > 1]
-
-
-def case_notes(name: str, groups: list[list[str]], outcome: str) -> tuple[Note, ...]:
-    spelt = listed("/".join(group) for group in groups)
-    message = f"In {quoted(name)}, {spelt} differ only in letter case. They are {outcome}."
-    return (Note(message, name, warning=True),) if groups else ()

@@ -45,6 +45,7 @@ class Dates:
     days: Floats
     day_first: bool | None
     doubt: str | None
+    zone: str
 
 
 def looks_like_date(texts: pd.Series) -> Bools:
@@ -78,7 +79,8 @@ def parse_dates(
     days = np.array(_days(texts, "ISO8601"))
     unread = np.isnan(days) & texts.notna().to_numpy()
     days[unread] = _days(_with_century(_with_plain_clock(texts[unread])), "mixed")
-    return Dates(days, day_first, doubt)
+    has_offset = texts.dropna()[:100].str.contains(r":\d\d\S* ?(?:[AaPp][Mm] ?)?(?:Z$|UTC|GMT|[+-]\d)").any()
+    return Dates(days, day_first, doubt, "UTC" * bool(has_offset))
 
 
 def looks_like_duration(texts: pd.Series) -> Bools:

@@ -10,7 +10,7 @@ from ...notes import NoRowsError, Note
 from ...spec import Reading
 from .cells import Grid, distinct_names, is_filled
 from .first_rules import SHARE
-from .headings import column_headings, column_units, header_notes
+from .headings import column_headings, column_units, header_lines, header_notes
 from .layout import Layout, find_layout
 from .native import measured_columns
 from .parse import line_breaks, parse_rows
@@ -64,9 +64,8 @@ def grid_of_sheet(sheet: Sheet, reading: Reading, header_rows: int | None) -> tu
             SHARE if at in sheet.percent_columns else unit for at, unit in zip(used, grid.units, strict=True)
         ]
         return replace(grid, units=units, ends=ends), layout
-    return replace(
-        grid, stored_as_text=[not sheet.typed[at, grid.lines - 1].any() for at in used], ends=ends
-    ), layout
+    as_text = [not sheet.typed[at, grid.lines - 1].any() for at in used]
+    return replace(grid, stored_as_text=as_text, ends=ends, typed=sheet.typed[used]), layout
 
 
 def _grid(
@@ -95,5 +94,6 @@ def _grid(
         lines,
         (*notes, *dropped),
         layout.roles,
+        header=tuple(tuple(cells[at] for at in used) for cells in header_lines(layout)),
     )
     return grid, used

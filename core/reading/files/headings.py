@@ -3,21 +3,28 @@
 from ...notes import Note
 from ...words import names, quoted
 from .cells import ROW_NAMES, at_lines, clean
-from .layout import Layout
+from .layout import Layout, are_short_names
 from .sample import Record
 
 _SURVEY_FILLERS = ("Response", "Open-Ended Response")
 
 
-def column_headings(layout: Layout) -> tuple[list[str], list[str]]:
-    """Each column's name, and its description."""
-    lines = [
-        [ROW_NAMES, *record.cells]
+def header_lines(layout: Layout) -> list[list[str]]:
+    """With the line of units, and a cell for each column."""
+    return [
+        ["", *record.cells]
         if _lacks_a_name(record, layout) and _first_cells_differ(layout)
         else list(record.padded(layout.width))
-        for record in layout.header
+        for record in (*layout.header, *filter(None, [layout.units]))
         if record.filled
     ]
+
+
+def column_headings(layout: Layout) -> tuple[list[str], list[str]]:
+    """Each column's name, and its description."""
+    lines = header_lines(layout)[: -1 if layout.units else None]
+    if lines and _lacks_a_name(layout.header[-1], layout) and _first_cells_differ(layout):
+        lines[-1][0] = ROW_NAMES
     if _has_short_names(layout):
         return _joined(lines[:1], layout.width), _joined(lines[1:2], layout.width)
     if not layout.first_rules:
@@ -42,13 +49,7 @@ def _is_filler(record: Record) -> bool:
 
 
 def _has_short_names(layout: Layout) -> bool:
-    """As a survey is exported: one-word names, and the questions below them."""
-    if len(layout.header) < 2 or layout.first_rules:
-        return False
-    short, questions = layout.header[0].padded(layout.width), layout.header[1].cells
-    complete = len(set(filter(None, short))) == layout.width and layout.header[1].filled == layout.width
-    one_word = 4 * sum(" " in cell for cell in short) <= layout.width
-    return complete and one_word and any(cell.count(" ") > 1 or "?" in cell for cell in questions)
+    return not layout.first_rules and are_short_names(layout.header, layout.width)
 
 
 def column_units(layout: Layout) -> list[str]:

@@ -55,14 +55,16 @@ def find_layout(records: list[Record], reading: Reading, most_header_rows: int |
         width, roles = _survey(records)
     while not 0 < records[start].filled <= width and start + 1 < len(records):  # longer lines are prose
         start += 1
+    if reading.skip_rows is None and reading.header_rows is None and not reading.first_rules:
+        start = _header_start(records, roles, start, width)
     depth = _header_depth(records, roles, start) if reading.header_rows is None else reading.header_rows
     if reading.header_rows is None and most_header_rows and depth > most_header_rows:
         last = records[start + depth - 1]  # a new row may hold anything, so it is no header for that
         depth = depth if _is_units(last) or _is_title(records[start + depth - 2], last) else most_header_rows
     header, body = records[start : start + depth], records[start + depth :]
     units = header.pop() if len(header) > 1 and _is_units(header[-1]) else None
-    if reading.header_rows is None and len(header) > 1 and _is_title(header[-2], header[-1]):
-        start, header = start + len(header) - 1, header[-1:]
+    if reading.header_rows is None and (titles := _titles(header, width, reading.first_rules)):
+        start, header = start + titles, header[titles:]
     return Layout(width, (*above, *records[:start]), tuple(header), units, tuple(body), reading.first_rules)
 
 
@@ -82,7 +84,10 @@ def _width(records: list[Record]) -> int:
     body = next(at for at, record in enumerate(filled) if len(record.cells) == width)
     if body and len(filled[body - 1].cells) == width - 1:
         return width  # a header over row names, so anything longer above it is prose
-    return max(width, len(first.cells)) if first.filled > width else width
+    if first.filled <= width:
+        return width
+    has_values = [looks_like_value(pd.Series(row.cells, dtype="str")).any() for row in (filled[body], filled[-1])]
+    return width if has_values == [False, True] else len(first.cells)  # the first of that width is the header
 
 
 def _table_start(records: list[Record], roles: Roles) -> int:
@@ -106,6 +111,25 @@ def _starts_anew(records: list[Record], roles: Roles, start: int, at: int) -> bo
     return bool(apart and new_block and few_rows and not repeated)
 
 
+def _header_start(records: list[Record], roles: Roles, start: int, width: int) -> int:
+    """Below any line of prose, which has more words than there are columns. Above, any line of names."""
+    body = next((at for at in range(start, len(records)) if roles.data[at]), start)
+    prose = [at for at in range(start, min(body, LAST_HEADER_LINE)) if records[at].filled > width]
+    if prose and roles.heading[prose[-1] + 1]:
+        return prose[-1] + 1
+    while start and roles.heading[start] and _is_upper_heading(records[start - 1], width):
+        start -= 1
+        roles.heading[start] = True
+    return start
+
+
+def _is_upper_heading(record: Record, width: int) -> bool:
+    """Mostly blank, as over a survey's grid. A title or a name with its value stands at the left."""
+    is_prose = record.is_comment or record.is_detail or record.spaced
+    is_spread = len(record.cells) == width and record.filled > 1 and any(record.cells[record.filled :])
+    return is_spread and not is_prose and not any(cell.endswith(":") for cell in record.cells)
+
+
 def _header_depth(records: list[Record], roles: Roles, start: int) -> int:
     """Every line down to the last heading above the body, or none above plain data."""
     if not roles.heading[start]:
@@ -122,12 +146,29 @@ def _is_units(record: Record) -> bool:
     return 2 * sum(bool(re.fullmatch(_UNIT, cell)) for cell in record.cells) > record.filled
 
 
-def _is_title(upper: Record, lower: Record) -> bool:
-    """A comment, a sentence or a banner over groups of columns, and so not half of each name."""
+def are_short_names(header: Sequence[Record], width: int) -> bool:
+    """As a survey is exported: one-word names, and the questions below them."""
+    if len(header) < 2:
+        return False
+    short, questions = header[0].padded(width), header[1].cells
+    complete = len(set(filter(None, short))) == width and header[1].filled == width
+    one_word = 4 * sum(" " in cell for cell in short) <= width
+    return complete and one_word and any(cell.count(" ") > 1 or "?" in cell for cell in questions)
+
+
+def _titles(header: list[Record], width: int, first_rules: bool) -> int:
+    """How many of the lines are shown to be no part of the names."""
+    if len(header) < 2 or (are_short_names(header, width) and not first_rules):
+        return 0
+    return (len(header) - 1) * _is_title(header[-2], header[-1], first_rules)
+
+
+def _is_title(upper: Record, lower: Record, first_rules: bool = False) -> bool:
+    """A comment, a sentence, or a banner that repeats itself over names that need none."""
     if (upper.is_comment and not lower.is_comment) or (upper.spaced and not lower.spaced):
         return True
-    headings = [cell for cell in lower.cells if cell]
-    banner = len(set(upper.cells) - {""}) < len(headings)
+    headings, distinct = [cell for cell in lower.cells if cell], len(set(upper.cells) - {""})
+    banner = distinct < len(headings) if first_rules else distinct < max(upper.filled, 2)
     return banner and len(set(headings)) == len(headings) >= upper.filled
 
 

@@ -14,11 +14,12 @@ from ...arrays import Bools, Floats
 
 Mark = Literal[".", ","]
 
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|SEK|NOK|DKK|PLN|BRL|Rs\.?|kr\.?)"
+ACCOUNTANTS_ZERO = rf"{_CURRENCY} ?-+|-+ ?{_CURRENCY}"
 MISSING_MARK = (
     r"(?i)|n\.?/?a\.?|nan|null|none|nil|missing|<na>|n\.?d\.?|[?*.\-–—_]+|#[a-z0-9/_]+[!?]?|#+|err:\d+"
-    r"|[+-]?(?:inf|infinity|∞)|[$€£¥] ?-+|-+ ?[$€£¥]|:(?: ?[a-z]{1,3})?|\.[a-z]"
+    r"|[+-]?(?:inf|infinity|∞)|:(?: ?[a-z]{1,3})?|\.[a-z]|" + ACCOUNTANTS_ZERO.replace(r"\p{Sc}", "[$€£¥₹₩₽]")
 )
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|SEK|NOK|DKK|PLN|BRL|Rs\.?|kr\.?)"
 # Groups of three, or of two and a last three as in India. A first group never starts with 0.
 _WRITTEN_WITH: dict[Mark, str] = {
     ".": r"(?:(?:\d+|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?|\.\d+)",

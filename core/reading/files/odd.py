@@ -9,16 +9,15 @@ from ...arrays import Bools, Floats, Ints
 from ..column import OddCells
 from .dates import looks_like_date, looks_like_duration
 from .habits import Habits
-from .numbers import Numbers, looks_missing, looks_numeric, parse_numbers, plain_forms
+from .numbers import ACCOUNTANTS_ZERO, Numbers, looks_missing, looks_numeric, parse_numbers, plain_forms
 
-_ACCOUNTANTS_ZERO = r"\p{Sc} ?-+|-+ ?\p{Sc}"
 # A bound, an estimate, a footnote's sign, or the flags that statistical offices write after a value.
 _BEFORE = r"^(?:[<>≤≥~≈]=?|(?i:ca?\.|approx\.?|about|under|over)) ?"
-_AFTER = r"(?: ?(?:[+*†‡]+|\[\w\]|\([a-z]\)|approx\.?)| [bdefpruz]{1,3})$"
+_AFTER = r"(?: ?(?:[+*†‡]+|\[\w\]|\([a-z]\)|approx\.?)| [bdefpruz]{1,3}|(\d[.,]?\d)[bdefpruz]{1,3})$"
 
 
 def unqualified(texts: pd.Series) -> pd.Series:
-    return plain_forms(texts).str.replace(f"{_BEFORE}|{_AFTER}", "", regex=True)
+    return plain_forms(texts).str.replace(f"{_BEFORE}|{_AFTER}", r"\1", regex=True)
 
 
 def looks_like_value(texts: pd.Series) -> Bools:
@@ -29,11 +28,12 @@ def read_numbers(texts: pd.Series, codes: Ints, habits: Habits) -> tuple[Numbers
     """The values of a column's distinct texts, with the odd ones taken for what they most likely mean."""
     counts, bare = np.bincount(codes, minlength=len(texts)).astype(float), unqualified(texts)
     qualified = (bare != plain_forms(texts)).to_numpy()
-    if counts[qualified].sum() > 0.9 * counts[~looks_missing(texts)].sum():  # on nearly all, it is a unit
+    if qualified.any():  # a letter is a unit if nearly all have it, and b among k and m is billions
         whole = parse_numbers(texts, counts, habits.told.decimal, habits.decimal)
-        qualified = qualified & np.isnan(whole.values)
+        if whole.scaled or counts[qualified].sum() > 0.9 * counts[~looks_missing(texts)].sum():
+            qualified = qualified & np.isnan(whole.values)
     numbers = parse_numbers(bare.where(qualified, texts), counts, habits.told.decimal, habits.decimal)
-    zero = texts.str.fullmatch(_ACCOUNTANTS_ZERO).to_numpy()
+    zero = plain_forms(texts).str.fullmatch(ACCOUNTANTS_ZERO).to_numpy()
     is_odd = qualified | np.isnan(numbers.values)
     inside = numbers.values.copy()
     if (unread := np.isnan(inside)).any():

@@ -58,6 +58,8 @@ def _mended(
         return None, "Skipped as text that is not a row of the table"
     if rejoined := _lost_separator(cells, numeric):
         return rejoined, "A space between two numbers was read as a missing separator"
+    if len(cells) > width and fits and numeric.all() and not re.search(r"\d", "".join(cells[width:])):
+        return padded, "A remark after the last column is left out"
     if len(cells) < width and ends_left_off and fits:
         return padded, "Too few cells, so the last columns are read as missing"
     return [

@@ -2,19 +2,24 @@
 
 import codecs
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 
+import numpy as np
 import pandas as pd
 
 from ...notes import InputError, NoRowsError, Note
 from ...spec import Reading
 from ...words import names, quoted
 from ..column import Column
+from ..likely import as_meant
 from ..remarks import remarks
 from ..table import Line, Source, Table
 from . import totals, unpack
 from .cells import Grid, clean, is_text, texts_of
+from .codebooks import Codebook, as_labelled
 from .columns import Form, Typed, type_column
 from .grid import grid_of_sheet, grid_of_text
 from .habits import Habits
@@ -37,11 +42,19 @@ class Precedent:
     decimal: Mark | None
     day_first: bool | None
     header_rows: int
+    missing_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
 
 def precedent_of(table: Table) -> Precedent:
-    forms = {name: _form(column) for name, column in table.columns.items()}
-    return Precedent(forms, table.reading.decimal, table.reading.day_first, table.reading.header_rows or 1)
+    used, as_read = table.reading, table.as_read or table.columns
+    forms = {name: _form(column) for name, column in as_read.items()}
+    return Precedent(
+        forms, used.decimal, used.day_first, used.header_rows or 1, _codes(table.columns.values())
+    )
+
+
+def _codes(columns: Iterable[Column]) -> dict[str, tuple[float, ...]]:
+    return {column.name: column.missing_codes for column in columns if column.missing_codes}
 
 
 def precedent_from_cells(grid: Grid, told: Reading, used: Reading, like: Precedent | None) -> Precedent:
@@ -50,7 +63,10 @@ def precedent_from_cells(grid: Grid, told: Reading, used: Reading, like: Precede
     typed = _typed(grid, habits, like)
     forms = {t.column.name: _form(t.column) for t in typed} | (like.forms if like else {})
     day_first = _day_first(typed, like.day_first if like else told.day_first)
-    return Precedent(forms, habits.decimal, day_first, like.header_rows if like else used.header_rows or 1)
+    codes = like.missing_codes if like else _codes(as_meant(t.column, None) for t in typed)
+    return Precedent(
+        forms, habits.decimal, day_first, like.header_rows if like else used.header_rows or 1, codes
+    )
 
 
 def read_source(source: Source, reading: Reading) -> Table:
@@ -58,7 +74,11 @@ def read_source(source: Source, reading: Reading) -> Table:
 
 
 def read_with_cells(
-    source: Source, reading: Reading, like: Precedent | None = None, as_typed: bool = True
+    source: Source,
+    reading: Reading,
+    like: Precedent | None = None,
+    as_typed: bool = True,
+    constants: Mapping[str, str] | None = None,
 ) -> tuple[Table, Grid]:
     """With `like`, these are new rows: columns of the same name are read as they were in
     training, and a row of empty cells keeps its place so that predictions line up with the sheet.
@@ -70,36 +90,66 @@ def read_with_cells(
         digest = pool.submit(lambda: source.digest)  # on another core, while the layout is found
         content = unpack.uncompress(source.content)
         grid, used, sheets = cells_of(content, reading, like.header_rows if like else None, as_typed)
+    grid = grid.with_constants(constants) if constants else grid
     habits = _habits(grid, reading, used, like)
-    notes = grid.notes
-
-    if reading.skip_footer is None and (used.encoding or all(map(is_text, grid.columns))):
-        labelled, said = totals.closing_totals(grid)
-        grid, notes = _without_last(grid, labelled), notes + said
-    typed = _typed(grid, habits, like)
-    if reading.skip_footer is None and like is None and totals.ends_with_sums([t.column for t in typed]):
-        notes += (totals.sums_note(grid),)
-        grid = _without_last(grid, 1)
-        typed = _typed(grid, habits, like)
-
+    grid, typed = _without_totals(grid, reading, used, habits, like)
     columns = [
         t.column.but(unit=t.column.unit or unit, about=about)
         for t, unit, about in zip(typed, grid.units, grid.abouts, strict=True)
     ]
-    notes += tuple(note for t in typed for note in (*t.notes, *remarks(t.column, grid.lines)))
-    notes += totals.inner_totals(columns, grid) + totals.unlabelled_subtotals(columns, grid)
     day_first = _day_first(typed, reading.day_first)
     used = replace(used, decimal=habits.decimal, day_first=day_first)
     habits = habits if day_first is None else replace(habits, day_first=day_first)
-    by_name = {column.name: column for column in columns}
-    table = Table(by_name, source.name, digest.result(), used, sheets, notes)
-    return replace(table, habits=habits, lines=grid.lines, ends=_ends(grid)), grid
+    table = _as_meant(
+        Table({own.name: own for own in columns}, source.name, digest.result(), used, sheets), like
+    )
+    said = (note for t in typed for note in (*t.notes, *remarks(table[t.column.name], grid.lines)))
+    return replace(table, notes=(*grid.notes, *said), habits=habits, lines=grid.lines, ends=_ends(grid)), grid
+
+
+def _without_totals(
+    grid: Grid, told: Reading, used: Reading, habits: Habits, like: Precedent | None
+) -> tuple[Grid, list[Typed]]:
+    """The label of a total can change what its column seems to hold, so the rest are typed anew."""
+
+    def without(rows: Sequence[int], *notes: Note) -> Grid:
+        kept = grid.only(~np.isin(np.arange(len(grid.lines)), rows)) if len(rows) else grid
+        return replace(kept, notes=(*grid.notes, *notes))
+
+    if told.keep_totals or told.skip_footer == 0:
+        return grid, _typed(grid, habits, like)
+    if told.skip_footer is None and (used.encoding or all(map(is_text, grid.columns))):
+        labelled, said = totals.closing_totals(grid)
+        grid = without(range(len(grid.lines) - labelled, len(grid.lines)), *said)
+    typed = _typed(grid, habits, like)
+    rows, said = totals.inner_totals([t.column for t in typed], grid)
+    if (
+        not rows
+        and told.skip_footer is None
+        and like is None
+        and totals.ends_with_sums([t.column for t in typed])
+    ):
+        rows, said = [len(grid.lines) - 1], (totals.skipped_note(grid.lines[-1:]),)
+    grid = without(rows, *said)
+    return grid, _typed(grid, habits, like) if rows else typed
+
+
+def _as_meant(table: Table, like: Precedent | None) -> Table:
+    """`as_read` keeps the numbers themselves, by which rows are hashed."""
+    if table.reading.first_rules:
+        return table
+    known = {match_name(name): codes for name, codes in like.missing_codes.items()} if like else {}
+    meant = [
+        as_meant(own, known.get(match_name(own.name), ()) if like else None) for own in table.columns.values()
+    ]
+    return table.with_columns(*meant) if meant != list(table.columns.values()) else table
 
 
 def bare_table(grid: Grid, reading: Reading, like: Precedent | None) -> Table:
     """The typed columns of a source that declares its types, with nothing remarked on them."""
     habits = Habits(reading, reading.decimal or ".", bool(reading.day_first), typed_cells=True)
-    return Table({typed.column.name: typed.column for typed in _typed(grid, habits, like)}, habits=habits)
+    columns = {typed.column.name: typed.column for typed in _typed(grid, habits, like)}
+    return _as_meant(Table(columns, habits=habits), like)
 
 
 def _ends(grid: Grid) -> tuple[Line, ...]:
@@ -123,18 +173,17 @@ def cells_of(
     if not content or content.isspace():
         raise NoRowsError("The file is empty.")
     if form := typed_format(content):
-        grid = read_typed(content, form, reading.first_rules)
-        return (
-            _without_last(grid, min(reading.skip_footer or 0, len(grid.lines) - 1)),
-            replace(reading, encoding=None),
-            (),
-        )
+        grid = read_typed(content, form, reading)
+        if reading.skip_footer:
+            grid = grid.only(grid.lines <= max(len(grid.lines) - reading.skip_footer, 1))
+        return grid, replace(reading, encoding=None), ()
     if unpack.is_workbook(content):
         sheet = read_sheet(content, reading)
         grid, layout = grid_of_sheet(sheet, reading, header_rows)
         if len(sheet.all_names) > 1 and reading.sheet is None:
             message = f"Of {names(sheet.all_names)}, the largest visible sheet is read: {quoted(sheet.name)}."
             grid = replace(grid, notes=(Note(message), *grid.notes))
+        grid = replace(grid, notes=(*sheet.notes, *grid.notes))
         return (
             grid,
             _with_layout(replace(reading, separator=None, encoding=None, sheet=sheet.name), layout),
@@ -197,12 +246,18 @@ def _typed(grid: Grid, habits: Habits, like: Precedent | None) -> list[Typed]:
     known = like.forms if like else {}
     loosely = {match_name(name): form for name, form in known.items()}
 
-    def one(name: str, cells: object, stored_as_text: bool) -> Typed:
+    def one(name: str, cells: object, stored_as_text: bool, book: Codebook) -> Typed:
         form = known.get(name) or loosely.get(match_name(name))
-        return own_type(name, cells, habits) or type_column(name, cells, habits, form, stored_as_text)
+        if (typed := own_type(name, cells, habits)) is None:
+            return type_column(name, cells, habits, form, stored_as_text)
+        return Typed(as_labelled(typed.column, book, None if form is None else form == "text"))
 
     with ThreadPoolExecutor(2) as pool:  # pyarrow releases the GIL
-        return list(pool.map(one, grid.names, grid.columns, grid.stored_as_text))
+        return list(
+            pool.map(
+                one, grid.names, grid.columns, grid.stored_as_text, chain(grid.codebooks, repeat(Codebook()))
+            )
+        )
 
 
 def _day_first(typed: list[Typed], otherwise: bool | None) -> bool | None:
@@ -211,8 +266,3 @@ def _day_first(typed: list[Typed], otherwise: bool | None) -> bool | None:
 
 def _form(column: Column) -> Form:
     return "text" if column.levels is not None else "date" if column.kind == "date" else "number"
-
-
-def _without_last(grid: Grid, rows: int) -> Grid:
-    end = len(grid.lines) - rows
-    return replace(grid, columns=[column[:end] for column in grid.columns], lines=grid.lines[:end])

@@ -12,10 +12,11 @@ from ...notes import Note
 from ...words import quoted
 from .cells import at_lines, is_filled, is_ruled, is_text, texts_of
 from .layout import Layout, is_header, value_columns
-from .numbers import is_missing_mark, looks_missing
+from .numbers import looks_missing
 from .odd import looks_like_value
 
 MOST_FOOTNOTES = 100
+_NOTE = r"^[#*©]|: |(?:\S+ ){5}"
 MOST_SUSPECTS = 1000  # each is looked at in Python
 
 
@@ -41,7 +42,10 @@ def rows_of_data(
         drop(np.flatnonzero(keep)[::-1][:skip_footer][::-1].tolist(), "the last rows, as asked")
     elif layout.width > 1:
         numeric = value_columns(layout)
-        remarks = {*_remarks(table, keep, filled, numeric), *_below_the_body(table, keep, numeric)}
+        remarks = {
+            *_among_the_rows(table, keep & (filled == 1), numeric),
+            *_below_the_body(table, keep, numeric),
+        }
         drop(sorted(remarks), "text that is not a row of the table")
     return keep, notes
 
@@ -69,39 +73,41 @@ def _ruled_lines(table: Any) -> list[int]:
     return [row for row in suspects if is_ruled(_row(table, row))]
 
 
-def _remarks(table: Any, keep: Bools, filled: Ints, numeric: Bools) -> list[int]:
-    """Rows with only a first cell, which holds words in a column of values or stands apart below the data."""
+def _among_the_rows(table: Any, is_lone: Bools, numeric: Bools) -> list[int]:
+    """Rows with only a first cell, which holds words in a column of values."""
     first = _first_used(table)
-    lone = np.flatnonzero(keep & (filled == 1) & is_filled(table[first]))
-    if not is_text(table[first]) or not len(lone) or len(lone) > len(table) / 2:
+    lone = np.flatnonzero(is_lone & is_filled(table[first]))
+    if not (numeric[first] and is_text(table[first]) and 0 < len(lone) <= len(table) / 2):
         return []
     texts = pd.Series(table[first].take(lone), dtype="str").str.strip()
-    words = ~(looks_like_value(texts) | texts.map(is_missing_mark).to_numpy(dtype=bool))
-    last_row = np.flatnonzero(filled > 1)[-1] if (filled > 1).any() else len(table)
-    after_gap = np.cumsum((filled == 0) & (np.arange(len(table)) > last_row))[lone] > 0
-    like_a_note = texts.str.contains(r"^[#*©]|: |(?:\S+ ){5}").to_numpy()
-    return [
-        int(row) for row in lone[words & (numeric[first] | after_gap | ((lone > last_row) & like_a_note))]
-    ]
+    return list(lone[~(looks_like_value(texts) | looks_missing(texts))].tolist())
 
 
 def _below_the_body(table: Any, keep: Bools, numeric: Bools) -> list[int]:
-    """The last rows, if they disagree with the columns of values and stand apart or hold a sentence there."""
+    """The rows after the last that agrees with the columns, from the first that reads as a note.
+
+    A row that merely lacks its values is followed by no note, or has the words of a row.
+    """
     start = max(len(table) - MOST_FOOTNOTES, 0)
     cells = pd.Series(
         [cell.strip() for own in table.slice(start).columns for cell in texts_of(own)], dtype="str"
     )
     value, mark, prose = (
-        flags.reshape(table.num_columns, -1)[numeric]
-        for flags in (looks_like_value(cells), looks_missing(cells), (cells.str.count(" ") > 1).to_numpy())
+        flags.reshape(table.num_columns, -1)
+        for flags in (looks_like_value(cells), looks_missing(cells), cells.str.contains(_NOTE).to_numpy())
     )
     words = ~value & ~mark
-    agreeing = np.flatnonzero(value.sum(axis=0) > words.sum(axis=0))
+    is_full = 2 * words[~numeric].sum(axis=0) > max((~numeric).sum(), 2)
+    agreeing = np.flatnonzero(
+        (value[numeric].sum(axis=0) > words[numeric].sum(axis=0)) | (is_full & ~words[numeric].any(axis=0))
+    )
     below = np.arange(agreeing[-1] + 1 if len(agreeing) else value.shape[1], value.shape[1])
     apart = np.cumsum(~keep[start + below]) > 0
-    sentence = (prose & words)[:, below].any(axis=0) & ~value[1:, below].any(axis=0)
-    is_note = apart | sentence
-    rows: list[int] = (start + below[is_note]).tolist()
+    is_phrase = words & (cells.str.count(" ") > 1).to_numpy().reshape(words.shape)
+    is_note = (
+        (prose & words).any(axis=0) | is_phrase[numeric].any(axis=0) | (mark[0] & words[numeric].any(axis=0))
+    ) & ~value[1:].any(axis=0)
+    rows: list[int] = (start + below[(apart & words[:, below].any(axis=0)) | is_note[below].any()]).tolist()
     return [row for row in rows if keep[row]]
 
 

@@ -5,6 +5,8 @@ import io
 from dataclasses import dataclass
 from itertools import islice
 
+from ...notes import InputError
+
 SAMPLE_RECORDS = 300
 SAMPLE_CHARACTERS = 300_000
 
@@ -44,7 +46,16 @@ def sample_records(text: str, delimiter: str) -> list[Record]:
         for cells in islice(reader, SAMPLE_RECORDS):
             spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
             records.append(Record(tuple(cell.strip() for cell in cells), reader.line_num, spaced))
-    except csv.Error:
+    except csv.Error as error:
+        if not records:
+            raise InputError(
+                f"A cell of the first line has over {csv.field_size_limit():,} characters."
+            ) from error
         return records  # an endless cell: the full parse says where
+    if len(text) > SAMPLE_CHARACTERS and len(records) == 1:
+        raise InputError(
+            f"The first line is too long for a header: it has at least {len(records[0].cells):,} cells, "
+            f"in over {SAMPLE_CHARACTERS:,} characters."
+        )
     cut_short = len(text) > SAMPLE_CHARACTERS and 1 < len(records) < SAMPLE_RECORDS
     return records[:-1] if cut_short else records

@@ -5,6 +5,7 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pyarrow as pa
@@ -16,8 +17,30 @@ from .unpack import ZIP, read_member, require_unpacked_size
 Place = tuple[int, int]  # row and column, from 0
 # A cell costs about this much once it is loaded, and an empty cell costs the same.
 BYTES_PER_CELL = 32
+MOST_STRAYS, FAR = 5, 10_000  # rows
 _REFERENCE = rb"""\br\s*=\s*["']"""
 _BUILT_IN_PERCENTS = ("9", "10")
+
+
+def without_far_rows(content: bytes) -> tuple[bytes, list[int]]:
+    """Cuts off a few rows far below the rest, as a slip of Ctrl+Down leaves them. Also their numbers."""
+    archive, cut, strays = zipfile.ZipFile(io.BytesIO(content)), {}, []
+    require_unpacked_size(sum(member.file_size for member in archive.infolist()))
+    for name in (own for own in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+", own)):
+        if re.search(rb'<dimension ref="[^"]*\d{5}"', archive.open(name).read(2000)):
+            xml = read_member(archive, name)
+            end = xml.rfind(b"</sheetData>")
+            rows = list(re.finditer(rb'<row r="(\d+)"', xml[:end][-100_000:]))[-MOST_STRAYS - 1 :]
+            far = [later for row, later in pairwise(rows) if int(later[1]) - int(row[1]) > FAR]
+            if far:
+                cut[name] = xml[: xml.rfind(far[0][0])] + xml[end:]
+                strays += [int(row[1]) for row in rows[rows.index(far[0]) :]]
+    if not cut:
+        return content, []
+    with zipfile.ZipFile(shorter := io.BytesIO(), "w") as out:
+        for name in archive.namelist():
+            out.writestr(name, cut.get(name) or read_member(archive, name))
+    return shorter.getvalue(), strays
 
 
 def require_small_workbook(archive: zipfile.ZipFile) -> None:
@@ -77,9 +100,9 @@ def _open_document_values(xml: bytes) -> Iterator[tuple[int, range, range, bytes
                 yield sheet, rows, columns, attributes
 
 
-def percent_cells(content: bytes, sheet: int) -> list[Place]:
+def percent_cells(content: bytes, sheet: int, name: str) -> list[Place]:
     if not content.startswith(ZIP):
-        return _xls_percents(content, sheet)
+        return _xls_percents(content, name)  # xlrd does not count the sheets that are charts
     archive = zipfile.ZipFile(io.BytesIO(content))
     if "content.xml" not in archive.namelist():
         return _xlsx_percents(archive, sheet)
@@ -116,7 +139,7 @@ def _xlsx_percents(archive: zipfile.ZipFile, sheet: int) -> list[Place]:
     return [(int(row) - 1, columns[letters]) for letters, row in cells]
 
 
-def _xls_percents(content: bytes, sheet: int) -> list[Place]:
+def _xls_percents(content: bytes, sheet: str) -> list[Place]:
     import xlrd
 
     book = xlrd.open_workbook(
@@ -125,6 +148,6 @@ def _xls_percents(content: bytes, sheet: int) -> list[Place]:
     formats = {key for key, own in book.format_map.items() if _multiplies(own.format_str or "")}
     if not (styles := {at for at, style in enumerate(book.xf_list) if style.format_key in formats}):
         return []
-    cells = book.sheet_by_index(sheet)
+    cells = book.sheet_by_name(sheet)
     places = ((row, column) for row in range(cells.nrows) for column in range(cells.ncols))
     return [place for place in places if cells.cell_xf_index(*place) in styles]

@@ -1,14 +1,15 @@
 """Finds rows that sum up other rows. Left in, one of them would dominate a fit."""
 
-import math
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ...notes import Note
+from ...arrays import Bools, Floats, Ints
+from ...notes import Fix, Note
 from ...words import names, quoted
 from ..column import Column
 from .cells import Grid, at_lines
@@ -23,7 +24,8 @@ _STATISTIC = r"(?i)^\W*(?:min(?:imum)?|max(?:imum)?|count|n|s\.?d|st(?:d|andard)
 _SUBTOTAL = (
     r"(?i)^(?:grand |sub-? ?)?totals?\b|\b(?:sub)?total$|^sum(?:me|a)?$|^(?:ins)?gesamt|^итого|^[合总][计計]"
 )
-LAST_ROWS = 8
+LAST_ROWS, MOST_TOTALS = 8, 20_000
+NESTED = 30  # subtotals that a total may span
 
 
 def closing_totals(grid: Grid) -> tuple[int, tuple[Note, ...]]:
@@ -35,7 +37,7 @@ def closing_totals(grid: Grid) -> tuple[int, tuple[Note, ...]]:
     if len(block) > 1 and re.match(r"(?i)max$|n$", block[-1]):
         block.pop()  # a summary does not open with these, so this is the last row of data
     found = len(block) if any(re.match(_LABEL, label) for label in block) else 0
-    return found, (_skipped(grid.lines[rows - found :], f" ({names(block[::-1])})"),) if found else ()
+    return found, (skipped_note(grid.lines[rows - found :], f" ({names(block[::-1])})"),) if found else ()
 
 
 def _summary_label(grid: Grid, row: int) -> str | None:
@@ -68,36 +70,58 @@ def ends_with_sums(columns: list[Column]) -> bool:
     return bool(sums >= min(2, len(numeric)) and 2 * sums > len(numeric))
 
 
-def sums_note(grid: Grid) -> Note:
-    return _skipped(grid.lines[-1:])
-
-
-def _skipped(lines: Any, labels: str = "") -> Note:
-    message = (
-        f"Skipped as totals of the other rows: {at_lines(lines)}{labels}. To keep them, "
-        "set the rows skipped at the end to 0."
+def skipped_note(lines: Any, labels: str = "") -> Note:
+    fix = Fix(
+        "Keep them", lambda spec: spec.but(reading=replace(spec.reading, keep_totals=True)), on_trial=False
     )
-    return Note(message, warning=True)
+    return Note(f"Skipped as totals of the other rows: {at_lines(lines)}{labels}.", fix=fix, decision=True)
 
 
-def inner_totals(columns: list[Column], grid: Grid) -> tuple[Note, ...]:
-    """Subtotals may be anywhere, and "Total" may be a real name, so these are only pointed out."""
-    notes = []
-    for at, column in enumerate(columns):
-        if at >= 3 and column.kind != "nominal":
-            continue  # labels stand on the left, and searching every identifier is slow
-        levels = pd.Series(column.levels or (), dtype="str")
-        suspects = np.flatnonzero(levels.str.contains(_SUBTOTAL))
-        rows = np.flatnonzero(np.isin(column.values, suspects))
-        if not len(rows) and _ends_with_label(column):
-            rows, suspects = np.array([len(column.values) - 1]), column.values[-1:]
-        if len(rows):
-            message = (
-                f"{quoted(column.name)} has {quoted(levels[suspects[0]])} on {at_lines(grid.lines[rows])}. "
-                "If those rows sum up others, leave them out with a filter."
-            )
-            notes.append(Note(message, column.name, warning=True))
-    return tuple(notes)
+def inner_totals(columns: list[Column], grid: Grid) -> tuple[list[int], tuple[Note, ...]]:
+    """The rows that are called a total and are one. The name alone, or the sums alone, get a warning."""
+    called = _called_totals(columns)
+    texts = [column.missing for column in columns if column.levels]
+    wordless = np.flatnonzero(np.all(texts, axis=0))[:MOST_TOTALS].tolist() if texts else []
+    if not called and not wordless:
+        return [], ()
+    X = np.column_stack(
+        [own.values for own in columns if own.kind == "numeric"] or [np.zeros(len(grid.lines))]
+    )
+    sums = _Sums(X, sorted(called or wordless))
+    if not called:
+        rows = [
+            row for row in wordless if 2 * sums.matching(row, above_only=True) > np.count_nonzero(X[row] > 0)
+        ]
+        said = f"The numbers on {at_lines(grid.lines[rows])} seem to hold the sums of the rows just above."
+        return [], (
+            Note(f"{said} If so, leave them out with a filter, or in the file.", warning=True),
+        ) * bool(rows)
+    found = [row for row in sorted(called) if sums.matching(row, _namesakes(*called[row]))]
+    notes = (
+        skipped_note(grid.lines[found], f" ({names(dict.fromkeys(called[row][1] for row in found))})"),
+    ) * bool(found)
+    if doubtful := sorted(called.keys() - found):
+        column, label = called[doubtful[0]]
+        said = f"{quoted(column.name)} has {quoted(label)} on {at_lines(grid.lines[doubtful])}."
+        notes += (
+            Note(f"{said} If those rows sum up others, leave them out with a filter.", column.name, True),
+        )
+    return found, notes
+
+
+def _called_totals(columns: list[Column]) -> dict[int, tuple[Column, str]]:
+    """Labels stand on the left or in a category, and searching every identifier would be slow."""
+    called: dict[int, tuple[Column, str]] = {}
+    for column in (own for at, own in enumerate(columns) if at < 3 or own.kind == "nominal"):
+        odd = column.odd
+        texts = pd.Series(odd.texts.index if odd else column.levels or (), dtype="str")
+        codes, rows = (odd.codes, odd.rows) if odd else (column.values, None)
+        suspects: Ints = np.flatnonzero(texts.str.contains(_SUBTOTAL))
+        if not len(suspects) and _ends_with_label(column):
+            suspects = codes[-1:]
+        for at in np.flatnonzero(np.isin(codes, suspects))[:MOST_TOTALS].tolist() if len(suspects) else ():
+            called.setdefault(at if rows is None else int(rows[at]), (column, texts[int(codes[at])]))
+    return called
 
 
 def _ends_with_label(column: Column) -> bool:
@@ -108,25 +132,31 @@ def _ends_with_label(column: Column) -> bool:
     return bool((column.values == last).sum() == 1)
 
 
-def unlabelled_subtotals(columns: list[Column], grid: Grid) -> tuple[Note, ...]:
-    """Rows without any text, whose numbers add up the rows since the last such row."""
-    texts = [column.missing for column in columns if column.levels]
-    numbers = [column.values for column in columns if column.kind == "numeric"]
-    wordless: list[int] = np.flatnonzero(np.all(texts, axis=0))[:1000].tolist() if texts else []
-    found = []
-    for start, row in zip([-1, *wordless], wordless, strict=False):
-        pairs = [
-            (np.nansum(values[start + 1 : row]), values[row]) for values in numbers if abs(values[row]) > 0
-        ]
-        if (
-            row - start > 2
-            and pairs
-            and 2 * sum(math.isclose(a, b, rel_tol=1e-4) for a, b in pairs) > len(pairs)
-        ):
-            found.append(row)
-    message = "hold the sums of the rows just above. If so, leave them out with a filter, or in the file."
-    return (
-        (Note(f"The numbers on {at_lines(grid.lines[found])} seem to {message}", warning=True),)
-        if found
-        else ()
-    )
+def _namesakes(column: Column, label: str) -> Bools | None:
+    """The rows that "North Total" would sum, wherever they stand."""
+    name = re.sub(_SUBTOTAL, "", label).strip(" :-–")
+    return column.in_levels((name,)) == 0 if name and name in (column.levels or ()) else None
+
+
+class _Sums:
+    """Of the rows that are not suspected of being totals."""
+
+    def __init__(self, X: Floats, suspects: list[int]) -> None:
+        is_case = ~np.isin(np.arange(len(X)), suspects)
+        self._X, self._ends = X, np.array([-1, *suspects, len(X)])
+        self._cases = np.c_[is_case, np.nan_to_num(X) * is_case[:, None]]  # the first column counts them
+        self._running = np.r_[np.zeros((1, X.shape[1] + 1)), np.cumsum(self._cases, axis=0)]
+
+    def matching(self, row: int, namesakes: Bools | None = None, above_only: bool = False) -> int:
+        """How many of its numbers are the sums of a run of rows next to it, or of all the rows."""
+        at, reach = int(np.searchsorted(self._ends, row)), 1 if above_only else NESTED
+        above, below = self._ends[max(at - reach, 0) : at] + 1, self._ends[at + 1 : at + 1 + reach]
+        runs = [*(self._running[row] - self._running[above])]
+        if not above_only:
+            runs += [*(self._running[below] - self._running[row]), self._running[-1]]
+            runs += [] if namesakes is None else [self._cases[namesakes].sum(axis=0)]
+        sums, own = np.array(runs), self._X[row]
+        equal = (np.isclose(sums[:, 1:], own, rtol=1e-4, atol=0) & (own != 0)).sum(axis=1)
+        # One row's total is a copy of it, so then every number must match.
+        is_telling = (sums[:, 0] > 1) | ((equal == np.count_nonzero(np.nan_to_num(own))) & (not above_only))
+        return int((equal * is_telling).max())

@@ -1,21 +1,26 @@
 """Sources that say what each column is: Parquet, Stata, SPSS and SAS. Nothing in them is guessed."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...notes import InputError, NoRowsError
-from ...words import exact, listed, names
+from ...spec import Reading
+from ...words import exact, names
 from ..column import Column
 from ..days import as_days
 from .cells import Grid, clean, distinct_names
+from .codebooks import Codebook, as_declared_dates
 from .columns import Typed, numeric
 from .habits import Habits
 from .unpack import require_columns, require_unpacked_size
@@ -34,27 +39,27 @@ def typed_format(content: bytes) -> str | None:
     return None if found == "parquet" and not content.endswith(b"PAR1") else found
 
 
-def read_typed(content: bytes, form: str, first_rules: bool) -> Grid:
-    with damage_named("Parquet" if form == "parquet" else "Stata, SPSS or SAS"):
-        grid = (
-            _parquet(content, first_rules)
-            if form == "parquet"
-            else _grid(*_statistical(content, form), first_rules)
-        )
+def read_typed(content: bytes, form: str, reading: Reading) -> Grid:
+    if form == "parquet":
+        with damage_named("Parquet"):
+            grid = _parquet(content, reading.first_rules)
+    else:
+        with damage_named("Stata, SPSS or SAS", " Or its text needs another encoding."):
+            grid = _statistical(content, form, reading.encoding)
     if not len(grid.lines):
         raise NoRowsError("The file has no rows of data.")
     return grid
 
 
 @contextmanager
-def damage_named(what: str) -> Iterator[None]:
+def damage_named(what: str, or_else: str = "") -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except Exception as error:  # each library has errors of its own
         raise InputError(
-            f"The {what} file is damaged, or it holds a type that is not text, number or date."
+            f"The {what} file is damaged, or it holds a type that is not text, number or date.{or_else}"
         ) from error
 
 
@@ -77,7 +82,9 @@ def own_type(name: str, cells: Any, habits: Habits) -> Typed | None:
             )
         )
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        return Typed(Column(name, "date", as_days(cells.to_numpy(zero_copy_only=False))))
+        zone = getattr(kind, "tz", None) or ""  # a day is that of the clocks where it happened
+        moments = pc.local_timestamp(cells) if zone else cells
+        return Typed(Column(name, "date", as_days(moments.to_numpy(zero_copy_only=False)), zone=zone))
     if pa.types.is_duration(kind):
         seconds = cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
         return Typed(Column(name, "numeric", seconds, unit="s"))
@@ -159,37 +166,28 @@ def _category(codes: Any, levels: list[str], ordered: bool) -> Any:
     )
 
 
-def _statistical(content: bytes, form: str) -> tuple[list[str], list[Any], list[str]]:
+def _statistical(content: bytes, form: str, encoding: str | None) -> Grid:
     """A value that the file declares to be a missing code arrives as missing."""
     import pyreadstat
 
-    read = getattr(pyreadstat, f"read_{form}")
+    read = partial(getattr(pyreadstat, f"read_{form}"), encoding=encoding and codecs.lookup(encoding).name)
     _, about = read(io.BytesIO(content), metadataonly=True)
     _require_small(about.number_rows or 0, about.number_columns)
     frame, about = read(io.BytesIO(content))
-    columns, abouts = [], []
-    for name in frame.columns:
-        values, labels = frame[name], about.variable_value_labels.get(name, {})
-        labels = (
-            {code: labels[code] for code in sorted(values.dropna().unique()) if code in labels}
-            if labels
-            else {}
+    columns, codebooks = [], []
+    for name, values in frame.items():
+        labels = {code: clean(text) for code, text in about.variable_value_labels.get(name, {}).items()}
+        is_coded = pd.api.types.is_numeric_dtype(values.infer_objects())
+        values = (
+            as_declared_dates(values, about.original_variable_types.get(name) or "", form)
+            if is_coded
+            else values
         )
-        every = labels and len(labels) == values.nunique()
-        codes = pd.Index(labels).get_indexer(values) if every else None
-        ordered = about.variable_measure.get(name) == "ordinal"
-        columns.append(
-            _category(codes, list(labels.values()), ordered)
-            if every
-            else _plain(pa.array(values, from_pandas=True))
-        )
-        some = (
-            ""
-            if every or not labels
-            else f" ({listed(f'{code}: {label}' for code, label in labels.items())})"
-        )
-        abouts.append(((about.column_names_to_labels.get(name) or "") + some).strip())
-    return list(frame.columns), columns, abouts
+        columns.append(_plain(pa.array(values if is_coded else values.replace(labels), from_pandas=True)))
+        numbered = sorted((float(code), text) for code, text in labels.items() if not isinstance(code, str))
+        codebooks.append(Codebook(tuple(numbered), about.variable_measure.get(name, "")))
+    abouts = [about.column_names_to_labels.get(name) or "" for name in frame.columns]
+    return replace(_grid(list(frame.columns), columns, abouts, False), codebooks=codebooks)
 
 
 def _require_small(rows: int, columns: int) -> None:

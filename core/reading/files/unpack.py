@@ -1,21 +1,39 @@
 """Opens the container, whatever the file is called: an archive, a workbook, Parquet or plain text."""
 
+import bz2
 import gzip
 import io
+import lzma
 import math
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
+from typing import Any
 
 import chardet
+import numpy as np
+import pyarrow as pa
 
 from ...notes import InputError
 from ...settings import MEGABYTE, settings
 from ...words import exact, names, quoted
 
-GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-ARCHIVE_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ARCHIVE_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_PACKED: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd": partial(pa.CompressedInputStream, compression="zstd"),
+    rb"\x04\x22\x4d\x18": partial(pa.CompressedInputStream, compression="lz4"),
+}
+# What spreadsheets save as: Unicode, and the code pages of Windows.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp874"]
+ENCODINGS += [*(f"cp{page}" for page in range(1250, 1258)), "gb18030", "big5hkscs", "cp932", "cp949"]
+EVIDENCE = 200_000  # bytes
 
 
 def require_upload_size(size: int) -> None:
@@ -40,11 +58,8 @@ def require_columns(count: int) -> None:
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as the parser wants it, and the encoding that it had. ASCII needs no copy."""
     is_ascii = content.isascii()
-    most = 200_000 if is_ascii else len(content)  # the first accent may come late
-    name = (
-        encoding
-        or chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=most)["encoding"]
-    )
+    evidence = content if is_ascii else _words(content)
+    name = encoding or chardet.detect(evidence, include_encodings=ENCODINGS)["encoding"]
     if name is None:
         raise InputError(
             "This is not a table that Fitboard reads. Save it as CSV, .xlsx, .ods, Parquet or .dta."
@@ -59,11 +74,19 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         ) from error
 
 
+def _words(content: bytes) -> bytes:
+    """The distinct words of the first lines that have an accent. Digits and repeats are no language."""
+    first = int((np.frombuffer(content, dtype=np.uint8) > 127).argmax())
+    start = content.rfind(b"\n", 0, max(first - EVIDENCE // 2, 0)) + 1
+    words = re.findall(rb"[^\t-\r -?]+", content[start : start + EVIDENCE])
+    return b" ".join(dict.fromkeys(words if start + EVIDENCE >= len(content) else words[:-1]))
+
+
 def uncompress(content: bytes) -> bytes:
-    """The file inside a gzip or zip archive; anything else as it is."""
+    """The file inside an archive; anything else as it is."""
     try:
-        if content.startswith(GZIP):
-            return _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
+        if opener := next((own for start, own in _PACKED.items() if re.match(start, content)), None):
+            return _read_within_limit(lambda: opener(io.BytesIO(content)))
         if content.startswith(ZIP) and not is_workbook(content):
             archive = zipfile.ZipFile(io.BytesIO(content))
             return read_member(archive, _only_table(archive))
@@ -83,14 +106,12 @@ def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
     return archive.open(member).read(member.file_size)  # no more than it declared
 
 
-def _read_within_limit(stream: gzip.GzipFile) -> bytes:
+def _read_within_limit(opened: Callable[[], Any]) -> bytes:
     """Counts first and keeps nothing, because an archive can lie about its size."""
-    size = 0
+    size, stream = 0, opened()
     while piece := stream.read(MEGABYTE):
-        size += len(piece)
-        require_unpacked_size(size)
-    stream.seek(0)
-    return stream.read(size)
+        require_unpacked_size(size := size + len(piece))
+    return bytes(opened().read(size))
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:

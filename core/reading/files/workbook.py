@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...arrays import Bools
-from ...notes import InputError
+from ...notes import InputError, Note
 from ...spec import Reading
 from ...words import names, quoted
+from .cells import at_lines
 from .sample import SAMPLE_RECORDS, Record
-from .sheet_xml import Place, percent_cells, require_small_workbook
+from .sheet_xml import Place, percent_cells, require_small_workbook, without_far_rows
 from .unpack import ZIP, require_columns, require_unpacked_size
 
 
@@ -30,6 +31,7 @@ class Sheet:
     typed: Bools
     merged: list[tuple[Place, Place]]
     percent_columns: frozenset[int]
+    notes: tuple[Note, ...]
 
     def records(self, start: int = 0) -> list[Record]:
         rows = zip(*self.cells.slice(start, SAMPLE_RECORDS).to_pydict().values(), strict=True)
@@ -51,9 +53,10 @@ class Sheet:
 
 def read_sheet(content: bytes, reading: Reading) -> Sheet:
     try:
+        content, strays = without_far_rows(content) if content.startswith(ZIP) else (content, [])
         sheet, all_names = _open(content, reading.sheet)
         rows = sheet.to_python(skip_empty_area=False)
-        percents = percent_cells(content, all_names.index(sheet.name))
+        percents = percent_cells(content, all_names.index(sheet.name), sheet.name)
         merged = sheet.merged_cell_ranges or []
     except (InputError, KeyboardInterrupt):
         raise
@@ -74,20 +77,26 @@ def read_sheet(content: bytes, reading: Reading) -> Sheet:
         columns.append(_as_text(cells, is_text, types == np.array(float)))
         typed.append(~is_text)
     table = pa.table(columns, [str(at) for at in range(len(columns))])
-    return Sheet(sheet.name, all_names, table, np.array(typed), merged, frozenset(at for _, at in percents))
+    notes = (Note(f"Skipped, as far below the table: {at_lines(strays)}."),) * bool(strays)
+    return Sheet(
+        sheet.name, all_names, table, np.array(typed), merged, frozenset(at for _, at in percents), notes
+    )
 
 
 def _open(content: bytes, wanted: str | None) -> tuple[Any, tuple[str, ...]]:
     """Without a choice, the visible sheet with the most cells: covers and notes are small."""
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     if content.startswith(ZIP):
         require_small_workbook(zipfile.ZipFile(io.BytesIO(content)))
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if wanted is not None and wanted not in book.sheet_names:
         raise InputError(f"There is no sheet {quoted(wanted)}. The sheets are {names(book.sheet_names)}.")
-    visible = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
-    sheets = map(book.get_sheet_by_name, (visible or book.sheet_names) if wanted is None else [wanted])
+    tables = [own for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
+    visible = [own.name for own in tables if own.visible == SheetVisibleEnum.Visible]
+    sheets = map(
+        book.get_sheet_by_name, (visible or [own.name for own in tables]) if wanted is None else [wanted]
+    )
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     require_columns(sheet.width)
     return sheet, tuple(book.sheet_names)
@@ -108,7 +117,7 @@ def _as_text(cells: Any, is_text: Bools, is_number: Bools) -> Any:
 
 def _numbers_as_text(values: Any) -> Any:
     """1.234 is written 1.2340, so that no one takes its point for a thousands mark."""
-    whole = (values % 1 == 0) & (np.abs(values) < 1e15)
+    whole = (values % 1 == 0) & (np.abs(values) < 9e18)
     texts = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
     fractions = pa.array(values[~whole]).cast(pa.string())
     three_places = pc.equal(pc.subtract(pc.binary_length(fractions), pc.find_substring(fractions, ".")), 4)
