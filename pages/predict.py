@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from core.checks import intervals
-from core.export.spreadsheet import to_csv
+from core.export.predictions import as_file, file_name
 from core.inference.intervals import NoInterval
 from core.predict.new_rows import asked_for
 from core.words import count, listed, percent, words_in
@@ -76,13 +76,8 @@ def many_rows() -> None:
     doubtful = int((found.frame["caution"] != "").sum())
     st.markdown(f"**{count(len(found.frame), 'row')}** predicted, {doubtful:,} with a caution.")
     display.notes(found.notes)
-    state.download(
-        "Download with predictions",
-        lambda: to_csv(found.frame),
-        "predictions.csv",
-        mime="text/csv",
-        type="primary",
-    )
+    name = file_name(found.written.typed is not None)
+    state.download("Download with predictions", lambda: as_file(found, name), name, type="primary")
     ours = list(found.frame.columns).index("prediction")
     display.table(found.frame.iloc[:MOST_ROWS_SHOWN, np.roll(np.arange(found.frame.shape[1]), -ours)])
 

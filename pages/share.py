@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.analysis import Analysis
 from core.export.findings import findings
-from core.export.predictions import predict_open_parts
+from core.export.predictions import as_file, file_name, predict_open_parts
 from core.export.report import report
 from core.export.script import SAVED_NAME, script, statsmodels_half
 from core.export.spreadsheet import to_csv
@@ -53,6 +53,7 @@ def by_link(analysis: Analysis) -> None:
 
 
 def as_files(analysis: Analysis) -> None:
+    of_rows = file_name(work.table().habits.workbook)
     downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
         "Report": (
             "report.html",
@@ -83,17 +84,17 @@ def as_files(analysis: Analysis) -> None:
             lambda: to_csv(every_term(analysis)),
         ),
         "Predictions": (
-            "predictions.csv",
+            of_rows,
             "Each row with its part and its prediction.",
-            lambda: to_csv(predict_open_parts(analysis, workspace.source(file))),
+            lambda: as_file(predict_open_parts(analysis, workspace.source(file)), of_rows),
         ),
     }
     if is_on_cluster(file.bundled):  # the others hold or read every row
         downloads = {title: downloads[title] for title in ("Report", "Choices", "Coefficients")}
     grid = st.grid(3, min_column_width=240)
-    for title, (file_name, about, content) in downloads.items():
+    for title, (name, about, content) in downloads.items():
         with grid.container(border=True, height="stretch"):
-            state.download(title, content, file_name)
+            state.download(title, content, name)
             st.caption(about)
 
 

@@ -20,10 +20,9 @@ from ..export.findings import Findings, findings
 from ..export.groups import readable_groups
 from ..export.model_alone import calculator_of, written
 from ..export.model_table import model_table, numbered
-from ..export.predictions import predict_open_parts
+from ..export.predictions import as_file, predict_open_parts
 from ..export.records import fit_results, inspection, note_records, plain
 from ..export.script import script
-from ..export.spreadsheet import to_csv
 from ..export.table_files import table_file
 from ..export.tables import as_text, readable_terms
 from ..notes import InputError, Note
@@ -75,7 +74,7 @@ def _fit(args: Namespace) -> Callable[[], None]:
     grouping = args.by and column_named(analysis.table, args.by)
     found = findings(analysis, said, grouping, args.ratio_study)
     outputs: dict[str, Callable[[], bytes]] = {
-        "predictions": lambda: to_csv(predict_open_parts(analysis, source)),
+        "predictions": lambda: as_file(predict_open_parts(analysis, source), args.predictions),
         "save": lambda: saved.save(source, analysis, pins),
         "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),
@@ -117,7 +116,7 @@ def predict(args: Namespace) -> None:
             rows, said = predict_folder(args, predictor, reading)
     else:
         predicted = predictor.predict_file(open_source(args.data), reading)
-        write(args.output, to_csv(predicted.frame), args.data, args.saved)
+        write(args.output, as_file(predicted, args.output), args.data, args.saved)
         rows, said = len(predicted.frame), list(predicted.notes)
     if args.json:
         _print_json({"rows": rows, "notes": note_records([*drift, *said])})

@@ -6,6 +6,7 @@ The operations are few and plain, so that the same tree can be written in other 
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -77,9 +78,9 @@ def _of_dates(part: str) -> Callable[[Any], Any]:
 
 
 _IN_NUMPY: dict[Operation, Callable[..., Any]] = {
-    "+": np.add,
+    "+": lambda *parts: reduce(np.add, parts),
     "-": np.subtract,
-    "*": np.multiply,
+    "*": lambda *parts: reduce(np.multiply, parts),
     "/": np.divide,
     "^": lambda base, power: np.asarray(base) ** power,
     "min": np.minimum,
@@ -119,6 +120,13 @@ def node_count(expression: Expression, most: int) -> int:
         size, part = size + 1, waiting.pop()
         waiting += part.arguments if isinstance(part, Call) else ()
     return size
+
+
+def depth_of(expression: Expression) -> int:
+    depth, layer = 0, {expression}
+    while layer := {inner for part in layer if isinstance(part, Call) for inner in part.arguments}:
+        depth += 1
+    return depth
 
 
 class Evaluator:

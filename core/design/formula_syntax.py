@@ -12,7 +12,6 @@ from itertools import accumulate, pairwise
 from ..notes import InputError
 from ..words import quoted
 
-MOST_TOKENS = 150
 _TOKEN = re.compile(
     r"""
       (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w.]))
@@ -35,6 +34,7 @@ _IN_PYTHON = {
     "÷": "/",
     "−": "-",
 }
+TOO_DEEP = "the formula is too deep. Make a column of a part of it."
 _WORDS = ("and", "or", "not")
 _QUOTE_IT = "A name with spaces or signs goes in backticks, as in `lot size`."
 
@@ -96,6 +96,8 @@ class Syntax:
         self._require_sound(tokens)
         try:
             self.tree = ast.parse(" ".join(token.in_python for token in tokens), mode="eval").body
+        except (RecursionError, MemoryError) as error:  # how Python's parser refuses what is too deep
+            raise FormulaError(formula, tokens[0], TOO_DEEP) from error
         except SyntaxError as error:
             token = self._at(error.offset - 1 if error.offset else self._starts[-1])
             raise FormulaError(
@@ -119,8 +121,6 @@ class Syntax:
             why = ""
             if token.kind == "stray":
                 why = "this is never closed." if token.written in "`\"'“" else f"this is no sign. {_QUOTE_IT}"
-            elif at == MOST_TOKENS:
-                why = "the formula is too long. Make a column of a part of it first."
             elif at and token.in_python == tokens[at - 1].in_python == "x":
                 why = f"a sign is missing before this. {_QUOTE_IT}"
             elif token.written == ")" and not opened:

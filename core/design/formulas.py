@@ -12,8 +12,8 @@ import numpy as np
 
 from ..reading.days import day_number
 from ..words import count, listed, names
-from .expressions import Among, Expression, Number, Operation, call, node_count
-from .formula_syntax import Syntax, as_written
+from .expressions import Among, Call, Expression, Number, Operation, call, depth_of, node_count
+from .formula_syntax import TOO_DEEP, Syntax, as_written
 
 Sort = Literal["number", "date", "text"]
 
@@ -59,11 +59,16 @@ def _of_all(operation: Operation, *arguments: Expression) -> Expression:
     return reduce(partial(call, operation), arguments)
 
 
+def _extended(operation: Operation, left: Expression, right: Expression) -> Expression:
+    earlier = left.arguments if isinstance(left, Call) and left.operation == operation else (left,)
+    return call(operation, *earlier, right)
+
+
 Make = Callable[..., Expression]
 _ARITHMETIC: dict[type[ast.operator], Make] = {
-    ast.Add: partial(call, "+"),
-    ast.Sub: partial(call, "-"),
-    ast.Mult: partial(call, "*"),
+    ast.Add: partial(_extended, "+"),
+    ast.Sub: lambda left, right: _extended("+", left, call("-", 0.0, right)),
+    ast.Mult: partial(_extended, "*"),
     ast.Div: partial(_finite, "/"),
     ast.Pow: partial(_finite, "^"),
     ast.Mod: _remainder,
@@ -101,19 +106,30 @@ _FUNCTIONS: dict[str, tuple[Sort, int, int, Make]] = {
 }
 FUNCTIONS = ("if", "missing", *_FUNCTIONS)
 MOST_NODES = 2000  # `round` and `%` use a value twice, so nested ones could double the work at each level
+MOST_DEPTH = 75
 
 
 class Formula:
     def __init__(self, text: str, columns: Mapping[str, Known]) -> None:
         self._syntax, self._columns = Syntax(text), columns
         self.texts: list[str] = []
+        self._depth = 0
         self.value = self._value(self._syntax.tree)
-        if node_count(self.value.expression, MOST_NODES) > MOST_NODES:
-            raise self._syntax.error(
-                self._syntax.tree, "the formula is too deep. Make a column of a part of it."
-            )
+        if (
+            node_count(self.value.expression, MOST_NODES) > MOST_NODES
+            or depth_of(self.value.expression) > 2 * MOST_DEPTH
+        ):
+            raise self._syntax.error(self._syntax.tree, TOO_DEEP)
 
     def _value(self, node: ast.expr) -> Value:
+        if self._depth == MOST_DEPTH:
+            raise self._syntax.error(node, TOO_DEEP)
+        self._depth += 1
+        value = self._of_node(node)
+        self._depth -= 1
+        return value
+
+    def _of_node(self, node: ast.expr) -> Value:
         match node:
             case ast.Name():
                 return self._single(node)
@@ -124,8 +140,8 @@ class Formula:
             case ast.BoolOp(word, operands):
                 tests = (_not(_not(self._of_sort(operand))) for operand in operands)
                 return Value(_of_all("min" if isinstance(word, ast.And) else "max", *tests))
-            case ast.BinOp(left, operator, right):
-                return self._arithmetic(left, type(operator), right)
+            case ast.BinOp():
+                return self._chain(node)
             case ast.Compare(left, signs, others):
                 return Value(_of_all("min", *map(self._compared, [left, *others], map(type, signs), others)))
             case ast.Call(ast.Name(), arguments, []):
@@ -163,9 +179,21 @@ class Formula:
             self._columns.get(token.meaning) if isinstance(node, ast.Name) and token.kind == "name" else None
         )
 
-    def _arithmetic(self, left: ast.expr, sign: type[ast.operator], right: ast.expr) -> Value:
+    def _chain(self, node: ast.expr) -> Value:
+        """Worked from the left in a loop, so that a long sum is not a deep one."""
+        later = []
+        while isinstance(node, ast.BinOp):
+            later.append(node)
+            node = node.left
+        value = self._value(node)
+        for step in reversed(later):
+            value = self._arithmetic(value, step)
+        return value
+
+    def _arithmetic(self, first: Value, step: ast.BinOp) -> Value:
         """A date less a date is days, and a date plus or minus days is a date."""
-        first, second = self._value(left), self._value(right)
+        left, sign, right = step.left, type(step.op), step.right
+        second = self._value(right)
         sorts: dict[tuple[Sort, type[ast.operator], Sort], Sort] = {
             ("number", sign, "number"): "number",
             ("date", ast.Sub, "date"): "number",

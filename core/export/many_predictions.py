@@ -2,6 +2,7 @@
 
 import codecs
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
@@ -12,10 +13,15 @@ from ..cluster.piece_notes import PieceNotes
 from ..cluster.pieces import Piece, pieces_of, require_same_columns
 from ..cluster.workers import results
 from ..notes import InputError, Note
+from ..predict.new_rows import conformed
 from ..predict.predictor import Predictor
+from ..reading.files.cells import Written
 from ..spec import Reading
 from ..words import count
 from .spreadsheet import to_csv
+
+_Top = tuple[pd.Index, Written]
+_Predicted = tuple[_Top, bytes, Counter[str], PieceNotes]
 
 
 def predict_pieces(
@@ -27,21 +33,20 @@ def predict_pieces(
         raise InputError("The table has no rows of data.")
     like, first, rest = census.like, census.pieces[0], census.pieces[1:]
 
-    def of_piece(
-        piece: Piece, _at: int, header: pd.Index | None = None
-    ) -> tuple[pd.Index, bytes, Counter[str], PieceNotes]:
-        """The first piece gives the `header`, whose order the others follow."""
+    def of_piece(piece: Piece, _at: int, top: _Top | None = None) -> _Predicted:
+        """The first piece gives the columns and their form, which the others follow."""
         table, grid = piece.read(reading, like, as_typed=True)
         assert grid is not None
-        frame = predictor.predict_cells(table, grid).frame
-        header = frame.columns if header is None else header
-        require_same_columns(frame.columns, header, first.name)
-        lines = to_csv(frame[header], header=False).removeprefix(codecs.BOM_UTF8)
-        return header, lines, Counter(frame["caution"]), PieceNotes.of(piece.name, table.notes)
+        found = predictor.predict_cells(table, grid)
+        top = top or (found.frame.columns, replace(found.written, typed=None))
+        require_same_columns(found.frame.columns, top[0], first.name)
+        lines = to_csv(found.frame[top[0]], top[1], header=False).removeprefix(codecs.BOM_UTF8)
+        rescaled = conformed(table, predictor.inputs).notes
+        return top, lines, Counter(found.frame["caution"]), PieceNotes.of(piece.name, table.notes + rescaled)
 
-    ((header, lines, cautions, remarked),) = results(scheduler, [first], of_piece, "Predicting")
-    out.write(to_csv(pd.DataFrame(columns=header)) + lines)
-    for _, lines, said, notes in results(scheduler, rest, partial(of_piece, header=header), "Predicting"):
+    ((top, lines, cautions, remarked),) = results(scheduler, [first], of_piece, "Predicting")
+    out.write(to_csv(pd.DataFrame(columns=top[0]), top[1]) + lines)
+    for _, lines, said, notes in results(scheduler, rest, partial(of_piece, top=top), "Predicting"):
         out.write(lines)
         cautions, remarked = cautions + said, remarked + notes
     against = [

@@ -21,7 +21,8 @@ def calculator_of(analysis: Analysis, refit: bool = False) -> Calculator:
         quality += " It was then fitted again, to the held-out rows too."
     needed = {known.name for known in predictor.inputs}
     forms = {name: form for name, form in predictor.precedent.forms.items() if name in needed}
-    predictor = replace(predictor, precedent=replace(predictor.precedent, forms=forms))
+    codes = {name: own for name, own in predictor.precedent.missing_codes.items() if name in needed}
+    predictor = replace(predictor, precedent=replace(predictor.precedent, forms=forms, missing_codes=codes))
     return Calculator(predictor, fields_of(analysis), f"{analysis.spec.family.title}. {quality}")
 
 

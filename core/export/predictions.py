@@ -3,19 +3,20 @@
 from itertools import compress, product
 
 import numpy as np
-import pandas as pd
 
 from ..analysis import Analysis
 from ..design.split import PARTS
-from ..predict.predictor import beside
+from ..predict.predictor import Predictions, beside
+from ..reading.files.cells import Written
 from ..reading.files.reader import read_with_cells
 from ..reading.table import Source
 from ..words import listed
+from .spreadsheet import to_csv, to_xlsx
 
 
-def predict_open_parts(analysis: Analysis, source: Source) -> pd.DataFrame:
+def predict_open_parts(analysis: Analysis, source: Source) -> Predictions:
     """Every row in the table's order, but for sealed test rows. A row that no target used is "left out"."""
-    _, grid = read_with_cells(source, analysis.spec.reading)
+    table, grid = read_with_cells(source, analysis.spec.reading)
     cells = grid.as_typed()
     inside = np.zeros((len(cells), len(PARTS)), dtype=bool)
     for own in analysis.every_target:
@@ -28,4 +29,13 @@ def predict_open_parts(analysis: Analysis, source: Source) -> pd.DataFrame:
     part = np.array(labels, dtype=object)[inside[rows] @ [4, 2, 1]]
     answers = analysis.predictor.columns(analysis.table, rows)
     cautions = analysis.predictor.cautions(analysis.table, rows, answers)
-    return beside(cells.iloc[rows], answers.assign(caution=cautions, part=part))
+    frame = beside(cells.iloc[rows], answers.assign(caution=cautions, part=part))
+    return Predictions(frame, (), Written.of(grid.only(~is_sealed), table.reading))
+
+
+def as_file(found: Predictions, name: str) -> bytes:
+    return (to_xlsx if name.lower().endswith(".xlsx") else to_csv)(found.frame, found.written)
+
+
+def file_name(is_workbook: bool) -> str:
+    return "predictions.xlsx" if is_workbook else "predictions.csv"

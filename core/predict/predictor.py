@@ -1,7 +1,7 @@
 """A fitted model with all that predicting needs, and no training rows. It is stored as plain JSON."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -14,7 +14,7 @@ from ..arrays import Bools, Ints
 from ..inference.intervals import Interval, MeanInterval
 from ..notes import Note
 from ..reading.catalog import open_source
-from ..reading.files.cells import Grid, distinct_names
+from ..reading.files.cells import Grid, Written, distinct_names
 from ..reading.files.reader import Precedent, match_name, read_with_cells
 from ..reading.frames import table_from_frame
 from ..reading.remarks import remarks
@@ -90,6 +90,7 @@ class Output:
 class Predictions:
     frame: pd.DataFrame
     notes: tuple[Note, ...]
+    written: Written = field(default_factory=Written)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +116,7 @@ class Predictor:
     def predict_cells(self, given: Table, grid: Grid) -> Predictions:
         found, table = self._predict(given)
         ours = found.frame.assign(caution=self.cautions(table, np.arange(len(table)), found.frame))
-        return Predictions(beside(grid.as_typed(), ours), found.notes)
+        return Predictions(beside(grid.as_typed(), ours), found.notes, Written.of(grid, given.reading))
 
     @property
     def prefixed(self) -> dict[str, Output]:
@@ -148,7 +149,7 @@ class Predictor:
     def _predict(self, given: Table) -> tuple[Predictions, Table]:
         table, rows, first = conformed(given, self.inputs), np.arange(len(given)), self.outputs[0]
         # A fix would change the analysis, which these rows are no part of.
-        notes = [replace(note, fix=None) for note in _about_inputs(given, table)]
+        notes = [replace(note, fix=None) for note in (*_about_inputs(given, table), *table.notes)]
         notes += first.model.notes_on(table, rows, "new ")
         notes += outside_notes(self.inputs, table)
         answers = self.columns(table, rows)

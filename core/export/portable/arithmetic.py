@@ -7,12 +7,17 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from ...predict.new_rows import Input
 
 UNSEEN, BLANK = -1.0, -2.0
 LARGEST_EXPONENT = 700.0
+# What the reader makes of the spaces that people paste. A run of spaces is then one.
+SPACES = {"\xa0": " ", "\u202f": " ", "\t": " ", "\n": " ", "\r": " ", "\u200b": ""}
 # These keep a formula within a spreadsheet's 8,192 characters and a database's depth.
 MOST_ARGUMENTS, MOST_NODES = 24, 240
+MOST_DEPTH = 7  # SQL Server nests CASE ten deep, and a cell takes up to three
 
 # "above" and "equal" compare their first two arguments, and are the third if that holds, or else the fourth.
 Operator = Literal["+", "-", "*", "/", "power", "min", "max", "log", "exp", "abs", "floor", "above", "equal"]
@@ -42,11 +47,19 @@ class _Operators:
 
 @dataclass(frozen=True, eq=False)
 class Cell(_Operators):
-    """An input's number, or its days since 1970. Where it has none, `fill`."""
+    """An input's number, or its days since 1970. Where it has none, 0."""
 
-    column: str
-    is_date: bool
-    fill: float
+    known: Input
+
+    @property
+    def column(self) -> str:
+        return self.known.name
+
+    @property
+    def words(self) -> dict[str, float]:
+        """In lower case, the texts that stand for a number."""
+        meant = self.known.answers | {text.lower(): code for text, code in self.known.aliases or ()}
+        return {text: float(code) for text, code in meant.items() if text not in ("0", "1", "0.0", "1.0")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +117,10 @@ def total(parts: Iterable[Node]) -> Node:
     return _of_all("+", [part for part in parts if part != 0] or [0.0])
 
 
+def product(parts: Iterable[Node]) -> Node:
+    return _of_all("*", list(parts))
+
+
 def any_of(*flags: Node) -> Node:
     return _of_all("max", [flag for flag in flags if flag != 0] or [0.0])
 
@@ -157,28 +174,41 @@ def steps_for(results: Iterable[Node]) -> dict[Node, int]:
 
     Each has a stage, and needs only steps of earlier stages.
     """
-    results, uses = list(results), Counter[Node]()
-    waiting = list(results)
-    while waiting:
-        uses[node := waiting.pop()] += 1
-        waiting += parts_of(node) if uses[node] == 1 else ()
+    order, uses = _parts_first(results)
     stages: dict[Node, int] = {}
-
-    def written(node: Node) -> tuple[int, int]:
-        """Its size as it will be written, and the stages that must come before it."""
-        if isinstance(node, float | Cell):
-            return 1, 0
-        if node not in stages:
-            parts = {at: written(part) for at, part in enumerate(parts_of(node))}
-            for at in sorted(parts, key=lambda at: -parts[at][0]):
-                if sum(size for size, _ in parts.values()) > MOST_NODES:
-                    stages[parts_of(node)[at]], parts[at] = parts[at][1], (1, parts[at][1] + 1)
-            before = max((stage for _, stage in parts.values()), default=0)
-            if uses[node] == 1 and not isinstance(node, Named):
-                return (1 if isinstance(node, Apply) else 8) + sum(size for size, _ in parts.values()), before
-            stages[node] = before
-        return 1, stages[node] + 1
-
-    for result in results:
-        written(result)
+    forms: dict[Node, _Form] = {}
+    for node in order:
+        parts = {at: forms[part] for at, part in enumerate(parts_of(node))}
+        for at in sorted(parts, key=lambda at: -parts[at].size):
+            if sum(form.size for form in parts.values()) > MOST_NODES or parts[at].depth >= MOST_DEPTH:
+                stages[parts_of(node)[at]], parts[at] = parts[at].after, _Form(1, 0, parts[at].after + 1)
+        after = max((form.after for form in parts.values()), default=0)
+        if isinstance(node, float) or (isinstance(node, Cell) and uses[node] == 1):
+            forms[node] = _Form(1, 0, 0)
+        elif uses[node] == 1 and not isinstance(node, Named):
+            size = (1 if isinstance(node, Apply) else 8) + sum(form.size for form in parts.values())
+            forms[node] = _Form(size, 1 + max((form.depth for form in parts.values()), default=0), after)
+        else:
+            stages[node], forms[node] = after, _Form(1, 0, after + 1)
     return dict(sorted(stages.items(), key=lambda step: step[1]))
+
+
+class _Form(NamedTuple):
+    """A node as it will be written, and how many stages must come before it."""
+
+    size: int
+    depth: int
+    after: int
+
+
+def _parts_first(results: Iterable[Node]) -> tuple[list[Node], Counter[Node]]:
+    """Every node after its parts, and how often each is used. Chained formulas are too deep for recursion."""
+    order, uses, waiting = [], Counter[Node](), [(result, False) for result in results]
+    while waiting:
+        node, is_ready = waiting.pop()
+        if is_ready:
+            order.append(node)
+        elif not uses[node]:
+            waiting += [(node, True), *((part, False) for part in reversed(parts_of(node)))]
+        uses[node] += not is_ready
+    return order, uses

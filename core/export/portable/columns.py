@@ -1,8 +1,9 @@
 """A model's columns and expressions as plain arithmetic. Being missing becomes a flag beside the value."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -10,9 +11,10 @@ import pandas as pd
 
 from ...design.expressions import Among, Call, Expression, Group, Number, Operation
 from ...design.formulas import Formula
-from ...predict.new_rows import Input, by_value
+from ...predict.new_rows import Input
 from ...reading.days import as_days
 from ...reading.kinds import SERIAL_OF_1970
+from ...reading.spellings import by_value
 from .arithmetic import (
     BLANK,
     LARGEST_EXPONENT,
@@ -30,9 +32,9 @@ from .arithmetic import (
     equal,
     exp,
     floor,
+    product,
+    total,
 )
-
-_AS_A_DATABASE_HAS = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Columns:
         self.value = cache(self._value)
         self.position = cache(self._position)
         self.quantity = cache(self._quantity)
+        for known in inputs:  # in their order, so that a chain of formulas is no deeper than one
+            self.quantity(known.name)
 
     def by_level(self, name: str, table: Mapping[str | None, float], otherwise: float) -> Node:
         """`None` stands for a missing value."""
@@ -76,7 +80,7 @@ class Columns:
                 position, above(0.0, position) if known.kind == "ordinal" else equal(position, BLANK)
             )
         if known.formula is None:
-            value = Value(cell := Cell(name, known.kind == "date", 0.0), Gap(cell))
+            value = Value(cell := Cell(known), Gap(cell))
         else:
             value = self._derived(known, Formula(known.formula, self.inputs))
         codes = pd.to_numeric([text for text, means in known.cells if means == "missing"], errors="coerce")
@@ -103,8 +107,6 @@ class Columns:
                 value = self.quantity(name)
                 if math.isnan(fill):
                     return value
-                if isinstance(value.number, Cell) and isinstance(value.gap, Gap):
-                    return Value(replace(value.number, fill=float(fill)))
                 return Value(equal(value.gap, 0.0, value.number, float(fill)))
             case Group(name, members):
                 return Value(
@@ -135,16 +137,18 @@ def _called(operation: Operation, values: list[Value]) -> Value:
 def _level(known: Input) -> Level:
     """Each level, and the ways in which a database or a spreadsheet may have respelt it."""
     levels = {level: float(at) for at, level in enumerate(known.levels or ())}
-    ignores_case = len({level.lower() for level in levels}) == len(levels)
-    spellings = dict(levels)
-    for level, at in levels.items():
-        number = by_value(_AS_A_DATABASE_HAS.get(level.lower(), level))
-        if number.isdecimal():
-            spellings = {number: at, f"{number}.0": at} | spellings
+    exact = {text: levels[level] for text, level in known.aliases or ()} | levels
+    ignores_case = len({text.lower() for text in exact}) == len(exact)
+    spellings = {word: levels[level] for word, level in known.answers.items()}
+    for text, at in exact.items():
+        spellings[unicodedata.normalize("NFD", text)] = at
+        if (number := by_value(text)).isdecimal():
+            spellings |= {number: at, f"{number}.0": at}
+    spellings |= exact
     blank = {"": BLANK} | {text: BLANK for text, means in known.cells if means == "missing"}
-    taken = {text.lower() for text in spellings} if ignores_case else spellings.keys()
-    blank = {key: BLANK for text in blank if (key := text.lower() if ignores_case else text) not in taken}
-    return Level(known.name, dict(sorted(spellings.items(), key=lambda pair: pair[1])) | blank, ignores_case)
+    fold = str.lower if ignores_case else str
+    distinct = {fold(text): (text, at) for text, at in (blank | spellings).items()}
+    return Level(known.name, dict(sorted(distinct.values(), key=lambda pair: pair[1])), ignores_case)
 
 
 def _code(formula: Formula, level: str) -> float:
@@ -154,6 +158,14 @@ def _code(formula: Formula, level: str) -> float:
     if formula.value.sort == "date":
         return float(as_days([pd.to_datetime(level, errors="coerce").to_datetime64()])[0])
     return float(pd.to_numeric(level, errors="coerce"))
+
+
+def _sum(*parts: Node) -> Node:
+    return total(parts)
+
+
+def _product(*parts: Node) -> Node:
+    return product(parts)
 
 
 def _quotient(top: Node, bottom: Node) -> Value:
@@ -201,9 +213,9 @@ _GUARDED: dict[Operation, Callable[..., Value]] = {
 }
 # Outside a formula, these are only given what they are defined for.
 _PLAIN: dict[Operation, Callable[..., Node]] = {
-    "+": lambda left, right: left + right,
+    "+": _sum,
     "-": lambda left, right: left - right,
-    "*": lambda left, right: left * right,
+    "*": _product,
     "/": lambda left, right: left / right,
     "^": lambda base, power: apply("power", base, power),
     "min": lambda left, right: apply("min", left, right),

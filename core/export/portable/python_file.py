@@ -7,8 +7,10 @@ from pathlib import Path
 from pprint import pformat
 from string import Template
 
+from ...predict.new_rows import Input
 from ...predict.predictor import Predictor
-from .arithmetic import UNSEEN, Cell, Level, Lookup
+from ..spreadsheet import FORMULA
+from .arithmetic import Cell, Level, Lookup
 from .recipe import Recipe, recipe_of
 from .writer import Writer
 
@@ -22,13 +24,25 @@ def python_file(predictor: Predictor) -> str:
     return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
         remarks="\n".join(recipe.remarks),
         inputs=pformat(
-            {own.name: ("level" if own.levels is not None else own.kind, own.unit) for own in recipe.inputs},
+            {own.name: _described(own) for own in recipe.inputs},
             sort_dicts=False,
         ),
+        formula=repr(FORMULA.pattern),
         tables="\n".join(f"TABLE_{at} = {table}" for at, table in enumerate(writer.tables)),
         steps="\n".join(steps),
         results="\n".join(results),
     )
+
+
+def _described(known: Input) -> dict[str, object]:
+    if known.levels is not None:
+        return {"kind": "level"}
+    if known.kind == "date":
+        return {"kind": "date", "zone": known.zone or "UTC"}
+    fractions = (
+        {"largest_fraction": known.largest_fraction, "small": known.small} if known.unit == "%" else {}
+    )
+    return {"kind": "number", "unit": known.unit, "words": Cell(known).words, **fractions}
 
 
 class _Python(Writer):
@@ -44,17 +58,14 @@ class _Python(Writer):
         }
 
     def cell(self, cell: Cell) -> str:
-        return f"given.get({cell.column!r}, {cell.fill!r})"
+        return f"given.get({cell.column!r}, 0.0)"
 
     def gap(self, cell: Cell) -> str:
         return f"({cell.column!r} not in given)"
 
     def level(self, level: Level) -> str:
         table = {text.lower() if level.ignores_case else text: at for text, at in level.spellings.items()}
-        return (
-            f"{self._table(table)}.get(given.get({level.column!r}, ''){'.lower()' * level.ignores_case}, "
-            f"{UNSEEN})"
-        )
+        return f"position(given[{level.column!r}]{'.lower()' * level.ignores_case}, {self._table(table)})"
 
     def lookup(self, lookup: Lookup) -> str:
         return f"{self._table(lookup.table)}.get({self.text(lookup.key)}, {lookup.otherwise!r})"

@@ -70,9 +70,7 @@ def recipe_of(predictor: Predictor) -> Recipe:
         results += [Result(prefix + result.name, result.value, result.labels) for result in own]
         if output.never_negative:
             cautions.append(any_of(*(above(0.0, result.value) for result in own[:2])))
-    results.append(
-        Result("cautions", total([*cautions, *scorer.filled_in(predictor.outputs[0].model).values()]))
-    )
+    results.append(Result("cautions", total([*cautions, *scorer.doubtful(predictor.outputs[0].model)])))
     steps = {}
     for at, (node, stage) in enumerate(steps_for(result.value for result in results).items(), start=1):
         label = node.label if isinstance(node, Named) else ""
@@ -83,7 +81,7 @@ def recipe_of(predictor: Predictor) -> Recipe:
 
 def _remarks(output: Output) -> Iterator[str]:
     yield "A missing number gets the training median, and an unknown level the average effect."
-    yield "The column cautions counts such values, and any answer below zero for a target that never is."
+    yield "The column cautions counts those, values outside the training data, and impossible answers."
     if output.class_rule:
         yield f"The prediction is the second class where its probability is above {output.threshold}."
     if isinstance(output.interval, Conformal):
@@ -95,18 +93,37 @@ def _remarks(output: Output) -> Iterator[str]:
 class _Scorer:
     def __init__(self, columns: Columns) -> None:
         self.columns, self.cells, self.plain = columns, cache(self._cells), cache(self._plain)
+        self.sums = cache(self._sums)
 
     def scores(self, model: Model) -> list[Node]:
-        coefficients, scores = np.nan_to_num(model.fit.coefficients), list[Node]()
-        for k, (intercept, *weights) in enumerate(coefficients.T):
-            effects = (
-                Named(f"effect of {encoder.name}", self._effect(encoder, np.array(weights)[terms]))
-                for encoder, terms in zip(model.encoding.encoders, model.encoding.groups, strict=True)
+        held = (clip(own, *model.limits) if model.limits else own for own in self.sums(model))
+        return [Named("score", total([own, *self._shifts(model, k)])) for k, own in enumerate(held)]
+
+    def _sums(self, model: Model) -> list[Node]:
+        placed = list(zip(model.encoding.encoders, model.encoding.groups, strict=True))
+        return [
+            total(
+                [
+                    float(b[0]),
+                    *(Named(f"effect of {own.name}", self._effect(own, b[1:][at])) for own, at in placed),
+                ]
             )
-            score = total([float(intercept), *effects])
-            score = clip(score, *model.limits) if model.limits else score
-            scores.append(Named("score", total([score, *self._shifts(model, k)])))
-        return scores
+            for b in np.nan_to_num(model.fit.coefficients).T
+        ]
+
+    def doubtful(self, model: Model) -> Iterator[Node]:
+        """A flag for each reason in `doubtful_inputs`."""
+        inputs = self.columns.inputs
+        for known in (own for own in inputs.values() if own.kind in ("numeric", "date", "ordinal")):
+            value, is_exposure = (
+                self.columns.quantity(known.name),
+                model.exposure and model.exposure.column == known.name,
+            )
+            low, high = known.span or (0.0 if is_exposure else -1e308, 1e308)
+            yield equal(value.gap, 0.0, above(low, value.number, 1.0, above(value.number, high)), 1.0)
+        yield from (flag for name, flag in self.filled_in(model).items() if inputs[name].kind == "nominal")
+        if limits := model.limits:
+            yield above(limits[0], free := self.sums(model)[0], 1.0, above(free, limits[1]))
 
     def filled_in(self, model: Model) -> dict[str, Node]:
         found = {}
@@ -119,8 +136,6 @@ class _Scorer:
                 found |= {name: self.columns.quantity(name).gap for name in quantities}
         if groups := model.groups:
             found[groups.column] = self.columns.by_level(groups.column, dict.fromkeys(groups.levels, 0), 1)
-        if exposure := model.exposure:
-            found[exposure.column] = self.columns.quantity(exposure.column).gap
         return found
 
     def _effect(self, encoder: Encoder, weights: Floats) -> Node:

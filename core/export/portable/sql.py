@@ -1,14 +1,26 @@
 """A model as one SELECT over a table called `data`. Users' text goes in only through sqlglot's quoting."""
 
+import re
+from collections.abc import Mapping
 from itertools import groupby
 
 from sqlglot import exp
 
+from ...predict.new_rows import BY_CHANCE
 from ...predict.predictor import Predictor
-from .arithmetic import UNSEEN, Cell, Level, Lookup
+from ...reading.files.cells import distinct_names
+from .arithmetic import SPACES, UNSEEN, Cell, Level, Lookup
 from .dialects import DIALECTS, Dialect
 from .recipe import Recipe, recipe_of
 from .writer import Writer
+
+_EXAMPLES = {"%": ": 80 for 80%"}
+_ABOUT_NAMES = {
+    "lower": "A column's name may be as it was in training, or folded to lower case.",
+    "upper": "A name of letters, digits and underscores is taken to be folded to upper case.",
+    "plain": "In a name, whatever is not a letter, a digit or an underscore is taken to be an underscore.",
+}
+_PLAIN_NAME = r"[A-Za-z_][A-Za-z0-9_$]*"
 
 
 def sql(predictor: Predictor, dialect: str) -> str:
@@ -17,6 +29,12 @@ def sql(predictor: Predictor, dialect: str) -> str:
         f"A Fitboard model for {writer.dialect.title}. "
         "It adds its predictions to each row of the table data.",
         "Numbers and dates must be stored as such, and what is missing as NULL.",
+        *(
+            f"{own.name!a} is in {own.unit!a}{_EXAMPLES.get(own.unit, '')}."
+            for own in writer.recipe.inputs
+            if own.unit
+        ),
+        *filter(None, [_ABOUT_NAMES.get(writer.dialect.names)]),
         *writer.recipe.remarks,
     ]
     return "".join(f"-- {remark}\n" for remark in remarks) + writer.query() + "\n"
@@ -44,7 +62,11 @@ class _Sql(Writer):
             [f"{self.definition(node)} AS {step.name}" for node, step in own]
             for _, own in groupby(steps.items(), key=lambda pair: pair[1].stage)
         ]
-        results = [f"{self.result(own)} AS {self._name(own.name)}" for own in self.recipe.results]
+        names = distinct_names([self._folded(own.name) for own in self.recipe.results])
+        results = [
+            f"{self.result(own)} AS {self._quoted(name)}"
+            for own, name in zip(self.recipe.results, names, strict=True)
+        ]
         if dialect.join:
             joins = (f"{dialect.join.format(_select(*own))} AS stage{at}" for at, own in enumerate(stages))
             return "\n".join([_select("data.*", *results), "FROM data", *joins])
@@ -63,16 +85,43 @@ class _Sql(Writer):
         return text if "e" in text else f"{text}e0"
 
     def cell(self, cell: Cell) -> str:
-        return f"COALESCE({self._read(cell)}, {self.number(cell.fill)})"
+        return f"COALESCE({self._read(cell)}, 0e0)"
 
     def gap(self, cell: Cell) -> str:
         return f"CASE WHEN {self._read(cell)} IS NULL THEN 1e0 ELSE 0e0 END"
 
     def level(self, level: Level) -> str:
-        fold = "LOWER({})" if level.ignores_case else "{}"
-        text = f"TRIM(COALESCE({self.dialect.text.format(self._column(level.column))}, ''))"
-        cases = {fold.format(self._string(own)): self.number(at) for own, at in level.spellings.items()}
-        return self._double(_case(fold.format(text), cases, self.number(UNSEEN)))
+        otherwise = self.number(UNSEEN)
+        if self.dialect.sqlglot == "tsql":  # it writes a FLOAT as text with six digits
+            codes = {
+                self.number(float(own)): self.number(at)
+                for own, at in level.spellings.items()
+                if own.isascii() and own.isdigit()
+            }
+            otherwise = _case(f"TRY_CAST({self._column(level.column)} AS FLOAT)", codes, otherwise)
+        return self._double(self._matched(level.column, level.spellings, level.ignores_case, otherwise))
+
+    def _matched(self, column: str, values: Mapping[str, float], ignores_case: bool, otherwise: str) -> str:
+        fold = "LOWER({})" if ignores_case else "{}"
+        # Some databases fold only ASCII letters, so the others are also written in each case.
+        cased = (str.lower, str.upper, str.title, str) if ignores_case else (str,)
+        written = {
+            (text if text.isascii() else case(text)): value
+            for text, value in values.items()
+            for case in cased
+        }
+        cases = {fold.format(self._string(text)): self.number(value) for text, value in written.items()}
+        return _case(fold.format(self._tidied(column)), cases, otherwise)
+
+    def _tidied(self, column: str) -> str:
+        """With single spaces. Each is marked at both ends, and marks that meet are taken out."""
+        text, sign = f"COALESCE({self.dialect.text.format(self._column(column))}, '')", self.dialect.character
+        for odd, plain in SPACES.items():
+            text = (
+                f"REPLACE({text}, {f'{sign}({ord(odd)})' if odd.isascii() else self._string(odd)}, '{plain}')"
+            )
+        opens, closes = self._string("⟦⟧"), self._string("⟧⟦")
+        return f"TRIM(REPLACE(REPLACE(REPLACE({text}, ' ', {opens}), {closes}, ''), {opens}, ' '))"
 
     def lookup(self, lookup: Lookup) -> str:
         cases = {self.number(key): self.number(value) for key, value in lookup.table.items()}
@@ -82,12 +131,38 @@ class _Sql(Writer):
         return _case(position, {str(at): self._string(label) for at, label in enumerate(labels)}, "NULL")
 
     def _read(self, cell: Cell) -> str:
-        return (self.dialect.days if cell.is_date else self.dialect.number).format(self._column(cell.column))
+        known, dialect, column = cell.known, self.dialect, self._column(cell.column)
+        if known.kind == "date":
+            return dialect.days.format(column, zone=self._zone(known.zone or "UTC"))
+        if cell.words:  # the column may be one of booleans, which some databases cast only to text
+            number = dialect.number.format(f"NULLIF({dialect.text.format(column)}, '')")
+            return self._matched(cell.column, cell.words, True, number)
+        number = dialect.number.format(column)
+        if known.unit != "%" or known.small >= BY_CHANCE:
+            return number
+        largest = f"(SELECT MAX(ABS({number})) FROM data)"  # if it holds fractions of 1, all are small
+        are_fractions = f"{largest} <= {self.number(known.largest_fraction)}"
+        return f"({number} * CASE WHEN {are_fractions} THEN 100e0 ELSE 1e0 END)"
+
+    def _zone(self, zone: str) -> str:
+        """In a zone's name, an offset counts westwards."""
+        return self._string("UTC" + zone.translate(str.maketrans("+-", "-+")) if zone[0] in "+-" else zone)
 
     def _column(self, name: str) -> str:
-        return f"data.{self._name(name)}"  # alone, SQLite would take an unknown name for a string
+        if self.dialect.names == "lower" and re.fullmatch(_PLAIN_NAME, name) and name != name.lower():
+            # Only the table knows if its names were quoted. With neither, the cast fails and says so.
+            own, folded = (f"TO_JSONB(data.*) -> {self._string(own)}" for own in (name, name.lower()))
+            neither = f"CAST(CONCAT({self._string(name)}, ' is no column') AS JSONB)"
+            return f"(COALESCE({own}, {folded}, {neither}) #>> '{{}}')"
+        # Alone, SQLite would take an unknown name for a string.
+        return f"data.{self._quoted(self._folded(name))}"
 
-    def _name(self, name: str) -> str:
+    def _folded(self, name: str) -> str:
+        if self.dialect.names == "plain":
+            return re.sub(r"^(?=\d)|\W", "_", name, flags=re.ASCII)
+        return name.upper() if self.dialect.names == "upper" and re.fullmatch(_PLAIN_NAME, name) else name
+
+    def _quoted(self, name: str) -> str:
         return exp.to_identifier(name, quoted=True).sql(self.dialect.sqlglot)
 
     def _string(self, text: str) -> str:

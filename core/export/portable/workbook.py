@@ -7,33 +7,35 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name as letters
 
+from ...notes import InputError
 from ...predict.new_rows import Input
 from ...predict.predictor import Predictor
 from ...progress import checkpoint
 from ...reading.kinds import SERIAL_OF_1970
 from ...words import listed
-from .arithmetic import BLANK, UNSEEN, Cell, Level, Lookup, Node
+from .arithmetic import BLANK, SPACES, UNSEEN, Cell, Level, Lookup, Node
 from .recipe import Recipe, recipe_of
 from .writer import Writer
 
 FEWEST_ROWS, MOST_ROWS, MOST_CHARACTERS = 50, 1000, 15_000_000
+MOST_COLUMNS = 16_384
 ROW = "~"  # stands for the number of a formula's own row
 
 
 def workbook(predictor: Predictor, example: Mapping[str, float | str | None]) -> bytes:
-    """`example` fills the first row."""
+    """`example` fills the first row. Each row has its working in hidden columns, so rows can be sorted."""
     writer = _Formulas(recipe := recipe_of(predictor))
-    steps = [(step.label, writer.definition(node)) for node, step in recipe.steps.items()]
+    steps = [(f"working: {step.label}", writer.definition(node)) for node, step in recipe.steps.items()]
     results = [(own.name, f'IF({writer.is_empty}, "", {writer.result(own)})') for own in recipe.results]
     size = sum(len(formula) for _, formula in steps + results)
     rows = min(max(MOST_CHARACTERS // size // 50 * 50, FEWEST_ROWS), MOST_ROWS)
     with Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
-        cases, about, working, tables = map(book.add_worksheet, ("Predict", "About", "Working", "Tables"))
+        cases, about, tables = map(book.add_worksheet, ("Predict", "About", "Tables"))
         heading = book.add_format({"bold": True, "bottom": 1, "text_wrap": True})
         answer = book.add_format({"bg_color": "#EAF1FE", "num_format": "#,##0.0###"})
-        _fill(cases, results, rows, heading, answer)
-        _fill(working, steps, rows, heading)
-        for at, known in enumerate(recipe.inputs, start=len(results)):
+        _fill(cases, results + steps, rows, heading, answer)
+        cases.set_column(len(results), len(results) + len(steps) - 1, 16, None, {"hidden": True, "level": 1})
+        for at, known in enumerate(recipe.inputs, start=len(results) + len(steps)):
             cases.write_string(0, at, known.name, heading)
             _input(book, cases, at, known, example.get(known.name), writer, rows)
         cases.freeze_panes(1, min(len(results), 4))
@@ -51,8 +53,9 @@ def _about(predictor: Predictor, recipe: Recipe, rows: int) -> list[str]:
         f"A Fitboard model of {listed(output.target for output in predictor.outputs)}.",
         "On the Predict sheet, type a case into the white columns, "
         "or paste rows there in the same order of columns.",
-        f"It has formulas for {rows:,} rows. For more, fill the last row down, on both Predict and Working.",
-        "Numbers and dates must be real ones: text in their place counts as missing. Type 40 for 40%.",
+        f"It has formulas for {rows:,} rows. For more, fill the whole last row down.",
+        "Numbers and dates must be real ones: text in their place counts as missing. Type 40% as 40%.",
+        *(f"{known.name} is in {known.unit}." for known in recipe.inputs if known.unit),
         *recipe.remarks,
         "If the blue columns are empty, enable editing, so that the formulas are worked out.",
     ]
@@ -71,12 +74,13 @@ def _input(
     book: Any, sheet: Any, at: int, known: Input, example: float | str | None, writer: "_Formulas", rows: int
 ) -> None:
     is_date = known.kind == "date"
-    style = book.add_format({"num_format": "yyyy-mm-dd" if is_date else "@" if known.levels else "General"})
+    plain = "0.0#%" if known.unit == "%" else "General"
+    style = book.add_format({"num_format": "yyyy-mm-dd" if is_date else "@" if known.levels else plain})
     sheet.set_column(at, at, 16, style)
     if isinstance(example, str):
         sheet.write_string(1, at, example)
     elif example is not None:
-        sheet.write_number(1, at, example + SERIAL_OF_1970 * is_date)
+        sheet.write_number(1, at, example / (100 if known.unit == "%" else 1) + SERIAL_OF_1970 * is_date)
     if known.levels:
         offer = {"validate": "list", "source": f"={writer.table(known.levels)}", "show_error": False}
         sheet.data_validation(1, at, rows, at, offer)
@@ -86,9 +90,16 @@ class _Formulas(Writer):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         self.tables: list[Sequence[float | str]] = []
-        self._steps = {node: f"Working!{letters(at)}{ROW}" for at, node in enumerate(recipe.steps)}
-        places = [f"{letters(len(recipe.results) + at)}{ROW}" for at in range(len(recipe.inputs))]
-        self._inputs = {known.name: f"Predict!{at}" for known, at in zip(recipe.inputs, places, strict=True)}
+        self._steps = {
+            node: f"{letters(at)}{ROW}" for at, node in enumerate(recipe.steps, len(recipe.results))
+        }
+        first = len(recipe.results) + len(recipe.steps)
+        if first + len(recipe.inputs) > MOST_COLUMNS:
+            raise InputError(
+                "This model has more steps than a sheet has columns. Use SQL or the Python file."
+            )
+        places = [f"{letters(first + at)}{ROW}" for at in range(len(recipe.inputs))]
+        self._inputs = {known.name: at for known, at in zip(recipe.inputs, places, strict=True)}
         self.is_empty = f"COUNTA({places[0]}:{places[-1]}) = 0"
         self.forms = {
             "log": "LN({0})",
@@ -104,19 +115,38 @@ class _Formulas(Writer):
         return repr(value).removesuffix(".0").upper()
 
     def cell(self, cell: Cell) -> str:
-        at = self._inputs[cell.column]
-        return f"IF(ISNUMBER({at}), {at}{f' - {SERIAL_OF_1970}' * cell.is_date}, {self.number(cell.fill)})"
+        at, known = self._inputs[cell.column], cell.known
+        # Rounded, because 7% is stored as a fraction that is not quite 7 when multiplied out.
+        value = (
+            f"ROUND({at} * 100, 12)"
+            if known.unit == "%"
+            else at + f" - {SERIAL_OF_1970}" * (known.kind == "date")
+        )
+        return f"IF(ISNUMBER({at}), {value}, {self._matched(cell.column, cell.words)})"
 
     def gap(self, cell: Cell) -> str:
-        return f"IF(ISNUMBER({self._inputs[cell.column]}), 0, 1)"
+        words = self._matched(cell.column, dict.fromkeys(cell.words, 1.0))
+        return f"IF(ISNUMBER({self._inputs[cell.column]}), 0, 1 - {words})"
 
     def level(self, level: Level) -> str:
-        """EXACT, because MATCH would take * and ? in a level for wildcards."""
         known = {text: at - UNSEEN for text, at in level.spellings.items() if text}
-        texts, typed = self.table(list(known)), f"TRIM({self._inputs[level.column]})"
-        same = f"EXACT(LOWER({texts}), LOWER({typed}))" if level.ignores_case else f"EXACT({texts}, {typed})"
-        position = f"SUMPRODUCT({same} * {self.table(list(known.values()))}) + {UNSEEN:g}"
-        return f'IF({typed} = "", {BLANK:g}, {position})'
+        position = f"{self._matched(level.column, known, level.ignores_case)} + {UNSEEN:g}"
+        return f'IF({self._typed(level.column)} = "", {BLANK:g}, {position})'
+
+    def _typed(self, column: str) -> str:
+        text = self._inputs[column]
+        for odd, plain in SPACES.items():
+            written = f"CHAR({ord(odd)})" if odd.isascii() else f'"{odd}"'
+            text = f'SUBSTITUTE({text}, {written}, "{plain}")'
+        return f"TRIM({text})"
+
+    def _matched(self, column: str, values: Mapping[str, float], ignores_case: bool = True) -> str:
+        """The value of the cell's text, or 0. EXACT, because MATCH would take * and ? for wildcards."""
+        if not values:
+            return "0"
+        texts, typed = self.table(list(values)), self._typed(column)
+        same = f"EXACT(LOWER({texts}), LOWER({typed}))" if ignores_case else f"EXACT({texts}, {typed})"
+        return f"SUMPRODUCT({same} * {self.table(list(values.values()))})"
 
     def lookup(self, lookup: Lookup) -> str:
         keys, values = self.table(list(lookup.table)), self.table(list(lookup.table.values()))
