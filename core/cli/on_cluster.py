@@ -45,6 +45,8 @@ def require_summable(args: Namespace) -> None:
 def predict_folder(args: Namespace, predictor: Predictor, reading: Reading) -> tuple[int, list[Note]]:
     """The output appears only once it is whole."""
     output, place = Path(args.output), place_of(args)
+    if output.suffix.lower() == ".xlsx":
+        raise InputError("The predictions for a table in pieces are written as CSV, not as a workbook.")
     refuse_to_overwrite(args.output, args.saved, *files_of(args))
     unfinished = output.parent / f".{output.name}.unfinished"
     try:

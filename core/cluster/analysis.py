@@ -1,6 +1,5 @@
 """The stages of an analysis of a table in pieces, in order."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -22,8 +21,8 @@ from ..inference.intervals import Misses
 from ..lazy import lazy
 from ..notes import InputError, Note
 from ..predict.new_rows import Input, describe_inputs
-from ..reading.files.columns import case_notes, spelling_groups
 from ..reading.files.reader import precedent_of
+from ..reading.spellings import usual_spellings
 from ..solvers.links import Log
 from ..solvers.moments import Spread
 from ..spec import Spec, Split
@@ -42,6 +41,9 @@ def analyse_whole(table: PartOfWhole, asked: Spec) -> "WholeAnalysis":
     """Three passes for least squares: a survey, the fit and the scores."""
     refuse_idle_choices(asked)
     spec, survey = _surveyed(table, settled(table, asked), asked.features is None)
+    if table.whole.template.spellings is not None and (late := _respelt_later(survey, table)):
+        table = table.spelt_as(late)
+        spec, survey = _surveyed(table, settled(table, asked), asked.features is None)
     sample = table.with_rows(survey.drawn)
     survey = replace(survey, drawn=replace(survey.drawn, tables=[]))
     is_withheld = survey.gaps.treatment == "withheld"
@@ -100,14 +102,21 @@ def _sample_problem(sample: PartOfWhole, survey: Survey, question: Question) -> 
         outcome = replace(outcome_of(problem.target.column), lowest=survey.lowest)
         spec.family.require(outcome, spec, len(question.classes))
     notes = (*lost_notes(survey.lost), *split_notes(problem.table, spec.split, survey.sizes))
-    of_reading = (*sample.whole.notes, *survey.notes.said(), *_case_notes(survey))
+    of_reading = (*sample.whole.notes, *survey.notes.said())
     return replace(problem, table=replace(problem.table, notes=of_reading), notes=notes, gaps=survey.gaps)
 
 
-def _case_notes(survey: Survey) -> Iterator[Note]:
-    """No piece knows which spelling is the commonest."""
-    for name, levels in survey.levels.items():
-        yield from case_notes(name, spelling_groups(levels.counts.index), "kept apart")
+def _respelt_later(survey: Survey, table: PartOfWhole) -> dict[str, list[str]]:
+    """The levels, commonest first, of columns in which only pieces after the first differ in spelling."""
+    counts = {
+        name: own.counts["all"]
+        for name, own in survey.levels.items()
+        if name in (table.whole.template.spellings or ())
+    }
+    levels = {
+        name: own.sort_values(ascending=False, kind="stable").index.tolist() for name, own in counts.items()
+    }
+    return {name: own for name, own in levels.items() if usual_spellings(own)}
 
 
 def _task(

@@ -15,7 +15,7 @@ from ..reading.files.reader import Precedent, cells_of, precedent_from_cells
 from ..reading.files.unpack import uncompress
 from ..spec import Reading
 from ..words import names
-from .pieces import Lines, Piece
+from .pieces import Lines, Piece, of_folders
 from .workers import results
 
 CELLS_OF_A_COLUMN, FEWEST_OF_A_PIECE = 50_000, 20
@@ -67,6 +67,7 @@ def _glimpse(piece: Piece, _at: int, reading: Reading, header_rows: int | None, 
         grid, used, _ = cells_of(uncompress(piece.content(reading)), reading, header_rows, as_typed=True)
     except NoRowsError:
         return None
+    grid = grid.with_constants(of_folders(piece.name))
     columns = zip(grid.names, grid.columns, strict=True) if used.encoding else ()  # a workbook has its types
     return _Glimpse({name: _some(cells, most) for name, cells in columns}, used)
 

@@ -39,11 +39,7 @@ class RowGroups:
     def read(self, reading: Reading, like: Precedent | None, as_typed: bool = False) -> tuple[Table, Grid]:
         with damage_named("Parquet"), pa.OSFile(str(self.path)) as file:
             grid = grid_of_parquet(file, self.groups).without(DASK_INDEX)
-        # A folder such as year=2024 stands for a column that its files lack.
-        for name, value in re.findall(r"([^/=]+)=([^/]*)/", self.name):
-            if name not in grid.names:
-                cells = pa.repeat(unquote(value).replace("__HIVE_DEFAULT_PARTITION__", ""), len(grid.lines))
-                grid = grid.with_column(name, cells)
+        grid = grid.with_constants(of_folders(self.name))
         return bare_table(grid, reading, like), grid
 
 
@@ -56,7 +52,8 @@ class Lines:
     span: range | None
 
     def read(self, reading: Reading, like: Precedent | None, as_typed: bool = False) -> tuple[Table, Grid]:
-        return read_with_cells(Source(self.name, self.content(reading)), reading, like, as_typed)
+        source = Source(self.name, self.content(reading))
+        return read_with_cells(source, reading, like, as_typed, of_folders(self.name))
 
     def content(self, reading: Reading) -> bytes:
         with self.path.open("rb") as file:
@@ -83,6 +80,12 @@ class Partition:
 
 
 Piece = RowGroups | Lines | Partition
+
+
+def of_folders(name: str) -> dict[str, str]:
+    """A folder such as year=2024 stands for a column that its files lack."""
+    found = re.findall(r"([^/=]+)=([^/]*)/", name)
+    return {column: unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for column, value in found}
 
 
 def pieces_of(data: Any) -> tuple[Piece, ...]:

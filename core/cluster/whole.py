@@ -2,7 +2,7 @@
 
 import secrets
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import reduce
 from typing import Any, TypeVar
@@ -13,13 +13,16 @@ from ..arrays import sample_of
 from ..notes import InputError, Note
 from ..reading.column import Column, tells_rows_apart
 from ..reading.files.reader import Precedent, precedent_of
+from ..reading.kinds import respelt
+from ..reading.likely import is_postcode
+from ..reading.spellings import usual_spellings
 from ..reading.table import Table
 from ..rows import added
 from ..spec import Reading
 from ..words import quoted
 from .census import Census, take_census
-from .pieces import Piece, naming, pieces_of, require_same_columns
-from .samples import Drawn, rows_of, stacked
+from .pieces import Partition, Piece, naming, pieces_of, require_same_columns
+from .samples import Drawn, in_levels, rows_of, stacked
 from .workers import results
 
 Result = TypeVar("Result")
@@ -35,6 +38,8 @@ class Template:
     reading: Reading
     like: Precedent
     columns: Mapping[str, Column]  # with no rows
+    # By column, the spellings that others give way to. None where levels are taken as they are written.
+    spellings: Mapping[str, tuple[str, ...]] | None
     token: str = field(default_factory=secrets.token_hex)  # tells this opening of the table from any other
 
     def read(self, piece: Piece, at: int) -> Table:
@@ -54,12 +59,23 @@ class Template:
             for name, own in columns.items()
             if own.levels and table[name].levels is None
         )
-        return Table(columns, notes=(*table.notes, *relabelled), habits=table.habits, lines=table.lines)
+        notes = (*table.notes, *relabelled)
+        return Table(columns, notes=notes, habits=table.habits, lines=table.lines, as_read=table.as_read)
 
     def _matched(self, column: Column) -> Column:
         model = self.columns[column.name]
         if model.levels is not None:
-            return replace(column.as_levels(), kind=model.kind)
+            column = replace(column.as_levels(), kind=model.kind)
+            if self.spellings is None or model.kind != "nominal":
+                return column
+            usual = usual_spellings(
+                dict.fromkeys([*self.spellings.get(column.name, ()), *(column.levels or ())])
+            )
+            return (
+                in_levels(own := respelt(column, usual), tuple(sorted(own.levels or ())))
+                if usual.keys() & set(column.levels or ())
+                else column
+            )
         if column.levels is None and (column.kind == "date") == (model.kind == "date"):
             return column.but(kind=model.kind)
         if column.missing.all():
@@ -107,6 +123,12 @@ class PartOfWhole(Table):
     def rows_in_all(self) -> int:
         return self.whole.rows
 
+    def spelt_as(self, more: Mapping[str, Iterable[str]]) -> "PartOfWhole":
+        """With these spellings after those of the first rows."""
+        template = self.whole.template
+        known = {name: (*own, *more.get(name, ())) for name, own in (template.spellings or {}).items()}
+        return replace(self, whole=replace(self.whole, template=replace(template, spellings=known)))
+
     def sampled(self) -> "PartOfWhole":
         pieces = len(self.whole.pieces)
         return self.with_rows(
@@ -136,12 +158,12 @@ def open_whole(data: Any, reading: Reading, scheduler: str = "") -> PartOfWhole:
         for name in table.columns
     }
     used = replace(table.reading, day_first=census.like.day_first) if census.like else table.reading
-    like = precedent_of(Table(models, reading=used))
+    like = precedent_of(Table(models, reading=used, as_read=_numbers_as_read(models)))
     bare = {
         name: replace(own, values=own.values[:0], levels=own.levels and (), odd=None)
         for name, own in models.items()
     }
-    template, matched = Template(source.name, reading, like, bare), []
+    template, matched = Template(source.name, reading, like, bare, None), []
     for piece, own in first.items():
         with naming(piece.name):
             matched.append(template.matched(own))
@@ -149,6 +171,12 @@ def open_whole(data: Any, reading: Reading, scheduler: str = "") -> PartOfWhole:
     template = replace(
         template, columns={name: replace(own, kind=columns[name].kind) for name, own in bare.items()}
     )
+    if not (reading.keep_case or isinstance(source, Partition)):
+        template = replace(
+            template,
+            spellings={name: _commonest_first(own) for name, own in columns.items() if own.kind == "nominal"},
+        )
+        columns = dict(template.matched(Table(columns)).columns)
     head = Table(columns, "data", template.token, used, habits=table.habits)
     return PartOfWhole.of(head, Whole(census.pieces, scheduler, template, census.notes))
 
@@ -175,6 +203,19 @@ def _first_pieces(census: Census, reading: Reading, scheduler: str) -> dict[Piec
         if unseen - (empty := _empty_columns(pair[1])):
             found[pair[0]], unseen = pair[1], unseen & empty
     return found
+
+
+def _commonest_first(column: Column) -> tuple[str, ...]:
+    counts = np.bincount(column.values[~column.missing], minlength=len(column.levels or ()))
+    return tuple(column.text(code) for code in np.argsort(-counts, kind="stable"))
+
+
+def _numbers_as_read(columns: Mapping[str, Column]) -> dict[str, Column]:
+    """A postcode is read as a number first, in every piece as in memory, so that rows hash alike."""
+    return {
+        name: replace(own, levels=None) if own.levels and is_postcode(own) else own
+        for name, own in columns.items()
+    }
 
 
 def _empty_columns(table: Table) -> set[str]:
