@@ -45,6 +45,8 @@ from .spec import Spec, View
 from .training import Trained, response, task_for, train, train_each
 from .words import listed, number, quoted
 
+MOST_CASES = 50_000
+
 
 def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forget) -> "Analysis":
     """Splits the rows, learns from the training rows, and scores the validation rows.
@@ -131,6 +133,8 @@ class Analysis:
     def statistics(self) -> dict[str, float]:
         """With a log target they describe the log."""
         found, spec = dict(self.model.fit.statistics), self.spec
+        if spec.is_binomial:  # they would count single trials, and so match no other program's
+            found = {key: value for key, value in found.items() if key not in ("aic", "bic")}
         if "f" in found and spec.has_robust_tests:
             overall = self._tester.joint(spec.explanatory)
             found |= {"f": overall.statistic, "f_p_value": overall.p_value}
@@ -174,6 +178,16 @@ class Analysis:
 
     def actual(self, part: Part) -> Floats:
         return self.problem.target.values.take(self.rows(part))
+
+    def cases(self, part: Part) -> Ints:
+        """Positions among `rows`, shuffled, and each as often as it counts. For curves and bins of rates."""
+        weights, rows = self.truth(part).weights, len(self.rows(part))
+        if weights is not None and rows:
+            is_counted = self.spec.is_binomial or self.spec.weights is None
+            many = max(rows, int(min(weights.sum(), MOST_CASES)) * is_counted)
+            ends = np.cumsum(weights) * many / weights.sum()
+            return np.random.RandomState(0).permutation(np.searchsorted(ends, np.arange(many) + 0.5))
+        return np.random.RandomState(0).permutation(rows)
 
     def truth(self, part: Part) -> Truth:
         return self.problem.truth(self.rows(part))

@@ -12,6 +12,6 @@ def from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
     is_now_robust = fields.get("model") == "poisson" or fields.get("weights")
     if view.setdefault("errors", "classical") == "classical" and not is_now_robust:
         view["errors"] = "auto"
-    if fields.get("frequency") or split.get("method") in ("time", "group"):
+    if any(map(fields.get, ("frequency", "cluster", "group"))) or split.get("method") in ("time", "group"):
         split["rules"] = 1
     return {"missing": "fill", **fields, "subject": "", "view": view, "split": split}

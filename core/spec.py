@@ -48,6 +48,8 @@ MOST_KNOTS = 32
 MOST_DERIVED = 30
 LONGEST_FORMULA = 500
 MOST_SEED = 2**31 - 1
+# With fewer rows of shares, robust errors would be too small more often than the binomial's are.
+FEWEST_SHARES_FOR_ROBUST = 20
 
 _STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -209,7 +211,8 @@ class Spec:
 
     With `missing="auto"`, a model that reports standard errors trains on complete rows, and others fill
     the gaps. `subject` is the ID of whoever or whatever has several rows: `None` has Fitboard look for
-    one, and "" says that there is none. `shares` is written by Fitboard, if the target holds shares.
+    one, and "" says that there is none. Fitboard itself writes `shares`, the number of rows if the
+    target holds shares, and `decided`, the choices that it made and nobody has changed.
     """
 
     target: str
@@ -245,7 +248,8 @@ class Spec:
     group: str | None = None
     cluster: str | None = None
     subject: str | None = None
-    shares: bool = False
+    shares: Annotated[int, Field(ge=0)] = 0
+    decided: tuple[Literal["cuts", "subject"], ...] = ()
     quantile: Annotated[float, Field(ge=0.001, le=0.999)] = 0.5
     surfaces: Annotated[tuple[tuple[str, str], ...], Field(max_length=MOST_PRODUCTS)] = ()
     directions: tuple[tuple[str, Direction], ...] = ()
@@ -317,7 +321,7 @@ class Spec:
 
     @property
     def is_binomial(self) -> bool:
-        return self.shares and self.trials is not None
+        return self.shares > 0 and self.trials is not None
 
     @property
     def reports_errors(self) -> bool:
@@ -325,8 +329,8 @@ class Spec:
 
     @property
     def repeated_by(self) -> str | None:
-        """The subject, unless the model or the clusters allow for it, or for other groups."""
-        is_allowed_for = self.cluster or self.group or self.subject in self.explanatory
+        """The subject, unless the model allows for it, or the user has named the clusters."""
+        is_allowed_for = self.cluster or self.subject in (self.group, *self.explanatory)
         return None if is_allowed_for else self.subject or None
 
     @property
@@ -339,10 +343,11 @@ class Spec:
     @property
     def errors(self) -> Errors | Literal["clustered"]:
         """The robust errors of shares take the trials of a row for one cluster."""
-        if self.clustered_by or (
-            self.is_binomial and self.takes("errors") and self.view.errors != "classical"
-        ):
+        if self.clustered_by:
             return "clustered"
+        if self.is_binomial and self.takes("errors"):
+            is_few = self.view.errors == "auto" and self.shares < FEWEST_SHARES_FOR_ROBUST
+            return "classical" if is_few or self.view.errors == "classical" else "clustered"
         if self.view.robust and self.view.errors in ("auto", "classical"):
             return "HC3"
         chosen = self.view.errors
@@ -423,6 +428,10 @@ class Spec:
     def but(self, **changes: Any) -> Self:
         return _changed(self, changes)
 
+    def deciding(self, **choices: Any) -> Self:
+        """With choices that Fitboard has made, and may make anew."""
+        return self.but(decided=tuple(sorted({*self.decided, *choices})), **choices)
+
     def without_view(self) -> Self:
         return self.in_view(_DEFAULTS.view)
 
@@ -457,7 +466,7 @@ class Spec:
 
     def for_target(self, name: str) -> Self:
         """The same analysis of one of the further targets. The first target's classes are its own."""
-        return self.but(target=name, also=(), positive=None, cuts=(), strengths=(), shares=False)
+        return self.but(target=name, also=(), positive=None, cuts=(), strengths=(), shares=0)
 
     def with_also(self, further: Iterable[str]) -> Self:
         further = tuple(further)
@@ -519,6 +528,7 @@ _VERSION_1_FIELDS = _DEFAULTS.to_dict().keys() - {
     "quantile",
     "subject",
     "shares",
+    "decided",
     *ROLES,
     *SMOOTHING,
 }

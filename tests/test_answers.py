@@ -212,3 +212,15 @@ def test_a_strong_honest_switch_is_no_leak():
     frame["complained"] = ((frame["churn"] == "yes") ^ (random.rand(600) < 0.15)).astype(int)
     analysis = fitted(frame, "churn", model="logistic")
     assert find_leaks(analysis.problem, analysis.spec) == []
+
+
+@pytest.mark.parametrize("kind", ["numeric", "nominal"])
+def test_the_parts_of_a_date_keep_their_own_effects(kind):
+    frame = houses().assign(sold=pd.date_range("2020-01-01", periods=300, freq="3D"))
+    choices = {
+        "derived": (Derived("yr", "year(sold)"), Derived("mo", "month(sold)")),
+        "features": ("yr", "mo"),
+    }
+    choices["kinds"] = (ColumnKind("yr", kind), ColumnKind("mo", kind))
+    terms = fitted(frame, split=ALL, **choices).terms.set_index("term")["estimate"][1:]
+    assert effects(frame, **choices).to_dict() == pytest.approx(terms.to_dict())

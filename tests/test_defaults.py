@@ -13,7 +13,7 @@ from core.cli import main
 from core.design.problem import default_features
 from core.export.model_table import model_table
 from core.reading.frames import table_from_frame
-from core.spec import Spec, Split, View
+from core.spec import Filter, Spec, Split, View
 from tests.helpers import fitted, houses, said, table_of, uploaded
 
 ALL = Split(100, 0, 0)
@@ -140,11 +140,33 @@ def test_a_subject_stays_in_one_part_and_a_row_without_one_is_kept():
     assert analysis.terms["p_value"].tolist() == pytest.approx(theirs.pvalues.tolist())
 
 
-def test_an_id_that_the_model_holds_or_that_has_few_values_is_no_subject():
+def test_an_id_that_has_few_values_or_seldom_recurs_is_no_subject():
     frame = panel(np.random.RandomState(0))
-    assert fitted(frame, "y", model="mixed", group="customer_id").spec.subject == ""
     assert fitted(frame.assign(customer_id=frame["customer_id"] % 4), "y").spec.subject == ""
     assert fitted(frame.assign(customer_id=np.arange(ROWS) % 290), "y").spec.subject == ""
+
+
+def test_of_two_ids_the_subject_is_the_one_whose_rows_are_alike():
+    frame = panel(np.random.RandomState(0)).assign(
+        product_id=np.arange(ROWS) % 35, trial_number=np.arange(ROWS) % 12
+    )
+    spec = fitted(frame, "y").spec
+    assert (spec.subject, spec.chosen) == ("customer_id", ("x", "trial_number"))
+
+
+def test_a_subject_in_the_model_changes_the_errors_but_not_the_split():
+    frame = panel(np.random.RandomState(0)).assign(site=np.arange(ROWS) % 7)
+    mixed = fitted(frame, "y", model="mixed", group="customer_id")
+    assert mixed.rows("test").tolist() == fitted(frame, "y").rows("test").tolist()
+    assert mixed.terms["p_value"].notna().all()
+    assert fitted(frame, "y", model="mixed", group="site").terms["p_value"].isna().all()
+
+
+def test_a_filter_down_to_one_subject_splits_its_rows():
+    work = uploaded(houses(1200).assign(store_id=np.arange(1200) // 100 + 101))
+    for subject, rule in (("", Filter("store_id", 102, 102)), ("store_id", Filter("store_id"))):
+        work.change(work.spec.with_filter(rule))
+        assert (work.spec.subject, work.analysis().size("validation") > 10) == (subject, True)
 
 
 @pytest.mark.parametrize("model", ["huber", "quantile"])

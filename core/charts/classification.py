@@ -72,7 +72,10 @@ def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: b
         )
         for k, name in enumerate(analysis.model.classes)
     ]
-    middles, rates = trend(along("train"), (analysis.actual("train") == focus).astype(float), 12)
+    cases = analysis.cases("train")
+    middles, rates = trend(
+        along("train")[cases], (analysis.actual("train")[cases] == focus).astype(float), 12
+    )
     traces.append(
         points(
             at(middles),
@@ -105,7 +108,9 @@ def _crossings(x: Floats, y: Floats) -> Floats:
 def confusion(analysis: Analysis) -> Figure:
     part, classes = analysis.lead, analysis.model.classes
     cells = (analysis.actual(part) * len(classes) + analysis.predicted(part)).astype(int)
-    counts = np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
+    is_counted = analysis.spec.is_binomial or not analysis.spec.weights
+    cases = np.bincount(cells, analysis.truth(part).weights if is_counted else None, len(classes) ** 2)
+    counts = np.round(cases).astype(int).reshape(len(classes), -1)
     heatmap = {
         "type": "heatmap",
         "z": counts.tolist(),
@@ -135,14 +140,15 @@ class _Ranking:
 def _rankings(analysis: Analysis, focus: int) -> list[_Ranking]:
     rankings = []
     for part in analysis.open_parts:
-        scores, positive = analysis.scores(part), analysis.actual(part) == focus
+        cases = analysis.cases(part)
+        scores, positive = analysis.scores(part)[cases], analysis.actual(part)[cases] == focus
         own = (
             log_odds(scores, focus)
             if analysis.model.has_probabilities or scores.ndim == 1
             else scores[:, focus]
         )
         if positive.any() and not positive.all():
-            rankings.append(_Ranking(part, positive, own, analysis.predicted(part) == focus))
+            rankings.append(_Ranking(part, positive, own, analysis.predicted(part)[cases] == focus))
     return rankings
 
 
@@ -189,7 +195,8 @@ def calibration(analysis: Analysis, focus: int = 1) -> Figure:
 
 def binned_residuals(analysis: Analysis) -> Figure:
     """Most bins should lie within two standard errors of zero."""
-    chance, actual = expit(analysis.scores("train")), analysis.actual("train")
+    cases = analysis.cases("train")
+    chance, actual = expit(analysis.scores("train"))[cases], analysis.actual("train")[cases]
     bins = equal_bins(chance, min(int(np.sqrt(len(chance))), 40))
     x = np.array([chance[rows].mean() for rows in bins])
     y = np.array([actual[rows].mean() for rows in bins]) - x

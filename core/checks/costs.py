@@ -77,7 +77,10 @@ def decide(analysis: Analysis) -> Decision:
 
 def decision_in_words(analysis: Analysis, found: Decision) -> str:
     view, part = analysis.spec.view, analysis.judged_on
-    rows = count(len(analysis.rows(part)), "training row" if part == "train" else f"{part} row")
+    rows = count(
+        analysis.size(part) if analysis.share_at_hand == 1 else len(analysis.rows(part)),
+        "training row" if part == "train" else f"{part} row",
+    )
     costs = f"If a miss costs {exact(view.miss_cost)} and a false alarm {exact(view.alarm_cost)}"
     if not found.saving > 0:
         return f"{costs}, no threshold does better than {USUAL} on the {rows}."

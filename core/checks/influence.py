@@ -55,6 +55,10 @@ def influence(analysis: Analysis) -> Influence:
     leverage, residuals = task.rows.gather(of_block).T
     times = np.ones(len(leverage)) if task.rows.frequency is None else task.rows.frequency
     rank = float(times @ leverage)
+    if analysis.spec.is_binomial:  # a row's successes and failures are one observation
+        row, root = np.unique(analysis.origins("train"), return_inverse=True)[1], np.sqrt(leverage)
+        leverage = np.bincount(row, leverage)[row]
+        residuals = np.bincount(row, residuals * root)[row] / np.sqrt(np.maximum(leverage, 1e-300))
     if not task.classes:  # the noise has a size of its own
         rss, df = float(times @ residuals**2), times.sum() - rank
         size = len(times) if fit.link.ratio else task.rows.total(lambda block: block.y**2)

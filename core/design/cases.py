@@ -11,19 +11,17 @@ from .target import Target
 # Past this many cases, a split divides them in portions of several, so that its work stays bounded.
 MOST_PORTIONS = 10_000
 TRIAL_CLASSES = ("failure", "success")
-# With fewer rows of shares, robust errors would be too small more often than the binomial's are.
-FEWEST_ROWS_FOR_ROBUST = 20
 
 
-def divides_cases(spec: Spec) -> bool:
+def divides_cases(spec: Spec, for_folds: bool = False) -> bool:
     split = spec.split
     is_plain = split.method == "random" and split.column is None and split.rules > 1
-    return bool(spec.frequency) and is_plain and split.train < 100 and not spec.is_binomial
+    return bool(spec.frequency) and is_plain and (for_folds or split.train < 100) and not spec.is_binomial
 
 
-def in_portions(table: Table, spec: Spec) -> Table:
+def in_portions(table: Table, spec: Spec, for_folds: bool = False) -> Table:
     """So that a split divides the cases. Held out whole, a line of counts would be missing from the fit."""
-    if not divides_cases(spec) or (column := table[str(spec.frequency)]).kind != "numeric":
+    if not divides_cases(spec, for_folds) or (column := table[str(spec.frequency)]).kind != "numeric":
         return table
     cases = np.where((column.values >= 1) & (column.values % 1 == 0), column.values, 1)  # or it is refused
     size = np.ceil(cases.sum() / MOST_PORTIONS)

@@ -14,8 +14,9 @@ from ..reading.column import Column, is_named_as_id, names_a_thing
 from ..reading.table import Table
 from ..spec import MOST_CLASSES, Filter, Spec, Split
 from ..words import count, listed, quoted
-from .cases import FEWEST_ROWS_FOR_ROBUST, as_trials, holds_shares, in_portions
+from .cases import as_trials, holds_shares, in_portions
 from .derived import made_from_target, prepared
+from .filters import passing
 from .gaps import Gaps, gaps_in, wants_complete_rows
 from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_group
 from .split import NO_PART, PARTS, Parts, assign_parts, is_timely, may_be_time
@@ -158,21 +159,13 @@ def settle(table: Table, spec: Spec) -> Spec:
     if spec.subject is None:
         spec = with_subject(table, spec)
     target = table[spec.target]
-    spec = _with_shares(target, spec)
+    spec = spec.but(shares=int((~target.missing).sum()) if spec.trials and holds_shares(target) else 0)
     if needs_cuts(target, spec):
         if not spec.family.scoring.ordered:
-            return spec.but(cuts=even_cuts(table, spec, 2))
+            return spec.deciding(cuts=even_cuts(table, spec, 2))
         if outcome_of(target).distinct > MOST_CLASSES:  # fewer are a rating scale, and classes as they stand
-            return spec.but(cuts=even_cuts(table, spec, 3))
+            return spec.deciding(cuts=even_cuts(table, spec, 3))
     return spec
-
-
-def _with_shares(target: Column, spec: Spec) -> Spec:
-    shares = spec.trials is not None and holds_shares(target)
-    is_new_and_few = shares > spec.shares and np.count_nonzero(~target.missing) < FEWEST_ROWS_FOR_ROBUST
-    if is_new_and_few and spec.view.errors == "auto" and not spec.clustered_by:
-        spec = spec.with_errors("classical")
-    return spec.but(shares=shares)
 
 
 def even_cuts(table: Table, spec: Spec, bands: int) -> tuple[float, ...]:
@@ -182,24 +175,18 @@ def even_cuts(table: Table, spec: Spec, bands: int) -> tuple[float, ...]:
     very bands, so they must be settled first, from every row.
     """
     target = table[spec.target]
-    rows = ~target.missing & _passing(table, spec)
+    rows = ~target.missing & passing(table, spec)
     if spec.split.method != "random" or spec.split.column:
         rows &= assign_parts(table, spec.split, rows, None) == 0
     varied = len(np.unique(target.values[rows])) > 1
     return quantile_cuts(target.values[rows if varied else ~target.missing], bands)
 
 
-def _passing(table: Table, spec: Spec) -> Bools:
-    passing = np.ones(len(table), dtype=bool)
-    for rule in spec.filters:
-        passing &= _passes(table[rule.column], rule)
-    return passing
-
-
-def pose(table: Table, spec: Spec) -> Problem:
-    table, notes = without_blank_words(_divided(table, spec), spec)
+def pose(table: Table, spec: Spec, for_folds: bool = False) -> Problem:
+    """`for_folds` divides the cases of a row even where the split holds none out."""
+    table, notes = without_blank_words(in_portions(prepared(table, spec), spec, for_folds), spec)
     if spec.is_binomial:
-        wanted = ~table[spec.target].missing & _passing(table, spec)
+        wanted = ~table[spec.target].missing & passing(table, spec)
         table, target, part = as_trials(table, spec, assign_parts(table, spec.split, wanted, None))
     else:
         part = _parts_of_rows(table, spec, target := _target(table, spec))
@@ -207,13 +194,9 @@ def pose(table: Table, spec: Spec) -> Problem:
     return replace(problem, notes=(*notes, *problem.notes))
 
 
-def _divided(table: Table, spec: Spec) -> Table:
-    return in_portions(prepared(table, spec), spec)
-
-
 def pose_further(table: Table, spec: Spec, name: str) -> Problem:
     """A further target. Each row is in the part that it has for the first, so that their scores compare."""
-    own, typed = settle(table, spec.for_target(name)), _divided(table, spec)
+    own, typed = settle(table, spec.for_target(name)), in_portions(prepared(table, spec), spec)
     if spec.is_binomial or own.is_binomial:
         alone = Fix("Predict one target", lambda old: old.with_also(()))
         raise InputError("A share with its trials must be the only target.", alone)
@@ -239,12 +222,12 @@ def _target(table: Table, spec: Spec) -> Target:
 def _parts_of_rows(table: Table, spec: Spec, target: Target) -> Ints:
     known = ~np.isnan(target.values)
     classes = np.where(known, target.values, -1).astype(int) if target.classes else None
-    return assign_parts(table, spec.split, known & _passing(table, spec), classes)
+    return assign_parts(table, spec.split, known & passing(table, spec), classes)
 
 
 def used_rows(table: Table, spec: Spec, y: Floats, part: Ints) -> tuple[Bools, Counter[str]]:
     """Also how many rows are not used, for each reason."""
-    known, passing = ~np.isnan(y), _passing(table, spec)
+    known, kept = ~np.isnan(y), passing(table, spec)
     complete = np.ones(len(table), dtype=bool)
     for name in spec.inputs if spec.missing == "drop" else ():
         complete &= ~table[name].missing
@@ -254,10 +237,10 @@ def used_rows(table: Table, spec: Spec, y: Floats, part: Ints) -> tuple[Bools, C
     by_hand = (by_hand[table.portions.origin] if table.portions else by_hand) & (part == 0)
     used, lost = np.ones(len(table), dtype=bool), Counter[str]()
     for keep, reason in (
-        (passing, "left out by a filter"),
+        (kept, "left out by a filter"),
         (known, f"left out for having no {quoted(spec.target)}"),
         (part != NO_PART, f"left out for having no {quoted(spec.split.column)} to split by"),
-        *usable_rows(table, spec, y, known & passing),
+        *usable_rows(table, spec, y, known & kept),
         (complete, "left out for a missing feature"),
         (~by_hand, "left out of training by hand"),
     ):
@@ -271,7 +254,7 @@ def lost_notes(lost: Counter[str]) -> list[Note]:
 
 
 def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
-    wanted = ~np.isnan(target.values) & _passing(table, spec) & (part != NO_PART)
+    wanted = ~np.isnan(target.values) & passing(table, spec) & (part != NO_PART)
     table = with_nominal_group(table, spec)
     used, lost = used_rows(table, spec, target.values, part)
     parts = Parts.of(part, used)
@@ -309,20 +292,6 @@ def split_notes(table: Table, split: Split, sizes: Ints) -> Iterator[Note]:
             f"because {why}."
         )
         yield Note(message + f" There are no {listed(empty)} rows." * bool(empty), warning=bool(empty))
-
-
-def _passes(column: Column, rule: Filter) -> Bools:
-    """A missing value is within no range, and is none of the levels that are left out."""
-    if bool(rule.without) != (column.levels is not None):
-        raise InputError(
-            f"The filter on {quoted(column.name)} was made for another kind of column: "
-            f"it is now {column.kind}.",
-            Fix("Remove the filter", lambda spec: spec.with_filter(Filter(column.name))),
-        )
-    if column.levels is not None:
-        return np.asarray(column.in_levels(rule.without) < 0)
-    low, high = -np.inf if rule.low is None else rule.low, np.inf if rule.high is None else rule.high
-    return (low <= column.values) & (column.values <= high)
 
 
 def _require_enough(target: Target, parts: Parts, spec: Spec) -> None:

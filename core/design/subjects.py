@@ -13,17 +13,17 @@ from ..reading.column import Column, is_named_as_id
 from ..reading.table import Table
 from ..spec import Spec
 from ..words import quoted
+from .filters import passing
 from .target import blank_words
 
-# Fewer than the first can be neither clustered nor split. From the second on, clustered errors hold well.
-FEWEST_SUBJECTS, MANY_SUBJECTS = 10, 30
+FEWEST_SUBJECTS = 10  # fewer can be neither clustered nor split
 
 
 def with_subject(table: Table, spec: Spec) -> Spec:
     """Writes down the ID that recurs in most rows, and has a split by chance keep its rows together."""
     subject = find_subject(table, spec)
     is_parted = spec.split.is_by_chance and spec.split.column is None
-    return (spec.with_split(column=subject) if subject and is_parted else spec).but(subject=subject)
+    return (spec.with_split(column=subject) if subject and is_parted else spec).deciding(subject=subject)
 
 
 def without_subject(spec: Spec) -> Spec:
@@ -32,18 +32,22 @@ def without_subject(spec: Spec) -> Spec:
 
 
 def find_subject(table: Table, spec: Spec) -> str:
-    """Of several, the one with the fewest values that are still many: a school, rather than its pupils."""
-    modelled = {*spec.targets, *spec.explanatory, spec.group}
-    named = (own for own in table.columns.values() if is_named_as_id(own.name) and own.name not in modelled)
-    found = {own.name: many for own in named if (many := _subjects(own)) >= FEWEST_SUBJECTS}
-    return min(found, key=lambda name: (max(MANY_SUBJECTS - found[name], 0), found[name]), default="")
-
-
-def _subjects(column: Column) -> int:
-    """How many there are, if most rows share theirs with another row."""
-    column = column.without_levels(blank) if (blank := blank_words(column)) else column
-    sizes = pd.Series(column.numbers()).value_counts()
-    return len(sizes) if sizes[sizes > 1].sum() > len(column.values) / 2 else 0
+    """Of several, the one whose rows are most alike in the target: the customer, rather than the product."""
+    named = [
+        own for own in table.columns.values() if is_named_as_id(own.name) and own.name not in spec.targets
+    ]
+    if not named:
+        return ""
+    rows = np.flatnonzero(passing(table, spec) & ~table[spec.target].missing)
+    y, found = pd.Series(table[spec.target].numbers(rows)).rank(), {}
+    for column in named:
+        ids = (column.without_levels(blank) if (blank := blank_words(column)) else column).numbers(rows)
+        groups = y.groupby(ids).agg(["size", "mean"])
+        sizes = groups["size"]
+        if len(groups) >= FEWEST_SUBJECTS and sizes[sizes > 1].sum() > len(rows) / 2:
+            # The mean square between subjects grows as the errors of independent rows would mislead.
+            found[column.name] = sizes @ (groups["mean"] - y.mean()) ** 2 / (len(groups) - 1)
+    return max(found, key=found.__getitem__, default="")
 
 
 def subject_codes(column: Column, rows: Ints | slice = slice(None)) -> Ints:

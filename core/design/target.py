@@ -39,8 +39,9 @@ def blank_words(column: Column) -> list[str]:
 
 def without_blank_words(table: Table, spec: Spec) -> tuple[Table, list[Note]]:
     """NA may be a level of a nominal feature. It is no outcome, rank or group, unless the Spec says so."""
-    split_by = spec.split.column if spec.split.rules > 1 and spec.split.method != "column" else None
-    notes, no_features = [], (spec.target, spec.cluster, spec.group, spec.subject, split_by)
+    split_by = spec.split.column if spec.split.method != "column" else None
+    groups = (spec.cluster, spec.group, spec.subject, split_by) if spec.split.rules > 1 else ()
+    notes, no_features = [], (spec.target, *groups)
     for column in [own for own in table.columns.values() if own.name in no_features or own.kind == "ordinal"]:
         told = spec.kind_of(column.name) or ColumnKind(column.name, column.kind)
         meant = {spec.positive, *told.order, *(text for text, means in told.cells if means == "level")}

@@ -56,21 +56,27 @@ class Contrasts:
     def _free_columns(self) -> list[str]:
         """Those that can change while the others stay. Of age and age², that is age.
 
-        A derived step, such as "age > 65", is no part of a slope, so it keeps a difference of its own.
+        A derived step, such as "age > 65" or a date's month, is no part of a slope, so it has its own effect.
         """
         spec, derived = self.spec, {own.name for own in self.spec.derived}
         sources = {name: sorted(lineage(spec, [name]) - derived) for name in spec.chosen}
         uses = Counter(source for own in sources.values() for source in own)
-        shared = {name for name, times in uses.items() if times > 1}
+        moved = {name: self._moved_by(self.table[name]) for name, times in uses.items() if times > 1}
         free = []
         for name, own in sources.items():
-            free += [source for source in own if source in shared]
-            column = self.table[name]
-            is_step = (not column.is_quantity or _is_switch(column)) and all(
-                self.table[source].is_quantity for source in own
-            )
-            free += [name] * (is_step or not shared.issuperset(own))
+            free += [source for source in own if name in moved.get(source, ())]
+            free += [name] * any(name not in moved.get(source, ()) for source in own)
         return list(dict.fromkeys(free))
+
+    def _moved_by(self, column: Column) -> set[str]:
+        if not column.is_quantity or _is_switch(column):
+            return {own.name for own in self._followed(column)}
+        slope = self._slope(column, None)
+        return {
+            to.name
+            for start, to in zip(slope.start, slope.to, strict=True)
+            if (np.abs(to.values - start.values) > 0).any()
+        }
 
     def _followed(self, column: Column) -> tuple[Column, ...]:
         """The column, and all that is derived from it."""

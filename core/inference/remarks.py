@@ -27,7 +27,7 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         yield Note(
             "The solver stopped before it converged. Use a stronger penalty or fewer terms.", warning=True
         )
-    if fit.residual_df == 0:
+    if fit.residual_df == 0 and spec.errors != "clustered":
         yield Note(
             "With as many terms as rows the fit is exact, and standard errors are undefined.", warning=True
         )
@@ -60,7 +60,7 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         is_old = divides_cases(renewed := spec.but(split=replace(spec.split, rules=2)))
         yield Note(
             f"All the cases that a row stands for in {quoted(spec.frequency)} go to the same part.",
-            warning=is_old,
+            warning=is_old or spec.split.is_by_chance,
             fix=Fix("Divide the cases", lambda old: old.but(split=renewed.split)) if is_old else None,
         )
     if spec.searched and fit.covariance:

@@ -21,7 +21,10 @@ _THINGS = (
     "player|plot|policy|product|property|pupil|record|resp|respondent|row|sample|sch|school|session|shop|"
     "site|store|student|subj|subject|teacher|team|trial|unit|user|village|worker"
 )
-_ID_COMPOUND = re.compile(f"id(code|no|nr|num|number|var|{_THINGS})|({_THINGS})(id|idcode|no|nr|number)")
+# A trial's or a session's number says when, and is no ID.
+_ID_COMPOUND = re.compile(
+    f"id(code|no|nr|num|number|var|{_THINGS})|({_THINGS})id(code)?|(?!trial|session|order)({_THINGS})(no|nr|number)"
+)
 
 
 @dataclass(frozen=True, eq=False)

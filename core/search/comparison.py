@@ -54,7 +54,9 @@ def _without_features(spec: Spec) -> Spec:
     kinds = tuple(kind for kind in spec.kinds if kind.column in deciding_columns(spec))
     derived = tuple(own for own in spec.derived if own.name in deciding_columns(spec))
     plain = spec.but(features=(), location=None, left_out=(), kinds=kinds, derived=derived, subject=None)
-    making_rows = ("frequency", "weights") if spec.is_binomial else ("frequency",) * divides_cases(spec)
+    making_rows = (
+        ("frequency", "weights") if spec.is_binomial else ("frequency",) * divides_cases(spec, for_folds=True)
+    )
     return plain.unset(role for role in ROLES if role not in making_rows)
 
 
@@ -81,13 +83,13 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
     if any(common_ground(spec) != common_ground(first) for spec in specs.values()):
         raise ValueError("Only models of the same target, rows and split can be compared.")
     judge = _judge(specs.values())
-    problem, refused, columns = pose(table, judge), {}, dict[str, Column]()
+    problem, refused, columns = pose(table, judge, for_folds=True), {}, dict[str, Column]()
     require_rows_to_hold_out(problem)
     rows = problem.parts.train
     learners: dict[str, Learner] = {}
     for name, spec in specs.items():
         try:
-            own = pose(table, spec.but(left_out=()))
+            own = pose(table, spec.but(left_out=()), for_folds=True)
             learners[name], rows = partial(_ours, own, spec), np.intersect1d(rows, own.parts.train)
             columns |= {name: own.table[name] for name in spec.inputs}
         except InputError as error:
@@ -109,7 +111,11 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
             refused[name] = str(error)
             errors.pop(name, None)
     return Comparison(
-        _board(pd.DataFrame(errors), folds), len(folds), judge.family.scoring.compared_by, len(rows), refused
+        _board(pd.DataFrame(errors), folds),
+        len(folds),
+        judge.family.scoring.compared_by,
+        problem.size(rows),
+        refused,
     )
 
 

@@ -15,6 +15,7 @@ from ..spec import Reading, Spec
 from . import looks
 from .contents import Contents, DataSet, File
 from .history import History, State, Step
+from .pins import joined
 from .results import Results
 from .work import Work
 from .workspace import Workspace
@@ -70,7 +71,7 @@ def open_by_id(workspace: Workspace, data_id: str) -> Work:
         return open_upload(workspace, workspace.source(found), Reading())
     if workspace.contents.find(data_id) is None:
         file = File.of(bundled_source(data_id))
-        _add(workspace, file, Results(workspace, file).checked(catalog().datasets[data_id].spec))
+        _add(workspace, file, State(Results(workspace, file).checked(catalog().datasets[data_id].spec)))
     workspace.keeper.update(lambda old: replace(old, last_opened=data_id))
     return Work(workspace, data_id)
 
@@ -90,7 +91,9 @@ def open_upload(workspace: Workspace, source: Source, reading: Reading) -> Work:
             return open_by_id(workspace, known.id)
         results = Results(workspace, file)
         spec = _first_fit(results, reading)
-        return open_by_id(workspace, _add(workspace, file, spec, first_remark(results.table(reading), spec)))
+        return open_by_id(
+            workspace, _add(workspace, file, State(spec), first_remark(results.table(reading), spec))
+        )
     finally:
         workspace.release()
 
@@ -153,7 +156,7 @@ def _open_stored(workspace: Workspace, source: Source, words: str, share_id: str
     target = open_model(source.content).predictor.outputs[0].target
     try:
         known = _holding(workspace, file := workspace.hold(source))
-        work = open_by_id(workspace, known.id if known else _add(workspace, file, Spec(target=target)))
+        work = open_by_id(workspace, known.id if known else _add(workspace, file, State(Spec(target=target))))
     finally:
         workspace.release()
     work.amend(share_id=share_id or work.data.share_id)
@@ -163,10 +166,11 @@ def _open_stored(workspace: Workspace, source: Source, words: str, share_id: str
 def _open_saved(workspace: Workspace, stored: saved.Saved, words: str, share_id: str | None = None) -> Work:
     try:
         file = workspace.hold(stored.source)
-        work = _open_with(workspace, file, stored.spec_for(Results(workspace, file).table), words)
+        work = _open_with(
+            workspace, file, stored.spec_for(Results(workspace, file).table), words, stored.pins
+        )
     finally:
         workspace.release()
-    work.take_pins(stored.pins)
     drift = None
     with suppress(InputError):  # the page says why it cannot be fitted
         drift = next(iter(saved.drift_notes(stored.results, work.analysis())), None)
@@ -174,12 +178,16 @@ def _open_saved(workspace: Workspace, stored: saved.Saved, words: str, share_id:
     return work
 
 
-def _open_with(workspace: Workspace, file: File, sent: Spec, words: str) -> Work:
+def _open_with(
+    workspace: Workspace, file: File, sent: Spec, words: str, pins: Mapping[str, Spec] | None = None
+) -> Work:
     spec, known = Results(workspace, file).checked(sent), _holding(workspace, file)
-    work = open_by_id(workspace, file.bundled or (known.id if known else _add(workspace, file, spec)))
-    if work.spec != spec:
-        had_work = known and (known.history.at or not file.bundled)
-        work.adopt(spec, words, REPLACED if had_work else "")
+    first = State(spec, pins=joined((), pins or {}))
+    work = open_by_id(workspace, file.bundled or (known.id if known else _add(workspace, file, first)))
+    every_pin = joined(work.state.pins, pins or {})
+    if (work.spec, work.state.pins) != (spec, every_pin):
+        had_work = known and (known.history.at or not file.bundled) and work.spec != spec
+        work.adopt(spec, words, REPLACED if had_work else "", pins=every_pin)
     _count_senders_looks(work, sent)
     return work
 
@@ -203,8 +211,8 @@ def _holding(workspace: Workspace, file: File) -> DataSet | None:
     return next((data for data in workspace.contents.data_sets if data.file == file), None)
 
 
-def _add(workspace: Workspace, file: File, spec: Spec, remark: str = "") -> str:
-    new = DataSet(file.bundled or secrets.token_hex(6), file, History((Step(State(spec), remark=remark),)))
+def _add(workspace: Workspace, file: File, first: State, remark: str = "") -> str:
+    new = DataSet(file.bundled or secrets.token_hex(6), file, History((Step(first, remark=remark),)))
 
     def added(old: Contents) -> Contents:
         rescued = tuple(own for own in old.rescued if own.digest != file.digest)

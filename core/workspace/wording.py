@@ -60,6 +60,7 @@ _BOOKKEEPING = (
     ("exact_quantiles",),
     ("split", "rules"),
     ("shares",),
+    ("decided",),
     ("view", "test_looks"),
     ("view", "test_rows_seen"),
 )

@@ -1,13 +1,14 @@
 """The work on one data set: its results, and every way of changing it."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..analysis import Analysis
 from ..choices import choices_in, taken_back
-from ..design.problem import Problem, require_rows_to_hold_out, settle
+from ..design.problem import Problem, require_rows_to_hold_out
+from ..design.subjects import without_subject
 from ..export.model_alone import calculator_of
 from ..notes import InputError
 from ..predict.form import Calculator
@@ -25,8 +26,8 @@ from . import looks
 from .aside import Carried, carry, superseded
 from .cache import Result
 from .contents import DataSet
-from .history import History, State, Step
-from .pins import CURRENT, MOST_PINS, Pin, checked_name, free_name, joined
+from .history import State, Step
+from .pins import CURRENT, MOST_PINS, Pin, checked_name, free_name
 from .results import Results
 from .wording import change_in_words, moves_in_words
 from .workspace import Workspace
@@ -184,7 +185,9 @@ class Work:
         self._take(self._carried(taken_back(choice.edits, self.spec)), f"drop {quoted(choice.what)}")
 
     def is_current(self, pin: Pin) -> bool:
-        pinned, now = (spec.but(searched=False) for spec in (pin.on_rows_of(self.spec), self.spec))
+        pinned, now = (
+            spec.but(searched=False, decided=()) for spec in (pin.on_rows_of(self.spec), self.spec)
+        )
         return choices_in(pinned) == choices_in(now)
 
     def can_pin(self) -> bool:
@@ -210,16 +213,6 @@ class Work:
             new = Pin(free_name(self.spec, pins), self.spec, self.state.built)
             self.record(f"pin {quoted(new.name)}", pins=(*pins, new))
 
-    def take_pins(self, sent: Mapping[str, Spec]) -> None:
-        """Those of a saved file or a share join the ones that are here."""
-        pins = joined(self.state.pins, sent)
-        if len(self.data.history.steps) > 1 or self.state.pins:
-            self.record("take the saved pins", pins=pins)
-        else:
-            self.amend(
-                history=History((replace(self.data.history.now, state=replace(self.state, pins=pins)),))
-            )
-
     def saved(self) -> bytes:
         return save(self.source(), self.analysis(), {pin.name: pin.spec for pin in self.state.pins})
 
@@ -244,13 +237,9 @@ class Work:
 
     def _carried(self, spec: Spec) -> Carried:
         """Any change to what is predicted seals the test score again."""
-        old = self.spec
-        if old.cuts and spec.cuts == old.cuts and (spec.model, spec.roles) != (old.model, old.roles):
-            uncut = old.but(cuts=())  # cuts that nobody typed are made anew, to suit the model
-            if settle(self.table(), uncut).cuts == old.cuts:
-                old, spec = uncut, spec.but(cuts=())
+        old, spec = _reopened(self.spec, spec)
         carried = carry(old, self.table(), spec, self.results.table(spec.reading), self.state.aside)
-        if _model_of(carried.spec) == _model_of(old):
+        if _model_of(carried.spec) == _model_of(self.spec):
             return carried
         return replace(carried, spec=carried.spec.with_view(reveal_test=False))
 
@@ -270,4 +259,20 @@ class Work:
 
 
 def _model_of(spec: Spec) -> Hashable:
-    return spec.without_view().but(searched=False), spec.view.threshold
+    return spec.without_view().but(searched=False, decided=()), spec.view.threshold
+
+
+def _reopened(old: Spec, new: Spec) -> tuple[Spec, Spec]:
+    """What Fitboard decided is decided anew when its grounds change. What the user changes is theirs."""
+    untouched = {
+        "cuts": new.cuts == old.cuts or new.target != old.target,
+        "subject": new.subject == old.subject
+        and (new.split.column == old.split.column or new.split.method != old.split.method),
+    }
+    new = new.but(decided=tuple(name for name in new.decided if untouched[name]))
+    if "cuts" in new.decided and (new.model, new.roles, new.target) != (old.model, old.roles, old.target):
+        decided = tuple(name for name in new.decided if name != "cuts")
+        old, new = old.but(cuts=()), new.but(cuts=(), decided=decided)
+    if "subject" in new.decided and (new.filters, new.reading) != (old.filters, old.reading):
+        old, new = (without_subject(own).but(subject=None) for own in (old, new))
+    return old, new

@@ -33,14 +33,16 @@ def draw() -> None:
 
 def _errors(analysis: Analysis) -> None:
     spec = analysis.spec
-    usable = ["classical", "HC1", *["HC3"] * has_leverage(analysis.model.fit)]
+    usable = ["classical", "HC1", *["HC3"] * (has_leverage(analysis.model.fit) and not spec.is_binomial)]
     state.bind(
         st.selectbox,
         "Standard errors",
-        spec.errors,
+        shown := "HC1"
+        if spec.is_binomial and spec.errors == "clustered" and not spec.clustered_by
+        else spec.errors,
         Spec.with_errors,
         "errors",
-        options=list(dict.fromkeys([*usable, spec.errors])),
+        options=list(dict.fromkeys([*usable, shown])),
         width=170,
         help="HC1 and HC3 stay right when some rows are noisier than others. HC3 is the safer on few rows.",
     )

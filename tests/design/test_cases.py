@@ -7,11 +7,14 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 from core.analysis import analyse
+from core.charts.classification import confusion
 from core.checks.cross_check import cross_check
+from core.checks.diagnostics.classes import calibration
+from core.checks.influence import influence
 from core.design.cases import MOST_PORTIONS
 from core.export.predictions import predict_open_parts
 from core.search.comparison import BASELINE, compare
-from core.spec import Spec, Split, View
+from core.spec import Filter, Spec, Split, View
 from tests.helpers import csv_source, fitted, houses, table_of, uploaded
 
 PARTS = ("train", "validation", "test")
@@ -32,16 +35,20 @@ def test_a_split_divides_the_cases(scale):
     assert len(analysis.table) <= MOST_PORTIONS + 4
 
 
-def test_folds_divide_the_cases_too():
-    spec = Spec(target="y", model="logistic", features=("sex",), frequency="n")
+@pytest.mark.parametrize("split", [Split(), Split(100, 0, 0)])
+def test_folds_divide_the_cases_too(split):
+    spec = Spec(target="y", model="logistic", features=("sex",), frequency="n", split=split)
     board = compare(table_of(counts()), {"ours": spec}, boosting=False).board
     assert board["model"].tolist() == ["ours", BASELINE]
 
 
 def test_rows_keep_their_numbers_in_the_file():
     analysis = fitted(counts(), "y", model="logistic", frequency="n")
+    assert np.sum(confusion(analysis).data[0]["z"]) == 160
     assert set(analysis.origins("validation")) == {0, 1, 2, 3}
-    assert set(predict_open_parts(analysis, csv_source(counts()))["part"]) == {"train, validation and test"}
+    assert set(predict_open_parts(analysis, csv_source(counts())).frame["part"]) == {
+        "train, validation and test"
+    }
 
 
 def test_a_stored_split_of_whole_rows_is_rebuilt_and_offers_to_divide_them():
@@ -95,6 +102,7 @@ def test_naming_the_trials_takes_back_a_cut_that_nobody_typed():
     work = uploaded(doses())
     work.change(work.spec.with_features(["dose"]).with_model("logistic"))
     assert (work.spec.target, len(work.spec.cuts)) == ("share", 1)
+    work.change(work.spec.with_filter(Filter("dose", low=3)))
     work.change(work.spec.but(weights="trials"))
     assert work.analysis().model.classes == ("failure", "success")
 
@@ -108,3 +116,13 @@ def test_typed_cuts_last_through_a_change_of_classifier_and_even_ones_follow_it(
     for model in ("ordinal", "logistic"):
         work.change(work.spec.with_model(model))
         assert work.spec.cuts == (250, 300, 400)
+
+
+def test_shares_and_counts_raise_no_false_alarms():
+    frame = doses()
+    analysis = fitted(frame, "share", model="logistic", weights="trials", split=Split(100, 0, 0))
+    outcomes = np.c_[frame["share"], 1 - frame["share"]] * frame[["trials"]].to_numpy()
+    theirs = sm.GLM(outcomes, sm.add_constant(frame["dose"]), sm.families.Binomial()).fit().get_influence()
+    assert influence(analysis).cooks[:40] == pytest.approx(theirs.cooks_distance[0], rel=1e-4)
+    for own in (analysis, fitted(counts(), "y", model="logistic", frequency="n")):
+        assert not calibration(own).fault

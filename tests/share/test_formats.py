@@ -165,7 +165,7 @@ def test_version_2_keeps_the_defaults_that_it_was_made_with():
     assert (opened().missing, opened().subject, opened().view.errors) == ("fill", "", "auto")
     assert opened(model="poisson").errors == opened(model="logistic", weights="w").errors == "classical"
     assert opened(model="ridge", weights="w").idle_choices() == []
-    assert (opened(frequency="n").split.rules, opened().split.rules) == (1, 2)
+    assert [opened(**own).split.rules for own in ({"frequency": "n"}, {"cluster": "school"}, {})] == [1, 1, 2]
 
 
 def test_a_workspace_of_version_2_opens():

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from core.choices import choices_in, spec_of, standing
-from core.design.problem import settle
 from core.families import FAMILIES
 from core.notes import InputError
 from core.reading.catalog import catalog
@@ -120,10 +119,6 @@ def random_change(work, rng):
     return [meant, ("alpha",)] if move == "model" and new.model == spec.model else [meant]
 
 
-def is_even(work, spec):
-    return settle(work.results.table(spec.reading), spec.but(cuts=())).cuts == spec.cuts
-
-
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_walk_loses_no_choice_and_every_step_can_be_undone(seed):
     rng, work = random.Random(seed), elaborate()
@@ -144,8 +139,8 @@ def test_a_random_walk_loses_no_choice_and_every_step_can_be_undone(seed):
 
         now, aside = choices_in(after.spec), [(waiting.slot, waiting.value) for waiting in after.aside]
         for slot, value in choices_in(before.spec).items():
-            if slot == ("cuts",) and now.get(slot) != value and is_even(work, before.spec):
-                continue  # nobody chose them
+            if slot[0] in ("decided", *before.spec.decided):
+                continue  # nobody chose it
             if now.get(slot) != value and not any(slot[: len(start)] == start for start in meant):
                 assert (slot, value) in aside and "Set aside" in step.remark, (slot, step.words)
         if after != before:

@@ -322,7 +322,14 @@ def test_a_saved_file_and_a_share_keep_their_pins():
     by_file = open_upload(Workspace(), Source("a.fitboard", work.saved()), Reading())
     by_share = open_address(Workspace(), {"share": sharing.share_of(work).share.id})
     assert by_file.state.pins == by_share.state.pins == work.state.pins
-    assert open_upload(work.workspace, Source("a.fitboard", work.saved()), Reading()).state == work.state
+    content = work.saved()
+    work.unpin(work.state.pins[0])
+    work.change(changed := work.spec.without("age"))
+    assert (
+        open_upload(work.workspace, Source("a.fitboard", content), Reading()).state.pins == by_file.state.pins
+    )
+    work.undo()
+    assert work.spec == changed
 
 
 def test_nobody_else_can_read_the_store_whatever_is_written_first(tmp_path):

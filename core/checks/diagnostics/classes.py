@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...analysis import Analysis
-from ...arrays import equal_bins, unrolled
+from ...arrays import equal_bins
 from ...families.family import with_penalty
 from ...notes import Fix
 from ...words import percent, quoted
@@ -43,9 +43,8 @@ def calibration(analysis: Analysis) -> Check:
     # Two classes: the chance of the positive one. More: the chance of the predicted one.
     said_class = np.ones(len(actual), dtype=int) if chances.shape[1] == 2 else chances.argmax(axis=1)
     promised, happened = chances[np.arange(len(actual)), said_class], actual == said_class
-    if (weights := analysis.truth(part).weights) is not None:  # each row comes as often as it counts
-        cases = unrolled(np.round(weights / weights.mean() * 20), len(weights))
-        promised, happened = promised[cases], happened[cases]
+    cases = analysis.cases(part)
+    promised, happened = promised[cases], happened[cases]
     bins = equal_bins(promised, min(10, len(actual) // 15))
     gap = float(np.mean([abs(promised[rows].mean() - happened[rows].mean()) for rows in bins]))
     chance = float(

@@ -86,7 +86,9 @@ def _width(records: list[Record]) -> int:
         return width  # a header over row names, so anything longer above it is prose
     if first.filled <= width:
         return width
-    has_values = [looks_like_value(pd.Series(row.cells, dtype="str")).any() for row in (filled[body], filled[-1])]
+    has_values = [
+        looks_like_value(pd.Series(row.cells, dtype="str")).any() for row in (filled[body], filled[-1])
+    ]
     return width if has_values == [False, True] else len(first.cells)  # the first of that width is the header
 
 
