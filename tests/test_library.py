@@ -33,7 +33,7 @@ def test_a_frame_keeps_its_types():
             "grade": pd.Categorical(["low", "high", None], ["low", "high"], ordered=True),
             "id": pd.array([1, 2, None], "Int64"),
             "sold": pd.array([True, False, None], "boolean"),
-            "when": pd.to_datetime(["1970-01-02 01:00+01:00", None, "1970-01-03 01:00+01:00"]),
+            "when": pd.to_datetime(["1970-01-02 00:00+01:00", None, "1970-01-03 00:00+01:00"]),
             "quarter": pd.PeriodIndex(["1970Q1", "1970Q2", None], freq="Q"),
             "took": pd.to_timedelta(["12h", "1D", None]),
             "fee": [Decimal("1.5"), None, Decimal(2)],

@@ -13,7 +13,7 @@ from ..notes import InputError, Note
 from ..spec import Kind
 from ..words import exact, names, quoted
 from .column import Column, tells_rows_apart
-from .days import as_days
+from .days import by_local_clocks
 from .files.cells import clean
 from .table import Table
 
@@ -49,14 +49,10 @@ def _column(name: str, values: pd.Series) -> Column:
         return Column(name, "numeric", pd.to_timedelta(values).dt.total_seconds().to_numpy(), unit="s")
     if holds in ("datetime", "datetime64", "date", "period"):
         moments = pd.PeriodIndex(values).to_timestamp() if holds == "period" else values
-        zone = str(getattr(values.dtype, "tz", "") or "")
-        moments = pd.DatetimeIndex(pd.to_datetime(moments, utc=not zone))
-        return Column(
-            name,
-            "date",
-            as_days(moments.tz_localize(None)),
-            zone=zone.replace("UTC+", "+").replace("UTC-", "-"),
+        days, zone = by_local_clocks(
+            pd.DatetimeIndex(pd.to_datetime(moments, utc=values.dtype == object and holds == "datetime"))
         )
+        return Column(name, "date", days, zone=zone)
     codes, labels = pd.factorize(values.map(str, na_action="ignore"), sort=True)
     is_identifier = tells_rows_apart(len(labels), int((codes >= 0).sum()))
     return _levels(name, "identifier" if is_identifier else "nominal", codes, labels)

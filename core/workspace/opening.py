@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from ..design.derived import lineage
 from ..notes import InputError
 from ..reading.catalog import bundled_source, catalog
 from ..reading.table import Source
@@ -73,7 +74,26 @@ def open_by_id(workspace: Workspace, data_id: str) -> Work:
         file = File.of(bundled_source(data_id))
         _add(workspace, file, State(Results(workspace, file).checked(catalog().datasets[data_id].spec)))
     workspace.keeper.update(lambda old: replace(old, last_opened=data_id))
-    return Work(workspace, data_id)
+    work = Work(workspace, data_id)
+    if not work.data.file.bundled and (spec := _as_once_read(work.results, work.spec)) != work.spec:
+        work.adopt(spec, "read the header as it was read before")
+    return work
+
+
+def _as_once_read(results: Results, spec: Spec) -> Spec:
+    """An earlier release may have taken other lines for the header, and so given other names."""
+    needed = lineage(spec, spec.columns) - {own.name for own in spec.derived}
+    readings = (
+        replace(spec.reading, skip_rows=above, header_rows=deep) for above in range(8) for deep in (1, 2, 3)
+    )
+    with suppress(InputError):  # the page says why it cannot be read
+        if needed <= results.table(spec.reading).columns.keys():
+            return spec
+        for reading in readings:
+            with suppress(InputError):
+                if needed <= results.table(reading).columns.keys():
+                    return spec.but(reading=reading)
+    return spec
 
 
 def open_last(workspace: Workspace) -> Work:
@@ -181,7 +201,8 @@ def _open_saved(workspace: Workspace, stored: saved.Saved, words: str, share_id:
 def _open_with(
     workspace: Workspace, file: File, sent: Spec, words: str, pins: Mapping[str, Spec] | None = None
 ) -> Work:
-    spec, known = Results(workspace, file).checked(sent), _holding(workspace, file)
+    results, known = Results(workspace, file), _holding(workspace, file)
+    spec = results.checked(sent if file.bundled else _as_once_read(results, sent))
     first = State(spec, pins=joined((), pins or {}))
     work = open_by_id(workspace, file.bundled or (known.id if known else _add(workspace, file, first)))
     every_pin = joined(work.state.pins, pins or {})

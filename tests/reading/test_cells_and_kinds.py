@@ -199,7 +199,7 @@ def test_the_first_rules_keep_names_and_categories():
     rows = [f"{2010 + at % 2}Q1,{['1', '2', 'more'][at % 3]},{at}" for at in range(30)]
     text = "\n".join(["P,Q1,Q2", "Period,Rooms in the house,Age", *rows])
     now, then = read(text), read(text, first_rules=True)
-    assert [(c.name, c.kind) for c in now.columns.values()][:2] == [("P", "date"), ("Q1", "numeric")]
+    assert [(c.name, c.kind) for c in now.columns.values()][:2] == [("P", "date"), ("Q1", "nominal")]
     assert [(c.name, c.kind) for c in then.columns.values()][:2] == [
         ("P Period", "nominal"),
         ("Q1 Rooms in the house", "nominal"),

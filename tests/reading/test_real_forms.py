@@ -6,10 +6,13 @@ import pandas as pd
 import pytest
 
 from core.cli import main
-from tests.helpers import ROOT
+from tests.helpers import FIXTURES
 
-FORMS = ROOT / "tests" / "fixtures" / "forms"
-CASES = json.loads((FORMS / "expected.json").read_text())
+CASES = [
+    case | {name: folder / case[name] for name in ("file", "new_rows") if name in case}
+    for folder in (FIXTURES / "forms", FIXTURES / "meanings")
+    for case in json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+]
 
 
 def printed(capsys, *arguments):
@@ -28,7 +31,7 @@ def assert_mentions(case, found):
 
 @cases(lambda case: "args" not in case)
 def test_is_read_rightly(case, capsys):
-    found = printed(capsys, "inspect", FORMS / case["file"])
+    found = printed(capsys, "inspect", case["file"])
     columns = {column["name"]: column for column in found["columns"]}
     assert_mentions(case, found)
     assert found["rows"] == case.get("rows", found["rows"])
@@ -41,19 +44,20 @@ def test_is_read_rightly(case, capsys):
 
 @cases(lambda case: "args" in case and "new_rows" not in case)
 def test_is_fitted_rightly(case, capsys):
-    found = printed(capsys, "fit", FORMS / case["file"], *case["args"])
+    found = printed(capsys, "fit", case["file"], *case["args"])
     assert_mentions(case, found)
     assert len(found["terms"]) == case.get("terms", len(found["terms"]))
+    estimates = {term["term"]: term["estimate"] for term in found["terms"]}
+    for term, (value, tolerance) in case.get("estimate", {}).items():
+        assert estimates[term] == pytest.approx(value, abs=tolerance)
     if wanted := case.get("prints"):
         assert (found["classes"], found["rows"]["train"]) == (wanted["classes"], wanted["rows"]["train"])
 
 
 @cases(lambda case: "new_rows" in case)
 def test_new_rows_come_back_as_typed(case, capsys, tmp_path):
-    printed(capsys, "fit", FORMS / case["file"], *case["args"], "--save", tmp_path / "a.fitboard")
-    printed(
-        capsys, "predict", tmp_path / "a.fitboard", FORMS / case["new_rows"], "--output", tmp_path / "out.csv"
-    )
+    printed(capsys, "fit", case["file"], *case["args"], "--save", tmp_path / "a.fitboard")
+    printed(capsys, "predict", tmp_path / "a.fitboard", case["new_rows"], "--output", tmp_path / "out.csv")
     out = pd.read_csv(tmp_path / "out.csv", dtype=str)
     for name, cells in case.get("unchanged", {}).items():
         assert out[name].tolist() == cells

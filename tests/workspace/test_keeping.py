@@ -337,3 +337,10 @@ def test_nobody_else_can_read_the_store_whatever_is_written_first(tmp_path):
     paths = [tmp_path / "store", *(tmp_path / "store").rglob("*")]
     assert len(paths) >= 6
     assert {path.stat().st_mode & 0o077 for path in paths if path.suffix != ".part"} == {0}
+
+
+def test_an_upload_that_a_crash_cut_off_is_not_blamed_on_room(tmp_path):
+    work = uploaded(workspace=settled(workspace_for("key")))
+    settled(work.workspace)
+    next((tmp_path / "store").rglob(work.data.file.digest)).unlink()
+    assert "Upload it again" in keeping.risk(restarted(work.workspace))

@@ -89,6 +89,10 @@ class Written:
         separator = used.separator if used.separator in (";", "\t", "|") else ","
         return cls(grid.header, str(separator), used.decimal or ".")
 
+    def for_programs(self) -> "Written":
+        """Return plain CSV with one header line, which a script can read whatever it was given."""
+        return Written(self.header if len(self.header) == 1 else (), typed=self.typed)
+
 
 def is_text(column: Any) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_dictionary(column.type))

@@ -24,7 +24,7 @@ from .numbers import Numbers, looks_missing, looks_numeric, plain_forms
 from .odd import odd_cells, read_numbers, unqualified
 
 Form = Literal["number", "date", "text"]
-MOST_LABELS = 25  # among more numbers than this, a word that recurs is a gap
+MOST_LABELS = 25  # among more numbers than this, or among fractions, a word that recurs is a gap
 _IDENTIFIER_WORDS = {"id", "pid", "uuid", "guid", "index", "idx", "row", "serial", "key"}
 _COUNTER_WORDS = {"no", "nr", "number", "order", "obs", "case", "unnamed"}
 
@@ -208,7 +208,8 @@ def _are_labels(distinct: _Texts, numbers: Numbers) -> bool:
     """Would a label become a gap? Such as 2A beside 2, 5-10 beside <5, or "2. No" beside "1. Yes"."""
     texts, counts = distinct.texts, distinct.counts * ~distinct.marks
     lost = counts * np.isnan(numbers.values) * ~texts.str.fullmatch(NO_ANSWER).to_numpy()
-    recurs = np.count_nonzero(counts) <= MOST_LABELS and lost.max() >= max(2, counts.sum() / 50)
+    are_few = np.count_nonzero(counts) <= MOST_LABELS and not (numbers.values % 1 > 0).any()
+    recurs = are_few and lost.max() >= max(2, counts.sum() / 50)
     numbered = lost[texts.str.match(r"\W*\d").to_numpy()].sum()
     return bool(
         recurs or numbered >= counts.sum() / 3 or (numbered and texts.str.match(r"\d+[.)] \D").sum() > 1)

@@ -16,7 +16,7 @@ from .native import measured_columns
 from .parse import line_breaks, parse_rows
 from .ragged import with_ragged
 from .rows import rows_of_data
-from .sample import Record, opening, sample_records
+from .sample import Record, opening, require_header_length, sample_records
 from .workbook import Sheet
 
 END_LINES = 6
@@ -26,6 +26,7 @@ def grid_of_text(
     text: bytes, delimiter: str, reading: Reading, header_rows: int | None, as_typed: bool
 ) -> tuple[Grid, Layout]:
     """`header_rows` is given for new rows: it is the training file's. `as_typed` keeps every cell as text."""
+    require_header_length(opening(text))
     layout = find_layout(sample_records(opening(text), delimiter), reading, header_rows)
     breaks = line_breaks(text)
     last = _last_records(text, delimiter, breaks)

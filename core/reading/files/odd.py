@@ -13,7 +13,7 @@ from .numbers import ACCOUNTANTS_ZERO, Numbers, looks_missing, looks_numeric, pa
 
 # A bound, an estimate, a footnote's sign, or the flags that statistical offices write after a value.
 _BEFORE = r"^(?:[<>≤≥~≈]=?|(?i:ca?\.|approx\.?|about|under|over)) ?"
-_AFTER = r"(?: ?(?:[+*†‡]+|\[\w\]|\([a-z]\)|approx\.?)| [bdefpruz]{1,3}|(\d[.,]?\d)[bdefpruz]{1,3})$"
+_AFTER = r"(?: ?(?:[+*†‡#]+|\[\w\]|\([a-z]\)|approx\.?)| [bdefpruz]{1,3}|(\d[.,]?\d)[bdefpruz]{1,3})$"
 
 
 def unqualified(texts: pd.Series) -> pd.Series:

@@ -54,7 +54,8 @@ def _mended(
     padded = (cells + [""] * width)[:width]
     if not any(cells) or is_header(cells, layout) or (len(cells) > width and not any(cells[width:])):
         return padded, ""
-    if cells[0].startswith("#") or (not fits and len(cells) <= width / 2) or len(cells) == 1:
+    is_text_alone = len(cells) <= width / 2 or (numeric.all() and not re.search(r"\d", "".join(cells)))
+    if cells[0].startswith("#") or (not fits and is_text_alone) or len(cells) == 1:
         return None, "Skipped as text that is not a row of the table"
     if rejoined := _lost_separator(cells, numeric):
         return rejoined, "A space between two numbers was read as a missing separator"

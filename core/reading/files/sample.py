@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import dataclass
 from itertools import islice
 
@@ -39,6 +40,13 @@ def opening(text: bytes) -> str:
     return text[: 4 * (SAMPLE_CHARACTERS + 2)].decode(errors="ignore")[: SAMPLE_CHARACTERS + 1]
 
 
+def require_header_length(text: str) -> None:
+    first = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0]
+    most = csv.field_size_limit()
+    if len(first) >= SAMPLE_CHARACTERS or max(map(len, re.split(r"[,;\t| ]", first))) > most:
+        raise InputError(f"The first line has over {most:,} characters, which is too long for a header.")
+
+
 def sample_records(text: str, delimiter: str) -> list[Record]:
     reader = csv.reader(io.StringIO(text[:SAMPLE_CHARACTERS]), delimiter=delimiter)
     records = []
@@ -46,16 +54,7 @@ def sample_records(text: str, delimiter: str) -> list[Record]:
         for cells in islice(reader, SAMPLE_RECORDS):
             spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
             records.append(Record(tuple(cell.strip() for cell in cells), reader.line_num, spaced))
-    except csv.Error as error:
-        if not records:
-            raise InputError(
-                f"A cell of the first line has over {csv.field_size_limit():,} characters."
-            ) from error
+    except csv.Error:
         return records  # an endless cell: the full parse says where
-    if len(text) > SAMPLE_CHARACTERS and len(records) == 1:
-        raise InputError(
-            f"The first line is too long for a header: it has at least {len(records[0].cells):,} cells, "
-            f"in over {SAMPLE_CHARACTERS:,} characters."
-        )
     cut_short = len(text) > SAMPLE_CHARACTERS and 1 < len(records) < SAMPLE_RECORDS
     return records[:-1] if cut_short else records

@@ -12,13 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...notes import InputError, NoRowsError
 from ...spec import Reading
 from ...words import exact, names
 from ..column import Column
-from ..days import as_days
+from ..days import as_days, by_local_clocks
 from .cells import Grid, clean, distinct_names
 from .codebooks import Codebook, as_declared_dates
 from .columns import Typed, numeric
@@ -82,9 +81,10 @@ def own_type(name: str, cells: Any, habits: Habits) -> Typed | None:
             )
         )
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        zone = getattr(kind, "tz", None) or ""  # a day is that of the clocks where it happened
-        moments = pc.local_timestamp(cells) if zone else cells
-        return Typed(Column(name, "date", as_days(moments.to_numpy(zero_copy_only=False)), zone=zone))
+        if not getattr(kind, "tz", None):
+            return Typed(Column(name, "date", as_days(cells.to_numpy(zero_copy_only=False))))
+        days, zone = by_local_clocks(pd.DatetimeIndex(cells.to_pandas()))
+        return Typed(Column(name, "date", days, zone=zone))
     if pa.types.is_duration(kind):
         seconds = cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
         return Typed(Column(name, "numeric", seconds, unit="s"))

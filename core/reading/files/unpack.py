@@ -58,7 +58,7 @@ def require_columns(count: int) -> None:
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as the parser wants it, and the encoding that it had. ASCII needs no copy."""
     is_ascii = content.isascii()
-    evidence = content if is_ascii else _words(content)
+    evidence = content if is_ascii or b"\0" in content[:EVIDENCE] else _words(content)  # UTF-16 has zeros
     name = encoding or chardet.detect(evidence, include_encodings=ENCODINGS)["encoding"]
     if name is None:
         raise InputError(
@@ -75,11 +75,12 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def _words(content: bytes) -> bytes:
-    """The distinct words of the first lines that have an accent. Digits and repeats are no language."""
+    """The first distinct words that have an accent or a sign. The others fit every encoding alike."""
     first = int((np.frombuffer(content, dtype=np.uint8) > 127).argmax())
     start = content.rfind(b"\n", 0, max(first - EVIDENCE // 2, 0)) + 1
     words = re.findall(rb"[^\t-\r -?]+", content[start : start + EVIDENCE])
-    return b" ".join(dict.fromkeys(words if start + EVIDENCE >= len(content) else words[:-1]))
+    whole = dict.fromkeys(words if start + EVIDENCE >= len(content) else words[:-1])
+    return b" ".join(word for word in whole if not word.isascii())
 
 
 def uncompress(content: bytes) -> bytes:

@@ -39,7 +39,7 @@ def test_a_small_archive_of_a_huge_file_is_refused_without_holding_it(monkeypatc
 
 def test_a_cell_in_the_far_corner_of_a_sheet_is_refused():
     book, content = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"], book.active["XFD1048576"] = 1, 2
+    book.active["A1"], book.active["XFD9000"] = 1, 2
     book.save(content)
     with pytest.raises(InputError, match="limit"):
         read(content.getvalue())

@@ -128,11 +128,13 @@ def test_max_is_also_a_name(below):
 
 def test_summaries_among_other_words_or_far_to_the_right_are_remarked():
     assert "“Average” on line 8" in said(read("g,h,x\n" + "a,u,1\nb,v,2\n" * 3 + "Average,All,1.5\n"))
-    assert "“Subtotal” on line 3" in said(read("a,b,c,g,x\n1,2,3,u,1\n,,,Subtotal,1\n3,1,5,v,2\n4,2,2,u,7\n"))
+    assert "“Subtotal” on line 3" in said(
+        read("a,b,c,g,x\n1,2,3,u,1\n,,,Subtotal,19\n3,1,5,v,2\n4,2,2,u,7\n")
+    )
 
 
-def test_a_subtotal_in_another_language_is_remarked():
-    assert "“Gesamt” on line 6" in said(read(HEADER + ROWS + "Gesamt,14,17\n" + ROWS))
+def test_a_subtotal_in_another_language_is_skipped():
+    assert "line 6 (“Gesamt”)" in said(read(HEADER + ROWS + "Gesamt,14,17\n" + ROWS))
 
 
 @pytest.mark.parametrize("text", ['g,x\n"big,1\na,2\nb,3\n"c,4\nd,5\n', HEADER + '",1,2\n",3,4\n' + ROWS])

@@ -81,15 +81,15 @@ def test_the_first_rules_keep_shares_and_still_predict_from_percentages():
     assert found.frame["prediction"][0] == pytest.approx(np.polyval(np.polyfit(SHARES, range(4), 1), 0.4))
 
 
-def test_a_workbooks_text_stays_text_and_its_numbers_lose_no_digit():
+def test_a_workbooks_codes_stay_text_and_its_numbers_lose_no_digit():
     numbers = [1.234, 0.1000000000001, 12345678901, -2.5e-12]
     rows = zip(
         ["101", "102", "101", "102"], ["3M", "1K", "3M", "1K"], ["1.5", "2.5", "3", "4"], numbers, strict=True
     )
     table = read(xlsx([["store", "pack", "amount", "y"], *rows]))
-    assert [column.kind for column in table.columns.values()] == ["nominal", "nominal", "numeric", "numeric"]
+    assert [column.kind for column in table.columns.values()] == ["numeric", "nominal", "numeric", "numeric"]
     assert table["y"].values.tolist() == numbers
-    assert "stores “store” as text" in said(table.notes)
+    assert "stores “pack” as text" in said(table.notes)
 
 
 def test_parquet_keeps_its_types():
