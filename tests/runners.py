@@ -64,6 +64,7 @@ def in_postgres(query, frame, database):
     placed = _placed(frame)
     columns = (
         f"{quoting.Identifier(name).as_string()} {types.get(placed[name].dtype.kind, 'text')}"
+        + "tz" * bool(getattr(placed[name].dtype, "tz", None))
         for name in placed
     )
     with database.transaction(force_rollback=True), database.cursor() as cursor:

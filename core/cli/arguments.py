@@ -57,6 +57,11 @@ def parser() -> ArgumentParser:
         command.add_argument(
             "--engine", choices=["dask"], help="for a table past memory: DATA may be a folder or a pattern"
         )
+        command.add_argument(
+            "--keep-format",
+            action="store_true",
+            help="write predictions with the data's own separator and header",
+        )
         command.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster; default: a local one")
     _add_model(fit)
     _add_terms(fit)

@@ -74,7 +74,9 @@ def _fit(args: Namespace) -> Callable[[], None]:
     grouping = args.by and column_named(analysis.table, args.by)
     found = findings(analysis, said, grouping, args.ratio_study)
     outputs: dict[str, Callable[[], bytes]] = {
-        "predictions": lambda: as_file(predict_open_parts(analysis, source), args.predictions),
+        "predictions": lambda: as_file(
+            predict_open_parts(analysis, source), args.predictions, args.keep_format
+        ),
         "save": lambda: saved.save(source, analysis, pins),
         "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),
@@ -116,7 +118,7 @@ def predict(args: Namespace) -> None:
             rows, said = predict_folder(args, predictor, reading)
     else:
         predicted = predictor.predict_file(open_source(args.data), reading)
-        write(args.output, as_file(predicted, args.output), args.data, args.saved)
+        write(args.output, as_file(predicted, args.output, args.keep_format), args.data, args.saved)
         rows, said = len(predicted.frame), list(predicted.notes)
     if args.json:
         _print_json({"rows": rows, "notes": note_records([*drift, *said])})

@@ -51,7 +51,9 @@ def predict_folder(args: Namespace, predictor: Predictor, reading: Reading) -> t
     unfinished = output.parent / f".{output.name}.unfinished"
     try:
         with unfinished.open("wb") as file:
-            rows, said = predict_pieces(predictor, place, reading, args.scheduler or "", file)
+            rows, said = predict_pieces(
+                predictor, place, reading, args.scheduler or "", file, args.keep_format
+            )
         unfinished.replace(output)
     except OSError as error:
         raise InputError(f"Cannot write {output}: {error.strerror}.") from error

@@ -25,7 +25,7 @@ _Predicted = tuple[_Top, bytes, Counter[str], PieceNotes]
 
 
 def predict_pieces(
-    predictor: Predictor, data: str, reading: Reading, scheduler: str, out: BinaryIO
+    predictor: Predictor, data: str, reading: Reading, scheduler: str, out: BinaryIO, keep_format: bool
 ) -> tuple[int, list[Note]]:
     """Returns the number of rows, and what was said against them."""
     census = take_census(pieces_of(data), reading, scheduler, predictor.precedent)
@@ -38,7 +38,8 @@ def predict_pieces(
         table, grid = piece.read(reading, like, as_typed=True)
         assert grid is not None
         found = predictor.predict_cells(table, grid)
-        top = top or (found.frame.columns, replace(found.written, typed=None))
+        written = found.written if keep_format else found.written.for_programs()
+        top = top or (found.frame.columns, replace(written, typed=None))
         require_same_columns(found.frame.columns, top[0], first.name)
         lines = to_csv(found.frame[top[0]], top[1], header=False).removeprefix(codecs.BOM_UTF8)
         rescaled = conformed(table, predictor.inputs).notes

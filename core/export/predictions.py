@@ -33,8 +33,10 @@ def predict_open_parts(analysis: Analysis, source: Source) -> Predictions:
     return Predictions(frame, (), Written.of(grid.only(~is_sealed), table.reading))
 
 
-def as_file(found: Predictions, name: str) -> bytes:
-    return (to_xlsx if name.lower().endswith(".xlsx") else to_csv)(found.frame, found.written)
+def as_file(found: Predictions, name: str, keep_format: bool = True) -> bytes:
+    if name.lower().endswith(".xlsx"):
+        return to_xlsx(found.frame, found.written)
+    return to_csv(found.frame, found.written if keep_format else found.written.for_programs())
 
 
 def file_name(is_workbook: bool) -> str:

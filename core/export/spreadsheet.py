@@ -12,7 +12,10 @@ from ..notes import InputError
 from ..reading.files.cells import Written
 
 # A sign before a number, an amount or a telephone number runs nothing.
-_HARMLESS = r"[-+](?:[\d\s.,'’()/:%$£€¥₹+-]|(?<=\d)[eE](?=[-+]?\d))*[^\W\d_]{0,15}[²³]?\s*(?:$|[;,])"
+_HARMLESS = (
+    r"(?:\+[\d\s()./-]*|[-+](?!\s*[^\W\d_])[\d\s.,'’%$£€¥₹]*(?:[eE][-+]?\d+)?(?:[^\W\d_]|/(?=[^\W\d])){0,15}[²³]?|-+)"
+    r"\s*(?:$|[;,])"
+)
 FORMULA = re.compile(rf"(?:^|(?<=[;,]))(?=\s*[=@＝＋－＠]|\s*(?!{_HARMLESS})[-+])|^(?=[\t\r\n])")
 MOST_SHEET_ROWS = 1_048_576
 PLAIN = Written()

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from ..arrays import Bools, Floats, Ints
 from ..design.derived import lineage, worked_out
 from ..design.split import time_columns
 from ..notes import InputError, Note
 from ..reading.column import Column
-from ..reading.days import in_zone
+from ..reading.days import ZONE, in_zone
 from ..reading.files.first_rules import SHARE
 from ..reading.files.habits import Habits
 from ..reading.files.reader import match_name
@@ -45,7 +46,15 @@ class Input:
     aliases: tuple[tuple[str, str], ...] | None = None  # None in format 2, which matched spellings loosely
     is_switch: bool = False  # it holds only 0 and 1
     small: float = 0.0
-    zone: str = "UTC"
+    zone: Annotated[str, Field(pattern=ZONE)] = "UTC"
+
+    def __post_init__(self) -> None:
+        if (
+            self.levels is not None
+            and self.span
+            and not 0 <= min(self.span) <= max(self.span) < len(self.levels)
+        ):
+            raise ValueError("the range of an ordinal lies outside its levels")
 
     @property
     def largest_fraction(self) -> float:

@@ -173,3 +173,30 @@ def test_new_rows_are_read_as_one_file_of_them_would_be(run, tmp_path, capsys):
     assert_allclose(ours["prediction"], library.load(model).predict(dated)["prediction"], rtol=1e-8)
     assert run("predict", model, folder, "--output", tmp_path / "again.csv") == 2
     assert "priced.csv: Its columns are not those of part.1.csv: it has" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_spellings_codes_and_postcodes_are_read_as_in_memory(cluster, tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(whole, "FIRST_ROWS", 200)
+    frame = policies().assign(zip=np.arange(4000) % 7 + 98001)
+    frame.loc[::30, "x"], frame.loc[1::9, "zone"] = 999, frame["zone"].str.upper()
+    frame.loc[3000::4, "plan"] = "BASIC"
+    spec = spec_of(features=("x", "zone", "plan", "zip"))
+    ours = on_dask(cluster, written(frame, tmp_path / "t", suffix=suffix), spec)
+    assert_same(ours, library.analyse(table_of(frame), spec))
+
+
+def test_packed_csv_files_in_folders_by_year_keep_that_column(cluster, tmp_path):
+    frame = policies()
+    for year, rows in frame.groupby("year"):
+        (tmp_path / f"year={year}").mkdir()
+        rows.drop(columns="year").to_csv(tmp_path / f"year={year}" / "part.csv.bz2", index=False)
+    spec = spec_of(features=("x", "year"))
+    assert_same(on_dask(cluster, tmp_path, spec), library.analyse(table_of(frame), spec))
+
+
+def test_a_delta_table_is_refused(cluster, tmp_path):
+    (written(policies(), tmp_path / "t") / "_delta_log").mkdir()
+    for place in (tmp_path / "t", tmp_path / "t" / "*.parquet"):
+        with pytest.raises(InputError, match="Delta"):
+            on_dask(cluster, place, spec_of())

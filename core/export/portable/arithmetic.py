@@ -59,7 +59,7 @@ class Cell(_Operators):
     def words(self) -> dict[str, float]:
         """In lower case, the texts that stand for a number."""
         meant = self.known.answers | {text.lower(): code for text, code in self.known.aliases or ()}
-        return {text: float(code) for text, code in meant.items() if text not in ("0", "1", "0.0", "1.0")}
+        return {text: float(code) for text, code in meant.items()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ _HAS_OFFSET = r"':\d\d(\.\d+)? ?(Z|[+-]\d)'"
 
 @dataclass(frozen=True)
 class Dialect:
-    """In a pattern, {0} is a column, and {zone} the time zone of the training rows.
+    """In a pattern, {0} is a column, and {zone} with {shift} is the time zone of the training rows.
 
     The steps must not show in the result. `join` adds them beside the table, where they are simply not
     selected. Without it they are added to the table one stage at a time, and `without` takes them off again;
@@ -49,7 +49,7 @@ DIALECTS = {
         "DOUBLE",
         "NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
         f"(EPOCH(CASE WHEN REGEXP_MATCHES(CAST({{0}} AS TEXT), {_HAS_OFFSET}) "
-        "THEN TIMEZONE({zone}, CAST({0} AS TIMESTAMPTZ)) ELSE CAST({0} AS TIMESTAMP) END) / 86400e0)",
+        "THEN TIMEZONE({zone}, CAST({0} AS TIMESTAMPTZ)){shift} ELSE CAST({0} AS TIMESTAMP) END) / 86400e0)",
         "CAST({0} AS TEXT)",
         without="EXCLUDE",
         is_run_in_tests=True,
@@ -60,7 +60,7 @@ DIALECTS = {
         "DOUBLE PRECISION",
         "NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')",
         f"(DATE_PART('epoch', CASE WHEN TO_JSONB({{0}}) #>> '{{{{}}}}' ~ {_HAS_OFFSET} "
-        "THEN TIMEZONE({zone}, CAST({0} AS TIMESTAMPTZ)) ELSE CAST({0} AS TIMESTAMP) END) / 86400e0)",
+        "THEN TIMEZONE({zone}, CAST({0} AS TIMESTAMPTZ)){shift} ELSE CAST({0} AS TIMESTAMP) END) / 86400e0)",
         "CAST({0} AS TEXT)",
         join="CROSS JOIN LATERAL ({0}\nOFFSET 0)",  # or the planner would write each step out at every use
         names="lower",

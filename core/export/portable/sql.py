@@ -133,7 +133,7 @@ class _Sql(Writer):
     def _read(self, cell: Cell) -> str:
         known, dialect, column = cell.known, self.dialect, self._column(cell.column)
         if known.kind == "date":
-            return dialect.days.format(column, zone=self._zone(known.zone or "UTC"))
+            return dialect.days.format(column, **self._zone(known.zone or "UTC"))
         if cell.words:  # the column may be one of booleans, which some databases cast only to text
             number = dialect.number.format(f"NULLIF({dialect.text.format(column)}, '')")
             return self._matched(cell.column, cell.words, True, number)
@@ -144,15 +144,17 @@ class _Sql(Writer):
         are_fractions = f"{largest} <= {self.number(known.largest_fraction)}"
         return f"({number} * CASE WHEN {are_fractions} THEN 100e0 ELSE 1e0 END)"
 
-    def _zone(self, zone: str) -> str:
-        """In a zone's name, an offset counts westwards."""
-        return self._string("UTC" + zone.translate(str.maketrans("+-", "-+")) if zone[0] in "+-" else zone)
+    def _zone(self, zone: str) -> dict[str, str]:
+        """An offset is added to UTC, since the databases disagree on its sign within a name."""
+        if zone[0] not in "+-":
+            return {"zone": self._string(zone), "shift": ""}
+        return {"zone": "'UTC'", "shift": f" {zone[0]} CAST({self._string(zone[1:] + ':00')} AS INTERVAL)"}
 
     def _column(self, name: str) -> str:
         if self.dialect.names == "lower" and re.fullmatch(_PLAIN_NAME, name) and name != name.lower():
             # Only the table knows if its names were quoted. With neither, the cast fails and says so.
             own, folded = (f"TO_JSONB(data.*) -> {self._string(own)}" for own in (name, name.lower()))
-            neither = f"CAST(CONCAT({self._string(name)}, ' is no column') AS JSONB)"
+            neither = f"CAST(CONCAT({self._string(name)}, '_is_no_column') AS JSONB)"
             return f"(COALESCE({own}, {folded}, {neither}) #>> '{{}}')"
         # Alone, SQLite would take an unknown name for a string.
         return f"data.{self._quoted(self._folded(name))}"
