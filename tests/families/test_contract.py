@@ -4,6 +4,7 @@ import ast
 import re
 import runpy
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ from core.share import saved
 from core.spec import OPTIONS, Derived, Location, PerceptronRule, Shape, Spec, Split, View
 from fitboard.estimators import Classifier, Regressor
 from tests import runners
-from tests.helpers import ROOT, about, csv_source, houses, table_of, with_fit
+from tests.helpers import ROOT, about, csv_source, houses, swept, table_of, with_fit
 
 SHAPES = (
     Shape("area", log=True, curve="spline", clip=True, flag_missing=True),
@@ -102,19 +103,31 @@ def noisy():
     )
 
 
-@pytest.fixture
-def analysis(name):
+@cache
+def fit_of(name):
     return analyse(table_of(noisy()), SPECS[name])
 
 
-@pytest.mark.parametrize("name", SPECS)
+@pytest.fixture
+def analysis(name):
+    return fit_of(name)
+
+
+def each(names):
+    """`make test` takes each model plainly, and each way with the two usual models."""
+    return pytest.mark.parametrize(
+        "name", swept(names, re.compile("^(least-squares|logistic),|, plain$").search)
+    )
+
+
+@each(SPECS)
 def test_it_agrees_with_its_reference_or_says_that_it_has_none(name, analysis):
     assert cross_check(analysis).verdict == (
         "agrees" if name in CHECKED and name not in UNWEIGHTED else "not comparable"
     )
 
 
-@pytest.mark.parametrize("name", CHECKED)
+@each(CHECKED)
 @pytest.mark.parametrize("sample_rows", [200, 50_000])
 @pytest.mark.parametrize("factor", [1.001, -5])
 def test_a_perturbed_fit_differs_even_where_only_a_sample_is_refitted(
@@ -124,7 +137,7 @@ def test_a_perturbed_fit_differs_even_where_only_a_sample_is_refitted(
     assert cross_check(with_fit(analysis, weights=analysis.model.fit.weights * factor)).verdict == "differs"
 
 
-@pytest.mark.parametrize("name", SPECS)
+@each(SPECS)
 def test_the_cut_into_blocks_does_not_matter(name, analysis, monkeypatch):
     terms, blocks = analysis.terms, analysis.task().rows.reduce(lambda _: 1)
     monkeypatch.setattr(encoding, "MOST_KEPT_CELLS", 100)
@@ -134,7 +147,7 @@ def test_the_cut_into_blocks_does_not_matter(name, analysis, monkeypatch):
     assert cut.statistics == pytest.approx(analysis.statistics)
 
 
-@pytest.mark.parametrize("name", SPECS)
+@each(SPECS)
 def test_a_frequency_of_two_equals_a_repeated_row(analysis):
     task = replace(analysis.task(), spec=analysis.spec.but(alpha=analysis.alpha))
     task, times = replace(task, rows=replace(task.rows, frequency=None)), 1 + np.arange(len(task.rows)) % 2
@@ -151,7 +164,7 @@ def test_a_frequency_of_two_equals_a_repeated_row(analysis):
     assert weighted.statistics == pytest.approx(repeated.statistics)
 
 
-@pytest.mark.parametrize("name", SPECS)
+@each(SPECS)
 def test_the_stored_predictor_predicts_what_the_fit_did(analysis, tmp_path):
     (tmp_path / "a.fitboard").write_bytes(saved.save(csv_source(noisy()), analysis))
     stored, new = fitboard.load(tmp_path / "a.fitboard"), noisy().iloc[analysis.origins("train")]
@@ -171,8 +184,8 @@ def awkward_rows():
     return rows
 
 
-@pytest.mark.parametrize("name", SPECS)
-def test_every_export_predicts_what_the_fit_does(analysis, database, tmp_path):
+@each(SPECS)
+def test_every_export_predicts_what_the_fit_does(analysis, tmp_path):
     alone, new = calculator_of(analysis), awkward_rows()
     ours = analysis.predict(new)
     (tmp_path / "model.fitboard").write_bytes(written(alone, "model"))
@@ -182,13 +195,19 @@ def test_every_export_predicts_what_the_fit_does(analysis, database, tmp_path):
     runners.assert_same(theirs, ours)
     runners.assert_same(runners.in_sqlite(sql(alone.predictor, "sqlite"), new), ours)
     runners.assert_same(runners.in_duckdb(sql(alone.predictor, "duckdb"), new), ours)
-    runners.assert_same(runners.in_postgres(sql(alone.predictor, "postgres"), new, database), ours)
 
 
+@each(SPECS)
+def test_postgres_predicts_what_the_fit_does(analysis, database):
+    query, new = sql(analysis.predictor, "postgres"), awkward_rows()
+    runners.assert_same(runners.in_postgres(query, new, database), analysis.predict(new))
+
+
+@pytest.mark.database
 @pytest.mark.parametrize("model", FAMILIES)
 def test_the_workbook_predicts_what_the_fit_does(model, monkeypatch, tmp_path):
     monkeypatch.setattr(workbook, "MOST_ROWS", len(new := awkward_rows()))
-    analyses = [analyse(table_of(noisy()), spec) for spec in SPECS.values() if spec.model == model]
+    analyses = [fit_of(name) for name, spec in SPECS.items() if spec.model == model]
     books = [runners.pasted(written(calculator_of(own), "workbook"), new) for own in analyses]
     for analysis, theirs in zip(analyses, runners.in_libreoffice(books, tmp_path), strict=True):
         runners.assert_same(theirs, analysis.predict(new))
@@ -234,7 +253,7 @@ CHANGED = {
     "group": "times",
     "cluster": "street",
     "quantile": 0.8,
-    "errors": "HC3",
+    "errors": "HC1",
     "joint": ("age", "noise"),
     "mean_interval": True,
     "surfaces": (("area", "district"),),
@@ -250,6 +269,8 @@ def test_a_choice_either_takes_effect_or_is_refused(model, option):
     spec = spec_for(model)
     if option == "positive" and spec.takes(option):
         spec = spec.without("district").but(target="district", positive="west")
+    if option == "errors" and spec.takes(option):
+        spec = spec.with_view(errors="classical")
     changed = (spec.with_view if hasattr(View, option) else spec.but)(**{option: CHANGED[option]})
     if not spec.takes(option):
         with pytest.raises(InputError, match=f"{option} would have no effect"):

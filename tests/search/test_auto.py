@@ -23,13 +23,13 @@ def town(seed, rows=900):
         {
             "size": np.exp(random.normal(4.5, 0.6, rows)),
             "age": random.uniform(0, 100, rows),
-            "zip": random.choice([10115, 10243, 10437, 12043], rows),
+            "region_code": random.choice([10115, 10243, 10437, 12043], rows),
             "lat": random.uniform(52, 53, rows),
             "lon": random.uniform(13, 14, rows),
         }
     )
     hill = np.exp(-((frame["lat"] - 52.5) ** 2 + (frame["lon"] - 13.5) ** 2) / 0.03)
-    logs = np.log(frame["size"]) + ((frame["age"] - 50) / 60) ** 2 + 0.4 * (frame["zip"] == 10243) + hill
+    logs = np.log(frame["size"]) + ((frame["age"] - 50) / 60) ** 2 + 0.4 * (frame["region_code"] == 10243) + hill
     return frame.assign(price=np.exp(logs + random.normal(0, 0.1, rows)))
 
 
@@ -39,7 +39,7 @@ def test_finds_the_log_the_curve_the_code_and_the_place_and_each_can_be_undone()
     spec = built.spec
     assert spec.log_target and spec.shape("size").log and spec.location
     assert spec.is_smooth
-    assert [(kind.column, kind.kind) for kind in spec.kinds] == [("zip", "nominal")]
+    assert [(kind.column, kind.kind) for kind in spec.kinds] == [("region_code", "nominal")]
     assert analyse(table, spec).residuals("validation").std() < 0.125
     undone = reduce(lambda spec, choice: taken_back(choice.edits, spec), built.choices, spec)
     pd.testing.assert_frame_equal(analyse(table, undone).terms, analyse(table, start).terms)
@@ -61,7 +61,7 @@ def test_held_out_rows_change_no_selection_penalty_or_automatic_choice(seed, mod
     changed.loc[held, ["size", "age", "lat", "price"]] *= np.random.RandomState(seed).uniform(
         -9, 9, (held.sum(), 4)
     )
-    changed.loc[held, "zip"] = np.arange(held.sum())
+    changed.loc[held, "region_code"] = np.arange(held.sum())
     start = Spec(target="price", model=model, cuts=(150.0,), split=Split(method="column", column="part"))
     start = start.without_idle()
 
@@ -104,7 +104,7 @@ def test_the_automatic_model_leaves_out_two_leaks_despite_gaps(rows):
     assert set(build_best(table_of(frame), Spec(target="price")).spec.chosen) == {
         "size",
         "age",
-        "zip",
+        "region_code",
         "lat",
         "lon",
     }
@@ -140,6 +140,7 @@ def made_up(formula, rows=400):
         "3 * x0 * x1 + x0 + x1",
     ],
 )
+@pytest.mark.matrix
 def test_the_automatic_model_keeps_honest_features_and_a_scale_that_fits(formula):
     table = table_of(made_up(formula))
     spec = build_best(table, Spec(target="final_score")).spec
@@ -166,7 +167,7 @@ def test_codes_and_row_counters_are_pointed_out():
     frame = town(0, 200).assign(line=np.arange(1, 201))
     notes = warnings_on(fitted(frame, features=tuple(frame.columns.drop("price"))))
     assert {note.column: note.fix.label for note in notes} == {
-        "zip": "Treat it as a category",
+        "region_code": "Treat it as a category",
         "line": "Leave it out",
     }
 
