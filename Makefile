@@ -2,13 +2,18 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint bench
+SLOW := browser or dask or database or matrix
+
+.PHONY: run test test-all lint bench
 
 run: $(VENV)/requirements.installed
 	$(BIN)/python -m fitboard
 
 test: $(VENV)/requirements-dev.installed
-	$(BIN)/python -m pytest -n 2 --dist loadgroup
+	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not ($(SLOW))"
+
+test-all: test
+	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "$(SLOW)"
 
 lint: $(VENV)/requirements-dev.installed
 	$(BIN)/ruff check .

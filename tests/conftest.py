@@ -10,6 +10,11 @@ from core.settings import settings
 from tests.runners import postgres
 
 
+def pytest_itemcollected(item):
+    if "database" in item.fixturenames:
+        item.add_marker(pytest.mark.database)
+
+
 @pytest.fixture
 def monkeypatch(monkeypatch):
     """Settings are read once, so a test that changes one has them read again."""

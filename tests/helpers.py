@@ -86,3 +86,9 @@ def with_fit(analysis, **changes):
 def about(predictions, rel):
     """Classes must be equal, and numbers close."""
     return predictions if isinstance(predictions[0], str) else pytest.approx(predictions, rel=rel)
+
+
+def swept(cases, is_quick):
+    """Parameters of which `make test` takes only the quick ones."""
+    rows = (case if isinstance(case, tuple) else (case,) for case in cases)
+    return [pytest.param(*row, marks=() if is_quick(*row) else pytest.mark.matrix) for row in rows]

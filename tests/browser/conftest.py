@@ -8,6 +8,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.browser)
     item.add_marker(pytest.mark.xdist_group("browser"))  # one worker, so one browser and one server
 
 

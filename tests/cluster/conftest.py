@@ -14,6 +14,7 @@ QUIET = {"cwd": ROOT, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL
 
 
 def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.dask)
     item.add_marker(pytest.mark.xdist_group("cluster"))
 
 

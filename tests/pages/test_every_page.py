@@ -5,10 +5,11 @@ import pytest
 
 from core.families import FAMILIES
 from core.reading.catalog import catalog
-from tests.helpers import HOSTILE, houses
+from tests.helpers import HOSTILE, houses, swept
 from tests.pages.driver import PAGES, Dashboard
 
 NEEDS = {"mixed": {"group": "zip"}}
+QUICK = [("penguins", "logistic"), ("penguins", "least-squares"), ("sacramento", "smooth")]
 COMBINATIONS = [
     *((data, model, {}) for data in catalog().datasets for model in ("logistic", "perceptron")),
     *(
@@ -29,7 +30,7 @@ COMBINATIONS = [
 ]
 
 
-@pytest.mark.parametrize(("data", "model", "choices"), COMBINATIONS)
+@pytest.mark.parametrize(("data", "model", "choices"), swept(COMBINATIONS, lambda *case: case[:2] in QUICK))
 def test_every_tab_of_every_page_opens(data, model, choices):
     board = Dashboard(data, model=model, **choices)
     for page in PAGES:
@@ -40,7 +41,7 @@ def test_every_tab_of_every_page_opens(data, model, choices):
             assert not board.alerts("error"), (page, tab)
 
 
-@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("model", swept(FAMILIES, lambda model: model == "perceptron"))
 def test_every_tab_opens_for_a_further_target(model):
     further = "latitude" if model == "ordinal" else "baths"  # few houses have five baths, too few for a class
     board = Dashboard(
@@ -128,7 +129,7 @@ def choices_of(widget):
     return [value for value in [*known, *widget.options] if label_of(value) in widget.options]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", swept(range(6), lambda seed: seed == 2))
 def test_a_random_walk_through_the_controls_raises_nothing(seed):
     rng = random.Random(seed)
     board = Dashboard(["penguins", "sacramento"][seed % 2])

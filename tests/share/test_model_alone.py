@@ -29,18 +29,21 @@ from tests.helpers import HOSTILE, bundled_table, fitted, houses
 ESCAPE = """x"; DROP TABLE data; -- ' `a` [b] \\ %s {0} ~ $1 é"""
 
 
-@pytest.fixture
-def everywhere(database, tmp_path, monkeypatch):
+@pytest.fixture(params=["at hand", pytest.param("servers", marks=pytest.mark.database)])
+def everywhere(request, tmp_path, monkeypatch):
+    def at_hand(alone, new):
+        yield runners.in_python(written(alone, "python"), new, tmp_path)
+        yield runners.in_sqlite(sql(alone.predictor, "sqlite"), new)
+        yield runners.in_duckdb(sql(alone.predictor, "duckdb"), new)
+
+    def on_servers(alone, new):
+        yield runners.in_postgres(sql(alone.predictor, "postgres"), new, request.getfixturevalue("database"))
+        yield from runners.in_libreoffice([runners.pasted(written(alone, "workbook"), new)], tmp_path)
+
     def check(analysis, new):
         monkeypatch.setattr(workbook, "MOST_ROWS", len(new))
         alone, ours = calculator_of(analysis), analysis.predict(new)
-        found = [
-            runners.in_python(written(alone, "python"), new, tmp_path),
-            runners.in_sqlite(sql(alone.predictor, "sqlite"), new),
-            runners.in_duckdb(sql(alone.predictor, "duckdb"), new),
-            runners.in_postgres(sql(alone.predictor, "postgres"), new, database),
-            *runners.in_libreoffice([runners.pasted(written(alone, "workbook"), new)], tmp_path),
-        ]
+        found = list((at_hand if request.param == "at hand" else on_servers)(alone, new))
         for theirs in found:
             runners.assert_same(theirs, ours)
         for name, dialect in DIALECTS.items():
@@ -116,6 +119,7 @@ def test_the_automatic_model(everywhere):
     everywhere(analyse(table, spec), new)
 
 
+@pytest.mark.database
 def test_the_workbook_opens_on_a_typical_case(tmp_path):
     alone = calculator_of(fitted(houses()))
     (sheet,) = runners.in_libreoffice([written(alone, "workbook")], tmp_path)

@@ -100,6 +100,7 @@ def test_postgres_agrees_whether_or_not_it_folded_the_names(analysis, seed, data
         runners.in_postgres(query, new.drop(columns="Area"), database)
 
 
+@pytest.mark.database
 def test_the_workbook_agrees_and_each_row_refers_only_to_itself(analysis, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 30)
     content = written(calculator_of(analysis), "workbook")
