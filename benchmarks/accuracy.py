@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from core.analysis import Analysis
 from core.arrays import Floats
-from core.checks.intervals import coverage
-from core.reading.catalog import catalog
+from core.data.catalog import catalog
+from core.results.analysis import Analysis
+from core.results.checks.intervals import coverage
 
 from .measure import Result
 from .public_tables import as_upload, built, loss_on_test, peer_columns, public_tables

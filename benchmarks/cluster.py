@@ -22,8 +22,8 @@ TIMED = """
 import sys
 import dask.dataframe as dd
 from benchmarks.measure import seconds
-from core.cluster.analysis import analyse_whole
-from core.cluster.whole import open_whole
+from core.distributed.pipeline import analyse_whole
+from core.distributed.whole import open_whole
 from core.spec import Reading, Spec
 
 def fit(files=sys.argv[1]):

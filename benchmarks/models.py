@@ -10,10 +10,10 @@ from glum import GeneralizedLinearRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron, PoissonRegressor, Ridge
 
 from core.arrays import Floats
-from core.rows import Rows
-from core.solvers.log_linear import poisson
-from core.solvers.plain_arrays import fit_least_squares, fit_logistic, fit_perceptron
-from core.solvers.quantile import quantile
+from core.models.rows import Rows
+from core.models.solvers.log_linear import poisson
+from core.models.solvers.plain_arrays import fit_least_squares, fit_logistic, fit_perceptron
+from core.models.solvers.quantile import quantile
 
 from .measure import Result, faster, peak_bytes, seconds
 

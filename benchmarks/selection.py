@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression
 
+from core.data.catalog import read_table
 from core.design.problem import pose
-from core.reading.catalog import read_table
 from core.search.candidates import candidate_names, gather
 from core.search.selection import Selection, select
 from core.spec import ColumnKind, Spec

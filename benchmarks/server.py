@@ -13,9 +13,9 @@ from urllib.parse import urlencode
 import psutil
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 
-from core.reading.catalog import bundled_source, catalog
+from core.data.catalog import bundled_source, catalog
 from core.settings import MEGABYTE
-from core.share.links import encode_link
+from core.storage.links import encode_link
 
 from .client import serving, visiting
 from .measure import Result, faster

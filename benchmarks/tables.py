@@ -14,11 +14,11 @@ import pandas as pd
 import statsmodels.api as sm
 from python_calamine import CalamineWorkbook
 
-from core.analysis import Analysis, analyse
-from core.reading.catalog import load
-from core.reading.table import Source
+from core.data.catalog import load
+from core.data.table import Source
+from core.results.analysis import Analysis, analyse
+from core.results.summary.headline import headline
 from core.spec import Reading, Spec
-from core.summary.headline import headline
 from core.workspace.opening import open_upload
 from core.workspace.workspace import Workspace
 

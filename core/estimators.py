@@ -13,10 +13,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from .analysis import analyse
-from .families import usual_model
+from .data.frames import table_from_frame
+from .models.families import usual_model
 from .notes import InputError
-from .reading.frames import table_from_frame
+from .results.analysis import analyse
 from .search.auto import build_best
 from .spec import Spec, Split
 from .words import exact, quoted

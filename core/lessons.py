@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_expit
 
-from .analysis import Analysis, analyse
 from .arrays import Floats
-from .families.scores import Truth, regression_metrics
-from .solvers.plain_arrays import fit_least_squares, fit_logistic
+from .models.outcomes.metrics import Truth, regression_metrics
+from .models.solvers.plain_arrays import fit_least_squares, fit_logistic
+from .results.analysis import Analysis, analyse
 from .spec import TEXTBOOK_RULE, Spec, Split
 
 Pattern = Literal["AND", "OR", "XOR", "Separable", "Overlapping"]

@@ -5,21 +5,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from . import analysis
-from .analysis import Analysis
-from .cluster.analysis import analyse_whole
-from .cluster.whole import open_whole
+from .data import catalog
+from .data.catalog import open_source
+from .data.table import Table
 from .design.learning import Remember, forget
+from .distributed.pipeline import analyse_whole
+from .distributed.whole import open_whole
 from .export.model_table import model_table, numbered
 from .export.table_files import table_file
+from .models.solvers.plain_arrays import fit_least_squares, fit_logistic, fit_perceptron
 from .notes import InputError
-from .predict.predictor import Predictor
-from .reading import catalog
-from .reading.catalog import open_source
-from .reading.table import Table
-from .share.saved import open_saved, predictor_in
-from .solvers.plain_arrays import fit_least_squares, fit_logistic, fit_perceptron
+from .results import analysis
+from .results.analysis import Analysis
+from .results.predict.predictor import Predictor
 from .spec import Reading, Spec
+from .storage.saved import open_saved, predictor_in
 
 __all__ = [
     "InputError",

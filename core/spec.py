@@ -14,9 +14,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic.dataclasses import dataclass
 
-from .families import FAMILIES, usual_model
-from .families.family import SMOOTHING, Family, Option
-from .migrations import from_version_2
+from .models.families import FAMILIES, usual_model
+from .models.families.family import SMOOTHING, Family, Option
+from .storage.migrations.specs import from_version_2
 
 VERSION = 3
 

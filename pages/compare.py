@@ -8,12 +8,12 @@ from core.charts.choosing import differences, error_curves
 from core.export.model_table import model_table
 from core.export.table_files import FORMATS
 from core.export.tables import as_text
-from core.families.scores import Metric
+from core.models.outcomes.metrics import Metric
 from core.notes import InputError
-from core.search import curves
+from core.results.summary.description import nickname
+from core.results.summary.headline import IN_UNITS
+from core.search import learning_curves
 from core.search.comparison import compare
-from core.summary.description import nickname
-from core.summary.headline import IN_UNITS
 from core.words import quoted
 from core.workspace.pins import CURRENT, MOST_PINS
 from pages.parts import cards, display, pins, state, targets
@@ -71,7 +71,9 @@ def leaderboard() -> None:
 
 
 def learning() -> None:
-    figure = error_curves(state.derived(curves.learning_curve), "Training rows", error_title, log_x=True)
+    figure = error_curves(
+        state.derived(learning_curves.learning_curve), "Training rows", error_title, log_x=True
+    )
     display.chart(
         figure,
         "Learning curve",
@@ -87,11 +89,13 @@ def flexibility() -> None:
     cells = display.side_by_side()
     if name:
         with next(cells):
-            figure = error_curves(state.derived(curves.degree_curve, name), "Degree", error_title)
+            figure = error_curves(state.derived(learning_curves.degree_curve, name), "Degree", error_title)
             display.chart(figure, "Error by degree")
     if spec.takes("alpha") or spec.takes("robust"):
         with next(cells):
-            figure = error_curves(state.derived(curves.penalty_curve), "Penalty α", error_title, log_x=True)
+            figure = error_curves(
+                state.derived(learning_curves.penalty_curve), "Penalty α", error_title, log_x=True
+            )
             display.chart(figure, "Error by penalty")
     st.caption(
         "Training error falls as the model gets freer. Validation error shows when that stops helping."

@@ -7,11 +7,11 @@ import streamlit as st
 
 from core.arrays import Ints
 from core.charts import data as charts
+from core.data.catalog import catalog
 from core.design.gaps import gap_decision
 from core.design.split import PARTS
 from core.design.target import without_blank_words
 from core.notes import InputError
-from core.reading.catalog import catalog
 from core.spec import KINDS
 from pages.parts import cells, derived, display, filters, reading, state
 

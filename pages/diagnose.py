@@ -3,19 +3,19 @@
 import numpy as np
 import streamlit as st
 
-from core.analysis import Analysis
 from core.charts import classification
 from core.charts import diagnostics as charts
-from core.checks.diagnostics import diagnose
-from core.checks.diagnostics.check import Check
-from core.checks.diagnostics.stability import leave_rows_out
-from core.checks.influence import has_influence, has_residuals, influence
 from core.design.places import coordinates
-from core.explain.rows import describe_rows, worst_predicted
-from core.explain.what_if import held_at
+from core.results.analysis import Analysis
+from core.results.checks.diagnostics import diagnose
+from core.results.checks.diagnostics.check import Check
+from core.results.checks.diagnostics.stability import leave_rows_out
+from core.results.checks.influence import has_influence, has_residuals, influence
+from core.results.explain.what_if import held_at
+from core.results.explain.worst_rows import describe_rows, worst_predicted
+from core.results.summary.headline import headline
 from core.search.suspects import leak_notes
 from core.spec import MOST_LEFT_OUT
-from core.summary.headline import headline
 from core.words import listed
 from pages.parts import classifier_views, display, group_views, state, targets
 

@@ -5,16 +5,16 @@ from functools import partial
 import streamlit as st
 
 from core.charts.choosing import selection_path
-from core.choices import standing
 from core.design.problem import question
-from core.families.scores import LOSS_NAMES
+from core.models.outcomes.metrics import LOSS_NAMES
 from core.notes import InputError
+from core.results.summary.headline import headline
 from core.search.auto import Choice
 from core.search.candidates import candidate_names, gather, rank_features, searched_model
+from core.search.edits import standing
 from core.search.refits import needs_refits
 from core.search.selection import CRITERIA, METHODS, MOST_FOR_BEST_SUBSET, select, select_for
 from core.search.suspects import leak_notes, suspicions
-from core.summary.headline import headline
 from core.words import count, listed
 from core.workspace.wording import change_in_words
 from pages.parts import display, shape_controls, state, targets

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from core.analysis import Analysis
-from core.checks.costs import has_threshold
 from core.notes import Note
+from core.results.analysis import Analysis
+from core.results.checks.costs import has_threshold
+from core.results.summary.headline import title
 from core.search.suspects import leak_notes, suspicions
-from core.summary.headline import title
 from pages.parts import (
     cards,
     classifier_views,

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from core import lessons
 from core.charts import lessons as charts
-from core.reading.table import Source
+from core.data.table import Source
 from core.spec import Spec
 from core.words import number
 from core.workspace.opening import open_upload

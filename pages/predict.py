@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from core.checks import intervals
 from core.export.predictions import as_file, file_name
-from core.inference.intervals import NoInterval
-from core.predict.new_rows import asked_for
+from core.results.checks import intervals
+from core.results.inference.intervals import NoInterval
+from core.results.predict.new_rows import asked_for
 from core.words import count, listed, percent, words_in
 from pages.parts import cards, case_view, display, reading, state, targets
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.analysis import Analysis
+from core.data.catalog import is_on_cluster
 from core.export.findings import findings
 from core.export.predictions import as_file, file_name, predict_open_parts
 from core.export.report import report
@@ -13,7 +13,7 @@ from core.export.script import SAVED_NAME, script, statsmodels_half
 from core.export.spreadsheet import to_csv
 from core.export.tables import every_term
 from core.notes import InputError
-from core.reading.catalog import is_on_cluster
+from core.results.analysis import Analysis
 from core.settings import MEGABYTE, settings
 from core.words import number
 from core.workspace import keeping, opening, sharing

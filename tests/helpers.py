@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.analysis import analyse
-from core.reading.catalog import catalog, load, read_table
-from core.reading.table import Source
+from core.data.catalog import catalog, load, read_table
+from core.data.table import Source
+from core.results.analysis import analyse
 from core.spec import Reading, Spec
 from core.workspace.opening import open_upload
 from core.workspace.workspace import Workspace

@@ -6,10 +6,10 @@ import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
 
-from core.analysis import analyse
-from core.families import FAMILIES
+from core.data.catalog import catalog
+from core.models.families import FAMILIES
 from core.notes import InputError
-from core.reading.catalog import catalog
+from core.results.analysis import analyse
 from core.spec import ColumnKind, Filter, Location, PerceptronRule, Shape, Spec, Split
 from tests.helpers import bundled, fitted, houses, read, said, table_of
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from core.analysis import analyse
 from core.cli import main
-from core.explain.updates import updates
+from core.results.analysis import analyse
+from core.results.explain.updates import updates
 from core.search.auto import build_best
 from core.search.leaks import find_leaks
 from core.spec import TEXTBOOK_RULE, ColumnKind, Derived, Spec, Split, View

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.analysis import analyse
-from core.checks.diagnostics.classes import imbalance
-from core.explain.updates import as_table, updates, vector, why_no_line
-from core.inference.separability import is_separable
 from core.lessons import perceptron_lesson, perceptron_sample
 from core.notes import InputError
+from core.results.analysis import analyse
+from core.results.checks.diagnostics.classes import imbalance
+from core.results.explain.updates import as_table, updates, vector, why_no_line
+from core.results.inference.separability import is_separable
 from core.search.comparison import compare
 from core.spec import TEXTBOOK_RULE, Spec, Split
 from tests.helpers import ROOT, bundled, uploaded

@@ -5,8 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
-from core.analysis import analyse
 from core.cli import main
+from core.results.analysis import analyse
 from core.spec import Filter, Shape, Spec, Split
 from tests.helpers import FIXTURES, ROOT, houses
 

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from core.analysis import analyse
-from core.checks.cross_check import cross_check
 from core.cli import main
+from core.data.frames import table_from_frame
 from core.design.problem import default_features
 from core.export.model_table import model_table
-from core.reading.frames import table_from_frame
+from core.results.analysis import analyse
+from core.results.checks.cross_check import cross_check
 from core.spec import Filter, Spec, Split, View
 from tests.helpers import fitted, houses, said, table_of, uploaded
 

@@ -8,9 +8,9 @@ import pytest
 
 from core.cli import main
 from core.cli.arguments import parser
-from core.cluster.workers import disconnect
-from core.families import FAMILIES
-from core.reading.catalog import catalog
+from core.data.catalog import catalog
+from core.distributed.workers import disconnect
+from core.models.families import FAMILIES
 from core.settings import Settings
 from core.workspace.opening import open_by_id
 from core.workspace.workspace import Workspace

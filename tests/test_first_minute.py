@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.analysis import analyse
-from core.checks.diagnostics import diagnose
+from core.data.table import Source
 from core.design.problem import even_cuts
 from core.notes import InputError
-from core.reading.table import Source
+from core.results.analysis import analyse
+from core.results.checks.diagnostics import diagnose
+from core.results.summary.description import rows_in_words
+from core.results.summary.headline import headline
 from core.spec import Reading, Spec
-from core.summary.description import rows_in_words
-from core.summary.headline import headline
 from core.words import round_step
 from core.workspace import opening, sharing
 from core.workspace.workspace import Workspace

@@ -11,14 +11,14 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.optimize import linprog
 
-from core.analysis import analyse
 from core.charts.effects import prediction_band, stacked_chances
-from core.checks.cross_check import cross_check
-from core.checks.diagnostics import diagnose
-from core.checks.groups import group_scores
-from core.checks.intervals import coverage
 from core.design.problem import pose
 from core.notes import InputError
+from core.results.analysis import analyse
+from core.results.checks.cross_check import cross_check
+from core.results.checks.diagnostics import diagnose
+from core.results.checks.group_metrics import group_scores
+from core.results.checks.intervals import coverage
 from core.search.comparison import compare
 from core.search.proposal import with_target
 from core.search.selection import METHODS, select_for

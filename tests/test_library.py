@@ -11,11 +11,11 @@ import pytest
 import statsmodels.formula.api as smf
 
 import fitboard
-from core.analysis import analyse
+from core.data.frames import table_from_frame
 from core.design.split import PARTS
+from core.models.solvers import least_squares
 from core.notes import InputError
-from core.reading.frames import table_from_frame
-from core.solvers import least_squares
+from core.results.analysis import analyse
 from core.spec import Spec, Split
 from tests.helpers import ROOT, fitted, houses
 

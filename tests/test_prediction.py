@@ -5,10 +5,10 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 from core import lessons
-from core.analysis import analyse
-from core.checks.intervals import coverage, statsmodels_interval
+from core.data.table import Source
 from core.notes import InputError
-from core.reading.table import Source
+from core.results.analysis import analyse
+from core.results.checks.intervals import coverage, statsmodels_interval
 from core.spec import ColumnKind, Reading, Spec, View
 from tests.helpers import fitted, houses, said, table_of
 

@@ -6,16 +6,16 @@ import pytest
 from sklearn.datasets import load_iris
 
 from core.charts import boundary, classification, diagnostics, regression
-from core.checks.diagnostics.stability import leave_rows_out, overfitting
-from core.explain.case import Entry, case_of, fields_of
-from core.explain.one_case import comparables
-from core.explain.places import map_of
 from core.export.tables import readable_effects, readable_terms
+from core.results.checks.diagnostics.stability import leave_rows_out, overfitting
+from core.results.explain.case import Entry, case_of, fields_of
+from core.results.explain.one_case import comparables
+from core.results.explain.places import map_of
+from core.results.summary.answer import answers
+from core.results.summary.description import choices_in_words
+from core.results.summary.headline import headline, shown
 from core.search.candidates import rank_features
 from core.spec import Location, Spec, Split, View
-from core.summary.answer import answers
-from core.summary.description import choices_in_words
-from core.summary.headline import headline, shown
 from core.words import percent, ratio
 from tests.helpers import bundled, fitted, houses, said, uploaded
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis import Analysis
 from ..arrays import Floats
-from ..explain.what_if import slice_scores, sweep
-from ..solvers.moments import spread
+from ..models.solvers.moments import spread
+from ..results.analysis import Analysis
+from ..results.explain.what_if import slice_scores, sweep
 from .canvas import (
     ALERT_COLOUR,
     GUIDE_COLOUR,
@@ -24,7 +24,7 @@ from .canvas import (
     points,
 )
 from .edges import usual_span, with_far_rows_at_the_edge
-from .rows import Cloud, cloud, values_of
+from .row_points import Cloud, cloud, values_of
 from .wire import Figure, Trace
 
 GRID = 70

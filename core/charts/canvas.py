@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints, sample_of
+from ..data.column import Column
+from ..data.days import as_dates
 from ..design.split import Part
-from ..reading.column import Column
-from ..reading.days import as_dates
 from ..words import listed
 from .wire import Figure, Trace
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from ..analysis import Analysis
 from ..arrays import Bools, Floats, equal_bins, sample_of
 from ..design.split import Part
-from ..explain.what_if import slice_scores, sweep
+from ..results.analysis import Analysis
+from ..results.explain.what_if import slice_scores, sweep
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
@@ -26,7 +26,7 @@ from .canvas import (
     scatter_noise,
     trend,
 )
-from .rows import cloud, values_of
+from .row_points import cloud, values_of
 from .wire import Figure, Trace
 
 CURVE_POINTS = 300

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..analysis import Analysis
-from ..search.curves import path_of
+from ..results.analysis import Analysis
+from ..search.learning_curves import path_of
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,

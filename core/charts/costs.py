@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..analysis import Analysis
-from ..checks.costs import THRESHOLDS, Ranked, cost_per_row, decide
+from ..results.analysis import Analysis
+from ..results.checks.costs import THRESHOLDS, Ranked, cost_per_row, decide
 from .canvas import MODEL_COLOUR, PART_COLOURS, axis, figure, guide, line, points
 from .wire import Figure
 

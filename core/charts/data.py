@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
-from ..reading.column import Column
-from ..reading.table import Table
+from ..data.column import Column
+from ..data.table import Table
 from .canvas import (
     DIVERGING,
     GUIDE_COLOUR,

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import ndtri
 
-from ..analysis import Analysis
 from ..arrays import Floats, Ints
-from ..checks.diagnostics.stability import HIGH_COOKS
-from ..checks.influence import Influence
 from ..design.split import Part
-from ..explain.what_if import slice_scores, sweep
-from ..inference.sandwich import FULL_LEVERAGE
+from ..results.analysis import Analysis
+from ..results.checks.diagnostics.stability import HIGH_COOKS
+from ..results.checks.influence import Influence
+from ..results.explain.what_if import slice_scores, sweep
+from ..results.inference.sandwich import FULL_LEVERAGE
 from .canvas import (
     ALERT_COLOUR,
     DIVERGING,
@@ -30,7 +30,7 @@ from .canvas import (
 from .classification import log_odds
 from .edges import with_far_rows_at_the_edge
 from .regression import on_model_scale, residual_title
-from .rows import cloud, values_of
+from .row_points import cloud, values_of
 from .wire import Figure, Trace
 
 

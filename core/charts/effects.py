@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..analysis import Analysis
 from ..arrays import Floats, sample_of
-from ..explain.what_if import slice_scores, sweep, typical_case, what_if_table
-from ..inference.effects import band
+from ..results.analysis import Analysis
+from ..results.explain.what_if import slice_scores, sweep, typical_case, what_if_table
+from ..results.inference.effects import band
 from .canvas import axis, class_colour, column_axis, figure, line, literal, placed, points
 from .wire import Figure, Trace
 

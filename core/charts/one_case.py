@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..explain.one_case import Breakdown
+from ..results.explain.one_case import Breakdown
 from .canvas import GUIDE_COLOUR, axis, figure, labelled_axis, line, literal, points
 from .wire import Figure
 

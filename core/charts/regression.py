@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis import Analysis
 from ..arrays import Floats
-from ..explain.what_if import slice_scores, sweep
+from ..results.analysis import Analysis
+from ..results.explain.what_if import slice_scores, sweep
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
@@ -21,7 +21,7 @@ from .canvas import (
     trend,
 )
 from .edges import with_far_rows_at_the_edge
-from .rows import cloud, values_of
+from .row_points import cloud, values_of
 from .wire import Figure
 
 

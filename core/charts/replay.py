@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..analysis import Analysis
 from ..arrays import Floats
-from ..explain.updates import Update
-from ..explain.what_if import typical_case, what_if_table
-from ..solvers.fit import Fit
+from ..models.solvers.fit import Fit
+from ..results.analysis import Analysis
+from ..results.explain.updates import Update
+from ..results.explain.what_if import typical_case, what_if_table
 from .boundary import CLEAR, Plane, class_cloud, class_points
 from .canvas import ALERT_COLOUR, GUIDE_COLOUR, PART_COLOURS, axis, class_colour, figure, line, points
 from .edges import with_far_rows_at_the_edge

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ..export.portable.dialects import DIALECTS, dialect_name
-from ..families import FAMILIES
+from ..models.families import FAMILIES
 from ..notes import InputError
 
 SEPARATORS = {

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from ..data.column import Column
+from ..data.files.reader import match_name
+from ..data.table import Table
 from ..design.derived import prepared
 from ..design.problem import default_features
 from ..design.subjects import without_subject
 from ..design.target import is_categorical
-from ..families import usual_model
+from ..models.families import usual_model
 from ..notes import InputError, Note
-from ..reading.column import Column
-from ..reading.files.reader import match_name
-from ..reading.table import Table
-from ..share.document import read_document
 from ..spec import MOST_DEGREE, ROLES, Spec
+from ..storage.document import read_document
 from ..words import listed, names, quoted
 
 _READING_FLAGS = (

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..analysis import Analysis, analyse
-from ..checks.costs import decide, decision_in_words, has_threshold
-from ..cluster.analysis import analyse_whole
-from ..cluster.whole import PartOfWhole, open_whole
-from ..explain.curves import importance_table
+from ..data.catalog import catalog, is_on_cluster, load, open_source
+from ..data.table import Source, Table
+from ..distributed.pipeline import analyse_whole
+from ..distributed.whole import PartOfWhole, open_whole
 from ..export.findings import Findings, findings
-from ..export.groups import readable_groups
+from ..export.group_table import readable_groups
 from ..export.model_alone import calculator_of, written
 from ..export.model_table import model_table, numbered
 from ..export.predictions import as_file, predict_open_parts
@@ -26,12 +25,13 @@ from ..export.script import script
 from ..export.table_files import table_file
 from ..export.tables import as_text, readable_terms
 from ..notes import InputError, Note
-from ..reading.catalog import catalog, is_on_cluster, load, open_source
-from ..reading.table import Source, Table
+from ..results.analysis import Analysis, analyse
+from ..results.checks.costs import decide, decision_in_words, has_threshold
+from ..results.explain.importance import importance_table
+from ..results.summary.headline import headline, joint_sentence, side_by_side, statistics_in_words
 from ..search.auto import build_best
-from ..share import saved
 from ..spec import Reading, Spec, validated
-from ..summary.headline import headline, joint_sentence, side_by_side, statistics_in_words
+from ..storage import saved
 from ..words import count
 from .choices import column_named, reading_from, spec_file, spec_from
 from .on_cluster import files_of, is_on_dask, place_of, predict_folder, require_summable, showing_progress

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..data.catalog import catalog, is_on_cluster
+from ..data.folders import files_in
 from ..export.many_predictions import predict_pieces
 from ..notes import InputError, Note
-from ..predict.predictor import Predictor
 from ..progress import Stage, watching
-from ..reading.catalog import catalog, is_on_cluster
-from ..reading.folders import files_in
+from ..results.predict.predictor import Predictor
 from ..spec import Reading
 from ..words import listed
 from .outputs import refuse_to_overwrite

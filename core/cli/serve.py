@@ -4,7 +4,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from ..reading.catalog import catalog
+from ..data.catalog import catalog
 from ..settings import settings
 
 APP = Path(__file__).resolve().parents[2] / "app.py"

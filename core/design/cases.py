@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..reading.column import Column
-from ..reading.table import Portions, Table
+from ..data.column import Column
+from ..data.table import Portions, Table
 from ..spec import Spec
 from .target import Target
 

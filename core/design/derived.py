@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..data.column import Column
+from ..data.table import Table
+from ..expressions.tree import Evaluator
 from ..notes import InputError, Note
-from ..reading.column import Column
-from ..reading.table import Table
 from ..spec import ColumnKind, Derived, Spec
 from ..words import count, quoted
-from .expressions import Evaluator
 from .formula_syntax import columns_in
 from .formulas import Formula, Known
 

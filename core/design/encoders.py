@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from ..expressions.tree import Expression, Group, Number, call
 from ..lazy import lazy
 from ..spec import Shape
 from ..words import exact
-from .expressions import Expression, Group, Number, call
 
 MISSING_LEVEL, POOLED_LEVEL = "(missing)", "(other)"
 _POWERS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -10,15 +10,15 @@ from typing import TypeGuard
 import numpy as np
 
 from ..arrays import BLOCK_CELLS, Bools, Floats, Ints
+from ..data.table import Table
+from ..expressions.tree import Evaluator, Expression, shared_parts
 from ..lazy import lazy
+from ..models.rows import Rows, Selection
+from ..models.rows.coded import Coded, Matrix
 from ..notes import InputError
 from ..progress import checkpoint
-from ..reading.table import Table
-from ..rows import Rows, Selection
-from ..rows.coded import Coded, Matrix
 from ..settings import settings
 from .encoders import Category, Encoder, Term
-from .expressions import Evaluator, Expression, shared_parts
 
 # A matrix of up to 200 MB may be kept. A larger one is made anew, block by block, on each pass.
 SMALL_CELLS, MOST_KEPT_CELLS = 4_000_000, 25_000_000

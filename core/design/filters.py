@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Bools
+from ..data.column import Column
+from ..data.table import Table
 from ..notes import Fix, InputError
-from ..reading.column import Column
-from ..reading.table import Table
 from ..spec import Filter, Spec
 from ..words import quoted
 

@@ -10,9 +10,9 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from ..reading.days import day_number
+from ..data.days import day_number
+from ..expressions.tree import Among, Call, Expression, Number, Operation, call, depth_of, node_count
 from ..words import count, listed, names
-from .expressions import Among, Call, Expression, Number, Operation, call, depth_of, node_count
 from .formula_syntax import TOO_DEEP, Syntax, as_written
 
 Sort = Literal["number", "date", "text"]

@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Bools, Ints
+from ..data.table import Table
 from ..notes import Fix, Note
-from ..reading.table import Table
 from ..spec import Spec
 from ..words import count, names
 

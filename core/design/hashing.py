@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Ints, row_blocks
-from ..reading.column import Column
-from ..reading.table import Table
+from ..data.column import Column
+from ..data.table import Table
 
 Bits = NDArray[np.uint64]
 

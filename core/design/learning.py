@@ -8,21 +8,21 @@ from typing import Literal, Protocol, TypeVar
 import numpy as np
 
 from ..arrays import Floats, Ints, median, sample_of, unrolled
+from ..data.column import Column
+from ..data.table import Table
+from ..expressions.tree import Evaluator
+from ..models.rows import THREADED_ROWS
+from ..models.rows.threads import in_threads
 from ..notes import Fix, InputError, leave_out
 from ..progress import checkpoint
-from ..reading.column import Column
-from ..reading.table import Table
-from ..rows import THREADED_ROWS
-from ..rows.threads import in_threads
 from ..settings import settings
 from ..spec import Location, Shape, Spec
 from ..words import names, quoted
 from .cases import cases_in
 from .centres import CENTRES_BY
-from .curves import coarse, smooth_shape, with_curve
 from .encoders import MISSING_LEVEL, POOLED_LEVEL, Category, Encoder, Place, Product, Quantity, Surface
 from .encoding import Encoding, is_wide
-from .expressions import Evaluator
+from .smoothing import coarse, smooth_shape, with_curve
 from .target import require_sane_size
 from .uncentring import uncentred
 

@@ -5,13 +5,13 @@ from itertools import chain
 import numpy as np
 
 from ..arrays import Ints
+from ..data.column import Column
+from ..data.table import Table
+from ..expressions.tree import Evaluator
 from ..notes import Note
-from ..reading.column import Column
-from ..reading.table import Table
 from ..words import count, names, number, quoted
 from .encoders import MISSING_LEVEL, Category, Place, Quantity
 from .encoding import Encoding
-from .expressions import Evaluator
 from .learning import NO_LOCATION
 from .places import may_be_coordinate
 

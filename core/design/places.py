@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import sample_of
-from ..reading.column import Column
-from ..reading.table import Table
+from ..data.column import Column
+from ..data.table import Table
 from ..words import words_in
 
 _NORTH = {"lat", "latitude", "lattitude"}

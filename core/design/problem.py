@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
-from ..families.scores import Truth
+from ..data.column import Column, is_named_as_id, names_a_thing
+from ..data.table import Table
+from ..models.outcomes.metrics import Truth
 from ..notes import Fix, InputError, Note
-from ..reading.column import Column, is_named_as_id, names_a_thing
-from ..reading.table import Table
 from ..spec import MOST_CLASSES, Filter, Spec, Split
 from ..words import count, listed, quoted
 from .cases import as_trials, holds_shares, in_portions

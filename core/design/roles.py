@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..families.family import Option
+from ..data.column import Column
+from ..data.table import Table
+from ..models.families.family import Option
+from ..models.rows import Rows
 from ..notes import Fix, InputError, leave_out
-from ..reading.column import Column
-from ..reading.table import Table
-from ..rows import Rows
 from ..spec import Spec
 from ..words import count, exact, quoted
 from .cases import cases_in

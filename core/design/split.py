@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
+from ..data.column import Column
+from ..data.table import Table
+from ..models.rows import Folds
 from ..notes import InputError
-from ..reading.column import Column
-from ..reading.table import Table
-from ..rows import Folds
 from ..spec import Spec, Split, SplitMethod
 from ..words import names, quoted, words_in
 from .hashing import drawn

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
+from ..data.column import Column, is_named_as_id
+from ..data.table import Table
 from ..notes import Fix, Note
-from ..reading.column import Column, is_named_as_id
-from ..reading.table import Table
 from ..spec import Spec
 from ..words import quoted
 from .filters import passing

@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats, Ints, sample_of
-from ..families import usual_model
-from ..families.family import Outcome
+from ..data.column import Column
+from ..data.files.conventions import Habits
+from ..data.kinds import as_kind
+from ..data.table import Table
+from ..models.families import usual_model
+from ..models.families.family import Outcome
 from ..notes import Fix, InputError, Note
-from ..reading.column import Column
-from ..reading.files.habits import Habits
-from ..reading.kinds import as_kind
-from ..reading.table import Table
 from ..spec import MOST_CLASSES, ColumnKind, Spec
 from ..words import count, exact, names, quoted
 

@@ -5,15 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..analysis import Analysis
-from ..explain.case import Case, case_in_words
-from ..explain.neighbours import strangeness
-from ..explain.one_case import Breakdown, breakdown, comparables, comparables_in_words, comparables_table
-from ..explain.places import Map
 from ..notes import Note
-from ..predict.form import case_notes
-from ..summary.answer import answers
-from ..summary.headline import headline
+from ..results.analysis import Analysis
+from ..results.explain.case import Case, case_in_words
+from ..results.explain.neighbours import strangeness
+from ..results.explain.one_case import (
+    Breakdown,
+    breakdown,
+    comparables,
+    comparables_in_words,
+    comparables_table,
+)
+from ..results.explain.places import Map
+from ..results.predict.form import case_notes
+from ..results.summary.answer import answers
+from ..results.summary.headline import headline
 from .pages import rendered
 
 

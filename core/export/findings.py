@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..analysis import Analysis
-from ..checks.cross_check import CrossCheck, cross_check
-from ..checks.groups import group_scores
 from ..notes import Note
+from ..results.analysis import Analysis
+from ..results.checks.cross_check import CrossCheck, cross_check
+from ..results.checks.group_metrics import group_scores
 from ..search.leaks import find_leaks
 from ..search.suspects import leak_notes, suspicions
 

@@ -8,14 +8,14 @@ from typing import BinaryIO
 
 import pandas as pd
 
-from ..cluster.census import take_census
-from ..cluster.piece_notes import PieceNotes
-from ..cluster.pieces import Piece, pieces_of, require_same_columns
-from ..cluster.workers import results
+from ..data.files.cells import Written
+from ..distributed.census import take_census
+from ..distributed.piece_notes import PieceNotes
+from ..distributed.pieces import Piece, pieces_of, require_same_columns
+from ..distributed.workers import results
 from ..notes import InputError, Note
-from ..predict.new_rows import conformed
-from ..predict.predictor import Predictor
-from ..reading.files.cells import Written
+from ..results.predict.new_rows import conformed
+from ..results.predict.predictor import Predictor
 from ..spec import Reading
 from ..words import count
 from .spreadsheet import to_csv

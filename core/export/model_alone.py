@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Literal
 
-from ..analysis import Analysis
 from ..design.encoders import Place
-from ..explain.case import fields_of
-from ..predict.form import Calculator
-from ..predict.predictor import Predictor
-from ..share.model_file import save_model
-from ..summary.headline import headline
+from ..results.analysis import Analysis
+from ..results.explain.case import fields_of
+from ..results.predict.form import Calculator
+from ..results.predict.predictor import Predictor
+from ..results.summary.headline import headline
+from ..storage.model_file import save_model
 from ..words import count, listed
 
 Form = Literal["model", "sql", "workbook", "python"]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..analysis import Analysis
 from ..design.roles import NOUNS
+from ..results.analysis import Analysis
+from ..results.summary.description import errors_in_words
+from ..results.summary.headline import statistics_in_words
+from ..results.summary.methods import method_notes
 from ..spec import ROLES
-from ..summary.description import errors_in_words
-from ..summary.headline import statistics_in_words
-from ..summary.methods import method_notes
 from ..words import exact, listed, number
 
 STARS = {"***": 0.001, "**": 0.01, "*": 0.05}

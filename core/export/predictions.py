@@ -4,12 +4,12 @@ from itertools import compress, product
 
 import numpy as np
 
-from ..analysis import Analysis
+from ..data.files.cells import Written
+from ..data.files.reader import read_with_cells
+from ..data.table import Source
 from ..design.split import PARTS
-from ..predict.predictor import Predictions, beside
-from ..reading.files.cells import Written
-from ..reading.files.reader import read_with_cells
-from ..reading.table import Source
+from ..results.analysis import Analysis
+from ..results.predict.predictor import Predictions, beside
 from ..words import listed
 from .spreadsheet import to_csv, to_xlsx
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..data.column import Column
+from ..data.table import Table
 from ..notes import Note
-from ..reading.column import Column
-from ..reading.table import Table
 from .findings import Findings
 
 

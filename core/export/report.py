@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from ..analysis import Analysis
 from ..charts import boundary, classification, coefficients, regression
 from ..charts.canvas import PART_COLOURS
-from ..charts.curves import importance_bars, picture_chart
 from ..charts.effects import stacked_chances
+from ..charts.smooth_effects import importance_bars, picture_chart
 from ..charts.wire import Figure, as_html, plotly_script
-from ..explain.curves import ranked_pictures
-from ..explain.what_if import held_at, plane_features
-from ..summary.description import choices_in_words, effects_in_words
-from ..summary.headline import (
+from ..results.analysis import Analysis
+from ..results.explain.importance import ranked_pictures
+from ..results.explain.what_if import held_at, plane_features
+from ..results.summary.description import choices_in_words, effects_in_words
+from ..results.summary.headline import (
     equation,
     headline,
     joint_sentence,

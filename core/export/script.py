@@ -4,7 +4,7 @@ from pprint import pformat
 
 import numpy as np
 
-from ..analysis import Analysis
+from ..results.analysis import Analysis
 
 SAVED_NAME = "analysis.fitboard"
 _OURS = '''\

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..data.files.cells import Written
 from ..notes import InputError
-from ..reading.files.cells import Written
 
 # A sign before a number, an amount or a telephone number runs nothing.
 _HARMLESS = (

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..analysis import Analysis
+from ..results.analysis import Analysis
 from ..words import number, p_value, ratio
 
 

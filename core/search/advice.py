@@ -6,16 +6,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..analysis import Analysis
 from ..arrays import Floats, Ints, sample_of
-from ..checks.diagnostics.check import Check
+from ..data.table import Table
 from ..design.problem import Problem, pose
 from ..design.split import PARTS, make_folds
 from ..notes import Fix, InputError, Note
 from ..progress import report
-from ..reading.table import Table
+from ..results.analysis import Analysis
+from ..results.checks.diagnostics.check import Check
+from ..results.training import Trained, train_on_fold
 from ..spec import Spec
-from ..training import Trained, train_on_fold
 from ..words import percent
 from .comparison import common_ground, error_of
 

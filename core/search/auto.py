@@ -11,16 +11,16 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Floats
-from ..choices import Edit, edits_between, standing
+from ..data.table import Table
 from ..design.places import coordinates
 from ..design.problem import Problem, pose, settle
-from ..families import automatic_model
+from ..models.families import automatic_model
 from ..progress import report, stage
-from ..reading.table import Table
 from ..spec import MOST_CENTRES, Location, Spec
 from ..words import count, names, quoted
 from .candidates import candidate_names, search_rows
 from .comparison import deciding_columns
+from .edits import Edit, edits_between, standing
 from .growing import Grown, growing_rows, most_terms, with_surfaces
 from .leaks import find_leaks
 from .strength import strongest_first

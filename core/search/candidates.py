@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, sample_of
-from ..checks.influence import variance_inflation
 from ..design.encoding import Encoding
 from ..design.learning import learn_encoding
 from ..design.problem import Problem, default_features
 from ..design.split import make_folds
-from ..families import usual_model
 from ..lazy import lazy
+from ..models.families import usual_model
+from ..models.rows import Folds, Rows
+from ..models.solvers.moments import Moments, fold_moments, moments_of, spread
 from ..notes import InputError
 from ..progress import report
-from ..rows import Folds, Rows
-from ..solvers.moments import Moments, fold_moments, moments_of, spread
+from ..results.checks.influence import variance_inflation
+from ..results.training import response
 from ..spec import Spec
-from ..training import response
 from .subsets import Subsets
 
 # A search ranks features; it does not need more rows than this to do so.

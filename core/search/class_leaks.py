@@ -12,12 +12,12 @@ import pandas as pd
 from scipy.special import xlogy
 
 from ..arrays import Bools, Ints
+from ..data.column import Column
 from ..design.problem import Problem
+from ..models.rows import Rows
+from ..models.solvers.logistic import logistic
 from ..notes import InputError
 from ..progress import checkpoint
-from ..reading.column import Column
-from ..rows import Rows
-from ..solvers.logistic import logistic
 from ..spec import Spec
 from ..words import percent, quoted
 from .candidates import Leak, gather, search_rows

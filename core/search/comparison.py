@@ -10,19 +10,19 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..arrays import Floats, Ints
+from ..data.column import Column
+from ..data.table import Table
 from ..design.cases import divides_cases
 from ..design.derived import lineage
 from ..design.problem import Problem, pose, question, require_rows_to_hold_out
 from ..design.split import make_folds
-from ..families import usual_model
-from ..families.scores import Metric, Truth
+from ..models.families import usual_model
+from ..models.outcomes.metrics import Metric, Truth
+from ..models.rows import Folds
 from ..notes import InputError
 from ..progress import checkpoint, report
-from ..reading.column import Column
-from ..reading.table import Table
-from ..rows import Folds
+from ..results.training import train_on_fold
 from ..spec import ROLES, Spec
-from ..training import train_on_fold
 
 REPEATS = 3
 BASELINE, BOOSTING = "Baseline", "Gradient boosting"

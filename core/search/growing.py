@@ -8,20 +8,20 @@ from itertools import islice
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..design.curves import coarse
+from ..data.table import Table
 from ..design.encoders import Category, Quantity, Surface
 from ..design.learning import learn_encoding
 from ..design.problem import Problem
+from ..design.smoothing import coarse
 from ..design.split import make_folds
-from ..explain.curves import by_importance, features_by_importance
-from ..families.family import Task
-from ..families.smooth import fit_smooth
+from ..models.families.family import Task
+from ..models.families.smooth import fit_smooth
+from ..models.solvers.sparse_newton import BEND
 from ..progress import report
-from ..reading.table import Table
+from ..results.explain.importance import by_importance, features_by_importance
+from ..results.training import Trained, finished, task_for, train
 from ..settings import settings
-from ..solvers.climber import BEND
 from ..spec import MOST_PRODUCTS, Spec
-from ..training import Trained, finished, task_for, train
 from ..words import count
 from .advice import held_out_loss
 from .candidates import search_rows

@@ -12,7 +12,7 @@ import numpy as np
 from ..design.derived import made_from_target
 from ..design.problem import Problem
 from ..design.target import Target
-from ..families import usual_model
+from ..models.families import usual_model
 from ..notes import InputError
 from ..progress import report
 from ..spec import Spec

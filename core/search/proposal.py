@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Ints
+from ..data.column import Column, is_named_as_id
+from ..data.table import Table
 from ..design.derived import prepared
 from ..design.problem import default_features, pose
 from ..design.subjects import with_subject
 from ..design.target import holds_class_codes, is_categorical, outcome_of
-from ..families import usual_model
+from ..models.families import usual_model
 from ..notes import InputError
-from ..reading.column import Column, is_named_as_id
-from ..reading.table import Table
 from ..spec import MOST_CLASSES, TEXTBOOK_RULE, Reading, Spec, Split
 from ..words import count, words_in
 from .candidates import search_rows

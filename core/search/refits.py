@@ -7,13 +7,13 @@ import numpy as np
 
 from ..arrays import Floats, Ints, sample_of
 from ..design.problem import Problem
-from ..families.family import Task
-from ..families.scores import Truth
+from ..models.families.family import Task
+from ..models.outcomes.metrics import Truth
+from ..models.rows import Folds
+from ..models.solvers.fit import Fit
 from ..notes import InputError
-from ..rows import Folds
-from ..solvers.fit import Fit
+from ..results.training import task_for
 from ..spec import Spec
-from ..training import task_for
 from .candidates import Candidates
 
 MOST_ROWS = 10_000

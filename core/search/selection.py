@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..design.problem import Problem
+from ..models.solvers.penalised import Quadratic, penalty_grid, weight_path
 from ..notes import InputError
 from ..progress import report
-from ..solvers.penalised import Quadratic, penalty_grid, weight_path
 from ..spec import Spec
 from .candidates import Candidates, gather
 from .refits import Refits, needs_refits

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
+from ..data.column import Column
+from ..data.table import Table
 from ..progress import checkpoint
-from ..reading.column import Column
-from ..reading.table import Table
 
 
 def strongest_first(table: Table, target: str, features: Iterable[str], rows: Ints) -> list[str]:

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..models.solvers.moments import Moments
 from ..progress import checkpoint
-from ..solvers.moments import Moments
 
 # A ridge far too small to change a score, so that redundant columns do not stop a solve.
 JITTER = 1e-8

@@ -5,12 +5,12 @@ from itertools import combinations
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..design.curves import coarse
+from ..data.table import Table
 from ..design.encoders import Category, Quantity, cells_of
-from ..design.expressions import Evaluator, shared_parts
+from ..design.smoothing import coarse
+from ..expressions.tree import Evaluator, shared_parts
 from ..progress import checkpoint
-from ..reading.table import Table
-from ..training import Trained
+from ..results.training import Trained
 
 SCREENING_KNOTS = 5
 MOST_FEATURES = 40

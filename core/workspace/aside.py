@@ -7,11 +7,11 @@ column, a product has its two features. When a change takes that setting away, t
 from dataclasses import dataclass
 from typing import Any
 
-from ..choices import Choices, Slot, choices_in, spec_of
+from ..data.table import Table
 from ..design.derived import with_derivable
-from ..families import usual_model
+from ..models.families import usual_model
 from ..notes import InputError
-from ..reading.table import Table
+from ..search.edits import Choices, Slot, choices_in, spec_of
 from ..spec import OPTIONS, ColumnKind, Derived, Spec
 
 # Each may depend on those before it.

@@ -7,13 +7,13 @@ from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter
 
-from ..explain.case import Entry
-from ..migrations import from_version_2
+from ..data.table import Source
 from ..notes import Note
-from ..reading.table import Source
-from ..share.model_file import is_model
-from ..share.store import Share
+from ..results.explain.case import Entry
 from ..spec import Reading, Spec
+from ..storage.migrations.specs import from_version_2
+from ..storage.model_file import is_model
+from ..storage.store import Share
 from .history import History, State
 from .looks import Looks
 from .pins import Pin

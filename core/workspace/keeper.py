@@ -8,7 +8,7 @@ import logging
 import threading
 from collections.abc import Callable
 
-from ..share.storage import StoreError
+from ..storage.storage import StoreError
 from .contents import Contents
 from .locker import Locker
 from .merging import merged

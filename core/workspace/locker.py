@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ..settings import MEGABYTE, settings
-from ..share import store
-from ..share.storage import Storage, Stored, StoreError, charge
+from ..storage import store
+from ..storage.storage import Storage, Stored, StoreError, charge
 from .contents import Contents, decode, encode
 from .rescue import DAMAGE, rescued
 

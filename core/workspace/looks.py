@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis import Analysis
 from ..arrays import Bools, Floats, Ints
+from ..results.analysis import Analysis
 
 SKETCH_LENGTH = 6
 Sketch = tuple[float, ...]

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from ..data.catalog import bundled_source, catalog
+from ..data.table import Source
 from ..design.derived import lineage
 from ..notes import InputError
-from ..reading.catalog import bundled_source, catalog
-from ..reading.table import Source
 from ..search.proposal import first_remark, proposals
-from ..share import links, saved, store
-from ..share.model_file import is_model, open_model
 from ..spec import Reading, Spec
+from ..storage import links, saved, store
+from ..storage.model_file import is_model, open_model
 from . import looks
 from .contents import Contents, DataSet, File
 from .history import History, State, Step

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from ..design.derived import in_working_order, lineage
 from ..notes import InputError
+from ..results.summary.description import nickname
 from ..search.auto import Choice
 from ..search.comparison import BASELINE, BOOSTING, deciding_columns
 from ..spec import Spec
-from ..summary.description import nickname
 from ..words import quoted
 
 MOST_PINS = 10

@@ -9,8 +9,8 @@ from typing import Any
 
 import pydantic_core
 
-from ..share.store import Share
 from ..spec import Spec
+from ..storage.store import Share
 from .contents import Contents, DataSet, File, OwnShare, from_json
 
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error)

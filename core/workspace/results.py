@@ -3,21 +3,21 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
-from ..analysis import Analysis, analyse
-from ..cluster.analysis import analyse_whole
-from ..cluster.settling import obstacle, with_hash_split
-from ..cluster.whole import PartOfWhole, open_whole
+from ..data.catalog import catalog, described, is_on_cluster, load
+from ..data.table import Table
 from ..design.derived import prepared
 from ..design.problem import Problem, pose, question, settle
+from ..distributed.defaults import obstacle, with_hash_split
+from ..distributed.pipeline import analyse_whole
+from ..distributed.whole import PartOfWhole, open_whole
 from ..notes import InputError
-from ..predict.form import Calculator
-from ..reading.catalog import catalog, described, is_on_cluster, load
-from ..reading.table import Table
+from ..results.analysis import Analysis, analyse
+from ..results.predict.form import Calculator
 from ..search.candidates import Leak
 from ..search.leaks import find_leaks
 from ..settings import settings
-from ..share.model_file import open_model
 from ..spec import Reading, Spec
+from ..storage.model_file import open_model
 from . import cache, looks
 from .cache import Result
 from .contents import File

@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from ..share import store
-from ..share.model_file import save_model
+from ..storage import store
+from ..storage.model_file import save_model
 from .contents import Contents, Holds, OwnShare
 from .pins import Pin
 from .work import Work

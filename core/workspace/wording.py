@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..choices import Edit, Slot, choices_in, edits_between
 from ..design.split import method_in_words
-from ..families import FAMILIES
+from ..models.families import FAMILIES
+from ..search.edits import Edit, Slot, choices_in, edits_between
 from ..spec import OPTIONS, Spec, Split
 from ..words import count, exact, listed, names, quoted
 from .aside import Aside, Carried

@@ -5,22 +5,22 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..analysis import Analysis
-from ..choices import choices_in, taken_back
+from ..data.table import Source, Table
 from ..design.problem import Problem, require_rows_to_hold_out
 from ..design.subjects import without_subject
 from ..export.model_alone import calculator_of
 from ..notes import InputError
-from ..predict.form import Calculator
-from ..reading.table import Source, Table
+from ..results.analysis import Analysis
+from ..results.predict.form import Calculator
 from ..search.advice import Remark, with_tried_fixes
 from ..search.auto import Choice, build_best
 from ..search.candidates import searched_model
 from ..search.comparison import common_ground
+from ..search.edits import choices_in, taken_back
 from ..search.growing import shortened
 from ..search.proposal import propose
-from ..share.saved import save
 from ..spec import Reading, Spec, View
+from ..storage.saved import save
 from ..words import count, number, quoted
 from . import looks
 from .aside import Carried, carry, superseded

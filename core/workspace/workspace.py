@@ -7,12 +7,12 @@ import time
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from ..data.catalog import bundled_source, catalog
+from ..data.table import Source
 from ..notes import InputError
-from ..reading.catalog import bundled_source, catalog
-from ..reading.table import Source
 from ..settings import MEGABYTE, settings
-from ..share.storage import hosts_storage
-from ..share.store import hashed
+from ..storage.storage import hosts_storage
+from ..storage.store import hashed
 from ..words import quoted
 from . import cache
 from .contents import Contents, File

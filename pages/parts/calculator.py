@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.explain.case import Entry
 from core.export.model_alone import holdings
-from core.predict.form import case_notes, case_table
-from core.summary.answer import answers
+from core.results.explain.case import Entry
+from core.results.predict.form import case_notes, case_table
+from core.results.summary.answer import answers
 from core.words import listed
 
 from . import case_form, display, state

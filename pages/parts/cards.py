@@ -6,11 +6,11 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.analysis import Analysis
-from core.checks.cross_check import cross_check, is_quick_to_check
 from core.design.split import Part
 from core.notes import InputError
-from core.summary.headline import Card, headline, is_fair, looks_verdict
+from core.results.analysis import Analysis
+from core.results.checks.cross_check import cross_check, is_quick_to_check
+from core.results.summary.headline import Card, headline, is_fair, looks_verdict
 from core.words import UNDEFINED
 
 from . import state

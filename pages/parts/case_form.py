@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from core.explain.case import Entry
-from core.predict.form import Field, Typed
-from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
-from core.summary.answer import Answer
+from core.data.days import FIRST_DAY, LAST_DAY, as_day, day_number
+from core.results.explain.case import Entry
+from core.results.predict.form import Field, Typed
+from core.results.summary.answer import Answer
 from core.words import count, round_step
 
 from . import display, state

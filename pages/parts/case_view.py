@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from core.analysis import Analysis
 from core.charts.one_case import waterfall
-from core.checks.intervals import statsmodels_interval
 from core.design.split import is_timely
-from core.explain.case import (
+from core.export.case_page import case_page, explained
+from core.results.analysis import Analysis
+from core.results.checks.intervals import statsmodels_interval
+from core.results.explain.case import (
     Case,
     Entry,
     case_in_words,
@@ -20,11 +21,10 @@ from core.explain.case import (
     typical_row,
     valuation_column,
 )
-from core.explain.places import map_of
-from core.export.case_page import case_page, explained
-from core.inference.intervals import MeanInterval
-from core.predict.form import FIRST
-from core.summary.answer import answers
+from core.results.explain.places import map_of
+from core.results.inference.intervals import MeanInterval
+from core.results.predict.form import FIRST
+from core.results.summary.answer import answers
 from core.words import listed, number, quoted
 
 from . import case_form, display, state

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from core.reading.column import Column, OddCells
+from core.data.column import Column, OddCells
 from core.spec import Meaning, Spec
 from core.words import exact
 

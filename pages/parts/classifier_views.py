@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from core.analysis import Analysis
 from core.charts import boundary, classification
 from core.charts.costs import cost_curve, gains
 from core.charts.effects import stacked_chances
-from core.checks.costs import decide, decision_in_words
-from core.explain.updates import why_no_line
-from core.explain.what_if import held_at, plane_features
+from core.results.analysis import Analysis
+from core.results.checks.costs import decide, decision_in_words
+from core.results.explain.updates import why_no_line
+from core.results.explain.what_if import held_at, plane_features
 from core.words import exact, quoted
 
 from . import display, state

@@ -3,16 +3,16 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis import Analysis
 from core.charts import coefficients
 from core.charts.effects import prediction_band
-from core.explain.what_if import held_at
 from core.export.tables import readable_anova, readable_effects, readable_terms
-from core.inference.sandwich import has_leverage
+from core.results.analysis import Analysis
+from core.results.explain.what_if import held_at
+from core.results.inference.sandwich import has_leverage
+from core.results.summary.description import effects_in_words, gaps_in_words
+from core.results.summary.headline import equation, joint_sentence, statistics_in_words
+from core.results.summary.methods import units_in_words
 from core.spec import Spec
-from core.summary.description import effects_in_words, gaps_in_words
-from core.summary.headline import equation, joint_sentence, statistics_in_words
-from core.summary.methods import units_in_words
 from core.words import count
 
 from . import classifier_views, display, roles, state

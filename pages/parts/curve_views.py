@@ -4,10 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from core.analysis import Analysis
-from core.charts.curves import importance_bars, picture_chart
-from core.design.curves import can_be_forced
-from core.explain.curves import Picture, ranked_pictures
+from core.charts.smooth_effects import importance_bars, picture_chart
+from core.design.smoothing import can_be_forced
+from core.results.analysis import Analysis
+from core.results.explain.importance import Picture, ranked_pictures
 from core.search.growing import NEARLY_AS_GOOD
 from core.spec import Direction, Spec
 from core.words import percent

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.reading.table import Source
+from core.data.table import Source
 from core.spec import Reading
 from core.words import names
 from core.workspace import keeping, sharing

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from core.data.table import Table
 from core.design.derived import lineage, made_from_target
 from core.design.formula_syntax import FormulaError, as_written, columns_in
 from core.design.formulas import FUNCTIONS
 from core.notes import InputError
-from core.reading.table import Table
 from core.spec import LONGEST_FORMULA, MOST_DERIVED, Derived, Spec
 from core.words import listed
 

@@ -10,8 +10,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.charts.wire import Figure, for_streamlit
-from core.checks.diagnostics.check import Check
 from core.notes import InputError, Note
+from core.results.checks.diagnostics.check import Check
 from core.words import count
 
 from . import state

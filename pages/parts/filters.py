@@ -8,11 +8,11 @@ from typing import Any
 
 import streamlit as st
 
-from core.reading.column import Column
-from core.reading.days import FIRST_DAY, LAST_DAY, as_day, day_number
-from core.reading.table import Table
+from core.data.column import Column
+from core.data.days import FIRST_DAY, LAST_DAY, as_day, day_number
+from core.data.table import Table
+from core.results.summary.description import filter_in_words
 from core.spec import Filter, Spec
-from core.summary.description import filter_in_words
 from core.words import round_step
 
 from . import display, state

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from core.charts import coefficients, regression
-from core.checks.cross_check import cross_check
-from core.explain.what_if import held_at
 from core.export.tables import as_text
+from core.results.checks.cross_check import cross_check
+from core.results.explain.what_if import held_at
 
 from . import display, state
 

@@ -3,11 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis import Analysis
-from core.charts import groups as charts
-from core.checks.groups import group_scores, grouping_columns, has_ratios, off_standard
+from core.charts import group_errors as charts
 from core.design.split import is_timely
-from core.export.groups import (
+from core.export.group_table import (
     RATIOS,
     groups_sentence,
     ratio_text,
@@ -15,6 +13,8 @@ from core.export.groups import (
     readable_groups,
     standard_text,
 )
+from core.results.analysis import Analysis
+from core.results.checks.group_metrics import group_scores, grouping_columns, has_ratios, off_standard
 
 from . import display, state
 

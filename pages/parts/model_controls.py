@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from core.data.column import Column
 from core.design.problem import even_cuts
 from core.design.target import outcome_of
-from core.families import FAMILIES
-from core.families.family import Suit
-from core.reading.column import Column
+from core.models.families import FAMILIES
+from core.models.families.family import Suit
 from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec, Split
 from core.words import round_step
 

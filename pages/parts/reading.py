@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from core.reading.table import Table
+from core.data.table import Table
 from core.spec import MOST_HEADER_LINES, Reading
 
 from . import display, state

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from core.design.roles import NOUNS, columns_for
-from core.families.family import Option
+from core.models.families.family import Option
 from core.spec import Spec
 
 from . import state

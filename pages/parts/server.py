@@ -16,7 +16,7 @@ from streamlit import config
 
 from core.notes import InputError
 from core.settings import settings
-from core.share.storage import hosts_storage
+from core.storage.storage import hosts_storage
 from core.workspace.locker import sweep
 
 COOKIE = "fitboard_workspace"

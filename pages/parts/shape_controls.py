@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from core.data.table import Table
 from core.design.places import coordinates, may_be_coordinate
-from core.reading.table import Table
 from core.spec import MOST_CENTRES, MOST_DEGREE, MOST_PRODUCTS, Location, Shape, Spec
 
 from . import display, model_controls, state

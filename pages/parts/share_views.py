@@ -7,8 +7,8 @@ import streamlit as st
 
 from core.export.model_alone import Form, holdings, written
 from core.export.portable.dialects import DIALECTS
+from core.results.summary.description import nickname
 from core.settings import settings
-from core.summary.description import nickname
 from core.workspace import keeping, sharing
 from core.workspace.contents import Holds, OwnShare
 

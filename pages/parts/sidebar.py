@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from core.cluster.whole import PartOfWhole
+from core.data.table import Table
 from core.design.split import PARTS, splitting_columns
+from core.distributed.whole import PartOfWhole
 from core.notes import InputError
-from core.reading.table import Table
 from core.search.proposal import with_target
 from core.spec import MOST_SEED, Spec, Split, SplitMethod
 from core.words import count

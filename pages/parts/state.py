@@ -17,9 +17,9 @@ from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 from threadpoolctl import threadpool_limits
 
-from core.analysis import Analysis
+from core.data.table import Source
 from core.progress import Stage, watching
-from core.reading.table import Source
+from core.results.analysis import Analysis
 from core.settings import settings
 from core.spec import Spec
 from core.workspace.cache import Result

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from core.results.summary.headline import side_by_side
 from core.search.proposal import further_targets
 from core.spec import MOST_FURTHER_TARGETS, Spec
-from core.summary.headline import side_by_side
 from core.words import quoted
 
 from . import display, state

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.analysis import Analysis
 from core.charts import replay
-from core.explain.updates import STANDARDISED, Update, as_table, how_to_read, updates, why_no_line
-from core.explain.what_if import held_at, plane_features
+from core.results.analysis import Analysis
+from core.results.explain.updates import STANDARDISED, Update, as_table, how_to_read, updates, why_no_line
+from core.results.explain.what_if import held_at, plane_features
 from pages.parts import classifier_views, display, state
 
 STEP_SECONDS = 0.8

@@ -7,10 +7,10 @@ from functools import partial
 
 from pydantic import ValidationError
 
+from core.data.table import Source
 from core.notes import InputError, first_problem
-from core.reading.table import Source
-from core.share import saved
 from core.spec import Reading
+from core.storage import saved
 from core.workspace import keeping, opening
 from core.workspace.contents import Contents
 from core.workspace.history import History

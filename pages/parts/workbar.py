@@ -8,11 +8,11 @@ from textwrap import shorten
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.data.catalog import is_on_cluster
 from core.notes import InputError
 from core.progress import Stage, watching
-from core.reading.catalog import is_on_cluster
+from core.results.summary.description import rows_in_words
 from core.spec import Reading
-from core.summary.description import rows_in_words
 from core.workspace import keeping
 from core.workspace.jobs import CANCELLED, Job, StoppedError
 from pages.parts import display

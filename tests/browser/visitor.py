@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from core.families import FAMILIES
+from core.models.families import FAMILIES
 
 CARD_TITLES = {card.key: card.title for family in FAMILIES.values() for card in family.scoring.cards}
 PATIENCE = 1000 * float(os.environ.get("BROWSER_SECONDS", 120))

@@ -7,13 +7,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from core.analysis import analyse
 from core.charts import boundary, classification, diagnostics, regression, replay
 from core.charts.canvas import PART_COLOURS
 from core.charts.wire import Figure
-from core.checks.influence import influence
-from core.explain.updates import updates
-from core.explain.what_if import typical_case, what_if_table
+from core.results.analysis import analyse
+from core.results.checks.influence import influence
+from core.results.explain.updates import updates
+from core.results.explain.what_if import typical_case, what_if_table
 from core.spec import PerceptronRule, Shape, Spec, Split, View
 from tests.helpers import bundled, fitted, houses, read
 

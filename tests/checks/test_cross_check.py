@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from core.analysis import analyse
-from core.checks import cross_check as module
-from core.checks.cross_check import cross_check
+from core.results.analysis import analyse
+from core.results.checks import cross_check as module
+from core.results.checks.cross_check import cross_check
 from core.spec import Spec
 from tests.helpers import bundled, fitted, houses, with_fit
 

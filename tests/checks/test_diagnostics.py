@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from core.analysis import analyse
-from core.checks.diagnostics import diagnose
-from core.checks.influence import influence, variance_inflation
-from core.explain.rows import worst_predicted
+from core.results.analysis import analyse
+from core.results.checks.diagnostics import diagnose
+from core.results.checks.influence import influence, variance_inflation
+from core.results.explain.worst_rows import worst_predicted
 from core.spec import Split
 from tests.helpers import fitted, houses
 

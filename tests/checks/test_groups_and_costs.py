@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import confusion_matrix, roc_curve
 from statsmodels.stats.proportion import proportion_confint
 
-from core.checks.costs import THRESHOLDS, Ranked, decide
-from core.checks.groups import group_scores, worst_first
 from core.cli import main
-from core.export.groups import groups_sentence
+from core.export.group_table import groups_sentence
+from core.results.checks.costs import THRESHOLDS, Ranked, decide
+from core.results.checks.group_metrics import group_scores, worst_first
 from core.spec import View
 from tests.helpers import bundled, fitted, houses
 

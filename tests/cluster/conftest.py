@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 from distributed import Client
 
-from core.cluster.workers import disconnect
+from core.distributed.workers import disconnect
 from tests.helpers import ROOT
 from tests.services import free_port
 

@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 
 from core import library
 from core.cli import main
-from core.cluster import whole
-from core.cluster.piece_notes import PieceNotes
+from core.data.folders import files_in
+from core.distributed import whole
+from core.distributed.piece_notes import PieceNotes
 from core.notes import InputError, Note
-from core.reading.folders import files_in
 from tests.cluster.test_on_dask import assert_same, on_dask, policies, spec_of, written
 from tests.helpers import said, table_of
 

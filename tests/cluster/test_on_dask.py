@@ -12,13 +12,13 @@ from distributed import Client
 from numpy.testing import assert_allclose
 
 from core import library
-from core.checks.cross_check import cross_check
 from core.cli import main
-from core.cluster import pieces, samples, tallies, whole
-from core.cluster.analysis import analyse_whole
-from core.cluster.whole import open_whole
+from core.distributed import pieces, samples, tallies, whole
+from core.distributed.pipeline import analyse_whole
+from core.distributed.whole import open_whole
 from core.notes import InputError
 from core.progress import watching
+from core.results.checks.cross_check import cross_check
 from core.spec import Reading, Spec
 from tests.helpers import ROOT, said, table_of
 from tests.pages.driver import PAGES, Dashboard
@@ -307,7 +307,7 @@ def test_gaps_and_subjects_are_treated_as_in_memory(cluster, tmp_path, known):
 
 def test_the_local_cluster_opens_no_port():
     code = (
-        "import psutil; from core.cluster.workers import _local, disconnect; client = _local()\n"
+        "import psutil; from core.distributed.workers import _local, disconnect; client = _local()\n"
         "print(client.submit(abs, -3).result(), len(psutil.Process().net_connections('inet')))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split() == ["3", "0"]

@@ -6,13 +6,13 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from core.analysis import analyse
 from core.charts.classification import confusion
-from core.checks.cross_check import cross_check
-from core.checks.diagnostics.classes import calibration
-from core.checks.influence import influence
 from core.design.cases import MOST_PORTIONS
 from core.export.predictions import predict_open_parts
+from core.results.analysis import analyse
+from core.results.checks.cross_check import cross_check
+from core.results.checks.diagnostics.classes import calibration
+from core.results.checks.influence import influence
 from core.search.comparison import BASELINE, compare
 from core.spec import Filter, Spec, Split, View
 from tests.helpers import csv_source, fitted, houses, table_of, uploaded

@@ -7,14 +7,14 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fitboard
-from core.analysis import analyse
 from core.design.derived import prepared
 from core.design.formula_syntax import FormulaError
 from core.notes import InputError
+from core.results.analysis import analyse
 from core.search.leaks import find_leaks
 from core.search.suspects import leak_notes
-from core.share import saved
 from core.spec import ColumnKind, Derived, Filter, Spec
+from core.storage import saved
 from tests.helpers import HOSTILE, csv_source, houses, read, said, uploaded
 
 SALES = """price,sqft,sold,built,lot size,town,grade

@@ -14,9 +14,6 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import fitboard
-from core.analysis import analyse
-from core.checks import cross_check as checking
-from core.checks.cross_check import cross_check
 from core.design import encoding
 from core.export.findings import findings
 from core.export.model_alone import calculator_of, written
@@ -25,11 +22,14 @@ from core.export.portable.sql import sql
 from core.export.report import report
 from core.export.script import script
 from core.export.tables import every_term
-from core.families import FAMILIES
-from core.inference.intervals import Conformal
+from core.models.families import FAMILIES
 from core.notes import InputError
-from core.share import saved
+from core.results.analysis import analyse
+from core.results.checks import cross_check as checking
+from core.results.checks.cross_check import cross_check
+from core.results.inference.intervals import Conformal
 from core.spec import OPTIONS, Derived, Location, PerceptronRule, Shape, Spec, Split, View
+from core.storage import saved
 from fitboard.estimators import Classifier, Regressor
 from tests import runners
 from tests.helpers import ROOT, about, csv_source, houses, swept, table_of, with_fit

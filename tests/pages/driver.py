@@ -5,8 +5,8 @@ import json
 import plotly.graph_objects as go
 from streamlit.testing.v1 import AppTest
 
-from core.reading.catalog import bundled_source
-from core.share.links import encode_link
+from core.data.catalog import bundled_source
+from core.storage.links import encode_link
 from core.workspace.opening import address
 from tests.helpers import ROOT, plain_spec
 

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from core.families import FAMILIES
-from core.reading.catalog import catalog
+from core.data.catalog import catalog
+from core.models.families import FAMILIES
 from tests.helpers import HOSTILE, houses, swept
 from tests.pages.driver import PAGES, Dashboard
 

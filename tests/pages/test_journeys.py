@@ -1,7 +1,7 @@
 import pytest
 
-from core.share import store
 from core.spec import Filter, Location, Split
+from core.storage import store
 from tests.helpers import houses
 from tests.pages.driver import PAGES, Dashboard
 

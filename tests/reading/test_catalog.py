@@ -1,7 +1,7 @@
 import pytest
 
+from core.data.catalog import bundled_source, catalog, read_table
 from core.notes import InputError
-from core.reading.catalog import bundled_source, catalog, read_table
 from tests.helpers import houses
 
 LISTING = """

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from core.analysis import analyse
+from core.data.column import Column
+from core.data.files.unpack import require_upload_size
+from core.data.table import Source
 from core.notes import InputError
-from core.reading.column import Column
-from core.reading.files.unpack import require_upload_size
-from core.reading.table import Source
+from core.results.analysis import analyse
 from core.settings import MEGABYTE
 from core.spec import Reading, Spec
 from core.workspace.wording import change_in_words

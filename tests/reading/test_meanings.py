@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 
-from core.analysis import analyse
+from core.data.catalog import catalog, load
+from core.data.table import Source
 from core.notes import InputError
-from core.reading.catalog import catalog, load
-from core.reading.table import Source
+from core.results.analysis import analyse
 from core.spec import Reading, Spec, Split
 from core.workspace.history import History, State, Step
 from core.workspace.opening import open_by_id, open_upload

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.analysis import analyse
-from core.choices import taken_back
 from core.design.problem import pose
+from core.results.analysis import analyse
 from core.search.auto import build_best
 from core.search.candidates import candidate_names, gather, rank_features
+from core.search.edits import taken_back
 from core.search.leaks import find_leaks
 from core.search.proposal import propose
 from core.search.selection import METHODS, select
@@ -29,7 +29,9 @@ def town(seed, rows=900):
         }
     )
     hill = np.exp(-((frame["lat"] - 52.5) ** 2 + (frame["lon"] - 13.5) ** 2) / 0.03)
-    logs = np.log(frame["size"]) + ((frame["age"] - 50) / 60) ** 2 + 0.4 * (frame["region_code"] == 10243) + hill
+    logs = (
+        np.log(frame["size"]) + ((frame["age"] - 50) / 60) ** 2 + 0.4 * (frame["region_code"] == 10243) + hill
+    )
     return frame.assign(price=np.exp(logs + random.normal(0, 0.1, rows)))
 
 

@@ -4,7 +4,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 
 from core.design.split import make_folds
-from core.search import curves
+from core.search import learning_curves
 from core.search.comparison import common_ground, compare
 from core.spec import Filter, Spec, Split
 from tests.helpers import fitted, houses, table_of
@@ -55,12 +55,12 @@ def test_leaving_a_row_out_does_not_excuse_it_from_being_scored():
 
 def test_curves():
     analysis = fitted(houses())
-    learning = curves.learning_curve(analysis)
+    learning = learning_curves.learning_curve(analysis)
     assert learning.iloc[-1].tolist() == pytest.approx(
         [180, *(analysis.metrics(part)["rmse"] for part in ("train", "validation"))]
     )
-    assert (np.diff(curves.degree_curve(analysis, "area")["train"]) <= 0).all()
-    assert (np.diff(curves.penalty_curve(analysis)["train"]) >= 0).all()
+    assert (np.diff(learning_curves.degree_curve(analysis, "area")["train"]) <= 0).all()
+    assert (np.diff(learning_curves.penalty_curve(analysis)["train"]) >= 0).all()
 
 
 def test_boosting_with_no_features_is_the_baseline():

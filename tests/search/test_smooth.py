@@ -8,19 +8,19 @@ from scipy.optimize import minimize
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from core.analysis import analyse
-from core.checks.cross_check import cross_check
-from core.checks.diagnostics import diagnose
-from core.checks.diagnostics.residuals import LOG_TARGET
-from core.explain.curves import effect_at, ranked_pictures
-from core.explain.one_case import breakdown
-from core.explain.what_if import slice_scores, what_if_table
-from core.rows import Rows
+from core.models.rows import Rows
+from core.models.solvers.smooth import smooth
+from core.results.analysis import analyse
+from core.results.checks.cross_check import cross_check
+from core.results.checks.diagnostics import diagnose
+from core.results.checks.diagnostics.residuals import LOG_TARGET
+from core.results.explain.importance import effect_at, ranked_pictures
+from core.results.explain.one_case import breakdown
+from core.results.explain.what_if import slice_scores, what_if_table
+from core.results.summary.headline import headline
 from core.search.advice import with_tried_fixes
 from core.search.auto import build_best
-from core.solvers.smooth import smooth
 from core.spec import Spec, Split
-from core.summary.headline import headline
 from tests.helpers import bundled, bundled_table, fitted, houses, table_of, uploaded
 from tests.pages.driver import Dashboard
 
@@ -47,7 +47,7 @@ def test_it_finds_the_pair_and_beats_boosting_and_can_be_made_short():
 
 
 def test_a_learnt_strength_maximises_the_marginal_likelihood():
-    from core.solvers.prior import Prior, Roughness
+    from core.models.solvers.prior import Prior, Roughness
 
     random = np.random.RandomState(0)
     X = random.uniform(size=(200, 30))

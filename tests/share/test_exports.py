@@ -11,9 +11,9 @@ from core.export.findings import findings
 from core.export.report import report
 from core.export.script import script
 from core.export.spreadsheet import to_csv
-from core.share import saved
+from core.results.summary.headline import shown
 from core.spec import Shape, View
-from core.summary.headline import shown
+from core.storage import saved
 from tests.helpers import HOSTILE, bundled, csv_source, fitted, houses
 
 CODE = '"""\'\'\'\\" + str(1 / 0) #'

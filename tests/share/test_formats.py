@@ -14,14 +14,14 @@ import pandas as pd
 import pytest
 
 import fitboard
-from core.analysis import analyse
+from core.data.catalog import bundled_source, catalog, load
+from core.data.table import Source
 from core.notes import InputError
-from core.reading.catalog import bundled_source, catalog, load
-from core.reading.table import Source
-from core.share import links, saved
-from core.share.document import read_document
-from core.share.stored_predictor import read_predictor
+from core.results.analysis import analyse
 from core.spec import Location, Reading, Spec, View
+from core.storage import links, saved
+from core.storage.document import read_document
+from core.storage.stored_predictor import read_predictor
 from core.workspace import opening
 from core.workspace.contents import decode
 from core.workspace.workspace import Workspace
@@ -207,7 +207,7 @@ def rewritten(content, **members):
 def test_predicting_needs_neither_the_rows_nor_a_solver(monkeypatch):
     without_rows = rewritten(saved_houses(), data=lambda _: b"")
     expected = fitted(houses()).predict(houses(5, seed=3))
-    monkeypatch.setattr("core.share.saved.analyse", None)
+    monkeypatch.setattr("core.storage.saved.analyse", None)
     pd.testing.assert_frame_equal(
         saved.open_saved(without_rows).predictor()[0].predict(houses(5, seed=3)), expected
     )
@@ -250,7 +250,7 @@ def test_a_saved_file_is_read_as_it_was_then_whatever_the_reader_now_decides():
 @pytest.mark.parametrize("filler", [b"[],", b"0,"])
 def test_a_predictor_of_millions_of_values_is_refused_in_little_memory(filler):
     code = (
-        "import resource, sys; from core.share.stored_predictor import read_predictor\n"
+        "import resource, sys; from core.storage.stored_predictor import read_predictor\n"
         "peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss; before = peak()\n"
         f"try: read_predictor(b'{{\"inputs\":[' + {filler!r} * 5_000_000 + b'0]}}')\n"
         "except ValueError as error: print(type(error).__name__, (peak() - before) // 1024)"

@@ -13,16 +13,16 @@ import sqlglot
 from numpy.testing import assert_allclose
 
 import fitboard
-from core.analysis import analyse
 from core.cli import main
 from core.export.model_alone import calculator_of, holdings, written
 from core.export.portable import workbook
 from core.export.portable.dialects import DIALECTS
 from core.export.portable.sql import sql
 from core.notes import InputError
+from core.results.analysis import analyse
 from core.search.auto import build_best
-from core.share.model_file import open_model
 from core.spec import ColumnKind, Derived, Spec, Split
+from core.storage.model_file import open_model
 from tests import runners
 from tests.helpers import HOSTILE, bundled_table, fitted, houses
 

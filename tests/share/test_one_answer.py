@@ -9,14 +9,14 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from core.analysis import analyse
 from core.cli import main
+from core.data.table import Source
 from core.export.model_alone import calculator_of, written
 from core.export.portable import workbook
 from core.export.portable.sql import sql
 from core.export.predictions import as_file
 from core.notes import InputError
-from core.reading.table import Source
+from core.results.analysis import analyse
 from core.spec import Derived, Reading, Spec
 from tests import runners
 from tests.helpers import fitted, houses, read, table_of

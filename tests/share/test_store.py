@@ -7,8 +7,8 @@ import fsspec
 import pytest
 
 from core.notes import InputError
-from core.share import storage, store
-from core.share.storage import hosts_storage
+from core.storage import storage, store
+from core.storage.storage import hosts_storage
 from tests.services import s3_server, s3_settings
 
 pytestmark = pytest.mark.xdist_group("store")

@@ -6,11 +6,11 @@ import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
-from core.analysis import analyse
-from core.checks.cross_check import cross_check
 from core.design import encoding
+from core.models.rows.coded import Coded, gram, squares
 from core.notes import InputError
-from core.rows.coded import Coded, gram, squares
+from core.results.analysis import analyse
+from core.results.checks.cross_check import cross_check
 from core.spec import Spec
 from tests.helpers import said
 

@@ -5,11 +5,11 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
-from core.inference.sandwich import with_errors
-from core.rows import Rows
-from core.solvers import least_squares
-from core.solvers.compensated import matrix_times_vector
-from core.solvers.plain_arrays import fit_least_squares
+from core.models.rows import Rows
+from core.models.solvers import least_squares
+from core.models.solvers.compensated import matrix_times_vector
+from core.models.solvers.plain_arrays import fit_least_squares
+from core.results.inference.sandwich import with_errors
 
 
 def exact_solution(X, y, intercept=True):

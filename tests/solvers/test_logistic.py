@@ -4,10 +4,10 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
-from core.rows import Rows
-from core.solvers import newton
-from core.solvers.logistic import logistic
-from core.solvers.plain_arrays import fit_logistic
+from core.models.rows import Rows
+from core.models.solvers import newton
+from core.models.solvers.logistic import logistic
+from core.models.solvers.plain_arrays import fit_logistic
 
 
 def sample(classes, rows=400, seed=0):

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import ElasticNet, Ridge
 from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score
 
-from core.rows import Rows
-from core.solvers.fit import Penalty
-from core.solvers.penalised import penalised_least_squares, tuned_least_squares
+from core.models.rows import Rows
+from core.models.solvers.fit import Penalty
+from core.models.solvers.penalised import penalised_least_squares, tuned_least_squares
 
 
 def correlated(seed, rows, columns=12):

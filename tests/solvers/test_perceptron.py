@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Perceptron, SGDClassifier
 
-from core.solvers.perceptron import MOST_RECORDED_UPDATES
-from core.solvers.plain_arrays import fit_perceptron
+from core.models.solvers.perceptron import MOST_RECORDED_UPDATES
+from core.models.solvers.plain_arrays import fit_perceptron
 
 
 def overlapping(seed, rows=200):

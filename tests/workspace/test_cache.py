@@ -4,8 +4,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from core.analysis import analyse
-from core.rows import Rows
+from core.models.rows import Rows
+from core.results.analysis import analyse
 from core.spec import Spec
 from core.workspace.cache import Cache, holdings
 from tests.helpers import fitted, houses, table_of, uploaded

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.choices import choices_in, spec_of, standing
-from core.families import FAMILIES
+from core.data.catalog import catalog
+from core.data.table import Source
+from core.models.families import FAMILIES
 from core.notes import InputError
-from core.reading.catalog import catalog
-from core.reading.table import Source
+from core.search.edits import choices_in, spec_of, standing
 from core.search.proposal import with_target
 from core.spec import KINDS, Filter, Location, Reading, Split
 from core.workspace.contents import decode, encode

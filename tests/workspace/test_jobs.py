@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from core.checks.cross_check import cross_check
 from core.progress import checkpoint, watching
-from core.search import curves
+from core.results.checks.cross_check import cross_check
+from core.search import learning_curves
 from core.search.candidates import gather, rank_features
 from core.search.comparison import compare
 from core.search.leaks import find_leaks
@@ -23,7 +23,7 @@ LONG_WORK = {
     "leaks": lambda work: find_leaks(work.problem(), work.spec),
     "select": lambda work: select(gather(work.problem(), work.spec, ["area", "age"]), "backward", "BIC"),
     "compare": lambda work: compare(work.table(), work.rivals(), True),
-    "curve": lambda work: curves.learning_curve(work.analysis()),
+    "curve": lambda work: learning_curves.learning_curve(work.analysis()),
     "cross-check": lambda work: cross_check(work.analysis()),
     "perceptron": lambda work: work.results.fit(work.spec.with_model("perceptron")),
 }

@@ -6,11 +6,11 @@ import zlib
 
 import pytest
 
+from core.data.table import Source
 from core.notes import InputError
-from core.reading.table import Source
-from core.share import store
-from core.share.storage import Storage, StoreError, hosts_storage
 from core.spec import Reading
+from core.storage import store
+from core.storage.storage import Storage, StoreError, hosts_storage
 from core.workspace import cache, keeper, keeping, locker, sharing, workspace
 from core.workspace.contents import Contents
 from core.workspace.locker import Locker, sweep

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from core.results.summary.headline import looks_verdict
 from core.spec import Filter, Split
-from core.summary.headline import looks_verdict
 from core.workspace.opening import address, open_address, open_by_id
 from core.workspace.workspace import Workspace
 from tests.helpers import houses, uploaded

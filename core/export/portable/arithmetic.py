@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from ...predict.new_rows import Input
+from ...results.predict.new_rows import Input
 
 UNSEEN, BLANK = -1.0, -2.0
 LARGEST_EXPONENT = 700.0

@@ -9,12 +9,12 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from ...design.expressions import Among, Call, Expression, Group, Number, Operation
+from ...data.days import as_days
+from ...data.kinds import SERIAL_OF_1970
+from ...data.spellings import by_value
 from ...design.formulas import Formula
-from ...predict.new_rows import Input
-from ...reading.days import as_days
-from ...reading.kinds import SERIAL_OF_1970
-from ...reading.spellings import by_value
+from ...expressions.tree import Among, Call, Expression, Group, Number, Operation
+from ...results.predict.new_rows import Input
 from .arithmetic import (
     BLANK,
     LARGEST_EXPONENT,

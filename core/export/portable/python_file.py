@@ -7,8 +7,8 @@ from pathlib import Path
 from pprint import pformat
 from string import Template
 
-from ...predict.new_rows import Input
-from ...predict.predictor import Predictor
+from ...results.predict.new_rows import Input
+from ...results.predict.predictor import Predictor
 from ..spreadsheet import FORMULA
 from .arithmetic import Cell, Level, Lookup
 from .recipe import Recipe, recipe_of

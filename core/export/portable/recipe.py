@@ -10,11 +10,11 @@ import numpy as np
 
 from ...arrays import Floats
 from ...design.encoders import Category, Encoder, Quantity, Surface
-from ...design.expressions import Number
-from ...inference.intervals import Conformal
-from ...predict.model import Model
-from ...predict.new_rows import Input, asked_for
-from ...predict.predictor import Output, Predictor
+from ...expressions.tree import Number
+from ...results.inference.intervals import Conformal
+from ...results.predict.model import Model
+from ...results.predict.new_rows import Input, asked_for
+from ...results.predict.predictor import Output, Predictor
 from ...words import percent
 from .arithmetic import (
     Named,

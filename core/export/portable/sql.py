@@ -6,9 +6,9 @@ from itertools import groupby
 
 from sqlglot import exp
 
-from ...predict.new_rows import BY_CHANCE
-from ...predict.predictor import Predictor
-from ...reading.files.cells import distinct_names
+from ...data.files.cells import distinct_names
+from ...results.predict.new_rows import BY_CHANCE
+from ...results.predict.predictor import Predictor
 from .arithmetic import SPACES, UNSEEN, Cell, Level, Lookup
 from .dialects import DIALECTS, Dialect
 from .recipe import Recipe, recipe_of

@@ -7,11 +7,11 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name as letters
 
+from ...data.kinds import SERIAL_OF_1970
 from ...notes import InputError
-from ...predict.new_rows import Input
-from ...predict.predictor import Predictor
 from ...progress import checkpoint
-from ...reading.kinds import SERIAL_OF_1970
+from ...results.predict.new_rows import Input
+from ...results.predict.predictor import Predictor
 from ...words import listed
 from .arithmetic import BLANK, SPACES, UNSEEN, Cell, Level, Lookup, Node
 from .recipe import Recipe, recipe_of

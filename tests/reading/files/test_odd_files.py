@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from core.data.files.reader import read_source
+from core.data.table import Source
 from core.notes import InputError
-from core.reading.files.reader import read_source
-from core.reading.table import Source
 from core.spec import Reading
 
 HEADER = "g,x,y\n"

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.data.files import native
+from core.data.files.layout import find_layout
+from core.data.files.sample import sample_records
 from core.notes import InputError
-from core.reading.files import native
-from core.reading.files.layout import find_layout
-from core.reading.files.sample import sample_records
 from core.spec import Reading
 from tests.helpers import read, said
 from tests.reading.files.test_forms import FORMS

@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 from odf import opendocument
 from odf import table as odf_table
 
-from core.analysis import analyse
+from core.data.table import Source
 from core.notes import InputError
-from core.reading.table import Source
+from core.results.analysis import analyse
 from core.spec import Reading, Spec
 from tests.helpers import read, said
 

@@ -1,0 +1,76 @@
+"""The scores of groups, for people."""
+
+import pandas as pd
+
+from ..results.analysis import Analysis
+from ..results.checks.group_metrics import STANDARD, off_standard, worst_first
+from ..results.summary.headline import shown
+from ..words import amount, count, listed, number, quoted
+
+RATIOS = {
+    "median_ratio": ("Median ratio", "Predicted over actual, for the middle row."),
+    "cod": ("COD", "How far ratios lie from their median, on average and in percent."),
+    "prd": ("PRD", "Above 1, cheap cases are valued higher than dear ones, for what they sold for."),
+    "prb": ("PRB", "How the ratio changes when the value doubles."),
+}
+
+
+def ratio_text(key: str, value: float) -> str:
+    return number(value) if pd.isna(value) else f"{value:z.{1 if key == 'cod' else 3}f}".replace("-", "−")
+
+
+def standard_text(key: str) -> str:
+    return " to ".join(map(number, STANDARD[key]))
+
+
+def readable_groups(analysis: Analysis, scores: pd.DataFrame) -> pd.DataFrame:
+    """All rows, and then each group from the worst."""
+    scores, metric = (
+        pd.concat([scores.iloc[:1], worst_first(analysis, scores)]),
+        analysis.spec.family.scoring.compared_by,
+    )
+
+    def loss(value: float) -> str:
+        return shown(metric.key, value, analysis.unit)
+
+    ends = zip(scores["loss_lower"], scores["loss_upper"], strict=True)
+    table = pd.DataFrame(
+        {"Group": scores["group"], "Rows": scores["rows"], metric.title: scores[metric.key].map(loss)}
+    )
+    table["95% interval"] = ["" if pd.isna(low) else f"{loss(low)} to {loss(high)}" for low, high in ends]
+    if "bias" in scores:
+        table["Too high by"] = [amount(own, analysis.unit) for own in scores["bias"]]
+    if "cod" in scores:
+        table = table.assign(
+            **{title: [ratio_text(key, own) for own in scores[key]] for key, (title, _) in RATIOS.items()}
+        )
+        outside = off_standard(scores).rename(columns={key: title for key, (title, _) in RATIOS.items()})
+        table["Outside the standard"] = [", ".join(outside.columns[flags]) for flags in outside.to_numpy()]
+    return table
+
+
+def groups_sentence(analysis: Analysis, scores: pd.DataFrame, by: str) -> str:
+    key, groups = analysis.spec.family.scoring.compared_by.key, worst_first(analysis, scores)
+    worse = groups["group"][groups["loss_lower"] > scores[key].iloc[0]]
+    of = f"{count(len(groups), 'group')} of {quoted(by)}"
+    if not len(worse):
+        return f"None of the {of} is clearly worse than all the rows together."
+    return (
+        f"Of the {of}, the model is clearly worse than overall in {len(worse)}: "
+        f"{listed(map(quoted, worse), 4)}."
+    )
+
+
+def ratios_sentence(scores: pd.DataFrame) -> str:
+    outside = off_standard(scores.iloc[1:]).sum()
+    counts = listed(
+        f"{outside[key]} on {title.replace('Median', 'the median')}"
+        for key, (title, _) in RATIOS.items()
+        if outside[key]
+    )
+    if not counts:
+        return "Every group is within the standard's ranges."
+    return (
+        f"Of {count(len(scores) - 1, 'group')}, the standard is missed by {counts}. "
+        "A group of few rows can be so by chance."
+    )

@@ -1,0 +1,1 @@
+"""One tree for all arithmetic, from a column's cell to a prediction and its interval."""

@@ -1,0 +1,1 @@
+"""The mathematics: rows, links, solvers, outcomes, and the families that combine them."""

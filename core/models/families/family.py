@@ -1,0 +1,167 @@
+"""What makes a kind of model. The rest of Fitboard asks a family what it can do, and never which it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from ...arrays import Bools, Floats
+from ...lazy import lazy
+from ...notes import Fix, InputError
+from ..outcomes.metrics import Scoring
+from ..rows import Folds, Rows
+from ..solvers.fit import Fit
+from ..solvers.log_linear import rough_log
+from ..solvers.moments import Spread, spread_of
+from ..solvers.newton import maximise
+from ..solvers.prior import Prior
+from .reference import Reference
+
+if TYPE_CHECKING:
+    from ...spec import Spec
+
+
+# The choices that only some families take.
+Option = Literal[
+    "intercept", "log_target", "alpha", "l1_ratio", "positive", "cuts", "perceptron",
+    "weights", "frequency", "exposure", "group", "cluster", "quantile",
+    "surfaces", "directions", "knots", "strengths",
+    "threshold", "robust", "errors", "joint", "interval", "level", "mean_interval",
+]  # fmt: skip
+WEIGHTED: frozenset[Option] = frozenset({"weights", "frequency"})
+SANDWICH: frozenset[Option] = frozenset({"errors", "cluster"})
+SMOOTHING: frozenset[Option] = frozenset({"surfaces", "directions", "knots", "strengths"})
+FOR_QUANTITIES: frozenset[Option] = WEIGHTED | {"intercept", "log_target", "level"}
+FOR_CLASSES: frozenset[Option] = frozenset({"positive", "cuts", "frequency"})
+TESTED_QUANTITY: frozenset[Option] = FOR_QUANTITIES | {"joint", "mean_interval"}
+# What Diagnose holds a model to, besides the checks that all models get.
+Assumption = Literal[
+    "any value", "equal variance", "normal errors", "count variance", "zeros", "share below",
+    "parallel lines", "many groups",
+]  # fmt: skip
+PLAIN_ERRORS: frozenset[Assumption] = frozenset({"any value", "equal variance", "normal errors"})
+Suit = Literal["usual", "possible", "no"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What is known of a target before a model is chosen. `lowest` and `whole` are about numbers."""
+
+    name: str
+    is_number: bool
+    is_ordered: bool
+    distinct: int
+    lowest: float
+    median: float
+    whole: bool
+
+    @property
+    def is_count(self) -> bool:
+        """A price is whole too, but it is never near zero."""
+        return (
+            self.is_number
+            and self.whole
+            and 0 <= self.lowest <= 1
+            and self.distinct > 2
+            and self.median < 1000
+        )
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.is_number or self.is_ordered
+
+
+def usual_if(usual: bool, possible: bool = True) -> Suit:
+    return "no" if not possible else "usual" if usual else "possible"
+
+
+def for_any_quantity(outcome: Outcome) -> Suit:
+    return usual_if(False, outcome.is_quantity)
+
+
+def use(model: str, label: str) -> Fix:
+    return Fix(label, lambda spec: spec.with_model(model))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What a family is asked to fit. `classes` is 0 for a quantity."""
+
+    rows: Rows
+    spec: Spec
+    classes: int
+    unit_scale: Bools  # the terms that run from 0 to 1
+    folds: Callable[[], Folds]
+    prior: Callable[[], Prior]
+
+    @lazy
+    def scales(self) -> Floats:
+        return penalty_scales(spread_of(self.rows), self.unit_scale)
+
+    def require_more_rows_than_terms(self, cure: str = "ridge regression", button: str = "Use ridge") -> None:
+        terms = self.rows.width + self.spec.intercept
+        if terms > len(self.rows):
+            raise InputError(
+                f"There are more terms ({terms:,}) than training rows ({len(self.rows):,}), so no one fit is "
+                f"best. Use fewer features, or {cure}, which copes with that.",
+                Fix(button, with_penalty),
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """No field has a default, so a new family cannot pass for another by leaving one out."""
+
+    name: str
+    title: str
+    use_when: str  # one line, for the picker
+    suits: Callable[[Outcome], Suit]
+    require: Callable[[Outcome, Spec, int], None] | None  # raises if a target of so many classes will not do
+    scoring: Scoring  # its cards, and the loss that a search judges it by
+    assumes: frozenset[Assumption]
+    options: Callable[[Spec], frozenset[Option]]
+    default_errors: Callable[[Spec], Literal["classical", "HC1"] | None]  # None if it reports no errors
+    has_intercept: Callable[[Spec], bool]
+    penalised: Callable[[Spec], bool]
+    with_penalty: Callable[[Spec], Spec]  # the nearest model that has one
+    fit: Callable[[Task], Fit]
+    by_sums: bool  # if it needs only sums over blocks: then dummies can stay coded, and rows on a cluster
+    fit_together: Callable[[Task], list[Fit]] | None  # for a y of several columns, where that saves work
+    tune: Callable[[Task], Fit] | None  # with the penalty that cross-validation chooses
+    # The greatest log-likelihood of these rows, at the fit's dispersion. None where tests are F or Wald
+    # tests.
+    likelihood: Callable[[Fit, Rows], float] | None
+    reference: Reference | None  # None if statsmodels has no such model
+
+
+def robust_if_weighted(spec: Spec) -> Literal["classical", "HC1"]:
+    """A likelihood takes a weight of 1,000 for that many cases. A sandwich does not depend on its scale."""
+    return "HC1" if spec.weights else "classical"
+
+
+def with_penalty(spec: Spec) -> Spec:
+    return spec.family.with_penalty(spec).without_idle()
+
+
+def penalty_scales(spread: Spread, unit_scale: Bools) -> Floats:
+    """What a penalty divides each column by: its population SD, or 1 for a dummy or a constant."""
+    return np.where(unit_scale, 1.0, spread.scale)
+
+
+def refitted_likelihood(fit: Fit, rows: Rows) -> float:
+    """For a family whose loss has all that it needs."""
+    assert fit.loss is not None and fit.covariance is not None
+    loss, scores = fit.loss, fit.coefficients.shape[1]
+    if not rows.width + fit.has_intercept:
+        zero = np.zeros((scores, 1))
+        found = rows.total(
+            lambda b: loss(zero + (0 * b.y if b.offset is None else b.offset), b.y).log_likelihood
+        )
+    else:
+        found = maximise(
+            rows, loss, fit.has_intercept, scores, guess=rough_log if fit.link.is_log else None
+        ).point.log_likelihood
+    return found / float(fit.covariance.scale) ** 2

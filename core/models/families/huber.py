@@ -1,0 +1,71 @@
+"""Huber's regression, in which an outlier has little pull."""
+
+import numpy as np
+
+from ...arrays import Floats
+from ...notes import InputError
+from ..outcomes.metrics import ROBUST_SCORING
+from ..solvers.fit import Fit
+from ..solvers.huber import BEND, huber
+from .family import TESTED_QUANTITY, Family, Task, for_any_quantity
+from .reference import Answer, Inputs, Reference
+
+
+def _fit(task: Task) -> Fit:
+    task.require_more_rows_than_terms()
+    return huber(task.rows, task.spec.intercept)
+
+
+def _by_statsmodels(given: Inputs) -> Answer:
+    from statsmodels.robust.norms import HuberT
+    from statsmodels.robust.robust_linear_model import RLM
+
+    model = RLM(given.y * given.sharpness, given.Z * given.sharpness[:, None], HuberT(BEND))
+    result = model.fit(maxiter=1000, tol=1e-12 * float(model.endog.std()), conv="coefs")
+    if not result.scale > 1e-9 * model.endog.std():
+        raise InputError("most rows lie exactly on the line, so the misses have no scale.")
+    params, settled = result.params, result.fit_history["iteration"] < 1000
+    return Answer(
+        "RLM",
+        params[:, None],
+        given.Z @ params,
+        result.cov_params(),
+        {"scale": result.scale},
+        result,
+        settled,
+    )
+
+
+def _gradient(given: Inputs) -> Floats:
+    from statsmodels.robust.norms import HuberT
+
+    misses = given.y - given.Z @ given.ours[:, 0]
+    weights = HuberT(BEND).weights(misses * given.sharpness / given.fit.statistics["scale"])
+    return np.asarray((given.weights * weights * misses) @ given.Z)[:, None]
+
+
+HUBER = Family(
+    name="huber",
+    title="Huber",
+    use_when="For a number with a few wild values.",
+    suits=for_any_quantity,
+    require=None,
+    scoring=ROBUST_SCORING,
+    assumes=frozenset({"any value", "equal variance"}),
+    options=lambda _spec: TESTED_QUANTITY,
+    default_errors=lambda _spec: "classical",
+    has_intercept=lambda spec: spec.intercept,
+    penalised=lambda _spec: False,
+    with_penalty=lambda spec: spec.with_model("ridge"),
+    fit=_fit,
+    by_sums=True,
+    fit_together=None,
+    tune=None,
+    likelihood=None,
+    reference=Reference(
+        fit=_by_statsmodels,
+        gradient=_gradient,
+        centres_target=True,
+        call=lambda _fit, spec: "" if spec.weights else "sm.RLM(y, X)",
+    ),
+)

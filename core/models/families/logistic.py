@@ -1,0 +1,151 @@
+"""Logistic regression, for two classes or more. It has a penalty only if it is given one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...arrays import Floats
+from ...notes import InputError
+from ...progress import checkpoint
+from ...settings import settings
+from ..outcomes.metrics import CLASS_SCORING
+from ..solvers.fit import Fit
+from ..solvers.logistic import between_classes, logistic
+from .family import (
+    FOR_CLASSES,
+    SANDWICH,
+    WEIGHTED,
+    Family,
+    Option,
+    Task,
+    refitted_likelihood,
+    robust_if_weighted,
+    usual_if,
+)
+from .reference import Answer, Inputs, Reference, chosen_covariance, glm_answer
+
+if TYPE_CHECKING:
+    from ...spec import Spec
+
+
+GENTLE_PENALTY = 0.001
+
+
+def _fit(task: Task) -> Fit:
+    spec, terms, scores, limits = task.spec, task.rows.width, task.classes - 1, settings()
+    if not spec.alpha:
+        task.require_more_rows_than_terms("a penalty, as in ridge regression", "Add a penalty")
+    cells = len(task.rows) * terms * (scores > 1 and task.rows.is_at_hand)  # two classes have had their limit
+    if terms * scores > limits.max_terms or cells * scores**2 > 4 * limits.max_cells:
+        raise InputError(
+            f"{task.classes} classes with {terms:,} terms each is past the limit. Use fewer of either."
+        )
+    return logistic(
+        task.rows, task.classes, spec.intercept, spec.alpha or 0.0, task.scales if spec.alpha else None
+    )
+
+
+def _class_name(scores: int) -> str:
+    return "Logit" if scores == 1 else "MNLogit"
+
+
+def _model(Z: Floats, y: Floats, scores: int) -> Any:
+    from statsmodels.discrete import discrete_model
+
+    # As indicators, so that a class is known though these rows lack it.
+    outcomes = y if scores == 1 else np.eye(scores + 1)[y.astype(int)]
+    return getattr(discrete_model, _class_name(scores))(outcomes, Z, check_rank=False)
+
+
+def logistic_gradient(given: Inputs) -> Floats:
+    """Its model gets the scores as columns, and a column of ones, by which its slope is the residual."""
+    rows, scores = len(given.y), given.ours.shape[1]
+    model = _model(np.c_[np.ones(rows), given.Z @ given.ours], given.y, scores)
+    residuals = model.score_obs(np.c_[np.zeros(scores), np.eye(scores)].ravel())[:, :: scores + 1]
+    return np.asarray((residuals.T * given.weights) @ given.Z).T
+
+
+def _call(fit: Fit, spec: Spec) -> str:
+    if fit.weights.ndim == 1 and spec.weights:
+        return "sm.GLM(y, X, sm.families.Binomial(), var_weights=w)"
+    return "" if spec.weights else f"sm.{_class_name(fit.coefficients.shape[1])}(y, X)"
+
+
+def _by_statsmodels(given: Inputs) -> Answer:
+    width, scores = given.ours.shape
+    model, name = _model(given.Z, given.y, scores), _class_name(scores)
+    if given.precision is not None and scores == 1 and not given.alphas.any():
+        from statsmodels.genmod.families import Binomial
+
+        return glm_answer(given, Binomial(), "GLM")
+    given.require_no_precisions(name)
+    if given.alphas.any():
+        params, settled = _penalised_likelihood(
+            model, np.kron(between_classes(scores + 1), np.diag(given.alphas))
+        )
+        shaped = params.reshape(scores, -1).T
+        predictions = model.predict(params if scores == 1 else shaped)
+        return Answer(f"{name}'s likelihood with the penalty", shaped, predictions, settled=settled)
+    result = model.fit(disp=False, maxiter=200, tol=1e-10, ridge_factor=0, callback=lambda _: checkpoint())
+    # Its summary would otherwise fit a model of the intercepts alone, slowly and with no way to stop.
+    sizes = np.bincount(given.y.astype(int))
+    result.set_null_options(llnull=float(sizes @ np.log(sizes / len(given.y))))
+    params, settled = result.params.reshape(width, -1), result.mle_retvals["converged"]
+    chances = result.predict()
+    covariance = chosen_covariance(
+        given,
+        result.cov_params(),
+        lambda: model.score_obs(params.T.ravel()),
+        lambda: chances * (1 - chances) * ((given.Z @ result.cov_params()) * given.Z).sum(axis=1),
+    )
+    return Answer(name, params, chances, covariance, {"deviance": -2 * result.llf}, result, settled)
+
+
+def _penalised_likelihood(model: Any, penalty: Floats) -> tuple[Floats, bool]:
+    """Logit has no L2 penalty of its own, so scipy minimises its likelihood plus one."""
+    from scipy.optimize import minimize
+
+    rows = len(model.exog)
+
+    def gradient(b: Floats) -> Any:
+        return penalty @ b - model.score(b) / rows
+
+    def hessian(b: Floats) -> Any:
+        checkpoint()
+        return penalty - model.hessian(b) / rows
+
+    def objective(b: Floats) -> Any:
+        return b @ penalty @ b / 2 - model.loglike(b) / rows
+
+    params = minimize(objective, np.zeros(len(penalty)), jac=gradient, hess=hessian, method="trust-exact").x
+    for _ in range(8):  # the trust region stops at about four digits
+        step = np.linalg.solve(hessian(params), gradient(params))
+        params = params - step
+        if np.abs(step).max() < 1e-9:
+            return params, True
+    return params, False
+
+
+_ALWAYS: frozenset[Option] = FOR_CLASSES | WEIGHTED | {"intercept", "alpha", "threshold"}
+LOGISTIC = Family(
+    name="logistic",
+    title="Logistic",
+    use_when="The usual model for classes, or for bands of a number.",
+    suits=lambda outcome: usual_if(not outcome.is_number or outcome.distinct <= (4 if outcome.whole else 2)),
+    require=None,
+    scoring=CLASS_SCORING,
+    assumes=frozenset(),
+    options=lambda spec: _ALWAYS if spec.alpha else _ALWAYS | SANDWICH | {"joint"},
+    default_errors=lambda spec: None if spec.alpha else robust_if_weighted(spec),
+    has_intercept=lambda spec: spec.intercept,
+    penalised=lambda spec: bool(spec.alpha),
+    with_penalty=lambda spec: spec.with_model("logistic").but(alpha=GENTLE_PENALTY),
+    fit=_fit,
+    by_sums=True,
+    fit_together=None,
+    tune=None,
+    likelihood=refitted_likelihood,
+    reference=Reference(fit=_by_statsmodels, gradient=logistic_gradient, centres_target=False, call=_call),
+)

@@ -1,0 +1,1 @@
+"""What a target is, and how predictions of it are measured."""

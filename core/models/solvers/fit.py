@@ -1,0 +1,167 @@
+"""What every solver returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from ...arrays import Bools, Floats, Ints, StoredFloats, as_matrix
+from ...notes import InputError
+from ..links import Link
+from ..rows import Block
+from ..rows.coded import Coded, Matrix
+from .covariance import Covariance
+from .losses import Loss, Slopes
+
+NOT_FINITE = "X and y must hold finite numbers: fill or drop the missing values first."
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """All that predicting needs. `weights` is (p,), or (p, m) for m scores, and NaN where not estimable."""
+
+    weights: StoredFloats
+    intercept: StoredFloats
+    link: Link
+
+    def own_scores(self, X: ArrayLike | Coded, offset: Floats | None = None) -> Floats:
+        scores = (X if isinstance(X, Coded) else as_matrix(X)) @ np.nan_to_num(self.weights) + self.intercept
+        return scores if offset is None else (scores.T + offset).T
+
+    def scores(self, X: ArrayLike) -> Floats:
+        return self.link.completed(self.own_scores(X))
+
+    @property
+    def coefficients(self) -> Floats:
+        """(1 + p, m), with the intercept first."""
+        return np.vstack([np.atleast_1d(self.intercept), self.weights.reshape(len(self.weights), -1)])
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """α (ρ ‖w‖₁ + (1 − ρ) ‖w‖² / 2), where ρ is `l1_ratio`."""
+
+    alpha: float
+    l1_ratio: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class PenaltyPath:
+    """From the strongest penalty down: the scaled weights, and each fold's held-out MSE."""
+
+    alphas: Floats
+    weights: Floats
+    errors: Floats
+
+    @property
+    def best(self) -> float:
+        return float(self.alphas[self.errors.mean(axis=0).argmin()])
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    complete: bool
+    columns: tuple[int, ...]  # the columns of X that do the separating
+    unbounded: Bools  # a row per coefficient of the basis, a column per class after the first
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One perceptron's history: the first updates, each a row and the weights after it (bias last)."""
+
+    mistakes: tuple[int, ...]
+    rows: Ints
+    weights: Floats
+
+    @property
+    def converged(self) -> bool:
+        return self.mistakes[-1] == 0
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothed:
+    """What a fit with a penalty for each group of terms has learnt.
+
+    The first two are by the groups' labels.
+    """
+
+    strengths: Mapping[str, float]
+    decided: Mapping[str, float]  # how many of its weights the data decide
+    penalty: sparse.csr_array  # its Hessian
+    held: Floats  # the gradient with which forced directions hold the weights
+    bend: float  # Huber's, in the units of y
+    covariances: tuple[Floats, ...]  # of each pictured group's weights, for each score
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit(Linear):
+    """What a method lacks is None or empty, so callers ask what a fit has and never what made it."""
+
+    has_intercept: bool
+    loss: Loss | None
+    covariance: Covariance | None = field(repr=False)
+    residual_df: float = np.inf  # tests are t tests where it is finite
+    statistics: Mapping[str, float] = field(default_factory=dict)
+    redundant: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # each with what it is made of
+    converged: bool = True
+    penalty: Penalty | None = None
+    path: PenaltyPath | None = field(default=None, repr=False)  # if cross-validation chose the penalty
+    separation: Separation | None = None
+    log_likelihoods: tuple[float, ...] = field(default=(), repr=False)  # by iteration
+    runs: tuple[Run, ...] = field(default=(), repr=False)
+    group_effects: Floats | None = field(default=None, repr=False)  # by the groups' codes
+    smoothed: Smoothed | None = field(default=None, repr=False)
+    classes: NDArray[Any] | None = None  # the labels, for a fit to arrays
+
+    @property
+    def errors(self) -> Floats:
+        """Shaped like `coefficients`."""
+        return self.covariance.errors() if self.covariance else np.full(self.coefficients.shape, np.nan)
+
+    @property
+    def std_errors(self) -> Floats:
+        return self.errors[1:].reshape(self.weights.shape)
+
+    @property
+    def intercept_std_error(self) -> Floats:
+        errors: Floats = self.errors[0].reshape(np.shape(self.intercept))[()]
+        return errors
+
+    def without_errors(self) -> "Fit":
+        """With no standard errors or tests."""
+        statistics = {key: value for key, value in self.statistics.items() if key not in ("f", "f_p_value")}
+        return replace(self, covariance=None, statistics=statistics)
+
+    def scores_in(self, block: Block) -> Floats:
+        """Its own scores for training rows, with their offsets and their groups' effects."""
+        scores = self.own_scores(block.design, block.offset)
+        return scores if self.group_effects is None else scores + self.group_effects[block.groups]
+
+    def slopes(self, block: Block) -> Slopes:
+        if self.loss is None:
+            raise InputError("This model has no likelihood.")
+        return self.loss(np.atleast_2d(self.own_scores(block.design, block.offset).T), block.y)
+
+    def row_scores(self, block: Block, A: Matrix) -> Any:
+        """Each row's gradient: by the coefficients of the columns A, score after score, then by any cuts.
+
+        For coded columns it is a sparse matrix.
+        """
+        slopes, precision = self.slopes(block), 1.0 if block.precision is None else block.precision
+        residuals = slopes.residuals * precision
+        if isinstance(A, Coded):
+            return sparse.hstack([sparse.diags_array(own) @ A.sparse() for own in residuals], format="csr")
+        found = (residuals.T[:, :, None] * A[:, None, :]).reshape(len(A), -1)
+        return found if slopes.by_cuts is None else np.hstack([found, (slopes.by_cuts * precision).T])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        predicted = self.link.predict(self.scores(X))
+        return predicted if self.classes is None else np.asarray(self.classes[predicted.astype(int)])
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        if (chances := self.link.probabilities(self.scores(X))) is None:
+            raise InputError("This model gives no probabilities.")
+        return chances

@@ -1,0 +1,28 @@
+"""What is believed of the weights before the data are seen."""
+
+from dataclasses import dataclass
+
+from ...arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Roughness:
+    """One group's penalty. `matrix` is for its standardised weights, and is positive definite."""
+
+    label: str
+    kind: str
+    columns: slice
+    matrix: Floats
+    strength: float | None  # None if it has yet to be learnt
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Each row of `rising`, times the weights, must be at least 0.
+
+    `pictured` are the groups that get bands.
+    """
+
+    groups: tuple[Roughness, ...]
+    rising: Floats
+    pictured: tuple[Ints, ...]

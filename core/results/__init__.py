@@ -1,0 +1,1 @@
+"""A fitted analysis, and all that follows from it."""

@@ -1,0 +1,157 @@
+"""Holds our fit against statsmodels' fit of the same model, and counts the digits that agree."""
+
+import warnings
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import sample_of, unrolled
+from ...models.families.reference import DIGITS_TO_AGREE, Answer, Inputs, Reference
+from ...progress import report
+from ..analysis import Analysis
+from ..inference.reporting import INTERCEPT
+from ..training import train
+from .optimality import optimality_digits
+from .side_by_side import STATISTICS, side_by_side
+from .standardised import MOST_CASES, Standardised
+
+Verdict = Literal["agrees", "differs", "not comparable"]
+QUICK_WORK = 300_000_000  # rows × terms²
+SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 10_000_000
+# Past this condition number statsmodels' own answer has fewer digits than we ask for.
+WORST_CONDITION = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class CrossCheck:
+    verdict: Verdict
+    explanation: str
+    digits: dict[str, int] = field(default_factory=dict)
+    side_by_side: pd.DataFrame | None = None
+    summary: str = ""
+    sampled: bool = False
+
+
+def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
+    family, rows, task = analysis.spec.family, analysis.size("train"), analysis.summed_task()
+    if family.reference is None:
+        return CrossCheck("not comparable", f"statsmodels has no {family.title.lower()}.")
+    report("Fitting the same model with statsmodels")
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        design = Standardised.of(analysis, family.reference.centres_target, keep_dummies=True)
+        optimal = optimality_digits(design, task, family.reference)
+        most = max(rows, MOST_CASES) if every_row and task.rows.is_at_hand else _sample_size(analysis)
+        sampled = task.rows.count > most and family.reference.fit is not None
+        check = _second_fit(analysis, family.reference, sampled)
+    check = replace(check, digits=check.digits | {"optimality": optimal}, sampled=sampled)
+    held = f"On all {rows:,} training rows, the fit shown meets statsmodels' optimality condition to"
+    if optimal < DIGITS_TO_AGREE and not analysis.model.fit.separation:
+        return replace(
+            check, verdict="differs", explanation=f"{held} only {optimal} digits. Do not rely on this fit."
+        )
+    if family.reference.fit is None:
+        return replace(check, verdict="agrees", explanation=f"{held} {optimal} digits. {check.explanation}")
+    if not sampled:
+        return check
+    both = f"Both were fitted on the same sample of {most:,} training rows."
+    only = " Standard errors were compared on the sample only." * ("standard errors" in check.digits)
+    return replace(check, explanation=f"{check.explanation} {both} {held} {optimal} digits.{only}")
+
+
+def is_quick_to_check(analysis: Analysis) -> bool:
+    """Can it be run unasked? Once statsmodels has begun, it cannot be stopped."""
+    terms = len(analysis.model.encoding.terms) * max(len(analysis.model.classes) - 1, 1)
+    reference = analysis.spec.family.reference
+    refits = reference is not None and reference.fit is not None
+    return analysis.share_at_hand == 1 and (not refits or _sample_size(analysis) * terms**2 <= QUICK_WORK)
+
+
+def _sample_size(analysis: Analysis) -> int:
+    """statsmodels writes every dummy out, so a wide model gets fewer rows."""
+    terms, frequency = len(analysis.model.encoding.terms), analysis.problem.roles.frequency
+    held = len(analysis.rows("train")) if frequency is None else frequency[analysis.rows("train")].sum()
+    return int(min(SAMPLE_ROWS, max(SAMPLE_CELLS // terms, 4 * terms), held))
+
+
+def _second_fit(analysis: Analysis, reference: Reference, sampled: bool) -> CrossCheck:
+    if reference.fit is None:
+        return CrossCheck(
+            "not comparable",
+            "It has no such model to fit, so the slope of its loss was "
+            "held against our penalty's. Only the best fit "
+            "balances the two. How strong each penalty should be is not checked.",
+        )
+    try:
+        return _compare(_on_a_sample(analysis) if sampled else analysis, reference)
+    except ValueError as error:  # our refusals, a singular matrix, and statsmodels running off to infinity
+        return CrossCheck("not comparable", f"The second fit could not be made: {error}")
+
+
+def _on_a_sample(analysis: Analysis) -> Analysis:
+    rows, roles, most = analysis.rows("train"), analysis.problem.roles, _sample_size(analysis)
+    if roles.frequency is None:
+        rows = rows[sample_of(len(rows), most)]
+    else:
+        frequency = np.bincount(rows[unrolled(roles.frequency[rows], most)], minlength=len(analysis.table))
+        rows, roles = np.flatnonzero(frequency), replace(roles, frequency=frequency.astype(float))
+    problem = replace(analysis.problem.on_rows(rows), roles=roles)
+    spec = analysis.spec.but(alpha=analysis.alpha)
+    return analysis.with_model(spec, problem, train(problem, spec, rows))
+
+
+def _compare(analysis: Analysis, reference: Reference) -> CrossCheck:
+    if analysis.model.fit.separation:
+        why = "The classes are separated" if analysis.model.classes else "A level has only zeros"
+        return CrossCheck("not comparable", f"{why}, so there is no finite estimate to compare.")
+    design, spec = Standardised.of(analysis, reference.centres_target), analysis.spec
+    has_errors = bool(analysis.terms.dropna(subset="estimate")["std_error"].notna().all())
+    given, cases = design.case_by_case(
+        analysis.task().rows, spec if has_errors else spec.with_errors("classical")
+    )
+    assert reference.fit is not None
+    theirs = reference.fit(given)
+    if not theirs.settled:
+        return CrossCheck("not comparable", "statsmodels did not converge.")
+    table, found = side_by_side(
+        analysis, design, theirs if has_errors else replace(theirs, covariance=None), cases
+    )
+    return CrossCheck(
+        *_verdict(found, given, theirs.method, reference), found, table, _summary(analysis, design, theirs)
+    )
+
+
+def _summary(analysis: Analysis, design: Standardised, theirs: Answer) -> str:
+    if theirs.result is None or theirs.covariance is None:
+        return ""
+    names = [*[INTERCEPT] * design.fit.has_intercept, *compress(analysis.model.encoding.names, design.kept)]
+    return str(theirs.result.summary(yname=analysis.spec.modelled, xname=names))
+
+
+def _verdict(found: dict[str, int], given: Inputs, method: str, reference: Reference) -> tuple[Verdict, str]:
+    least, both = min(found.values()), f"Our fit and statsmodels' ({method}) agree to"
+    if least >= reference.digits:
+        return "agrees", f"{both} {least} digits."
+    has_twins = given.l1_ratio == 1 and np.linalg.matrix_rank(given.Z) < given.Z.shape[1]
+    if has_twins and found["predictions"] >= DIGITS_TO_AGREE:
+        many = "But some terms say the same, so many sets of lasso weights are equally good."
+        return "not comparable", f"The predictions agree. {many}"
+    if reference.flat and found[STATISTICS["pinball"]] >= DIGITS_TO_AGREE:
+        return (
+            "not comparable",
+            "The losses agree, but several lines are equally good, and statsmodels has another.",
+        )
+    if _condition(given, found) > WORST_CONDITION:
+        few = f"The columns are so nearly dependent that statsmodels keeps few digits; {least} agree."
+        return "not comparable", few
+    return "differs", f"{both} only {least} digits. Do not rely on this fit."
+
+
+def _condition(given: Inputs, found: dict[str, int]) -> float:
+    """How much rounding grows in statsmodels: more in robust errors, and most in penalised fits."""
+    ridge = np.diag(np.sqrt(len(given.Z) * given.alphas * (1 - given.l1_ratio)))
+    only_robust_errors = given.spec.errors != "classical" and found["coefficients"] >= DIGITS_TO_AGREE
+    power = 2 if given.alphas.any() else 1.5 if only_robust_errors else 1
+    return float(np.linalg.cond(np.vstack([given.Z * given.sharpness[:, None], ridge])) ** power)

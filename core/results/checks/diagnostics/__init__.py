@@ -1,0 +1,47 @@
+"""The checks on the Diagnose page. Each is a number and a plain verdict.
+
+A check raises a fault only if the effect is large enough to matter and too large to be chance.
+A p-value alone would raise everything on a long table and nothing on a short one.
+"""
+
+from collections.abc import Callable, Iterator
+
+from ....models.families.family import Assumption
+from ...analysis import Analysis
+from ..influence import has_influence, has_residuals
+from .assumptions import excess_zeros, many_groups, overdispersion, parallel_lines, share_below
+from .check import Check
+from .classes import calibration, imbalance
+from .residuals import capped, curvature, heavy_tails, unequal_variance
+from .stability import collinearity, influential, overfitting
+
+_BY_ASSUMPTION: dict[Assumption, Callable[[Analysis], Check]] = {
+    "equal variance": unequal_variance,
+    "normal errors": heavy_tails,
+    "count variance": overdispersion,
+    "zeros": excess_zeros,
+    "share below": share_below,
+    "parallel lines": parallel_lines,
+    "many groups": many_groups,
+}
+
+
+def diagnose(analysis: Analysis) -> list[Check]:
+    return sorted(_checks(analysis), key=lambda check: not check.fault)
+
+
+def _checks(analysis: Analysis) -> Iterator[Check]:
+    assumes = analysis.spec.family.assumes
+    if has_residuals(analysis) and "share below" not in assumes:
+        yield curvature(analysis)
+    yield from (check(analysis) for assumption, check in _BY_ASSUMPTION.items() if assumption in assumes)
+    if analysis.spec.classifies:
+        yield imbalance(analysis)
+    elif "zeros" not in assumes:  # counts pile up at zero by nature
+        yield capped(analysis)
+    if analysis.model.has_probabilities:
+        yield calibration(analysis)
+    yield collinearity(analysis)
+    if has_influence(analysis):
+        yield influential(analysis)
+    yield overfitting(analysis)

@@ -1,0 +1,125 @@
+"""Where a model is wrong: its scores for each level or band of a column, and the assessors' ratio study."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from ...arrays import Floats, Ints, weighted_quantile
+from ...data.column import Column
+from ...design.encoders import MISSING_LEVEL
+from ...models.outcomes.metrics import Truth
+from ...notes import InputError
+from ...progress import checkpoint
+from ...words import quoted
+from ..analysis import Analysis
+
+ALL_ROWS = "(all)"
+MOST_VALUES, BANDS = 12, 5
+FEWEST_ROWS = 5  # for an interval
+# The IAAO's Standard on Ratio Studies. Its range for COD is the one for ordinary houses.
+STANDARD = {"median_ratio": (0.9, 1.1), "cod": (5.0, 15.0), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
+
+
+def group_scores(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.DataFrame:
+    """On the rows that may guide a choice: all of them, and then each group."""
+    part, spec = analysis.judged_on, analysis.spec
+    rows, scores = analysis.rows(part), analysis.scores(part)
+    if with_ratios and not has_ratios(analysis):
+        raise InputError(
+            f"A ratio study needs a quantity that is always above zero, and {quoted(spec.target)} is not."
+        )
+    groups = {ALL_ROWS: np.arange(len(rows))} | (_members(analysis.table[by], rows) if by else {})
+    table = []
+    for name, at in groups.items():
+        checkpoint()
+        truth = analysis.problem.truth(rows[at])
+        found = spec.family.scoring.measure(truth, scores[at], analysis.model.link, spec)
+        predicted = analysis.model.link.predict(scores[at], spec.view.threshold)
+        found["loss_lower"], found["loss_upper"] = _loss_interval(analysis, rows[at], predicted)
+        found |= {} if spec.classifies else {"bias": truth.mean(predicted - truth.actual)}
+        found |= ratio_study(truth, predicted) if with_ratios else {}
+        table.append({"group": name, "rows": len(at), **found})
+    return pd.DataFrame(table)
+
+
+def grouping_columns(analysis: Analysis) -> list[str]:
+    """The model's own categories first, the one with most levels leading."""
+    columns = [own for own in analysis.table.columns.values() if own.kind != "identifier"]
+    columns.sort(key=lambda own: (own.name not in analysis.spec.inputs, -len(own.levels or ())))
+    return [own.name for own in columns]
+
+
+def _loss_interval(analysis: Analysis, rows: Ints, predicted: Floats) -> tuple[float, float]:
+    """About 95%, for the loss that Compare uses: Wilson's for a share, or else a t interval on its log."""
+    truth, scoring = analysis.problem.truth(rows), analysis.spec.family.scoring
+    frequency = analysis.problem.roles[rows].frequency
+    cases = np.ones(len(rows)) if frequency is None else frequency
+    weights = cases if truth.weights is None else truth.weights
+    size = weights.sum() ** 2 / (weights**2 / cases).sum()
+    losses = scoring.row_losses(truth.actual, predicted, analysis.spec)
+    mean = truth.mean(losses)
+    if cases.sum() < FEWEST_ROWS or size < 2 or not (scoring.classifies or mean > 0):
+        return np.nan, np.nan
+    if scoring.classifies:
+        pull = ndtri(0.975) ** 2 / size
+        ends = (mean + pull / 2 + np.array([-1, 1]) * np.sqrt(pull * mean * (1 - mean) + pull**2 / 4)) / (
+            1 + pull
+        )
+    else:
+        error = np.sqrt(truth.mean((losses / mean - 1) ** 2) / (size - 1))
+        ends = mean * np.exp(np.array([-1, 1]) * stdtrit(size - 1, 0.975) * error)
+    lower, upper = np.maximum(ends, 0) ** (0.5 if scoring.compared_by.key == "rmse" else 1)
+    return float(lower), float(upper)
+
+
+def worst_first(analysis: Analysis, scores: pd.DataFrame) -> pd.DataFrame:
+    """The groups alone. Those with too few rows to judge come last."""
+    groups = scores.iloc[1:].assign(too_few=lambda own: own["loss_lower"].isna())
+    return groups.sort_values(
+        ["too_few", analysis.spec.family.scoring.compared_by.key], ascending=[True, False]
+    )
+
+
+def off_standard(scores: pd.DataFrame) -> pd.DataFrame:
+    """For each group and measure of a ratio study: is it known, and outside the standard's range?"""
+    return pd.DataFrame(
+        {key: (scores[key] < low) | (scores[key] > high) for key, (low, high) in STANDARD.items()}
+    )
+
+
+def has_ratios(analysis: Analysis) -> bool:
+    return not analysis.spec.classifies and bool((analysis.actual(analysis.judged_on) > 0).all())
+
+
+def _members(column: Column, rows: Ints) -> dict[str, Ints]:
+    """A number with many values is cut into bands of about equal size."""
+    values = column.numbers(rows)
+    present = values[~np.isnan(values)]
+    if column.levels is None and len(np.unique(present)) > MOST_VALUES:
+        cuts = np.unique(np.quantile(present, np.arange(1, BANDS) / BANDS, method="lower"))
+        keys = np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values))
+    else:
+        keys = values
+    found = {}
+    for _, at in sorted(pd.Series(keys).groupby(keys).indices.items()):
+        found[" to ".join(dict.fromkeys(map(column.text, (values[at].min(), values[at].max()))))] = at
+    return found | ({MISSING_LEVEL: np.flatnonzero(np.isnan(values))} if len(present) < len(values) else {})
+
+
+def ratio_study(truth: Truth, predicted: Floats) -> dict[str, float]:
+    """The IAAO's measures of predicted over actual: their median, its spread, and how it drifts
+    with value.
+    """
+    ratios = predicted / truth.actual
+    median = weighted_quantile(ratios, 0.5, truth.weights)
+    with np.errstate(all="ignore"):
+        gaps, doublings = ratios / median - 1, np.log2((predicted / median + truth.actual) / 2)
+        doublings -= truth.mean(doublings)
+        return {
+            "median_ratio": median,
+            "cod": 100 * truth.mean(np.abs(gaps)) if len(ratios) > 1 else np.nan,
+            "prd": float(np.divide(truth.mean(ratios) * truth.mean(truth.actual), truth.mean(predicted)))
+            if len(ratios) > 1
+            else np.nan,
+            "prb": float(np.divide(truth.mean(doublings * gaps), truth.mean(doublings**2))),
+        }

@@ -1,0 +1,164 @@
+"""The case on the form: a real row, and what the user has changed in it."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Ints
+from ...data.column import Column, is_named_as_id
+from ...data.spellings import by_value
+from ...data.table import Table
+from ...design.derived import lineage
+from ...design.split import is_timely
+from ...notes import InputError
+from ...words import amount, listed, quoted, words_in
+from ..analysis import Analysis
+from ..predict.form import Field, Typed, case_table
+from ..predict.new_rows import asked_for
+from .importance import features_by_importance
+from .neighbours import most_similar
+from .places import map_of
+from .what_if import typical_case, what_if_table
+
+NEARLY_TYPICAL = 30
+
+
+@dataclass(frozen=True)
+class Entry:
+    """With no `row`, the form starts from a typical one."""
+
+    row: int | None = None
+    typed: tuple[tuple[str, Typed], ...] = ()
+
+    def with_value(self, name: str, value: Typed) -> Self:
+        return replace(self, typed=tuple({**dict(self.typed), name: value}.items()))
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    row: int
+    fields: tuple[Field, ...]
+    values: dict[str, Typed]
+    changed: tuple[str, ...]
+    table: Table
+
+
+def fields_of(analysis: Analysis) -> tuple[Field, ...]:
+    """The most important first, each at a typical value. Together those need not be any real row's."""
+    spec = analysis.spec
+    ranked = [
+        *filter(None, [spec.exposure]),
+        *features_by_importance(analysis.model, analysis.table, analysis.rows("train")),
+        *spec.inputs,
+    ]
+    start = typical_case(analysis)
+    if (known := map_of(analysis)) and (area := next(iter(known.areas), None)) in start:
+        start |= {name: value for name, value in known.middle_of(area, start[area]).items() if name in start}
+    order = dict.fromkeys(own for name in ranked for own in sorted(lineage(spec, [name])) if own in start)
+    columns = (analysis.table[name] for name in order)
+    return tuple(
+        Field(own.name, own.kind, own.levels, own.title, own.about, _typed(own, start[own.name]))
+        for own in columns
+    )
+
+
+def _typed(column: Column, value: float) -> Typed:
+    return None if np.isnan(value) else float(value) if column.levels is None else column.text(value)
+
+
+def typical_row(analysis: Analysis) -> int:
+    """Of the training rows that are nearest to the medians, the one with the most middling score."""
+    rows = most_similar(
+        analysis, what_if_table(analysis, typical_case(analysis)), analysis.rows("train"), NEARLY_TYPICAL
+    )
+    gaps = np.sum([analysis.table[name].missing[rows] for name in analysis.spec.inputs], axis=0)
+    rows = rows[gaps == gaps.min()]
+    if analysis.spec.classifies:
+        return int(rows[0])
+    return int(
+        rows[
+            np.abs(analysis.model.scores(analysis.table, rows) - np.median(analysis.scores("train"))).argmin()
+        ]
+    )
+
+
+def case_of(analysis: Analysis, fields: tuple[Field, ...], entry: Entry, typical: int) -> Case:
+    """What was typed for a column of another kind, or for another model's, waits in the entry."""
+    table, typed = analysis.table, dict(entry.typed)
+    row = entry.row if entry.row is not None and entry.row < len(table) else typical
+    own = {
+        field.name: _typed(table[field.name], table[field.name].numbers(np.array([row]))[0])
+        for field in fields
+    }
+    changes = {
+        f.name: typed[f.name]
+        for f in fields
+        if f.name in typed and f.accepts(typed[f.name]) and typed[f.name] != own[f.name]
+    }
+    return Case(
+        row, fields, own | changes, tuple(changes), case_table(fields, analysis.inputs, own | changes)
+    )
+
+
+def valuation_column(analysis: Analysis) -> str | None:
+    """The input that says when. Setting it values every case, and every comparable, as of that time."""
+    times = [
+        own.name
+        for own in asked_for(analysis.inputs)
+        if own.levels is None and is_timely(analysis.table[own.name])
+    ]
+    of_sale = [name for name in times if {"sold", "sale"} & set(words_in(name))]
+    return next(iter(of_sale or times), None) if analysis.output.never_negative else None
+
+
+def identifiers(table: Table) -> list[str]:
+    return [name for name, own in table.columns.items() if own.kind == "identifier" or is_named_as_id(name)]
+
+
+def find_row(table: Table, typed: str) -> int:
+    """By an identifier, whose last row is taken if it recurs; or by its number, as in "row 12"."""
+    wanted = by_value(" ".join(typed.split())).casefold()
+    for name in (columns := identifiers(table)):
+        if len(rows := _rows_with(table[name], wanted)):
+            return int(rows[-1])
+    number = wanted.removeprefix("row").strip()
+    if (
+        (number != wanted or not columns)
+        and number.isdecimal()
+        and len(number) < 12
+        and 1 <= int(number) <= len(table)
+    ):
+        return int(number) - 1
+    by_name = f"No row has {quoted(typed)} as its {listed(columns, 3)}. " * bool(columns)
+    raise InputError(f"{by_name}Rows can be called by number, from “row 1” to “row {len(table)}”.")
+
+
+def _rows_with(column: Column, wanted: str) -> Ints:
+    if column.levels is None:
+        return np.flatnonzero(column.values == pd.to_numeric(wanted, errors="coerce"))
+    alike = [at for at, level in enumerate(column.levels) if by_value(level).casefold() == wanted]
+    return np.flatnonzero(np.isin(column.values, alike))
+
+
+def row_name(table: Table, row: int) -> str:
+    known = (table[name] for name in identifiers(table) if not table[name].missing[row])
+    return f"row {table.origins(np.array(row)) + 1}" + next(
+        (f" ({own.name} {own.text(own.values[row])})" for own in known), ""
+    )
+
+
+def case_in_words(analysis: Analysis, case: Case, is_typical: bool) -> str:
+    """Where the case comes from. A test row's outcome stays sealed."""
+    said = f"This is {row_name(analysis.table, case.row)}{', a typical one' * is_typical}"
+    said += f", with another {listed(case.changed, 4)}." if case.changed else "."
+    target = analysis.problem.target.column
+    if any(case.row in analysis.rows(part) for part in analysis.open_parts):
+        value = target.numbers()[case.row]
+        said += (
+            f" Its own {target.name} was "
+            f"{amount(value, target.unit) if target.kind == 'numeric' else target.text(value)}"
+        )
+        said += ", which the model was trained on." if case.row in analysis.rows("train") else "."
+    return said

@@ -1,0 +1,40 @@
+"""Real rows, as the user knows them."""
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Ints
+from ..analysis import Analysis
+
+
+def worst_predicted(analysis: Analysis, how_many: int = 20) -> Ints:
+    """Among the rows that may be shown: the largest misses, or the most confident mistakes."""
+    rows, badness = [], []
+    for part in analysis.open_parts:
+        actual, scores = analysis.actual(part), analysis.scores(part)
+        rows.append(analysis.rows(part))
+        if not analysis.spec.classifies:
+            badness.append(np.abs(actual - analysis.predicted(part)))
+        elif scores.ndim == 1:
+            badness.append(np.where(actual == 1, -scores, scores))
+        else:
+            own = np.eye(scores.shape[1], dtype=bool)[actual.astype(int)]
+            badness.append(np.where(own, -np.inf, scores).max(axis=1) - scores[own])
+    ranked = np.concatenate(rows)[np.argsort(-np.concatenate(badness), kind="stable")]
+    return np.asarray(ranked[~pd.Index(analysis.table.origins(ranked)).duplicated()][:how_many])
+
+
+def describe_rows(analysis: Analysis, rows: Ints) -> pd.DataFrame:
+    """Rows as the user knows them, with their part and prediction in front."""
+    model, scores = analysis.model, analysis.model.scores(analysis.table, rows)
+    part = np.full(len(rows), "left out", dtype=object)
+    for name in analysis.open_parts:
+        part[np.isin(rows, analysis.rows(name))] = name
+    predicted = model.labelled(scores, analysis.spec.view.threshold)
+    if not model.classes:
+        predicted = np.array([float(f"{value:.6g}") for value in predicted])
+    first = list(dict.fromkeys([analysis.spec.target, *analysis.spec.inputs, *analysis.table.columns]))
+    frame = analysis.table.to_frame(rows)[first]
+    return pd.concat(
+        [pd.DataFrame({"(part)": part, "(predicted)": predicted}, index=frame.index), frame], axis=1
+    )

@@ -1,0 +1,124 @@
+"""Effects in the user's units: average marginal effects, and predictions with their standard errors.
+
+Both follow by the delta method from the prediction's gradient by the coefficients.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from ...arrays import Floats, Ints
+from ...data.table import Table
+from ...design.encoders import Category
+from ...design.encoding import Encoding
+from ...models.rows import Rows
+from ...models.solvers.fit import Fit
+from ...progress import checkpoint
+from .contrasts import Contrast, Contrasts
+from .terms import inference
+
+EFFECT_COLUMNS = ["term", "estimate", "std_error", "statistic", "p_value", "lower", "upper", "rows"]
+# Rows × terms × effects, and rows × terms. Past either, effects are averaged over a sample.
+MOST_WORK, MOST_CELLS, FEWEST_ROWS = 2e9, 10_000_000, 200
+
+
+@dataclass(frozen=True, eq=False)
+class _Averager:
+    fit: Fit
+    encoding: Encoding
+    table: Table
+    X: Floats
+    scores: Floats
+    weights: Floats
+
+    def effect(self, contrast: Contrast) -> tuple[Floats, Floats]:
+        """The estimate and its standard error, for each outcome."""
+        checkpoint()
+        known = self.weights * np.isfinite(contrast.per)
+        shares = np.nan_to_num(known / contrast.per) / (known.sum() or np.nan)
+        moved = {column.name for column in contrast.to}
+        holding = [at for at, own in enumerate(self.encoding.encoders) if moved & set(own.columns)]
+        columns = np.concatenate([self.encoding.groups[at] for at in holding])
+        changed = Encoding(tuple(self.encoding.encoders[at] for at in holding))
+        start, to = (
+            changed.matrix(self.table.with_columns(*own), np.arange(len(shares)))
+            for own in (contrast.start, contrast.to)
+        )
+        before, after = (self._summed(columns, own - self.X[:, columns], shares) for own in (start, to))
+        estimate, by_ones, by_X = (new - old for new, old in zip(after, before, strict=True))
+        if np.isnan(self.fit.weights[columns[(start != to).any(axis=0)]]).all():  # it is not estimable
+            return estimate * np.nan, estimate * np.nan
+        return estimate, delta_errors(self.fit, by_ones, by_X)
+
+    def _summed(self, columns: Ints, change: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
+        """The predictions, and their gradients by the intercepts and cuts, and by the weights."""
+        expected, slopes = self.fit.link.expected(
+            self.scores + change @ np.nan_to_num(self.fit.weights[columns])
+        )
+        slopes = (slopes * shares[:, None, None]).transpose(1, 2, 0)
+        own = slopes[:, : self.fit.coefficients.shape[1]]
+        by_X = own @ self.X
+        by_X[:, :, columns] += own @ change
+        return shares @ expected, slopes.sum(axis=2), by_X
+
+
+def training_sample(fit: Fit, encoding: Encoding, classes: int) -> int:
+    """How many training rows the effects can afford to be averaged over."""
+    size = (fit.coefficients.size + 5) * max(classes, 1)
+    contrasts = sum(own.width if isinstance(own, Category) else 1 for own in encoding.encoders)
+    return max(int(min(MOST_WORK / size / contrasts, MOST_CELLS / size)), FEWEST_ROWS)
+
+
+def marginal_effects(fit: Fit, contrasts: Contrasts, rows: Rows, classes: tuple[str, ...]) -> pd.DataFrame:
+    """`rows` are those of the contrasts' table. Of two classes, the effects on the second alone."""
+    if classes and not fit.link.has_probabilities:
+        return pd.DataFrame(columns=EFFECT_COLUMNS)
+    block = rows.whole()
+    weights = np.ones(len(rows)) if block.weights is None else block.weights
+    averager = _Averager(fit, contrasts.encoding, contrasts.table, block.X, fit.scores_in(block), weights)
+    found = [
+        (name, contrast.term, estimate, error)
+        for contrast in contrasts
+        for name, estimate, error in list(zip(classes or ("",), *averager.effect(contrast), strict=True))[
+            len(classes) == 2 :
+        ]
+    ]
+    effects = pd.DataFrame(found, columns=["class", "term", "estimate", "std_error"])
+    effects = effects.assign(
+        **inference(
+            effects["estimate"].to_numpy(float), effects["std_error"].to_numpy(float), fit.residual_df
+        ),
+        rows=len(rows),
+    )
+    return effects[["class"] * (len(classes) > 2) + EFFECT_COLUMNS]
+
+
+def delta_errors(fit: Fit, by_ones: Floats, by_X: Floats) -> Floats:
+    """From gradients: (any, scores + later cuts) by intercepts and cuts, and (any, scores, terms)
+    by weights.
+    """
+    if (covariance := fit.covariance) is None or fit.separation:
+        return np.full(len(by_ones), np.nan)
+    basis, scores = covariance.basis, by_X.shape[1]
+    by_intercepts, by_cuts = by_ones[:, :scores, None], by_ones[:, scores:]
+    in_basis = [*[by_intercepts] * basis.intercept, by_X[:, :, basis.kept] - by_intercepts * basis.shift]
+    gradient = np.hstack([np.concatenate(in_basis, axis=2).reshape(len(by_ones), -1), by_cuts])
+    return np.asarray(np.linalg.norm(gradient @ covariance.whole_root, axis=1) * covariance.scale)
+
+
+def band(fit: Fit, X: Floats, own_scores: Floats, outcome: int) -> tuple[Floats, Floats, Floats]:
+    """One outcome's prediction, and the ends of its confidence band.
+
+    The band is made on the scale of logs or log odds, so that it stays within what is possible.
+    """
+    expected, slopes = (found[:, outcome] for found in fit.link.expected(own_scores))
+    errors = delta_errors(fit, slopes, slopes[:, : fit.coefficients.shape[1], None] * X[:, None])
+    reach = inference(np.zeros(len(X)), errors, fit.residual_df)["upper"] * np.array([[-1], [1]])
+    with np.errstate(all="ignore"):
+        if fit.link.has_probabilities:
+            ends = expit(logit(expected) + reach / expected / (1 - expected))
+        else:
+            ends = expected * np.exp(reach / expected) if fit.link.is_log else expected + reach
+    return expected, ends[0], ends[1]

@@ -1,0 +1,90 @@
+"""Standard errors that allow each row, or each cluster of rows, its own variance."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ...arrays import Floats
+from ...models.rows import Block, Rows
+from ...models.rows.coded import Coded, dense
+from ...models.rows.group_sums import sums_by_group
+from ...models.solvers.covariance import Covariance, root_of
+from ...models.solvers.fit import Fit
+from ...notes import Fix, InputError
+
+# A row this close to leverage 1 fixes its own fitted value, and its residual says nothing.
+FULL_LEVERAGE = 1 - 1e-8
+
+
+def with_errors(fit: Fit, rows: Rows, errors: str) -> Fit:
+    """The fit with the covariance and the degrees of freedom of these errors."""
+    classical = fit.covariance
+    if errors == "classical" or classical is None:
+        return fit
+    if errors == "HC3":
+        return replace(fit, covariance=_hc3(fit, classical, rows))
+    n, k, df = rows.count, len(classical.whole_root), fit.residual_df
+    if errors == "HC1":
+        meat, factor = rows.reduce(lambda block: _squared(_pulls(fit, classical, block), block)), n
+    else:
+        clusters, sums = sums_by_group(rows, lambda block: _pulls(fit, classical, block) * _times(block))
+        df = len(clusters) - 1
+        meat, factor = sums.T @ sums, (df + 1) / (df or np.nan) * (n - 1)
+    root = _sandwiched(classical.whole_root, meat) * (np.sqrt(factor / (n - k)) if n > k else np.nan)
+    return replace(fit, covariance=classical.with_whole_root(root), residual_df=df)
+
+
+def has_leverage(fit: Fit) -> bool:
+    return fit.weights.ndim == 1 and len(fit.link.cuts) < 2
+
+
+def _pulls(fit: Fit, classical: Covariance, block: Block) -> Any:
+    """Each row's gradient, in the coordinates where the curvature is 1. Coded columns stay sparse instead."""
+    if isinstance(block.design, Coded):
+        return fit.row_scores(block, classical.basis.of(block.design))
+    if has_leverage(fit):
+        return fit.row_scores(block, classical.whiten(block.X))
+    return fit.row_scores(block, classical.basis.express(block.X)) @ classical.whole_root
+
+
+def _sandwiched(bread: Floats, meat: Any) -> Floats:
+    return bread @ root_of(bread.T @ meat.toarray() @ bread if sparse.issparse(meat) else meat)
+
+
+def _times(block: Block) -> Floats | float:
+    return 1.0 if block.frequency is None else block.frequency[:, None]
+
+
+def _squared(pulls: Any, block: Block) -> Any:
+    return (pulls * _times(block)).T @ pulls
+
+
+def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
+    """It is undefined for a coefficient that rests on a row of leverage 1, whose variance is 0 / 0."""
+    if not has_leverage(fit):
+        raise InputError(
+            "HC3 errors need each row's leverage, which three or more classes do not have. Use HC1.",
+            Fix("Use HC1 errors", lambda spec: spec.with_errors("HC1")),
+        )
+    (root,) = classical.unshifted_root()
+
+    inverse = classical.root @ classical.root.T
+
+    def sums(block: Block) -> tuple[Any, Floats]:
+        X = block.design
+        A = classical.basis.of(X) if isinstance(X, Coded) else classical.whiten(X)
+        leverage = A.quadratic_forms(inverse) if isinstance(A, Coded) else (A**2).sum(axis=1)
+        leverage *= fit.slopes(block).curvature(0, 0) * (1 if block.precision is None else block.precision)
+        full = leverage > FULL_LEVERAGE
+        pulls = fit.row_scores(block, A) * (1 / np.where(full, np.inf, 1 - leverage))[:, None]
+        return _squared(pulls, block), ((classical.whiten(dense(X[np.flatnonzero(full)])) @ root.T) ** 2).sum(
+            axis=0
+        )
+
+    meat, resting = rows.reduce(sums)
+    undefined = np.union1d(np.flatnonzero(resting > 1e-12 * (root**2).sum(axis=1)), classical.undefined)
+    return Covariance(
+        classical.basis, _sandwiched(classical.root, meat), np.ones(()), tuple(map(int, undefined))
+    )

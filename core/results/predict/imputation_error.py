@@ -1,0 +1,82 @@
+"""What it costs not to know a value: a case that was filled in gets a wider interval."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from ...arrays import Bools, Floats, Ints, sample_of
+from ...data.table import Table
+from ...design.encoders import Category
+from ...design.encoding import Encoding
+from ...expressions.tree import Evaluator
+from ...models.links import Link
+from .model import GroupEffects, Model
+
+MOST_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """`reach` is how far the score may move, at the interval's level, once the column's value is known."""
+
+    column: str
+    reach: float
+
+
+def doubts_of(model: Model, table: Table, trained: Ints, level: float) -> tuple[Doubt, ...]:
+    """Each column is blanked in training rows, to see how far their scores move.
+
+    A row that lacked the value anyway does not move, so the gaps that calibration saw do not count twice.
+    """
+    rows, weights = trained[sample_of(len(trained), MOST_ROWS)], np.nan_to_num(model.fit.weights)
+    members: dict[str, list[int]] = {}
+    for at, encoder in enumerate(model.encoding.encoders):
+        for name in encoder.columns:
+            members.setdefault(name, []).append(at)
+    doubts = []
+    for name, own in members.items():
+        encoding = Encoding(tuple(model.encoding.encoders[at] for at in own))
+        terms, every = np.concatenate([model.encoding.groups[at] for at in own]), np.arange(len(rows))
+        columns = {other: table[other] for encoder in encoding.encoders for other in encoder.columns}
+        known = Table(
+            {n: replace(column, values=column.values[rows], odd=None) for n, column in columns.items()}
+        )
+        blank = replace(known[name], values=np.full(len(rows), np.nan if known[name].levels is None else -1))
+        moves = (encoding.matrix(known, every) - encoding.matrix(known.with_columns(blank), every)) @ weights[
+            terms
+        ]
+        doubts.append(Doubt(name, float(ndtri((1 + level) / 2) * np.sqrt(np.mean(moves**2)))))
+    return tuple(doubts)
+
+
+def new_group_doubt(groups: GroupEffects, group_sd: float, level: float) -> Doubt:
+    """The mean of the groups and their spread are both estimated, from only so many groups."""
+    seen = len(groups.levels)
+    reach = stdtrit(max(seen - 1, 1), (1 + level) / 2) * group_sd * np.sqrt(1 + 1 / seen)
+    return Doubt(groups.column, float(reach))
+
+
+def filled_in(model: Model, table: Table, rows: Ints) -> dict[str, Bools]:
+    """By column, the rows whose value is missing, or is a level that training never saw."""
+    found = {}
+    for encoder in model.encoding.encoders:
+        if isinstance(encoder, Category):
+            found[encoder.name] = Evaluator(table, rows)(encoder.group) < 0
+        else:
+            found |= {name: table[name].missing[rows] for name in encoder.columns if table[name].is_quantity}
+    return found | ({model.groups.column: model.groups.unseen(table, rows)} if model.groups else {})
+
+
+def reach_of(doubts: tuple[Doubt, ...], model: Model, table: Table, rows: Ints) -> Floats:
+    """Several gaps in a row are taken as independent."""
+    filled = filled_in(model, table, rows)
+    return np.sqrt(sum((own.reach**2 * filled[own.column] for own in doubts), np.zeros(len(rows))))
+
+
+def widened(lower: Floats, upper: Floats, scores: Floats, link: Link, reach: Floats) -> tuple[Floats, Floats]:
+    """The interval's own reach and the doubt add as independent errors do, on the scale of the score."""
+    with np.errstate(divide="ignore"):
+        own = np.maximum((np.log(upper) if link.is_log else upper) - scores, 0)
+    further = np.hypot(own, reach) - own
+    return link.moved(lower, -further), link.moved(upper, further)

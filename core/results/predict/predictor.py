@@ -1,0 +1,184 @@
+"""A fitted model with all that predicting needs, and no training rows. It is stored as plain JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...arrays import Bools, Ints
+from ...data.catalog import open_source
+from ...data.files.cells import Grid, Written, distinct_names
+from ...data.files.reader import Precedent, match_name, read_with_cells
+from ...data.frames import table_from_frame
+from ...data.remarks import remarks
+from ...data.table import Source, Table
+from ...notes import Note
+from ...spec import Reading
+from ...words import exact, in_rows, names, quoted
+from ..inference.intervals import Interval, MeanInterval
+from .imputation_error import Doubt, reach_of, widened
+from .model import Model
+from .new_rows import Input, asked_for, conformed, doubtful_inputs, outside_notes
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """The prediction of one target. A classifier has no `interval`."""
+
+    target: str
+    unit: str
+    model: Model
+    threshold: float
+    level: float
+    interval: Interval | None
+    of_mean: MeanInterval | None
+    doubts: tuple[Doubt, ...]
+    never_negative: bool  # in the training rows
+
+    def columns(self, table: Table, rows: Ints) -> dict[str, NDArray[Any]]:
+        """`prediction`, then `lower` and `upper` for a quantity, or each class's probability."""
+        model, scores = self.model, self.model.scores(table, rows)
+        columns = {"prediction": model.labelled(scores, self.threshold)}
+        per_row = partial(model.per_row, table, rows)
+        if self.interval:
+            middles = scores - model.smearing_of(table, rows)
+            ends = self.interval.ends(middles, model.link, per_row)
+            reach = reach_of(self.doubts, model, table, rows)
+            columns["lower"], columns["upper"] = widened(*ends, middles, model.link, reach)
+        if self.of_mean:
+            columns["mean_lower"], columns["mean_upper"] = self.of_mean.ends(scores, model.link, per_row)
+        if (chances := model.link.probabilities(scores)) is not None:
+            columns |= {
+                f"probability {name}": own for name, own in zip(model.classes, chances.T, strict=True)
+            }
+        return columns
+
+    @property
+    def class_rule(self) -> str:
+        """Where a threshold decides the class. Otherwise empty."""
+        classes = self.model.classes
+        has_threshold = len(classes) == 2 and self.model.has_probabilities
+        return f"{quoted(classes[1])} above {exact(round(100 * self.threshold, 6))}%" if has_threshold else ""
+
+    def below_zero(self, answers: Mapping[str, Any], prefix: str = "") -> dict[str, Bools]:
+        """The rows whose answer, in `columns`, is one that the target never has."""
+        if not self.never_negative:
+            return {}
+        negative, lower = (np.asarray(answers[prefix + name]) < 0 for name in ("prediction", "lower"))
+        return {"prediction": negative, "lower bound": lower & ~negative}
+
+    def sign_notes(self, answers: Mapping[str, Any], prefix: str = "") -> list[Note]:
+        return [
+            Note(
+                f"The {what} is below zero{in_rows(rows)}, though "
+                f"{quoted(self.target)} never is in the training data. Do not rely on it. "
+                "A model of the log, or one for counts, cannot go below zero.",
+                self.target,
+                warning=True,
+            )
+            for what, rows in self.below_zero(answers, prefix).items()
+            if rows.any()
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    frame: pd.DataFrame
+    notes: tuple[Note, ...]
+    written: Written = field(default_factory=Written)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    inputs: tuple[Input, ...]
+    precedent: Precedent
+    outputs: tuple[Output, ...]
+
+    def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
+        """For a DataFrame, whose index the result keeps, or a file. Any notes are in `attrs["notes"]`."""
+        if isinstance(data, str | PathLike):
+            found, _ = self._predict(read_with_cells(open_source(data), Reading(), self.precedent)[0])
+        else:
+            found, _ = self._predict(table_from_frame(data))
+            found.frame.index = data.index
+        found.frame.attrs["notes"] = [note.message for note in found.notes]
+        return found.frame
+
+    def predict_file(self, source: Source, reading: Reading) -> Predictions:
+        """The file's own cells, then the predictions, and last a `caution` for the rows that need one."""
+        return self.predict_cells(*read_with_cells(source, reading, self.precedent))
+
+    def predict_cells(self, given: Table, grid: Grid) -> Predictions:
+        found, table = self._predict(given)
+        ours = found.frame.assign(caution=self.cautions(table, np.arange(len(table)), found.frame))
+        return Predictions(beside(grid.as_typed(), ours), found.notes, Written.of(grid, given.reading))
+
+    @property
+    def prefixed(self) -> dict[str, Output]:
+        """A further target's columns have its name in front."""
+        return {f"{own.target}: " * (at > 0): own for at, own in enumerate(self.outputs)}
+
+    def columns(self, table: Table, rows: Ints) -> pd.DataFrame:
+        """For a table with the kinds of training."""
+        return pd.DataFrame(
+            {
+                prefix + name: own
+                for prefix, output in self.prefixed.items()
+                for name, own in output.columns(table, rows).items()
+            }
+        )
+
+    def cautions(self, table: Table, rows: Ints, answers: pd.DataFrame) -> list[str]:
+        """For each row, why its answer in `columns` deserves less trust."""
+        flagged = doubtful_inputs(self.inputs, table, rows, self.outputs[0].model) | {
+            f"{prefix}{what} below zero": flags
+            for prefix, output in self.prefixed.items()
+            for what, flags in output.below_zero(answers, prefix).items()
+        }
+        reasons: list[list[str]] = [[] for _ in rows]
+        for reason, flags in flagged.items():
+            for row in np.flatnonzero(flags):
+                reasons[row].append(reason)
+        return [", ".join(own) for own in reasons]
+
+    def _predict(self, given: Table) -> tuple[Predictions, Table]:
+        table, rows, first = conformed(given, self.inputs), np.arange(len(given)), self.outputs[0]
+        # A fix would change the analysis, which these rows are no part of.
+        notes = [replace(note, fix=None) for note in (*_about_inputs(given, table), *table.notes)]
+        notes += first.model.notes_on(table, rows, "new ")
+        notes += outside_notes(self.inputs, table)
+        answers = self.columns(table, rows)
+        for prefix, output in self.prefixed.items():
+            about = "" if output is first else f"For {quoted(output.target)}: "
+            notes += output.sign_notes(answers, prefix)
+            notes += [Note(about + output.interval.explanation)] if output.interval else []
+            notes += [Note(f"{about}The prediction is {output.class_rule}.")] if output.class_rule else []
+        return Predictions(answers, tuple(notes)), table
+
+    def __repr__(self) -> str:
+        targets = names(output.target for output in self.outputs)
+        return (
+            f"<Fitboard predictor of {targets}, from {names(known.name for known in asked_for(self.inputs))}>"
+        )
+
+
+def _about_inputs(given: Table, used: Table) -> list[Note]:
+    """Nothing is said of a column that is only copied, and the others are described as they are used."""
+    stale = {note.message for column in given.columns.values() for note in remarks(column, given.lines)}
+    needed = set(map(match_name, used.columns))
+    kept = [
+        n for n in given.notes if n.message not in stale and (not n.column or match_name(n.column) in needed)
+    ]
+    return kept + [note for column in used.columns.values() for note in remarks(column, given.lines)]
+
+
+def beside(given: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
+    """The given columns, then ours. If a name is taken, the given column gets a number."""
+    given = given.reset_index(drop=True)
+    given.columns = distinct_names([*predicted.columns, *given.columns])[len(predicted.columns) :]
+    return pd.concat([given, predicted], axis=1)

@@ -1,0 +1,44 @@
+"""The answer for one case, as cards."""
+
+from dataclasses import dataclass
+
+from ...data.table import Table
+from ...words import amount, percent
+from ..predict.form import FIRST
+from ..predict.predictor import Output
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    value: str
+    help: str
+    rule: str = ""  # by which a class is picked
+
+
+def answers(output: Output, case: Table, centre: str = "mean") -> list[Answer]:
+    found = {name: own[0] for name, own in output.columns(case, FIRST).items()}
+    label, level = f"Predicted {output.target}", f"{percent(output.level)} interval"
+    if output.interval is None:
+        chances = zip(output.model.classes, list(found.values())[1:], strict=False)
+        return [
+            Answer(label, found["prediction"], "The class that the model picks.", output.class_rule),
+            *(
+                Answer(name, percent(own, 1), "The model's probability of this class.")
+                for name, own in chances
+            ),
+        ]
+
+    def ends(prefix: str) -> str:
+        return " to ".join(amount(found[prefix + end], output.unit) for end in ("lower", "upper"))
+
+    cards = [
+        Answer(label, amount(found["prediction"], output.unit), "The model's best single guess."),
+        Answer(
+            level,
+            "none" if output.interval.method == "none" else ends(""),
+            "Where the true value of this one case should lie.",
+        ),
+    ]
+    about = "How well the prediction itself is known. Single cases spread more widely."
+    return [*cards, Answer(f"{level} for the {centre}", ends("mean_"), about)] if output.of_mean else cards

@@ -1,0 +1,78 @@
+"""How a model's numbers came about, as the notes under a published table must say."""
+
+import numpy as np
+
+from ...design.encoders import Category, Quantity
+from ...words import count, listed
+from ..analysis import Analysis
+from .description import errors_in_words, filter_in_words, gaps_in_words
+
+
+def method_notes(analysis: Analysis) -> list[str]:
+    spec, problem = analysis.spec, analysis.problem
+    kept = listed((filter_in_words(analysis.table, rule) for rule in spec.filters), 100)
+    said = [
+        f"Only rows where {kept}." if kept else "",
+        f"Left out by hand: {count(len(problem.left_out), 'row')}." if problem.left_out else "",
+        gaps_in_words(analysis),
+        _weights(analysis),
+        _reference_levels(analysis),
+        units_in_words(analysis),
+        *([_errors(analysis), _tests(analysis)] if analysis.model.fit.covariance else []),
+    ]
+    return [sentence for sentence in said if sentence]
+
+
+def units_in_words(analysis: Analysis) -> str:
+    """For the features whose step of 1 is not plain from their values."""
+    numbers = [own.name for own in analysis.model.encoding.encoders if isinstance(own, Quantity)]
+    steps = {"date": "per day", "ordinal": "per step from one level to the next"}
+    return " ".join(
+        f"The estimate is {step} for {listed(own)}."
+        for kind, step in steps.items()
+        if (own := [name for name in numbers if analysis.table[name].kind == kind])
+    )
+
+
+def _weights(analysis: Analysis) -> str:
+    spec = analysis.spec
+    if spec.is_binomial:
+        return f"The target is a share of {spec.trials} trials. The deviance is that of the single trials."
+    said = [f"Rows are weighted by {spec.weights}."] * bool(spec.weights)
+    return " ".join(
+        said + [f"A row stands for as many cases as {spec.frequency} says."] * bool(spec.frequency)
+    )
+
+
+def _reference_levels(analysis: Analysis) -> str:
+    model = analysis.model
+    levels = [
+        f"{own.name} = {own.labels[0]}"
+        for own in model.encoding.encoders
+        if isinstance(own, Category) and own.has_baseline and own.width
+    ]
+    if model.classes and not model.link.cuts:
+        levels.append(f"{analysis.spec.target} = {model.classes[0]}")
+    return f"Reference level{'s' * (len(levels) > 1)}: {'; '.join(levels)}." if levels else ""
+
+
+def _errors(analysis: Analysis) -> str:
+    spec = analysis.spec
+    kind: str = "a kernel sandwich's" if spec.takes("quantile") else spec.errors
+    if analysis.is_clustered:
+        clusters = count(int(analysis.statistics["clusters"]), "cluster")
+        kind = f"{errors_in_words(spec)} ({clusters}), with the factor G/(G − 1) · (n − 1)/(n − k)"
+    elif spec.errors != "classical":
+        kind = f"robust ({spec.errors})"
+    return (
+        f"Standard errors are {kind}."
+        + " They take the dispersion as known, and use the expected information, as R's glm.nb does."
+        * (spec.family.scoring.noise == "count" and "dispersion" in analysis.statistics)
+        + " A search chose the features, so they are too small." * spec.searched
+    )
+
+
+def _tests(analysis: Analysis) -> str:
+    df = analysis.inferred.residual_df
+    law = f"t with {count(int(df), 'degree')} of freedom" if np.isfinite(df) else "the normal distribution"
+    return f"P-values are two-sided, from {law}."

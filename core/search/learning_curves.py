@@ -1,0 +1,72 @@
+"""Training and validation error as one thing changes: the rows, a degree or the penalty."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Ints
+from ..models.families.family import with_penalty
+from ..models.solvers.fit import PenaltyPath
+from ..notes import InputError
+from ..progress import report
+from ..results.analysis import Analysis
+from ..results.training import train
+from ..spec import Spec
+from .comparison import error_of
+
+
+def learning_curve(analysis: Analysis) -> pd.DataFrame:
+    rows, spec = analysis.rows("train"), analysis.spec.but(alpha=analysis.alpha)
+    order = np.random.RandomState(spec.split.seed).permutation(rows)
+    sizes = np.unique(
+        np.geomspace(min(max(10, len(rows) // 50), len(rows)), len(rows), 9).round().astype(int)
+    )
+    return _curve(analysis, ((size, spec, np.sort(order[:size])) for size in sizes))
+
+
+def degree_curve(analysis: Analysis, feature: str) -> pd.DataFrame:
+    spec, rows = analysis.spec.but(alpha=analysis.alpha), analysis.rows("train")
+    return _curve(
+        analysis, ((d, spec.with_shape(feature, curve="polynomial", degree=d), rows) for d in range(1, 9))
+    )
+
+
+def penalty_curve(analysis: Analysis) -> pd.DataFrame:
+    """A model that takes no penalty is shown as the nearest one that does."""
+    spec = analysis.spec if analysis.spec.takes("alpha") else with_penalty(analysis.spec)
+    penalty = analysis.model.fit.penalty
+    alphas = path_of(analysis).alphas[::4] if penalty and penalty.l1_ratio else np.geomspace(1e-5, 10, 10)
+    return _curve(
+        analysis,
+        ((alpha, spec.but(alpha=float(alpha)).without_idle(), analysis.rows("train")) for alpha in alphas),
+    )
+
+
+def path_of(analysis: Analysis) -> PenaltyPath:
+    tune = analysis.spec.family.tune
+    if path := analysis.model.fit.path or (tune and tune(analysis.task()).path):
+        return path
+    raise InputError("This model does not choose a penalty.")
+
+
+def _curve(analysis: Analysis, refits: Iterable[tuple[float, Spec, Ints]]) -> pd.DataFrame:
+    held = analysis.rows("validation")
+    if not len(held):
+        raise InputError("This chart needs validation rows. Give them a share in the sidebar.")
+    points = []
+    for done, (x, spec, rows) in enumerate(refits := list(refits)):
+        report("Refitting", done / len(refits))
+        try:
+            model = train(analysis.problem, spec, rows)
+        except InputError:
+            continue  # too few rows for this many terms: the curve starts later
+        parts = ((rows, model.fitted), (held, model.scores(analysis.table, held)))
+        errors = (
+            error_of(
+                analysis.problem.truth(at), model.link.predict(scores, spec.view.threshold), analysis.spec
+            )
+            for at, scores in parts
+        )
+        points.append((x, *errors))
+    return pd.DataFrame(points, columns=["x", "train", "validation"])

@@ -1,0 +1,165 @@
+"""The .fitboard file: a zip of `analysis.json`, `data` (the original file) and `predictor.json`."""
+
+import io
+import math
+import zipfile
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ..data.catalog import bundled_source, catalog, load
+from ..data.files.unpack import ARCHIVE_ERRORS, ZIP, read_member, require_unpacked_size
+from ..data.table import Source, Table
+from ..design.derived import lineage
+from ..notes import InputError, Note
+from ..results.analysis import Analysis, analyse
+from ..results.predict.predictor import Predictor
+from ..spec import Kind, Reading, Spec, validated
+from ..words import number
+from .document import damaged, read_document, write_document
+from .model_file import is_model, open_model
+from .stored_predictor import PREDICTOR, read_predictor, write_predictor
+
+MANIFEST, DATA = "analysis.json", "data"
+Results = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """What the reader made of the file, so that a later reader cannot quietly make something else of it."""
+
+    reading: Reading
+    kinds: dict[str, Kind]
+
+    def imposed_on(self, spec: Spec, read: Callable[[Reading], Table]) -> Spec:
+        """Writes into the Spec whatever the reader would now decide differently."""
+        now = asdict(read(spec.reading).reading)
+        then = {name: value for name, value in asdict(self.reading).items() if value not in (None, now[name])}
+        spec = spec.but(reading=replace(spec.reading, **then))
+        table = read(spec.reading)
+        for name in sorted(
+            lineage(spec, spec.columns) & self.kinds.keys() & table.columns.keys() - {spec.group}
+        ):
+            if (spec.kind_of(name) or table[name]).kind != self.kinds[name]:
+                spec = spec.with_kind(name, self.kinds[name])
+        return spec
+
+
+_RESOLVED: TypeAdapter[Resolved | None] = TypeAdapter(Resolved | None)
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """A file of version 1 has no `resolved` and no `stored_predictor`."""
+
+    source: Source
+    spec: Spec
+    results: Results
+    resolved: Resolved | None
+    stored_predictor: bytes | None
+    pins: Mapping[str, Spec]
+
+    def spec_for(self, read: Callable[[Reading], Table]) -> Spec:
+        return self.resolved.imposed_on(self.spec, read) if self.resolved else self.spec
+
+    def analysis(self) -> Analysis:
+        read = cache(partial(load, self.source))
+        spec = self.spec_for(read)
+        return analyse(read(spec.reading), spec)
+
+    def predictor(self) -> tuple[Predictor, list[Note]]:
+        """Only version 1 is fitted again, and says so if that gives other numbers."""
+        if self.stored_predictor is not None:
+            return read_predictor(self.stored_predictor), []
+        analysis = self.analysis()
+        return analysis.predictor, drift_notes(self.results, analysis)
+
+
+def headline_results(analysis: Analysis) -> Results:
+    """A sealed test score is not among them."""
+    return {
+        f"{part} {key}" + ("" if own is analysis else f" of {own.spec.target}"): value
+        if math.isfinite(value)
+        else None
+        for own in analysis.every_target
+        for part in own.open_parts
+        for key, value in own.metrics(part).items()
+    }
+
+
+def save(source: Source, analysis: Analysis, pins: Mapping[str, Spec] | None = None) -> bytes:
+    table = analysis.table
+    resolved = Resolved(table.reading, {name: column.kind for name, column in table.columns.items()})
+    manifest = write_document(
+        analysis.spec,
+        name=source.name,
+        data=source.bundled,
+        results=headline_results(analysis),
+        resolved=_RESOLVED.dump_python(resolved, mode="json"),
+        pins={name: spec.to_dict() for name, spec in (pins or {}).items()},
+    )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        archive.writestr(MANIFEST, manifest)
+        archive.writestr(DATA, source.content)
+        archive.writestr(PREDICTOR, write_predictor(analysis.predictor))
+    return content.getvalue()
+
+
+def is_saved(source: Source) -> bool:
+    starts_with_manifest = source.content.startswith(ZIP) and source.content[30:].startswith(
+        MANIFEST.encode()
+    )
+    return starts_with_manifest or is_model(source.content) or source.name.lower().endswith(".fitboard")
+
+
+def predictor_in(content: bytes) -> tuple[Predictor, list[Note]]:
+    """Of either kind of .fitboard file."""
+    return (open_model(content).predictor, []) if is_model(content) else open_saved(content).predictor()
+
+
+def open_saved(content: bytes) -> Saved:
+    if is_model(content):
+        raise InputError("That file holds a model alone, with no rows. It can only predict.")
+    require_unpacked_size(len(content))
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        spec, document = read_document(read_member(archive, MANIFEST), "file")
+        source = Source(str(document["name"]), read_member(archive, DATA))
+        results = {
+            str(key): None if value is None else float(value) for key, value in document["results"].items()
+        }
+        resolved = _RESOLVED.validate_python(document.get("resolved"))
+        pins = {name: validated(fields) for name, fields in document.get("pins", {}).items()}
+        predictor = read_member(archive, PREDICTOR) if document["version"] > 1 else None
+    except InputError:
+        raise
+    except (*ARCHIVE_ERRORS, KeyError, TypeError, AttributeError, OverflowError) as error:
+        raise damaged("file") from error
+    return Saved(_as_bundled(source, document.get("data")), spec, results, resolved, predictor, pins)
+
+
+def _as_bundled(source: Source, name: Any) -> Source:
+    """A bundled data set gets its credit and units back, if the bytes are really the same."""
+    known = isinstance(name, str) and name in catalog().datasets
+    return bundled_source(name) if known and bundled_source(name).digest == source.digest else source
+
+
+def drift_notes(saved: Results, analysis: Analysis) -> list[Note]:
+    """Says so if refitting gave other numbers than the ones that were saved."""
+    found = headline_results(analysis)
+    for key, then in saved.items():
+        now = found.get(key)
+        same = then == now or (
+            then is not None and now is not None and math.isclose(then, now, rel_tol=1e-6, abs_tol=1e-9)
+        )
+        if not same:
+            message = (
+                f"The numbers differ from those that were saved: {key} was {number(then, 8)}, and is "
+                f"{number(now, 8)} now. Its data is now read more exactly, or the file was edited."
+            )
+            return [Note(message, warning=True)]
+    return []

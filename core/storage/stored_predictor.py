@@ -1,0 +1,46 @@
+"""A `Predictor` as JSON. It may come from a stranger, so it is tried before it is trusted."""
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from ..data.column import Column
+from ..data.table import Table
+from ..results.predict.new_rows import asked_for, completed
+from ..results.predict.predictor import Predictor
+from ..settings import settings
+from .bounded_json import BoundedReader
+from .document import damaged
+
+PREDICTOR = "predictor.json"
+_ADAPTER = TypeAdapter(Predictor)
+_READER = BoundedReader(_ADAPTER)
+
+
+def write_predictor(predictor: Predictor) -> bytes:
+    return _ADAPTER.dump_json(predictor)
+
+
+def read_predictor(content: bytes) -> Predictor:
+    try:
+        predictor = _READER.read(content)
+        if not predictor.outputs:
+            raise ValueError("it predicts nothing")
+        for output in predictor.outputs:  # before any product is multiplied out
+            terms = sum(encoder.width for encoder in output.model.encoding.encoders)
+            if not terms == len(output.model.fit.weights) <= settings().max_terms:
+                raise ValueError("the terms and weights do not match")
+        predictor.columns(completed(_one_blank_row(predictor), predictor.inputs), np.arange(1))
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+        raise damaged("file") from error
+    return predictor
+
+
+def _one_blank_row(predictor: Predictor) -> Table:
+    return Table(
+        {
+            known.name: Column(
+                known.name, known.kind, np.array([np.nan if known.levels is None else -1]), known.levels
+            )
+            for known in asked_for(predictor.inputs)
+        }
+    )
