@@ -28,7 +28,7 @@ def run() -> Iterator[Result]:
             [[loss_on_test(own), loss_on_test(own, _boosted(own))] for own in analyses], axis=0
         )
         ratios[name] = ours / theirs
-        covered += [] if analyses[0].spec.classifies else [_covered(analyses)[0]]
+        covered += [] if analyses[0].classes else [_covered(analyses)[0]]
         yield _ratio(f"{name}: test loss, as a ratio to boosting", ours, theirs, 1.13)
     mean = float(np.exp(np.mean(np.log(list(ratios.values())))))
     yield Result("The ten tables: geometric mean", f"{mean:.3f}", "at most 1.00", mean <= 1)
@@ -55,11 +55,11 @@ def _ratio(work: str, ours: float, theirs: float, required: float) -> Result:
 
 def _boosted(analysis: Analysis, y: Floats | None = None) -> Floats:
     """It gets the same columns and kinds."""
-    booster = HistGradientBoostingClassifier if analysis.spec.classifies else HistGradientBoostingRegressor
+    booster = HistGradientBoostingClassifier if analysis.classes else HistGradientBoostingRegressor
     X, categorical = peer_columns(analysis)
     model = booster(max_iter=2000, early_stopping=True, categorical_features=categorical, random_state=0)
-    model.fit(X[analysis.rows("train")], analysis.actual("train") if y is None else y)
-    return np.asarray((model.predict_proba if analysis.spec.classifies else model.predict)(X))
+    model.fit(X[analysis.rows("train")], analysis.train.actual if y is None else y)
+    return np.asarray((model.predict_proba if analysis.classes else model.predict)(X))
 
 
 def _housing(name: str, required: tuple[float, float]) -> Iterator[Result]:
@@ -78,10 +78,12 @@ def _housing(name: str, required: tuple[float, float]) -> Iterator[Result]:
 
 def _price_errors(analysis: Analysis) -> list[list[float]]:
     """Boosting gets the log target and the same smearing."""
-    y, actual = np.log(analysis.actual("train")), np.log(analysis.actual("test"))
+    y, actual = np.log(analysis.train.actual), np.log(analysis.part("test").actual)
     logs = _boosted(analysis, y)
     smearing = np.exp(y - logs[analysis.rows("train")]).mean()
-    ours = analysis.scores("test") if analysis.spec.log_target else np.log(analysis.predicted("test"))
+    ours = (
+        analysis.part("test").scores if analysis.spec.log_target else np.log(analysis.part("test").predicted)
+    )
     in_logs = [float(np.sqrt(np.mean((actual - own) ** 2))) for own in (ours, logs[analysis.rows("test")])]
     return [in_logs, [loss_on_test(analysis), loss_on_test(analysis, np.exp(logs) * smearing)]]
 

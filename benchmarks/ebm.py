@@ -20,13 +20,13 @@ def run() -> Iterator[Result]:
         middle, (X, categorical), classifies = (
             time.perf_counter(),
             peer_columns(analysis),
-            analysis.spec.classifies,
+            bool(analysis.classes),
         )
         kinds = ["nominal" if own else "continuous" for own in categorical]
         model = (ExplainableBoostingClassifier if classifies else ExplainableBoostingRegressor)(
             feature_types=kinds
         )
-        model.fit(X[analysis.rows("train")], analysis.actual("train"))
+        model.fit(X[analysis.rows("train")], analysis.train.actual)
         ours, theirs = middle - start, time.perf_counter() - middle
         ratio = loss_on_test(analysis) / loss_on_test(
             analysis, (model.predict_proba if classifies else model.predict)(X)

@@ -13,7 +13,8 @@ from core.data.catalog import load
 from core.data.table import Source, Table
 from core.design.problem import default_features
 from core.design.target import is_categorical
-from core.models.families import usual_model
+from core.models.outcomes.classes import CLASSES
+from core.models.outcomes.quantities import QUANTITY
 from core.results.analysis import Analysis, analyse
 from core.search.auto import build_best
 from core.spec import Reading, Spec, Split
@@ -32,7 +33,11 @@ def public_tables() -> Iterator[tuple[str, Table, str]]:
 
 
 def built(table: Table, target: str, seed: int) -> Analysis:
-    start = Spec(target=target, model=usual_model(is_categorical(table[target])), split=Split(seed=seed))
+    start = Spec(
+        target=target,
+        model=(CLASSES if is_categorical(table[target]) else QUANTITY).usual_model,
+        split=Split(seed=seed),
+    )
     return analyse(table, build_best(table, start).spec)
 
 
@@ -47,8 +52,6 @@ def loss_on_test(analysis: Analysis, peer: Floats | None = None) -> float:
     table's rows.
     """
     if peer is None:
-        return analysis.metrics("test")["log_loss" if analysis.spec.classifies else "rmse"]
-    actual, found = analysis.actual("test"), peer[analysis.rows("test")]
-    return float(
-        log_loss(actual, found) if analysis.spec.classifies else np.sqrt(np.mean((actual - found) ** 2))
-    )
+        return analysis.metrics("test")["log_loss" if analysis.classes else "rmse"]
+    actual, found = analysis.part("test").actual, peer[analysis.rows("test")]
+    return float(log_loss(actual, found) if analysis.classes else np.sqrt(np.mean((actual - found) ** 2)))

@@ -8,7 +8,7 @@ from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression
 
 from core.data.catalog import read_table
-from core.design.problem import pose
+from core.design.problem import prepare_problem
 from core.search.candidates import candidate_names, gather
 from core.search.selection import Selection, select
 from core.spec import ColumnKind, Spec
@@ -26,12 +26,12 @@ def run() -> Iterator[Result]:
     one_column_each, with_dummies = Spec(target="Sale_Price", kinds=coded), Spec(target="Sale_Price")
 
     def search(spec: Spec) -> Selection:
-        problem = pose(table, spec)
+        problem = prepare_problem(table, spec)
         return select(
             gather(problem, spec, candidate_names(problem, spec)), "forward", "cross-validation", STEPS
         )
 
-    problem = pose(table, one_column_each)
+    problem = prepare_problem(table, one_column_each)
     found = gather(problem, one_column_each, candidate_names(problem, one_column_each))
     selector = SequentialFeatureSelector(
         LinearRegression(), n_features_to_select=STEPS, cv=found.folds, scoring="neg_mean_squared_error"

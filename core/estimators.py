@@ -14,7 +14,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from .data.frames import table_from_frame
-from .models.families import usual_model
+from .models.families.registry import outcome_of
+from .models.outcomes.classes import CLASSES
+from .models.outcomes.outcome import Outcome
+from .models.outcomes.quantities import QUANTITY
 from .notes import InputError
 from .results.analysis import analyse
 from .search.auto import build_best
@@ -25,7 +28,7 @@ from .words import exact, quoted
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """With `build`, the Spec is where "Build the best model" starts. An array's columns are x0, x1…"""
 
-    _classifies: bool
+    _outcome: Outcome
 
     def __init__(self, spec: Spec | None = None, build: bool = False) -> None:
         self.spec = spec
@@ -38,13 +41,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def _given(self) -> Spec:
-        return self.spec or Spec(target="y", model=usual_model(self._classifies))
+        return self.spec or Spec(target="y", model=self._outcome.usual_model)
 
     def _fit(self, X: Any, y: Any, spec: Spec) -> Self:
-        if spec.classifies != self._classifies:
-            raise InputError(
-                f"The model {spec.model} needs the {'Classifier' if spec.classifies else 'Regressor'}."
-            )
+        if not isinstance(outcome_of(spec), type(self._outcome)):
+            other = "Classifier" if self._outcome is QUANTITY else "Regressor"
+            raise InputError(f"The model {spec.model} needs the {other}.")
         frame = self._frame(X, reset=True)
         if spec.target in frame.columns:
             raise InputError(
@@ -77,7 +79,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    _classifies = False
+    _outcome = QUANTITY
 
     def fit(self, X: Any, y: Any) -> Self:
         return self._fit(X, column_or_1d(y, dtype=float), self._given)
@@ -87,7 +89,7 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
 
 class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    _classifies = True
+    _outcome = CLASSES
 
     def fit(self, X: Any, y: Any) -> Self:
         spec, y = (
@@ -122,6 +124,6 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         predicted = self._answers(X)["prediction"]
         return np.asarray(self.classes_[pd.Index(self._labels).get_indexer(predicted)])
 
-    @available_if(lambda self: not self._given.takes("perceptron"))  # type: ignore[untyped-decorator]
+    @available_if(lambda self: outcome_of(self._given).selected_by == "log_loss")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[Any]:
         return np.asarray(self._answers(X)[[f"probability {label}" for label in self._labels]])

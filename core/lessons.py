@@ -5,10 +5,11 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit
 
 from .arrays import Floats
-from .models.outcomes.metrics import Truth, regression_metrics
+from .models.links import Logit, log_sigmoid
+from .models.outcomes.outcome import Truth
+from .models.outcomes.quantities import regression_metrics
 from .models.solvers.plain_arrays import fit_least_squares, fit_logistic
 from .results.analysis import Analysis, analyse
 from .spec import TEXTBOOK_RULE, Spec, Split
@@ -77,11 +78,11 @@ def errors_by_degree(train: Sample, validation: Sample, test: Sample) -> pd.Data
 def coin_sample() -> Sample:
     random = np.random.RandomState(1)
     x = np.sort(random.uniform(-4, 4, 40))
-    return Sample(x, (random.uniform(size=40) < expit(0.5 + 1.2 * x)).astype(float))
+    return Sample(x, (random.uniform(size=40) < Logit().inverse(0.5 + 1.2 * x)).astype(float))
 
 
 def log_likelihood(sample: Sample, intercept: float, slope: float) -> float:
-    return float(log_expit((2 * sample.y - 1) * (intercept + slope * sample.x)).sum())
+    return float(log_sigmoid((2 * sample.y - 1) * (intercept + slope * sample.x)).sum())
 
 
 def likeliest(sample: Sample) -> tuple[float, float]:

@@ -1,26 +1,22 @@
 """What Fitboard tells the user: notes about a result, and the one error for bad input."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
 from pydantic import ValidationError
-
-if TYPE_CHECKING:
-    from .spec import Spec
 
 
 @dataclass(frozen=True)
 class Fix:
-    """A change to the Spec that a button can make.
+    """A change to the Spec that a button can make. `search/fixes.py` has the label and effect of each kind.
 
     Advice is `on_trial`: it is offered only if it does the predictions no harm.
     """
 
-    label: str
-    apply: Callable[["Spec"], "Spec"]
-    gain: str = ""  # what it did when it was tried
+    kind: str
+    arguments: tuple[Any, ...] = ()
     on_trial: bool = True
+    gain: str = ""  # what it did when it was tried
 
 
 @dataclass(frozen=True)
@@ -50,8 +46,12 @@ class NoRowsError(InputError):
     """One file of many may be empty."""
 
 
-def leave_out(*columns: str) -> Fix:
-    return Fix("Leave it out" if len(columns) == 1 else "Leave them out", lambda spec: spec.without(*columns))
+def leave_out(column: str) -> Fix:
+    return Fix("leave out", (column,))
+
+
+def use(model: str) -> Fix:
+    return Fix("use", (model,))
 
 
 def first_problem(error: ValidationError) -> str:

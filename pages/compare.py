@@ -8,12 +8,14 @@ from core.charts.choosing import differences, error_curves
 from core.export.model_table import model_table
 from core.export.table_files import FORMATS
 from core.export.tables import as_text
-from core.models.outcomes.metrics import Metric
+from core.models.families.registry import outcome_of
+from core.models.outcomes.outcome import Metric
 from core.notes import InputError
 from core.results.summary.description import nickname
 from core.results.summary.headline import IN_UNITS
 from core.search import learning_curves
 from core.search.comparison import compare
+from core.search.learning_curves import has_penalty_curve
 from core.words import quoted
 from core.workspace.pins import CURRENT, MOST_PINS
 from pages.parts import cards, display, pins, state, targets
@@ -25,7 +27,7 @@ def with_unit(measure: Metric) -> str:
     return measure.title + f" ({analysis.unit})" * bool(analysis.unit and measure.key in IN_UNITS)
 
 
-error_title = with_unit(spec.family.scoring.compared_by)
+error_title = with_unit(outcome_of(spec).compared_by)
 
 
 def leaderboard() -> None:
@@ -91,7 +93,7 @@ def flexibility() -> None:
         with next(cells):
             figure = error_curves(state.derived(learning_curves.degree_curve, name), "Degree", error_title)
             display.chart(figure, "Error by degree")
-    if spec.takes("alpha") or spec.takes("robust"):
+    if has_penalty_curve(spec):
         with next(cells):
             figure = error_curves(
                 state.derived(learning_curves.penalty_curve), "Penalty α", error_title, log_x=True

@@ -1,11 +1,14 @@
 """Diagnose: what is wrong with the fit, and which rows are behind it."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
 from core.charts import classification
 from core.charts import diagnostics as charts
 from core.design.places import coordinates
+from core.models.families.registry import family_of
 from core.results.analysis import Analysis
 from core.results.checks.diagnostics import diagnose
 from core.results.checks.diagnostics.check import Check
@@ -14,6 +17,7 @@ from core.results.checks.influence import has_influence, has_residuals, influenc
 from core.results.explain.what_if import held_at
 from core.results.explain.worst_rows import describe_rows, worst_predicted
 from core.results.summary.headline import headline
+from core.search.fixes import applied, label_of
 from core.search.suspects import leak_notes
 from core.spec import MOST_LEFT_OUT
 from core.words import listed
@@ -54,11 +58,11 @@ def checks() -> None:
 
 
 def offer_to_leave_out(rows: list[int]) -> None:
-    if not (trained := np.intersect1d(rows, analysis.origins("train")).tolist()):
+    if not (trained := np.intersect1d(rows, analysis.train.origins).tolist()):
         return
     if fix := leave_rows_out(spec, trained):
         about = "Held-out rows always stay, so no score is flattered."
-        state.action(fix.label, fix.apply, key="leave out", help=about)
+        state.action(label_of(fix), partial(applied, fix), key="leave out", help=about)
     else:
         st.caption(
             f"These are {len(trained):,} training rows, and only {MOST_LEFT_OUT} can be left out by hand. "
@@ -69,7 +73,7 @@ def offer_to_leave_out(rows: list[int]) -> None:
 def selected(rows: list[int]) -> None:
     """Only rows that may be shown: a selection can outlive the model that it was made on."""
     shown = np.intersect1d(
-        rows, np.concatenate([analysis.origins(part) for part in analysis.open_parts])
+        rows, np.concatenate([analysis.part(part).origins for part in analysis.open_parts])
     ).astype(int)
     if not len(shown):
         st.caption(
@@ -87,7 +91,7 @@ def selected(rows: list[int]) -> None:
 
 def residuals() -> None:
     found, cells, rows = state.derived(influence), display.side_by_side(3, 270), []
-    if spec.classifies:
+    if analysis.classes:
         with next(cells):
             display.chart(
                 classification.binned_residuals(analysis),
@@ -97,7 +101,7 @@ def residuals() -> None:
     else:
         with next(cells):
             about = "Normal errors follow the line." + " This model does not need them to." * (
-                "normal errors" not in spec.family.assumes
+                "normal errors" not in family_of(spec).assumes
             )
             rows += display.chart(charts.qq(analysis, found), "Q-Q", about, True)
         with next(cells):
@@ -138,14 +142,14 @@ def effects() -> None:
         name = display.choose(
             "Feature", spec.explanatory, "effect feature", "The feature whose effect is drawn."
         )
-        focus = classifier_views.focus(analysis) if spec.classifies else 1
+        focus = classifier_views.focus(analysis) if analysis.classes else 1
     rows = display.chart(
         charts.effect_curve(analysis, name, focus),
         "Effect curve",
         held_at(analysis, name),
-        not spec.classifies,
+        not analysis.classes,
     )
-    if not spec.classifies:
+    if not analysis.classes:
         selected(rows)
 
 

@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from core.charts.choosing import selection_path
-from core.design.problem import question
-from core.models.outcomes.metrics import LOSS_NAMES
+from core.design.problem import cache_key
+from core.models.outcomes.outcome import LOSS_NAMES
 from core.notes import InputError
 from core.results.summary.headline import headline
 from core.search.auto import Choice
@@ -21,7 +21,7 @@ from pages.parts import display, shape_controls, state, targets
 
 work, spec = state.work(), state.spec()
 # What a search depends on. The chosen features change it only by the rows that they drop.
-ground = (question(spec), searched_model(spec, ()).without_view().but(searched=False))
+ground = (cache_key(spec), searched_model(spec, ()).without_view().but(searched=False))
 
 
 def tick(names: list[str], key: str) -> None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.models.families.registry import family_of, is_penalised, learns_curves, takes
 from core.notes import Note
 from core.results.analysis import Analysis
 from core.results.checks.costs import has_threshold
@@ -40,14 +41,14 @@ heading.title(
 toolbar = st.container(horizontal=True, vertical_alignment="center")
 with toolbar:
     model_controls.model(target)
-    st.caption(spec.family.use_when, width="stretch")
-has_more = spec.classifies or spec.taken("group", "exposure", "quantile")
+    st.caption(family_of(spec).use_when, width="stretch")
+has_more = takes(spec, "cuts", "group", "exposure", "quantile")
 own_controls = (
     st.container(horizontal=True, vertical_alignment="bottom", gap="medium") if has_more else toolbar
 )
 with own_controls:
     model_controls.essentials()
-    if spec.classifies and is_first:
+    if takes(spec, "cuts") and is_first:
         model_controls.classes(target)
 
 analysis = state.analysis()
@@ -63,7 +64,7 @@ with st.container():
     cards.looks(analysis)
     display.notes([*state.work().data.drift_notes, *state.derived(warnings)], fold_in=under_the_cards)
 
-if spec.classifies:
+if analysis.classes:
     views = {"Sigmoid": classifier_views.sigmoid} if analysis.model.has_probabilities else {}
     views = {"Probabilities": classifier_views.stacked} if len(analysis.model.link.cuts) > 1 else views
     views |= {
@@ -74,11 +75,11 @@ if spec.classifies:
     }
 else:
     views = {"Residuals": fit_views.residuals, "Fitted line": fit_views.fitted_line}
-    views |= {"Penalty": fit_views.penalty} if spec.penalised and spec.family.tune else {}
+    views |= {"Penalty": fit_views.penalty} if is_penalised(spec) and family_of(spec).tune else {}
     views |= {"Groups": fit_views.groups} if analysis.model.groups else {}
 views = (
     {"Curves": curve_views.draw} | views
-    if spec.is_smooth
+    if learns_curves(spec)
     else views | {"Coefficients": coefficient_views.draw}
 )
 display.tabs("fit tab", views | {"Cross-check": fit_views.second_opinion})

@@ -6,8 +6,9 @@ import numpy as np
 import streamlit as st
 
 from core.export.predictions import as_file, file_name
+from core.models.families.registry import takes
 from core.results.checks import intervals
-from core.results.inference.intervals import NoInterval
+from core.results.predict.intervals import NoInterval
 from core.results.predict.new_rows import asked_for
 from core.words import count, listed, percent, words_in
 from pages.parts import cards, case_view, display, reading, state, targets
@@ -33,7 +34,7 @@ def interval_settings() -> None:
         format="percent",
         help=about,
     )
-    if spec.takes("interval"):
+    if takes(spec, "interval"):
         about = (
             "Conformal assumes only that new cases are like the validation rows. "
             "Classical trusts the model's own distribution of errors."
@@ -48,7 +49,7 @@ def interval_settings() -> None:
         )
     about = "A case with a missing value or an unseen level is less certain."
     state.bind_view(st.toggle, "Wider where a value is filled in", "widen_for_gaps", help=about)
-    if spec.takes("mean_interval"):
+    if takes(spec, "mean_interval"):
         about = "Adds the columns mean_lower and mean_upper to files of predictions."
         state.bind_view(st.toggle, "In files, the mean's interval too", "mean_interval", help=about)
 
@@ -103,12 +104,12 @@ def coverage() -> None:
 
 
 words = {word for name in analysis.table.columns for word in words_in(name)}
-prices_homes = "price" in words_in(spec.target) and words & HOME_WORDS and not spec.classifies
+prices_homes = "price" in words_in(spec.target) and words & HOME_WORDS and takes(spec, "level")
 heading.title("Price this house" if prices_homes else "Predict", anchor=False)
-if spec.takes("level"):
+if takes(spec, "level"):
     display.drawer(st.popover, "Interval", "interval settings", interval_settings, icon=":material/tune:")
 display.tabs(
     "predict tab",
     {"One case": case_view.draw, "A file of rows": many_rows}
-    | ({} if spec.classifies else {"Coverage": coverage}),
+    | ({"Coverage": coverage} if takes(spec, "level") else {}),
 )

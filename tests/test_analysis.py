@@ -7,9 +7,11 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
 
 from core.data.catalog import catalog
-from core.models.families import FAMILIES
+from core.models.families.registry import FAMILIES, takes
+from core.models.outcomes.classes import Classes
 from core.notes import InputError
 from core.results.analysis import analyse
+from core.search.fixes import applied
 from core.spec import ColumnKind, Filter, Location, PerceptronRule, Shape, Spec, Split
 from tests.helpers import bundled, fitted, houses, read, said, table_of
 
@@ -30,7 +32,7 @@ def choices(model):
     return {
         "model": model,
         "split": BY_COLUMN,
-        "cuts": (360.0,) if FAMILIES[model].scoring.classifies else (),
+        "cuts": (360.0,) if isinstance(FAMILIES[model].outcome, Classes) else (),
         "alpha": 0.01 if model == "logistic" else None,
         "group": "street" if model == "mixed" else None,
     }
@@ -68,7 +70,7 @@ def test_row_order_never_changes_the_fit(seed, model):
 def test_units_and_origin_never_change_the_predictions(seed, model):
     frame = with_parts(seed)
     moved = frame.assign(area=frame["area"] * 1e-7, age=frame["age"] * 1e6 + 1.7e12)
-    before, after = (fitted(rows, **choices(model)).scores("validation") for rows in (frame, moved))
+    before, after = (fitted(rows, **choices(model)).part("validation").scores for rows in (frame, moved))
     assert_allclose(before, after, rtol=1e-6, atol=1e-6)
 
 
@@ -121,7 +123,7 @@ def test_shapes_span_what_a_formula_spans():
         split=EVERY_ROW,
     )
     theirs = smf.ols("price ~ np.log(area) * district + age + I(age**2) + I(age**3)", houses()).fit()
-    assert_allclose(ours.predicted("train"), theirs.fittedvalues)
+    assert_allclose(ours.train.predicted, theirs.fittedvalues)
 
 
 def test_without_an_intercept_the_first_category_keeps_every_level():
@@ -136,8 +138,8 @@ def test_smearing_brings_a_log_model_back_to_the_mean():
         pd.DataFrame({"x": x, "price": np.exp(x + random.normal(0, 0.5, len(x)))}), log_target=True
     )
     assert analysis.model.link.smearing == pytest.approx(np.exp(0.5**2 / 2), rel=0.01)
-    assert analysis.predicted("validation").sum() == pytest.approx(
-        analysis.actual("validation").sum(), rel=0.03
+    assert analysis.part("validation").predicted.sum() == pytest.approx(
+        analysis.part("validation").actual.sum(), rel=0.03
     )
 
 
@@ -193,7 +195,7 @@ def test_thousands_of_dummies_are_refused_before_the_matrix_is_made(monkeypatch)
     spec = Spec(target="price", features=("area", "owner"))
     with pytest.raises(InputError, match="“owner” is an identifier") as refusal:
         analyse(table, spec)
-    assert refusal.value.fix.apply(spec).features == ("area",)
+    assert applied(refusal.value.fix, spec).features == ("area",)
     with pytest.raises(InputError, match="“owner” alone makes 2,999"):
         analyse(table, spec.with_kind("owner", "nominal"))
     monkeypatch.setenv("FITBOARD_MAX_CELLS", "1000")
@@ -208,7 +210,7 @@ def test_separation_on_ames_names_its_levels_and_a_penalty_mends_it():
     assert "Neighborhood=Meadow_Village" in note.message
     assert np.isnan(p_values["Neighborhood=Meadow_Village"])
     assert p_values["Gr_Liv_Area"] < 1e-10
-    assert "separation" not in said(analyse(analysis.table, note.fix.apply(analysis.spec)).notes)
+    assert "separation" not in said(analyse(analysis.table, applied(note.fix, analysis.spec)).notes)
 
 
 def test_the_default_perceptron_beats_the_textbook_rule_and_says_how_it_stopped():
@@ -233,7 +235,7 @@ def test_the_default_perceptron_beats_the_textbook_rule_and_says_how_it_stopped(
 @pytest.mark.parametrize("name", catalog().datasets)
 def test_every_bundled_default_beats_the_baseline_without_a_warning(name):
     analysis, dataset = bundled(name), catalog().datasets[name]
-    key = "zero_one_loss" if analysis.spec.classifies else "mse"
+    key = "zero_one_loss" if takes(analysis.spec, "cuts") else "mse"
     assert analysis.metrics("validation")[key] < 0.5 * analysis.baseline("validation")[key]
     assert not [note for note in analysis.notes if note.warning]
     assert set(dataset.descriptions) <= set(analysis.table.columns)

@@ -9,12 +9,14 @@ import pandas as pd
 import pytest
 
 from core.lessons import perceptron_lesson, perceptron_sample
+from core.models.families.registry import with_model
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.results.checks.diagnostics.classes import imbalance
 from core.results.explain.updates import as_table, updates, vector, why_no_line
 from core.results.inference.separability import is_separable
 from core.search.comparison import compare
+from core.search.fixes import applied
 from core.spec import TEXTBOOK_RULE, Spec, Split
 from tests.helpers import ROOT, bundled, uploaded
 from tests.pages.driver import Dashboard
@@ -45,16 +47,19 @@ def test_a_truth_table_opens_whole_on_the_perceptron_and_says_so(no, yes):
 )
 def test_the_true_reason_for_stopping_and_its_fix(pattern, epochs, bias, reason):
     analysis = perceptron_lesson(pattern, epochs, bias)
-    assert reason in analysis.ending.message
-    assert bool(analysis.ending.fix) == ("needs" in reason)
-    if fix := analysis.ending.fix:
-        assert "clean pass" in analyse(perceptron_sample(pattern), fix.apply(analysis.spec)).ending.message
+    assert reason in analysis.inference.ending.message
+    assert bool(analysis.inference.ending.fix) == ("needs" in reason)
+    if fix := analysis.inference.ending.fix:
+        assert (
+            "clean pass"
+            in analyse(perceptron_sample(pattern), applied(fix, analysis.spec)).inference.ending.message
+        )
 
 
 def test_of_several_classes_it_names_those_that_no_line_separates():
     message = bundled(
         "penguins", model="perceptron", features=("bill_depth_mm", "body_mass_g"), missing="drop"
-    ).ending.message
+    ).inference.ending.message
     assert "No line separates “Adelie” and “Chinstrap” from the rest" in message
 
 
@@ -145,5 +150,5 @@ def test_a_truth_table_is_too_short_to_be_searched_compared_or_called_balanced()
         with pytest.raises(InputError, match="4 rows are too few"):
             attempt()
     assert imbalance(work.analysis()).fault is None
-    work.change(work.spec.with_model("logistic"))
+    work.change(with_model(work.spec, "logistic"))
     assert "standardising turned off" in work.data.history.now.remark

@@ -13,6 +13,7 @@ from core.design.problem import default_features
 from core.export.model_table import model_table
 from core.results.analysis import analyse
 from core.results.checks.cross_check import cross_check
+from core.search.fixes import applied
 from core.spec import Filter, Spec, Split, View
 from tests.helpers import fitted, houses, said, table_of, uploaded
 
@@ -79,7 +80,7 @@ def test_each_decision_is_said_once_and_can_be_reversed(make, choices, then):
     analysis = fitted(make(np.random.RandomState(0)), "y", **choices)
     (decision,) = [note for note in analysis.notes if note.decision]
     assert cross_check(analysis).verdict == "agrees"
-    otherwise = analyse(analysis.table, decision.fix.apply(analysis.spec))
+    otherwise = analyse(analysis.table, applied(decision.fix, analysis.spec))
     assert {name: getattr(otherwise.spec, name) for name in then} == then
     assert not [note for note in otherwise.notes if note.decision]
 
@@ -121,7 +122,7 @@ def test_errors_are_withheld_where_most_rows_have_a_gap():
     assert "withheld" in model_table({"": analysis}, True).note
     (decision,) = [note for note in analysis.notes if note.decision]
     for fix in (decision.fix, decision.other_fix):
-        assert analyse(analysis.table, fix.apply(analysis.spec)).terms["p_value"].notna().all()
+        assert analyse(analysis.table, applied(fix, analysis.spec)).terms["p_value"].notna().all()
     assert "age" not in uploaded(frame).spec.chosen
 
 

@@ -10,7 +10,7 @@ from core.cli import main
 from core.cli.arguments import parser
 from core.data.catalog import catalog
 from core.distributed.workers import disconnect
-from core.models.families import FAMILIES
+from core.models.families.registry import FAMILIES
 from core.settings import Settings
 from core.workspace.opening import open_by_id
 from core.workspace.workspace import Workspace

@@ -35,7 +35,7 @@ def test_each_housing_set_opens_on_a_sound_model(name, least_r2):
     analysis = opening.open_by_id(Workspace(), name).analysis()
     assert len(analysis.spec.chosen) <= 8
     assert analysis.metrics("validation")["r2"] >= least_r2
-    assert min(analysis.predicted(part).min() for part in analysis.open_parts) > 0
+    assert min(analysis.part(part).predicted.min() for part in analysis.open_parts) > 0
     assert sum(bool(check.fault) for check in diagnose(analysis)) <= 1
     assert not any(note.warning for note in analysis.notes)
 
@@ -60,7 +60,7 @@ def with_last(name, levels):
 )
 def test_an_upload_opens_on_its_owners_question(frame, target, classes):
     analysis = uploaded(frame).analysis()
-    assert (analysis.spec.target, len(analysis.model.classes)) == (target, classes)
+    assert (analysis.spec.target, len(analysis.classes)) == (target, classes)
 
 
 def test_coded_classes_are_not_cut_and_whole_numbers_are_cut_at_whole_numbers():

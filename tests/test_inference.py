@@ -12,7 +12,8 @@ from scipy import stats
 from scipy.optimize import linprog
 
 from core.charts.effects import prediction_band, stacked_chances
-from core.design.problem import pose
+from core.design.problem import prepare_problem
+from core.models.families.registry import with_model
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.results.checks.cross_check import cross_check
@@ -20,6 +21,7 @@ from core.results.checks.diagnostics import diagnose
 from core.results.checks.group_metrics import group_scores
 from core.results.checks.intervals import coverage
 from core.search.comparison import compare
+from core.search.fixes import applied
 from core.search.proposal import with_target
 from core.search.selection import METHODS, select_for
 from core.spec import ColumnKind, Shape, Spec, Split, View
@@ -71,7 +73,7 @@ def test_products_and_powers_are_reported_as_the_books_have_them():
             rtol=1e-6,
         )
     assert "area²" not in centred.terms["term"].tolist()
-    assert_allclose(ours.predicted("train"), centred.predicted("train"))
+    assert_allclose(ours.train.predicted, centred.train.predicted)
 
 
 def test_a_power_of_a_year_loses_no_digits():
@@ -300,12 +302,12 @@ def test_what_does_not_suit_is_named_and_its_fix_works(choices, message):
     data, spec = frame().assign(one=1), Spec(**{"target": "price", "features": FEATURES} | choices)
     with pytest.raises(InputError, match=message) as caught:
         _ = analyse(data, spec).terms
-    assert len(analyse(data, caught.value.fix.apply(spec)).terms) > 2
+    assert len(analyse(data, applied(caught.value.fix, spec)).terms) > 2
 
 
 def offered(analysis):
     remarks = [*analysis.notes, *diagnose(analysis)]
-    return {fix.apply(analysis.spec).model for own in remarks for fix in (own.fix, own.other_fix) if fix}
+    return {applied(fix, analysis.spec).model for own in remarks for fix in (own.fix, own.other_fix) if fix}
 
 
 def test_the_checks_lead_to_the_other_models():
@@ -324,7 +326,9 @@ def test_selection_scores_classes_by_their_own_loss(method):
     from sklearn.metrics import log_loss
 
     spec, table = Spec(target="sold", model="logistic", features=("area",)), table_of(frame())
-    best = select_for(pose(table, spec), spec, ["area", "age", "noise"], method, "cross-validation").best
+    best = select_for(
+        prepare_problem(table, spec), spec, ["area", "age", "noise"], method, "cross-validation"
+    ).best
     chosen = analyse(table, spec.but(features=best.features))
     X, y = chosen.training_data()
     peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
@@ -338,14 +342,14 @@ def test_selection_scores_classes_by_their_own_loss(method):
 def test_a_quantile_selects_the_feature_that_sets_the_spread():
     data = frame(2000).assign(price=lambda f: f["noise"] * f["age"])
     spec = Spec(target="price", model="quantile", quantile=0.9, features=("area",))
-    found = select_for(pose(table_of(data), spec), spec, ["area", "age", "w"], "forward", "BIC")
+    found = select_for(prepare_problem(table_of(data), spec), spec, ["area", "age", "w"], "forward", "BIC")
     assert found.best.features == ("age",)
 
 
 def test_compare_uses_a_loss_that_all_the_models_share():
     spec, table = Spec(target="wild", model="poisson", features=FEATURES), table_of(frame())
     measures = [
-        compare(table, {"a": spec, "b": spec.with_model(other)}, False).measure.key
+        compare(table, {"a": spec, "b": with_model(spec, other)}, False).measure.key
         for other in ("negative-binomial", "ridge")
     ]
     assert measures == ["deviance", "rmse"]
@@ -354,7 +358,7 @@ def test_compare_uses_a_loss_that_all_the_models_share():
 def test_the_ratio_study_follows_its_definitions():
     ours = fitted()
     north = (frame()["district"] == "north").to_numpy()
-    actual, predicted = ours.actual("train")[north], ours.predicted("train")[north]
+    actual, predicted = ours.train.actual[north], ours.train.predicted[north]
     ratios = predicted / actual
     median = np.median(ratios)
     slope = np.polyfit(np.log2(0.5 * predicted / median + 0.5 * actual), (ratios - median) / median, 1)[0]
@@ -403,5 +407,5 @@ def test_a_count_model_outlasts_other_targets_and_a_build():
         work.change(with_target(work.table(), work.spec, target))
     assert work.spec == before
     work.build()
-    work.change(work.spec.with_model("poisson"))
+    work.change(with_model(work.spec, "poisson"))
     assert (work.spec.exposure, work.spec.cluster) == ("w", "street")

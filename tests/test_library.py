@@ -16,6 +16,7 @@ from core.design.split import PARTS
 from core.models.solvers import least_squares
 from core.notes import InputError
 from core.results.analysis import analyse
+from core.search.fixes import applied
 from core.spec import Spec, Split
 from tests.helpers import ROOT, fitted, houses
 
@@ -132,7 +133,7 @@ def test_a_further_target_that_does_not_suit_is_named_with_its_fix():
     spec = Spec(target="price", also=("age", "district"))
     with pytest.raises(InputError, match="“district” cannot be a further target") as refusal:
         analyse(houses(), spec)
-    assert refusal.value.fix.apply(spec).also == ("age",)
+    assert applied(refusal.value.fix, spec).also == ("age",)
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_the_first_case_is_a_real_and_typical_row(county):
     case = case_in(county)
     found = explained(county, case, map_of(county))
     assert case.row in county.rows("train") and not found.notes
-    assert found.why.end == pytest.approx(np.median(county.actual("train")), rel=0.1)
+    assert found.why.end == pytest.approx(np.median(county.train.actual), rel=0.1)
     assert set(found.why.steps.index) == {
         "location, with zipcode",
         "bedrooms",

@@ -41,7 +41,9 @@ def test_conformal_intervals_cover_in_every_fifth_when_the_noise_grows(model):
 def test_the_conformal_rank_allows_for_a_small_sample():
     analysis = fitted(houses(100))
     ends = analysis.predictor.columns(analysis.table, analysis.rows("validation"))
-    inside = np.abs(analysis.residuals("validation")) <= (ends["upper"] - ends["prediction"]) * (1 + 1e-12)
+    inside = np.abs(analysis.part("validation").residuals) <= (ends["upper"] - ends["prediction"]) * (
+        1 + 1e-12
+    )
     assert (inside.sum(), len(inside)) == (19, 20)  # the ceiling of 21 × 0.9
 
 

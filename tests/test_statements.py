@@ -15,6 +15,7 @@ from core.results.summary.answer import answers
 from core.results.summary.description import choices_in_words
 from core.results.summary.headline import headline, shown
 from core.search.candidates import rank_features
+from core.search.fixes import applied
 from core.spec import Location, Spec, Split, View
 from core.words import percent, ratio
 from tests.helpers import bundled, fitted, houses, said, uploaded
@@ -94,7 +95,7 @@ def test_a_classifier_is_judged_by_its_ranking_and_its_costs():
     assert "ranks the rows better than chance" in sentence(rare_class(), threshold=0.1)
     assert "no better" in sentence(rare_class().assign(x=np.arange(2000) % 7))
     analysis = fitted(rare_class(), "y", model="logistic", view=View(threshold=0.1, miss_cost=10))
-    actual, called = analysis.actual("validation"), analysis.predicted("validation")
+    actual, called = analysis.part("validation").actual, analysis.part("validation").predicted
     cost = 10 * (actual > called).sum() + (actual < called).sum()
     saving = 1 - cost / min(10 * actual.sum(), (1 - actual).sum())
     assert f"cost {percent(saving)} less" in headline(analysis).sentence
@@ -140,4 +141,4 @@ def test_separation_always_offers_a_penalty():
     frame = load_iris(as_frame=True).frame
     work = uploaded(frame.assign(target=frame["target"].map("species {}".format)))
     (note,) = [n for n in work.advised(work.analysis(), work.analysis().notes) if "separation" in n.message]
-    assert note.fix.apply(work.spec).alpha
+    assert applied(note.fix, work.spec).alpha

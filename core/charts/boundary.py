@@ -128,15 +128,15 @@ def class_cloud(analysis: Analysis, names: tuple[str, ...], most: int = 1200) ->
     return cloud(
         analysis,
         *(values_of(analysis, name) for name in names),
-        analysis.actual,
-        analysis.predicted,
+        lambda part: analysis.part(part).actual,
+        lambda part: analysis.part(part).predicted,
         most=most,
     )
 
 
 def class_points(analysis: Analysis, drawn: Cloud, mark_mistakes: bool = True) -> list[Trace]:
     *where, actual, predicted = drawn.coordinates
-    groups = [(name, actual == k, class_marker(k)) for k, name in enumerate(analysis.model.classes)]
+    groups = [(name, actual == k, class_marker(k)) for k, name in enumerate(analysis.classes)]
     if mark_mistakes:
         groups.append(
             ("mistake", actual != predicted, {"color": ALERT_COLOUR, "symbol": "circle-open", "size": 11})
@@ -234,7 +234,7 @@ def boundary_3d(analysis: Analysis, names: tuple[str, str, str]) -> Figure:
         | {
             "colorscale": [[0, MODEL_COLOUR], [1, MODEL_COLOUR]],
             "showscale": False,
-            "name": literal(analysis.model.classes[k]),
+            "name": literal(analysis.classes[k]),
         }
         for k, margin in ahead.items()
         if margin.min() < 0 < margin.max()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..models.outcomes.metrics import LOSS_NAMES
+from ..models.outcomes.outcome import LOSS_NAMES
 from ..search.selection import Selection, Step
 from .canvas import (
     GUIDE_COLOUR,

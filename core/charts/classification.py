@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
 from ..arrays import Bools, Floats, equal_bins, sample_of
 from ..design.split import Part
+from ..models.families.errors import is_binomial
 from ..results.analysis import Analysis
 from ..results.explain.what_if import slice_scores, sweep
 from .canvas import (
@@ -32,8 +32,8 @@ from .wire import Figure, Trace
 CURVE_POINTS = 300
 
 
-def log_odds(scores: Floats, focus: int) -> Floats:
-    """Of one class against all the others."""
+def against_the_rest(scores: Floats, focus: int) -> Floats:
+    """Set one class against all the others, on the link's scale."""
     if scores.ndim == 1:
         return scores
     return np.asarray(scores[:, focus] - np.logaddexp.reduce(np.delete(scores, focus, axis=1), axis=1))
@@ -41,12 +41,16 @@ def log_odds(scores: Floats, focus: int) -> Floats:
 
 def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: bool = False) -> Figure:
     """The probability of the class `focus`, against the model's score or against one feature."""
-    column = analysis.table[feature] if feature else None
-    along = values_of(analysis, feature) if feature else lambda part: log_odds(analysis.scores(part), focus)
-    drawn = cloud(analysis, along, analysis.actual, most=1000)
+    column, link = analysis.table[feature] if feature else None, analysis.model.link
+    along = (
+        values_of(analysis, feature)
+        if feature
+        else lambda part: against_the_rest(analysis.part(part).scores, focus)
+    )
+    drawn = cloud(analysis, along, lambda part: analysis.part(part).actual, most=1000)
     if feature:
         grid = sweep(analysis, feature, 150)
-        curve = log_odds(slice_scores(analysis, {feature: grid}), focus)
+        curve = against_the_rest(slice_scores(analysis, {feature: grid}), focus)
     else:
         # Under separation scores run to hundreds, so the bend gets points of its own.
         least, most = drawn.span()
@@ -57,7 +61,7 @@ def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: b
         return np.asarray(placed(column, x, jitter)) if column else x
 
     def height(chance: Floats) -> Floats:
-        return np.asarray(logit(chance)) if as_logit else chance
+        return np.asarray(link.link(chance)) if as_logit else chance
 
     x, actual = drawn.coordinates
     low, high = (min(curve.min(), -3), max(curve.max(), 3)) if as_logit else (0, 1)
@@ -70,12 +74,10 @@ def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: b
             class_marker(k) | {"opacity": 0.4},
             drawn.rows[actual == k],
         )
-        for k, name in enumerate(analysis.model.classes)
+        for k, name in enumerate(analysis.classes)
     ]
-    cases = analysis.cases("train")
-    middles, rates = trend(
-        along("train")[cases], (analysis.actual("train")[cases] == focus).astype(float), 12
-    )
+    cases = analysis.train.cases
+    middles, rates = trend(along("train")[cases], (analysis.train.actual[cases] == focus).astype(float), 12)
     traces.append(
         points(
             at(middles),
@@ -84,16 +86,16 @@ def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: b
             {"color": PART_COLOURS["train"], "size": 10},
         )
     )
-    traces.append(line(at(grid), curve if as_logit else expit(curve), "model"))
-    if len(analysis.model.classes) == 2:
+    traces.append(line(at(grid), curve if as_logit else link.inverse(curve), "model"))
+    if len(analysis.classes) == 2:
         level = height(np.full(2, analysis.spec.view.threshold))
         traces.append(guide(at(grid[[0, -1]]), level, "threshold"))
-        cut = analysis.model.link.cut(analysis.spec.view.threshold)
+        cut = link.cut(analysis.spec.view.threshold)
         traces += [guide(at(np.array([x, x])), [low, high]) for x in _crossings(grid, curve - cut)]
-    title = f"{'Log odds' if as_logit else 'Probability'} of {analysis.model.classes[focus]}"
+    title = f"{link.scale.capitalize() if as_logit else 'Probability'} of {analysis.classes[focus]}"
     return figure(
         traces,
-        column_axis(column) if column else axis("Score (log odds)"),
+        column_axis(column) if column else axis(f"Score ({link.scale})"),
         axis(title),
         drawn.remark,
         height=420,
@@ -106,10 +108,10 @@ def _crossings(x: Floats, y: Floats) -> Floats:
 
 
 def confusion(analysis: Analysis) -> Figure:
-    part, classes = analysis.lead, analysis.model.classes
-    cells = (analysis.actual(part) * len(classes) + analysis.predicted(part)).astype(int)
-    is_counted = analysis.spec.is_binomial or not analysis.spec.weights
-    cases = np.bincount(cells, analysis.truth(part).weights if is_counted else None, len(classes) ** 2)
+    part, classes = analysis.lead, analysis.classes
+    cells = (analysis.part(part).actual * len(classes) + analysis.part(part).predicted).astype(int)
+    is_counted = is_binomial(analysis.spec) or not analysis.spec.weights
+    cases = np.bincount(cells, analysis.part(part).truth.weights if is_counted else None, len(classes) ** 2)
     counts = np.round(cases).astype(int).reshape(len(classes), -1)
     heatmap = {
         "type": "heatmap",
@@ -140,15 +142,15 @@ class _Ranking:
 def _rankings(analysis: Analysis, focus: int) -> list[_Ranking]:
     rankings = []
     for part in analysis.open_parts:
-        cases = analysis.cases(part)
-        scores, positive = analysis.scores(part)[cases], analysis.actual(part)[cases] == focus
+        cases = analysis.part(part).cases
+        scores, positive = analysis.part(part).scores[cases], analysis.part(part).actual[cases] == focus
         own = (
-            log_odds(scores, focus)
+            against_the_rest(scores, focus)
             if analysis.model.has_probabilities or scores.ndim == 1
             else scores[:, focus]
         )
         if positive.any() and not positive.all():
-            rankings.append(_Ranking(part, positive, own, analysis.predicted(part)[cases] == focus))
+            rankings.append(_Ranking(part, positive, own, analysis.part(part).predicted[cases] == focus))
     return rankings
 
 
@@ -185,7 +187,10 @@ def precision_recall(analysis: Analysis, focus: int = 1) -> Figure:
 def calibration(analysis: Analysis, focus: int = 1) -> Figure:
     traces = [guide([0, 1], [0, 1], "perfect")]
     for r in _rankings(analysis, focus):
-        chance, bins = expit(r.scores), equal_bins(r.scores, min(10, len(r.scores) // 10))
+        chance, bins = (
+            analysis.model.link.inverse(r.scores),
+            equal_bins(r.scores, min(10, len(r.scores) // 10)),
+        )
         promised, happened = (
             [float(values[rows].mean()) for rows in bins] for values in (chance, r.positive)
         )
@@ -195,8 +200,8 @@ def calibration(analysis: Analysis, focus: int = 1) -> Figure:
 
 def binned_residuals(analysis: Analysis) -> Figure:
     """Most bins should lie within two standard errors of zero."""
-    cases = analysis.cases("train")
-    chance, actual = expit(analysis.scores("train"))[cases], analysis.actual("train")[cases]
+    cases = analysis.train.cases
+    chance, actual = analysis.model.link.inverse(analysis.train.scores)[cases], analysis.train.actual[cases]
     bins = equal_bins(chance, min(int(np.sqrt(len(chance))), 40))
     x = np.array([chance[rows].mean() for rows in bins])
     y = np.array([actual[rows].mean() for rows in bins]) - x

@@ -46,9 +46,7 @@ def effects(analysis: Analysis) -> Figure:
         error_x=bars,
         hovertemplate="%{x:.3g}",
     )
-    scale = (
-        "Change in score" if analysis.spec.classifies or analysis.model.link.ratio else "SDs of the target"
-    )
+    scale = "Change in score" if analysis.classes or analysis.model.link.ratio else "SDs of the target"
     return figure(
         [guide([0, 0], [-0.5, len(shown) - 0.5]), dots],
         axis(f"{scale} per SD of the term"),
@@ -65,9 +63,9 @@ def group_effects(analysis: Analysis) -> Figure:
     assert groups is not None
     codes, weights = (
         analysis.table[groups.column].in_levels(groups.levels)[rows],
-        analysis.truth("train").weights,
+        analysis.train.truth.weights,
     )
-    misses = analysis.residuals("train") * (1 if weights is None else weights)
+    misses = analysis.train.residuals * (1 if weights is None else weights)
     raw = groups.effects + np.bincount(codes, misses) / np.bincount(codes, weights)
     order = np.argsort(groups.effects, kind="stable")
     shown = order[np.unique(np.linspace(0, len(order) - 1, MOST_GROUPS).round().astype(int))]

@@ -5,6 +5,7 @@ from scipy.special import ndtri
 
 from ..arrays import Floats, Ints
 from ..design.split import Part
+from ..models.families.registry import outcome_of
 from ..results.analysis import Analysis
 from ..results.checks.diagnostics.stability import HIGH_COOKS
 from ..results.checks.influence import Influence
@@ -27,7 +28,7 @@ from .canvas import (
     thinned,
     trend,
 )
-from .classification import log_odds
+from .classification import against_the_rest
 from .edges import with_far_rows_at_the_edge
 from .regression import on_model_scale, residual_title
 from .row_points import cloud, values_of
@@ -45,7 +46,7 @@ def _training_points(x: Floats, y: Floats, rows: Ints) -> tuple[Trace, str]:
 def qq(analysis: Analysis, found: Influence) -> Figure:
     order = np.argsort(found.studentised)[: int(np.isfinite(found.studentised).sum())]
     expected = ndtri(np.arange(1, len(order) + 1) / (len(order) + 1))
-    dots, remark = _training_points(expected, found.studentised[order], analysis.origins("train")[order])
+    dots, remark = _training_points(expected, found.studentised[order], analysis.train.origins[order])
     ends = expected[[0, -1]] if len(order) else []
     return figure(
         [dots, guide(ends, ends, "normal")], axis("Normal quantile"), axis("Studentised residual"), remark
@@ -53,8 +54,8 @@ def qq(analysis: Analysis, found: Influence) -> Figure:
 
 
 def scale_location(analysis: Analysis, found: Influence) -> Figure:
-    x, y = analysis.scores("train"), np.sqrt(np.abs(found.studentised))
-    dots, remark = _training_points(x, y, analysis.origins("train"))
+    x, y = analysis.train.scores, np.sqrt(np.abs(found.studentised))
+    dots, remark = _training_points(x, y, analysis.train.origins)
     traces = [dots, line(*trend(x, y), "local average", width=2)]
     return with_far_rows_at_the_edge(
         figure(
@@ -64,7 +65,7 @@ def scale_location(analysis: Analysis, found: Influence) -> Figure:
 
 
 def leverage(analysis: Analysis, found: Influence) -> Figure:
-    rows = analysis.origins("train")
+    rows = analysis.train.origins
     dots, remark = _training_points(found.leverage, found.studentised, rows)
     traces = [dots]
     if len(dots["x"]):
@@ -82,20 +83,23 @@ def leverage(analysis: Analysis, found: Influence) -> Figure:
 
 def misses(analysis: Analysis, part: Part) -> Floats:
     """For a classifier: the true class's probability less 1, or signed by class if there are two."""
-    if not analysis.spec.classifies:
-        return analysis.residuals(part)
-    actual, chances = analysis.actual(part), analysis.model.link.probabilities(analysis.scores(part))
-    if len(analysis.model.classes) == 2:
-        return np.asarray(actual - (analysis.predicted(part) if chances is None else chances[:, 1]))
+    if not analysis.classes:
+        return analysis.part(part).residuals
+    actual, chances = (
+        analysis.part(part).actual,
+        analysis.model.link.probabilities(analysis.part(part).scores),
+    )
+    if len(analysis.classes) == 2:
+        return np.asarray(actual - (analysis.part(part).predicted if chances is None else chances[:, 1]))
     if chances is None:
-        return np.asarray(actual != analysis.predicted(part), dtype=float)
+        return np.asarray(actual != analysis.part(part).predicted, dtype=float)
     return np.asarray(1 - chances[np.arange(len(actual)), actual.astype(int)])
 
 
 def _miss_title(analysis: Analysis) -> str:
-    if not analysis.spec.classifies:
+    if not analysis.classes:
         return residual_title(analysis)
-    return "Actual − predicted" if len(analysis.model.classes) == 2 else "Size of the miss"
+    return "Actual − predicted" if len(analysis.classes) == 2 else "Size of the miss"
 
 
 def residuals_against(analysis: Analysis, name: str) -> Figure:
@@ -116,17 +120,17 @@ def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
     own = (
         scores
         if scores.ndim == 1
-        else log_odds(scores, focus)
+        else against_the_rest(scores, focus)
         if analysis.model.has_probabilities
         else scores[:, focus]
     )
     curve = line_over(column, grid, own, "effect")
-    if analysis.spec.classifies:
-        return figure([curve], column_axis(column), axis(f"Score for {analysis.model.classes[focus]}"))
+    if analysis.classes:
+        return figure([curve], column_axis(column), axis(f"Score for {analysis.classes[focus]}"))
     x, rows = values_of(analysis, name)("train"), analysis.rows("train")
-    residuals = analysis.residuals("train")
-    if analysis.spec.family.scoring.noise == "count":  # as shares of the mean, which is the scale of its log
-        residuals = residuals / np.sqrt(analysis.predicted("train"))
+    residuals = analysis.train.residuals
+    if outcome_of(analysis.spec).noise == "count":  # as shares of the mean, which is the scale of its log
+        residuals = residuals / np.sqrt(analysis.train.predicted)
     known = np.flatnonzero(~np.isnan(x))
     shown = known[thinned(x[known], residuals[known])]
     partial = slice_scores(analysis, {name: x[shown]}) + residuals[shown]

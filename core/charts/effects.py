@@ -15,7 +15,7 @@ MOST_CURVES = 6
 
 
 def prediction_band(analysis: Analysis, name: str, split_by: str | None = None, focus: int = 1) -> Figure:
-    column, grid, classes = analysis.table[name], sweep(analysis, name), analysis.model.classes
+    column, grid, classes = analysis.table[name], sweep(analysis, name), analysis.classes
     slices = _slices(analysis, split_by) if split_by else {"": {}}
     traces = []
     for at, (label, held) in enumerate(slices.items()):
@@ -24,7 +24,7 @@ def prediction_band(analysis: Analysis, name: str, split_by: str | None = None, 
             of(table, np.arange(len(grid)))
             for of in (analysis.model.encoding.matrix, analysis.model.own_scores)
         )
-        middle, lower, upper = band(analysis.inferred, X, scores, focus if classes else 0)
+        middle, lower, upper = band(analysis.inference.fit, X, scores, focus if classes else 0)
         if column.is_quantity:
             traces += _ribbon(placed(column, grid), middle, lower, upper, label, at)
             continue

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, equal_bins
+from ..models.families.registry import outcome_of
 from ..results.analysis import Analysis
 from ..results.checks.group_metrics import STANDARD, worst_first
 from .canvas import (
@@ -26,7 +27,7 @@ MOST_GROUPS = 15
 
 
 def group_losses(analysis: Analysis, scores: pd.DataFrame) -> Figure:
-    metric, part = analysis.spec.family.scoring.compared_by, analysis.judged_on
+    metric, part = outcome_of(analysis.spec).compared_by, analysis.judged_on
     groups = worst_first(analysis, scores).head(MOST_GROUPS)
     loss, at = groups[metric.key].to_numpy(), np.arange(len(groups))
     reach = {
@@ -54,7 +55,7 @@ def ratios(analysis: Analysis, time: str | None = None) -> Figure:
     That is midway between the two, as either alone would bring a slope of its own.
     """
     part = analysis.judged_on
-    rows, actual, predicted = analysis.rows(part), analysis.actual(part), analysis.predicted(part)
+    rows, actual, predicted = analysis.rows(part), analysis.part(part).actual, analysis.part(part).predicted
     ratio, column = predicted / actual, analysis.table[time or analysis.spec.target]
     x = column.numbers(rows) if time else (actual + predicted / (np.median(ratio) or 1)) / 2
     known = np.isfinite(x)
@@ -70,7 +71,7 @@ def ratios(analysis: Analysis, time: str | None = None) -> Figure:
             ratio[shown],
             part,
             part_marker(part),
-            analysis.origins(part)[shown],
+            analysis.part(part).origins[shown],
         )
     ]
     for at, limit in enumerate(STANDARD["median_ratio"] if len(x) else ()):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from ..lessons import NOISE, Sample, polynomial, true_curve
+from ..models.links import Logit
 from .canvas import GUIDE_COLOUR, MODEL_COLOUR, PART_COLOURS, axis, class_marker, figure, guide, line, points
 from .wire import Figure
 
@@ -74,7 +74,7 @@ def sigmoid_fit(sample: Sample, intercept: float, slope: float, as_logit: bool) 
     if as_logit:
         traces = [guide(x[[0, -1]], [0, 0], "even odds"), line(x, intercept + slope * x, "score")]
         return figure(traces, axis("x"), axis("Log odds", range=[-8, 8]), height=HEIGHT)
-    chance, gap = expit(intercept + slope * sample.x), np.full(len(sample.x), np.nan)
+    chance, gap = Logit().inverse(intercept + slope * sample.x), np.full(len(sample.x), np.nan)
     misses = line(
         np.repeat(sample.x, 3), np.column_stack([chance, sample.y, gap]).ravel(), "", GUIDE_COLOUR, 1
     )
@@ -83,7 +83,7 @@ def sigmoid_fit(sample: Sample, intercept: float, slope: float, as_logit: bool) 
         for k in (0, 1)
     ]
     return figure(
-        [misses, line(x, expit(intercept + slope * x), "σ(score)"), *dots],
+        [misses, line(x, Logit().inverse(intercept + slope * x), "σ(score)"), *dots],
         axis("x"),
         axis("Probability of y = 1"),
         height=HEIGHT,

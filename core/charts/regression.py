@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
+from ..models.families.registry import outcome_of
 from ..results.analysis import Analysis
 from ..results.explain.what_if import slice_scores, sweep
 from .canvas import (
@@ -34,13 +35,15 @@ def on_model_scale(title: str, analysis: Analysis) -> str:
 
 
 def residual_title(analysis: Analysis) -> str:
-    is_count = analysis.spec.family.scoring.noise == "count"
+    is_count = outcome_of(analysis.spec).noise == "count"
     return "Pearson residual" if is_count else on_model_scale("Residual", analysis)
 
 
 def residuals_against_fitted(analysis: Analysis) -> Figure:
-    drawn = cloud(analysis, analysis.scores, analysis.residuals)
-    average = line(*trend(analysis.scores("train"), analysis.residuals("train")), "training average", width=2)
+    drawn = cloud(
+        analysis, lambda part: analysis.part(part).scores, lambda part: analysis.part(part).residuals
+    )
+    average = line(*trend(analysis.train.scores, analysis.train.residuals), "training average", width=2)
     x, y = axis(on_model_scale("Fitted value", analysis)), axis(residual_title(analysis))
     return with_far_rows_at_the_edge(
         figure([*drawn.by_part(), guide(drawn.span(), [0, 0]), average], x, y, drawn.remark)
@@ -48,7 +51,9 @@ def residuals_against_fitted(analysis: Analysis) -> Figure:
 
 
 def predicted_against_actual(analysis: Analysis) -> Figure:
-    drawn = cloud(analysis, analysis.actual, analysis.predicted)
+    drawn = cloud(
+        analysis, lambda part: analysis.part(part).actual, lambda part: analysis.part(part).predicted
+    )
     traces = [*drawn.by_part(), guide(drawn.span(), drawn.span(), "perfect")]
     return with_far_rows_at_the_edge(
         figure(
@@ -62,7 +67,13 @@ def fitted_line(analysis: Analysis, name: str) -> Figure:
     residual.
     """
     column, model = analysis.table[name], analysis.model
-    drawn = cloud(analysis, values_of(analysis, name), analysis.actual, analysis.scores, most=400)
+    drawn = cloud(
+        analysis,
+        values_of(analysis, name),
+        lambda part: analysis.part(part).actual,
+        lambda part: analysis.part(part).scores,
+        most=400,
+    )
     x, actual, scores = drawn.coordinates
     on_line = slice_scores(analysis, {name: x})
     fitted, moved = model.link.predict(on_line), model.link.moved(actual, on_line - scores)
@@ -89,7 +100,11 @@ def fitted_plane(analysis: Analysis) -> Figure:
     """For a model of exactly two quantities."""
     first, second = (analysis.table[name] for name in analysis.spec.explanatory)
     drawn = cloud(
-        analysis, values_of(analysis, first.name), values_of(analysis, second.name), analysis.actual, most=800
+        analysis,
+        values_of(analysis, first.name),
+        values_of(analysis, second.name),
+        lambda part: analysis.part(part).actual,
+        most=800,
     )
     xs, ys = sweep(analysis, first.name, 25), sweep(analysis, second.name, 25)
     x, y = np.meshgrid(xs, ys)

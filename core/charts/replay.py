@@ -44,7 +44,7 @@ def mistakes_by_epoch(analysis: Analysis, fit: Fit) -> Figure:
         line(
             np.arange(1, len(run.mistakes) + 1),
             list(run.mistakes),
-            f"{analysis.model.classes[k]} against the rest" if several else "",
+            f"{analysis.classes[k]} against the rest" if several else "",
             class_colour(k) if several else PART_COLOURS["train"],
             2,
             mode="lines+markers" if len(run.mistakes) <= 30 else "lines",

@@ -70,16 +70,14 @@ def _curve(analysis: Analysis, picture: Picture, focus: int) -> Figure:
     column, grid = analysis.table[picture.columns[0]], _steps(analysis, picture.columns[0], 160)
     effect, error = effect_at(analysis, picture, {column.name: grid}, focus)
     shown, values = _some_rows(analysis, picture, MOST_DOTS)
-    if analysis.spec.classifies:  # a class has no residual worth drawing, so the rows lie along the foot
+    if analysis.classes:  # a class has no residual worth drawing, so the rows lie along the foot
         heights = np.full(len(shown), (effect - REACH * error).min() - 0.1 * np.ptp(effect))
     else:
-        heights = effect_at(analysis, picture, values, focus)[0] + analysis.residuals("train")[shown]
+        heights = effect_at(analysis, picture, values, focus)[0] + analysis.train.residuals[shown]
     x = placed(column, grid)
     marker = part_marker("train") | {"size": 4, "opacity": 0.3}
     traces = [
-        points(
-            placed(column, values[column.name], True), heights, "", marker, analysis.origins("train")[shown]
-        )
+        points(placed(column, values[column.name], True), heights, "", marker, analysis.train.origins[shown])
     ]
     if column.is_quantity:
         shade = {"fill": "tonexty", "fillcolor": "rgba(214,51,108,0.2)"}
@@ -141,6 +139,6 @@ def _map(analysis: Analysis, picture: Picture, focus: int) -> Figure:
     effect = effect_at(analysis, picture, values, focus)[0]
     reach, colours = _colours(analysis, effect)
     marker = {"color": effect, "cmin": -reach, "cmax": reach, "size": 4} | colours
-    dots = points(values[longitude], values[latitude], "", marker, analysis.origins("train")[shown])
+    dots = points(values[longitude], values[latitude], "", marker, analysis.train.origins[shown])
     y = map_axis(latitude, values[latitude])
     return figure([dots], axis(longitude), y, f"{len(shown):,} training rows", height=HEIGHT)

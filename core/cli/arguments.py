@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ..export.portable.dialects import DIALECTS, dialect_name
-from ..models.families import FAMILIES
+from ..models.families.registry import FAMILIES
 from ..notes import InputError
 
 SEPARATORS = {
@@ -152,9 +152,7 @@ def _add_terms(command: ArgumentParser) -> None:
 
 def _add_inference(command: ArgumentParser) -> None:
     group = command.add_argument_group("inference")
-    group.add_argument(
-        "--robust", action="store_true", help="HC3 errors for the terms; the overall F stays classical"
-    )
+    group.add_argument("--robust", action="store_true", help="the same as --errors HC3")
     group.add_argument(
         "--errors",
         choices=["classical", "HC1", "HC3"],

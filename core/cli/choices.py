@@ -17,7 +17,9 @@ from ..design.derived import prepared
 from ..design.problem import default_features
 from ..design.subjects import without_subject
 from ..design.target import is_categorical
-from ..models.families import usual_model
+from ..models.families.registry import idle_choices, takes, with_model
+from ..models.outcomes.classes import CLASSES
+from ..models.outcomes.quantities import QUANTITY
 from ..notes import InputError, Note
 from ..spec import MOST_DEGREE, ROLES, Spec
 from ..storage.document import read_document
@@ -72,7 +74,7 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
     if spec.features:
         spec = spec.without(target.name, *(also or ()))
     if names_a_model and model != spec.model:
-        spec = spec.with_model(model)
+        spec = with_model(spec, model)
     flagged: dict[str, Any] = {
         "model": model,
         "also": also,
@@ -92,13 +94,13 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
     spec = _with_view(args, table, _with_terms(args, table, _with_split(args, table, spec)))
     if args.no_intercept:
         no_bias = replace(spec.perceptron, bias=False)
-        spec = spec.but(perceptron=no_bias) if spec.takes("perceptron") else spec.but(intercept=False)
+        spec = spec.but(perceptron=no_bias) if takes(spec, "perceptron") else spec.but(intercept=False)
     _require_fitting_flags(args, spec)
     if args.l1_ratio is None:
         return spec, []
     with_share = spec.but(l1_ratio=args.l1_ratio)
     ignored = Note(f"--l1-ratio has no effect with the model {spec.model}.", warning=True)  # always accepted
-    return (with_share, []) if spec.takes("l1_ratio") else (spec, [ignored])
+    return (with_share, []) if takes(spec, "l1_ratio") else (spec, [ignored])
 
 
 def _with_columns(args: Namespace, table: Table, spec: Spec) -> Spec:
@@ -154,10 +156,10 @@ def _with_terms(args: Namespace, table: Table, spec: Spec) -> Spec:
 def _with_view(args: Namespace, table: Table, spec: Spec) -> Spec:
     if len([flag for flag in (args.robust, args.errors, args.cluster) if flag]) > 1:
         raise InputError("--robust, --errors and --cluster each choose the standard errors. Give one.")
-    if args.errors or (args.robust and not spec.takes("robust") and spec.takes("errors")):
+    if args.errors or args.robust:
         spec = spec.with_errors(args.errors or "HC3")
-    elif args.robust or args.cluster:
-        spec = spec.with_view(errors="auto", robust=args.robust)
+    elif args.cluster:
+        spec = spec.with_view(errors="auto")
     if args.costs and args.threshold is not None:
         raise InputError("--costs and --threshold each set the threshold. Give one.")
     if args.costs:
@@ -187,7 +189,8 @@ def _model(args: Namespace, target: Column, given: Spec | None) -> str:
         return str(args.model)
     if given:
         return given.model
-    return usual_model(bool(args.positive or args.cut or (is_categorical(target) and not args.log_target)))
+    has_classes = args.positive or args.cut or (is_categorical(target) and not args.log_target)
+    return (CLASSES if has_classes else QUANTITY).usual_model
 
 
 def column_named(table: Table, typed: str) -> str:
@@ -202,7 +205,7 @@ def _columns(table: Table, typed: list[str] | None) -> tuple[str, ...] | None:
 
 def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
     """A flag that would be ignored is refused, so that nobody believes it took effect."""
-    idle = [_FLAGS.get(option, f"--{option.replace('_', '-')}") for option in spec.idle_choices()]
+    idle = [_FLAGS.get(option, f"--{option.replace('_', '-')}") for option in idle_choices(spec)]
     idle += ["--positive"] * bool(args.positive is not None and args.cut)
     if args.model == "auto":  # it decides these itself
         given = {

@@ -24,13 +24,14 @@ from ..export.records import fit_results, inspection, note_records, plain
 from ..export.script import script
 from ..export.table_files import table_file
 from ..export.tables import as_text, readable_terms
+from ..models.families.registry import learns_curves
 from ..notes import InputError, Note
 from ..results.analysis import Analysis, analyse
 from ..results.checks.costs import decide, decision_in_words, has_threshold
 from ..results.explain.importance import importance_table
 from ..results.summary.headline import headline, joint_sentence, side_by_side, statistics_in_words
 from ..search.auto import build_best
-from ..spec import Reading, Spec, validated
+from ..spec import Reading, Spec
 from ..storage import saved
 from ..words import count
 from .choices import column_named, reading_from, spec_file, spec_from
@@ -160,7 +161,7 @@ def _open_on_dask(args: Namespace, given: dict[str, Any]) -> _Opened:
 
 def _start(args: Namespace, bundled: str | None, given: dict[str, Any]) -> Spec:
     listed_as = catalog().datasets[bundled].spec if bundled else Spec(target="")
-    start = validated({"target": "", "reading": listed_as.reading, "kinds": listed_as.kinds} | given)
+    start = Spec.from_dict({"target": "", "reading": listed_as.reading, "kinds": listed_as.kinds} | given)
     return start.but(reading=replace(start.reading, **reading_from(args)))
 
 
@@ -194,7 +195,9 @@ def _print_fit(found: Findings) -> None:
             ]
         )
     )
-    _print_table(as_text(importance_table(analysis)) if analysis.spec.is_smooth else readable_terms(analysis))
+    _print_table(
+        as_text(importance_table(analysis)) if learns_curves(analysis.spec) else readable_terms(analysis)
+    )
     print(*(f"{name} {value}" for name, value in statistics_in_words(analysis).items()), sep="; ")
     if joint := joint_sentence(analysis):
         print(joint)

@@ -26,6 +26,8 @@ _ID_COMPOUND = re.compile(
     f"id(code|no|nr|num|number|var|{_THINGS})|({_THINGS})id(code)?|(?!trial|session|order)({_THINGS})(no|nr|number)"
 )
 
+SHARE = "share of 1"  # the unit of percentages that are left as fractions
+
 
 @dataclass(frozen=True, eq=False)
 class OddCells:

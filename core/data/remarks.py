@@ -1,13 +1,12 @@
 """What a user should know about one column as it now stands, each with its fix."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Ints
 from ..notes import Fix, Note
-from ..spec import Kind, Meaning
+from ..spec import Meaning
 from ..words import count, exact, listed, names, quoted, words_in
 from .column import Column, is_named_as_id
 from .kinds import are_serials
@@ -30,19 +29,13 @@ def remarks(column: Column, lines: Ints | None) -> Iterator[Note]:
         yield from _code_notes(column)
         if _DATE_WORDS & set(words_in(column.name)) and are_serials(column):
             message = f"{quoted(column.name)} may hold dates, written as a spreadsheet's day numbers."
-            yield Note(
-                message, column.name, warning=True, fix=make_it(column.name, "date", "Make them dates")
-            )
+            yield Note(message, column.name, warning=True, fix=Fix("set kind", (column.name, "date")))
     if column.kind == "nominal" and is_postcode(column):
         message = f"{quoted(column.name)} is taken as a category, since a larger postcode does not mean more."
-        fix = replace(make_it(column.name, "numeric", "Treat it as a number"), on_trial=False)
+        fix = Fix("set kind", (column.name, "numeric"), on_trial=False)
         yield Note(message, column.name, fix=fix, decision=True)
     if column.kind in ("nominal", "ordinal") and len(column.levels or ()) <= MOST_COMPARED_LEVELS:
         yield from _alike(column)
-
-
-def make_it(name: str, kind: Kind, label: str) -> Fix:
-    return Fix(label, lambda spec: spec.with_kind(name, kind))
 
 
 def _odd_notes(column: Column, lines: Ints | None) -> Iterator[Note]:
@@ -77,17 +70,16 @@ def _odd_notes(column: Column, lines: Ints | None) -> Iterator[Note]:
 def _code_notes(column: Column) -> Iterator[Note]:
     name, labels = column.name, dict(column.labels)
 
-    def meaning(label: str, codes: Iterable[float], means: Meaning) -> Fix:
-        cells = dict.fromkeys(map(exact, codes), means)
-        return Fix(label, lambda spec: spec.with_meanings(name, "numeric", cells), on_trial=False)
+    def meaning(codes: Iterable[float], means: Meaning) -> Fix:
+        return Fix("set meaning", (name, "numeric", tuple(map(exact, codes)), means), on_trial=False)
 
     if codes := column.missing_codes:
         shown = listed(exact(code) + f" ({labels.get(code)})" * (code in labels) for code in codes)
         message = f"In {quoted(name)}, {shown} is taken as a code for no answer, and read as missing."
-        yield Note(message, name, fix=meaning("Read it as a number", codes, "number"), decision=True)
+        yield Note(message, name, fix=meaning(codes, "number"), decision=True)
     elif not (column.odd and "number" in set(column.odd.texts["means"])) and (lone := far_codes(column)):
         message = f"In {quoted(name)}, {listed(map(exact, lone))} may be a code for no answer."
-        yield Note(message, name, warning=True, fix=meaning("Mark it as missing", lone, "missing"))
+        yield Note(message, name, warning=True, fix=meaning(lone, "missing"))
 
 
 def _alike(column: Column) -> Iterator[Note]:
@@ -96,5 +88,5 @@ def _alike(column: Column) -> Iterator[Note]:
     if groups:
         pairs = listed(" / ".join(map(quoted, group)) for group in groups)
         message = f"In {quoted(column.name)}, {pairs} differ only in punctuation, spaces or letter width."
-        fix = Fix("Merge them", lambda spec: spec.with_kind(column.name, column.kind, merged=True))
+        fix = Fix("merge levels", (column.name, column.kind))
         yield Note(message, column.name, warning=True, fix=fix)

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..data.column import Column
 from ..data.table import Portions, Table
+from ..models.families.errors import is_binomial
 from ..spec import Spec
 from .target import Target
 
@@ -15,8 +16,8 @@ TRIAL_CLASSES = ("failure", "success")
 
 def divides_cases(spec: Spec, for_folds: bool = False) -> bool:
     split = spec.split
-    is_plain = split.method == "random" and split.column is None and split.rules > 1
-    return bool(spec.frequency) and is_plain and (for_folds or split.train < 100) and not spec.is_binomial
+    is_plain = split.method == "random" and split.column is None and split.divide_cases
+    return bool(spec.frequency) and is_plain and (for_folds or split.train < 100) and not is_binomial(spec)
 
 
 def in_portions(table: Table, spec: Spec, for_folds: bool = False) -> Table:
@@ -35,10 +36,10 @@ def in_portions(table: Table, spec: Spec, for_folds: bool = False) -> Table:
 
 def cases_in(table: Table, spec: Spec) -> Floats | None:
     """How many cases each row stands for."""
-    if spec.frequency is None or (spec.is_binomial and spec.weights is None):
+    if spec.frequency is None or (is_binomial(spec) and spec.weights is None):
         return None
     cases = table[spec.frequency].numbers()
-    return cases if table.portions is None or spec.is_binomial else np.round(cases * table.portions.share)
+    return cases if table.portions is None or is_binomial(spec) else np.round(cases * table.portions.share)
 
 
 def holds_shares(column: Column) -> bool:

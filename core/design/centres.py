@@ -45,16 +45,3 @@ def _means(grid: Floats, nearest: Ints, centres: Floats) -> Floats:
         distances = ((grid - centres[nearest]) ** 2).sum(axis=1)
         means[sizes == 0] = grid[np.argsort(-distances, kind="stable")[:empty]]
     return np.asarray(means)
-
-
-def scikit_learn_centres(points: Floats, how_many: int) -> Floats:
-    """For analyses of format version 1. Its result depends on the processor."""
-    from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, user_api="openmp"):  # several threads add in a varying order
-        found = KMeans(how_many, init="random", n_init=1, max_iter=20, random_state=0).fit(points)
-    return np.asarray(found.cluster_centers_)
-
-
-CENTRES_BY = {"exact": exact_centres, "scikit-learn": scikit_learn_centres}

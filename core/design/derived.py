@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.column import Column
 from ..data.table import Table
-from ..expressions.tree import Evaluator
+from ..expressions.evaluator import Evaluator
 from ..notes import InputError, Note
 from ..spec import ColumnKind, Derived, Spec
 from ..words import count, quoted

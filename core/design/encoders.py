@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import Field
 
-from ..expressions.tree import Expression, Group, Number, call
+from ..expressions.tree import ByLevel, Expression, Number, Value, above, call, clip
 from ..lazy import lazy
 from ..spec import Shape
 from ..words import exact
@@ -56,11 +55,11 @@ class Quantity:
     def plain(self) -> Term:
         x: Expression = Number(self.name, self.fill)
         if self.shape.clip:
-            x = call("min", call("max", x, self.low), self.high)
+            x = clip(x, self.low, self.high)
         if self.offset is None:
             return Term(self.name, x)
         # A value that has no logarithm is taken as the smallest that training saw.
-        x = call("+", call("if", call(">", x, -self.offset), x, self.low), self.offset)
+        x = call("+", above(x, -self.offset, x, self.low), self.offset)
         return Term(f"log({'1 + ' * self.offset}{self.name})", call("log", x))
 
     def about(self, origin: float) -> Term:
@@ -77,8 +76,7 @@ class Quantity:
         """Each is 1 at its own point of the grid and 0 at the others. Past the ends they stay as they are."""
         x = self.plain.expression
         ramps: list[Expression] = [
-            call("min", call("max", call("/", call("-", x, low), high - low), 0.0), 1.0)
-            for low, high in pairwise(self.grid)
+            clip(call("/", call("-", x, low), high - low), 0.0, 1.0) for low, high in pairwise(self.grid)
         ]
         return tuple(
             Term(f"{self.plain.name} near {exact(at)}", call("-", up, down), unit_scale=True)
@@ -89,7 +87,7 @@ class Quantity:
     def terms(self) -> tuple[Term, ...]:
         (centred,), shape = self.factors, self.shape
         powers = range(2, shape.degree + 1 if shape.curve == "polynomial" else 0)
-        gap = Term(f"{self.name} is missing", call("is missing", Number(self.name, np.nan)), unit_scale=True)
+        gap = Term(f"{self.name} is missing", call("is missing", Number(self.name)), unit_scale=True)
         return (
             self.plain,
             *(
@@ -122,8 +120,9 @@ class Category:
         return len(self.labels) - self.has_baseline
 
     @lazy
-    def group(self) -> Group:
-        return Group(self.name, self.members)
+    def group(self) -> ByLevel:
+        """Return the position of the row's level among `members`, or −1."""
+        return ByLevel(self.name, {level: at for at, group in enumerate(self.members) for level in group}, -1)
 
     @lazy
     def terms(self) -> tuple[Term, ...]:
@@ -228,7 +227,7 @@ class Place:
             Term(f"location {at + 1}", self._bump(*bump), True) for at, bump in enumerate(self.bumps)
         )
 
-    def _bump(self, north: float, east: float, width: float) -> Expression:
+    def _bump(self, north: float, east: float, width: float) -> Value:
         squares = (call("^", call("-", *pair), 2) for pair in zip(self.position, (north, east), strict=True))
         if self.compact:
             return call(
@@ -240,3 +239,10 @@ class Place:
 
 # One group of terms, which go in and out of a model together.
 Encoder = Annotated[Quantity | Category | Product | Surface | Place, Field(discriminator="kind")]
+
+
+def quantities_in(encoder: Encoder) -> list[str]:
+    """Return the columns that it takes as numbers."""
+    if isinstance(encoder, Product | Surface):
+        return quantities_in(encoder.left) + quantities_in(encoder.right)
+    return [] if isinstance(encoder, Category) else list(encoder.columns)

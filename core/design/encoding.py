@@ -11,7 +11,8 @@ import numpy as np
 
 from ..arrays import BLOCK_CELLS, Bools, Floats, Ints
 from ..data.table import Table
-from ..expressions.tree import Evaluator, Expression, shared_parts
+from ..expressions.evaluator import Evaluator
+from ..expressions.tree import Expression, shared_parts
 from ..lazy import lazy
 from ..models.rows import Rows, Selection
 from ..models.rows.coded import Coded, Matrix

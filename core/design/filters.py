@@ -23,7 +23,7 @@ def _passes(column: Column, rule: Filter) -> Bools:
         raise InputError(
             f"The filter on {quoted(column.name)} was made for another kind of column: "
             f"it is now {column.kind}.",
-            Fix("Remove the filter", lambda spec: spec.with_filter(Filter(column.name))),
+            Fix("drop filter", (column.name,)),
         )
     if column.levels is not None:
         return np.asarray(column.in_levels(rule.without) < 0)

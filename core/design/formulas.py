@@ -11,7 +11,19 @@ from typing import Literal, Protocol
 import numpy as np
 
 from ..data.days import day_number
-from ..expressions.tree import Among, Call, Expression, Number, Operation, call, depth_of, node_count
+from ..expressions.operations import Operation
+from ..expressions.tree import (
+    ByLevel,
+    Call,
+    Expression,
+    Number,
+    Value,
+    above,
+    call,
+    depth_of,
+    equal,
+    node_count,
+)
 from ..words import count, listed, names
 from .formula_syntax import TOO_DEEP, Syntax, as_written
 
@@ -28,38 +40,38 @@ class Known(Protocol):
 
 
 @dataclass(frozen=True)
-class Value:
+class Parsed:
     """A text is its position in the formula's `texts`."""
 
     expression: Expression
     sort: Sort = "number"
 
 
-def _finite(operation: Operation, *arguments: Expression) -> Expression:
+def _finite(operation: Operation, *arguments: Expression) -> Value:
     """A division by zero, or the log of it, is missing."""
     return call("finite", call(operation, *arguments))
 
 
-def _not(test: Expression) -> Expression:
-    return call("=", test, 0.0)
+def _not(test: Expression) -> Value:
+    return equal(test, 0.0)
 
 
-def _remainder(x: Expression, by: Expression) -> Expression:
+def _remainder(x: Expression, by: Expression) -> Value:
     return call("-", x, call("*", by, call("floor", _finite("/", x, by))))
 
 
-def _rounded(x: Expression, digits: Expression = 0.0) -> Expression:
+def _rounded(x: Expression, digits: Expression = 0.0) -> Value:
     """Halves go away from zero, as in a spreadsheet."""
     scale = _finite("^", 10.0, digits)
     size = _finite("/", call("floor", call("+", call("*", call("abs", x), scale), 0.5)), scale)
-    return call("*", size, call("if", call(">", 0.0, x), -1.0, 1.0))
+    return call("*", size, above(0.0, x, -1.0, 1.0))
 
 
-def _of_all(operation: Operation, *arguments: Expression) -> Expression:
+def _of_all(operation: Operation, *arguments: Expression) -> Value:
     return reduce(partial(call, operation), arguments)
 
 
-def _extended(operation: Operation, left: Expression, right: Expression) -> Expression:
+def _extended(operation: Operation, left: Expression, right: Expression) -> Value:
     earlier = left.arguments if isinstance(left, Call) and left.operation == operation else (left,)
     return call(operation, *earlier, right)
 
@@ -74,12 +86,12 @@ _ARITHMETIC: dict[type[ast.operator], Make] = {
     ast.Mod: _remainder,
 }
 _COMPARISONS: dict[type[ast.cmpop], Make] = {
-    ast.Gt: partial(call, ">"),
-    ast.Lt: lambda left, right: call(">", right, left),
-    ast.GtE: lambda left, right: _not(call(">", right, left)),
-    ast.LtE: lambda left, right: _not(call(">", left, right)),
-    ast.Eq: partial(call, "="),
-    ast.NotEq: lambda left, right: _not(call("=", left, right)),
+    ast.Gt: above,
+    ast.Lt: lambda left, right: above(right, left),
+    ast.GtE: lambda left, right: _not(above(right, left)),
+    ast.LtE: lambda left, right: _not(above(left, right)),
+    ast.Eq: equal,
+    ast.NotEq: lambda left, right: _not(equal(left, right)),
 }
 # Each takes values of one sort, and from so many to so many of them.
 _FUNCTIONS: dict[str, tuple[Sort, int, int, Make]] = {
@@ -121,7 +133,7 @@ class Formula:
         ):
             raise self._syntax.error(self._syntax.tree, TOO_DEEP)
 
-    def _value(self, node: ast.expr) -> Value:
+    def _value(self, node: ast.expr) -> Parsed:
         if self._depth == MOST_DEPTH:
             raise self._syntax.error(node, TOO_DEEP)
         self._depth += 1
@@ -129,40 +141,40 @@ class Formula:
         self._depth -= 1
         return value
 
-    def _of_node(self, node: ast.expr) -> Value:
+    def _of_node(self, node: ast.expr) -> Parsed:
         match node:
             case ast.Name():
                 return self._single(node)
             case ast.UnaryOp(ast.Not(), operand):
-                return Value(_not(self._of_sort(operand)))
+                return Parsed(_not(self._of_sort(operand)))
             case ast.UnaryOp(sign, operand):
-                return Value(call("-" if isinstance(sign, ast.USub) else "+", 0.0, self._of_sort(operand)))
+                return Parsed(call("-" if isinstance(sign, ast.USub) else "+", 0.0, self._of_sort(operand)))
             case ast.BoolOp(word, operands):
                 tests = (_not(_not(self._of_sort(operand))) for operand in operands)
-                return Value(_of_all("min" if isinstance(word, ast.And) else "max", *tests))
+                return Parsed(_of_all("min" if isinstance(word, ast.And) else "max", *tests))
             case ast.BinOp():
                 return self._chain(node)
             case ast.Compare(left, signs, others):
-                return Value(_of_all("min", *map(self._compared, [left, *others], map(type, signs), others)))
+                return Parsed(_of_all("min", *map(self._compared, [left, *others], map(type, signs), others)))
             case ast.Call(ast.Name(), arguments, []):
                 return self._function(node, arguments)
         raise self._syntax.error(
             node, "a sign is missing, or a comma is out of place. Decimals take a point."
         )
 
-    def _of_sort(self, node: ast.expr, sort: Sort = "number") -> Expression:
+    def _of_sort(self, node: ast.expr, sort: Sort = "number") -> Value:
         if (value := self._value(node)).sort != sort:
             hint = " A column can be given another kind." * bool(self._column_at(node))
             raise self._syntax.error(node, f"a {sort} is needed here, and this is a {value.sort}.{hint}")
         return value.expression
 
-    def _single(self, node: ast.expr) -> Value:
+    def _single(self, node: ast.expr) -> Parsed:
         token = self._syntax.token(node)
         if token.kind == "number":
-            return Value(call("finite", float(token.written)))
+            return Parsed(call("finite", float(token.written)))
         if token.kind == "text":
             self.texts += [token.meaning] * (token.meaning not in self.texts)
-            return Value(float(self.texts.index(token.meaning)), "text")
+            return Parsed(float(self.texts.index(token.meaning)), "text")
         if (column := self._columns.get(token.meaning)) is None:
             folded = {name.casefold(): name for name in self._columns}
             near = get_close_matches(token.meaning.casefold(), folded, 1)
@@ -171,7 +183,7 @@ class Formula:
         if column.levels is not None and column.kind != "ordinal":
             example = f'{token.written} = "{next(iter(column.levels), "")}"'
             raise self._syntax.error(node, f"this holds categories. Compare it with one, as in {example}.")
-        return Value(Number(token.meaning, np.nan), "date" if column.kind == "date" else "number")
+        return Parsed(Number(token.meaning), "date" if column.kind == "date" else "number")
 
     def _column_at(self, node: ast.expr) -> Known | None:
         token = self._syntax.token(node)
@@ -179,7 +191,7 @@ class Formula:
             self._columns.get(token.meaning) if isinstance(node, ast.Name) and token.kind == "name" else None
         )
 
-    def _chain(self, node: ast.expr) -> Value:
+    def _chain(self, node: ast.expr) -> Parsed:
         """Worked from the left in a loop, so that a long sum is not a deep one."""
         later = []
         while isinstance(node, ast.BinOp):
@@ -190,7 +202,7 @@ class Formula:
             value = self._arithmetic(value, step)
         return value
 
-    def _arithmetic(self, first: Value, step: ast.BinOp) -> Value:
+    def _arithmetic(self, first: Parsed, step: ast.BinOp) -> Parsed:
         """A date less a date is days, and a date plus or minus days is a date."""
         left, sign, right = step.left, type(step.op), step.right
         second = self._value(right)
@@ -203,9 +215,9 @@ class Formula:
         if (sort := sorts.get((first.sort, sign, second.sort))) is None:
             odd = left if first.sort != "number" else right
             raise self._syntax.error(odd, f"this sign does not join a {first.sort} and a {second.sort}.")
-        return Value(_ARITHMETIC[sign](first.expression, second.expression), sort)
+        return Parsed(_ARITHMETIC[sign](first.expression, second.expression), sort)
 
-    def _compared(self, left: ast.expr, sign: type[ast.cmpop], right: ast.expr) -> Expression:
+    def _compared(self, left: ast.expr, sign: type[ast.cmpop], right: ast.expr) -> Value:
         compare = _COMPARISONS[sign]
         if self._is_text(left):
             left, right, compare = right, left, lambda a, b: _COMPARISONS[sign](b, a)
@@ -213,7 +225,7 @@ class Formula:
             if sign not in (ast.Eq, ast.NotEq):
                 raise self._syntax.error(left, "its categories have no order. Make it an ordinal first.")
             level = self._level(right, column.levels)
-            return compare(Among(self._syntax.token(left).meaning, (level,)), 1.0)
+            return compare(ByLevel(self._syntax.token(left).meaning, {level: 1.0, None: np.nan}, 0.0), 1.0)
         value = self._value(left)
         if self._is_text(right) and column and column.levels is not None:
             return compare(value.expression, float(column.levels.index(self._level(right, column.levels))))
@@ -236,7 +248,7 @@ class Formula:
         except ValueError:
             raise self._syntax.error(node, 'a date is written like "2021-12-31".') from None
 
-    def _function(self, node: ast.expr, arguments: list[ast.expr]) -> Value:
+    def _function(self, node: ast.expr, arguments: list[ast.expr]) -> Parsed:
         name = self._syntax.token(node).meaning.lower()
         if name not in FUNCTIONS:
             raise self._syntax.error(node, f"there is no such function, only {listed(FUNCTIONS, 30)}.")
@@ -246,11 +258,9 @@ class Formula:
             raise self._syntax.error(node, f"it takes {wanted}, and has {len(arguments)}.")
         if name == "if":
             test, yes = self._of_sort(arguments[0]), self._value(arguments[1])
-            return Value(call("if", test, yes.expression, self._of_sort(arguments[2], yes.sort)), yes.sort)
+            return Parsed(equal(test, 0.0, self._of_sort(arguments[2], yes.sort), yes.expression), yes.sort)
         if name == "missing":
             column, own = self._column_at(arguments[0]), self._syntax.token(arguments[0]).meaning
-            return Value(
-                call("is missing", Number(own, np.nan) if column else self._value(arguments[0]).expression)
-            )
+            return Parsed(call("is missing", Number(own) if column else self._value(arguments[0]).expression))
         sort, _, _, make = _FUNCTIONS[name]
-        return Value(make(*(self._of_sort(argument, sort) for argument in arguments)))
+        return Parsed(make(*(self._of_sort(argument, sort) for argument in arguments)))

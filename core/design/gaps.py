@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arrays import Bools, Ints
 from ..data.table import Table
+from ..models.families.errors import reports_errors
 from ..notes import Fix, Note
 from ..spec import Spec
 from ..words import count, names
@@ -38,7 +39,7 @@ class Gaps:
 
 
 def wants_complete_rows(spec: Spec) -> bool:
-    return spec.missing == "auto" and spec.reports_errors
+    return spec.missing == "auto" and reports_errors(spec)
 
 
 def gaps_in(table: Table, spec: Spec, rows: Ints) -> tuple[Gaps, Bools]:
@@ -57,7 +58,7 @@ def gap_decision(gaps: Gaps, trained: int) -> list[Note]:
     if not gaps.rows or gaps.treatment == "filled":
         return []
     lack = f"lack{'s' * (gaps.rows == 1)} {names(gaps.columns, 3).replace('” and ', '” or ')}"
-    fill = Fix("Fill the gaps instead", lambda spec: spec.but(missing="fill"), on_trial=False)
+    fill = Fix("fill gaps", on_trial=False)
     if gaps.treatment == "dropped":
         said = f"Trained on the {count(trained, 'complete row')}, without {gaps.rows:,} that {lack}."
         return [Note(said, gaps.columns[0], fix=fill, decision=True)]
@@ -65,9 +66,5 @@ def gap_decision(gaps: Gaps, trained: int) -> list[Note]:
         f"{gaps.rows:,} of the {count(trained, 'training row')} {lack}: too many to leave out unasked. The "
         "gaps are filled, and standard errors and p-values are withheld, since filling makes them wrong."
     )
-    drop = Fix("Use complete rows only", lambda spec: spec.but(missing="drop"), on_trial=False)
-    return [
-        Note(
-            said, gaps.columns[0], fix=drop, other_fix=replace(fill, label="Show them anyway"), decision=True
-        )
-    ]
+    drop = Fix("complete rows", on_trial=False)
+    return [Note(said, gaps.columns[0], fix=drop, other_fix=replace(fill, kind="show errors"), decision=True)]

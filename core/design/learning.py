@@ -10,7 +10,8 @@ import numpy as np
 from ..arrays import Floats, Ints, median, sample_of, unrolled
 from ..data.column import Column
 from ..data.table import Table
-from ..expressions.tree import Evaluator
+from ..expressions.evaluator import Evaluator
+from ..models.families.registry import family_of, learns_curves
 from ..models.rows import THREADED_ROWS
 from ..models.rows.threads import in_threads
 from ..notes import Fix, InputError, leave_out
@@ -19,7 +20,7 @@ from ..settings import settings
 from ..spec import Location, Shape, Spec
 from ..words import names, quoted
 from .cases import cases_in
-from .centres import CENTRES_BY
+from .centres import exact_centres
 from .encoders import MISSING_LEVEL, POOLED_LEVEL, Category, Encoder, Place, Product, Quantity, Surface
 from .encoding import Encoding, is_wide
 from .smoothing import coarse, smooth_shape, with_curve
@@ -29,7 +30,7 @@ from .uncentring import uncentred
 Result = TypeVar("Result")
 MOST_QUANTILE_ROWS = 1_000_000
 MOST_PLACE_ROWS = 20_000
-NO_LOCATION = Fix("Remove the location effect", lambda spec: spec.but(location=None))
+NO_LOCATION = Fix("drop location")
 
 
 class Remember(Protocol):
@@ -59,7 +60,7 @@ def learn_encoding(table: Table, rows: Ints, spec: Spec, remember: Remember = fo
         checkpoint()
         column, shape = table[name], spec.shape(name)
         if column.is_quantity:
-            shape = smooth_shape(column, counted, spec) if spec.is_smooth else shape
+            shape = smooth_shape(column, counted, spec) if learns_curves(spec) else shape
             return remember((shape, most), partial(learn_quantity, column, counted, shape, most))
         return remember(shape, partial(learn_category, column, counted, shape))
 
@@ -73,10 +74,10 @@ def combined(
     """Adds curves, pairs and the place. It refuses a design that is too large while that is only a list."""
     length, (rows, most) = len(rows), _counted(table, rows, spec)
     encoders: list[Encoder] = [
-        with_curve(main, table, rows, spec) if spec.is_smooth else main for main in mains.values()
+        with_curve(main, table, rows, spec) if learns_curves(spec) else main for main in mains.values()
     ]
     first = next((encoder for encoder in encoders if isinstance(encoder, Category)), None)
-    if first and not spec.family.has_intercept(spec):
+    if first and not family_of(spec).has_intercept(spec):
         # No intercept stands in for the baseline, so the first category keeps every level, as in R.
         encoders[encoders.index(first)] = replace(first, has_baseline=False)
 
@@ -89,19 +90,19 @@ def combined(
     free = mains.keys() - dict(spec.directions)
     products += [Surface(side(a), side(b)) for a, b in spec.surfaces if a in free and b in free]
     crossed = sum(product.width for product in products)
-    coded = {own.name for own in encoders if is_wide(own) and spec.family.by_sums}
+    coded = {own.name for own in encoders if is_wide(own) and family_of(spec).by_sums}
     _require_size(widths, coded, crossed + (spec.location.centres if spec.location else 0), length)
     encoders += products
     if spec.location:
         place = remember((spec.location, most), partial(learn_place, table, rows, spec.location, most))
-        encoders.append(replace(place, compact=spec.is_smooth))
+        encoders.append(replace(place, compact=learns_curves(spec)))
     encoding = Encoding(tuple(encoders))
     if not encoding.terms:
         raise InputError(
             f"No feature varies in the training rows ({names(spec.explanatory)}), so there is nothing to fit."
         )
     # With no intercept, centring would change the model and not only the report of it.
-    return encoding if spec.centred or spec.family.has_intercept(spec) else uncentred(encoding)
+    return encoding if spec.centred or family_of(spec).has_intercept(spec) else uncentred(encoding)
 
 
 def _counted(table: Table, rows: Ints, spec: Spec) -> tuple[Ints, int]:
@@ -118,7 +119,7 @@ def _counted(table: Table, rows: Ints, spec: Spec) -> tuple[Ints, int]:
 def _no_such_reference(shape: Shape, why: str) -> InputError:
     return InputError(
         f"{quoted(shape.reference)} cannot be the reference level of {quoted(shape.column)}: {why}.",
-        Fix("Use no chosen reference", lambda spec: spec.with_shape(shape.column, reference=None)),
+        Fix("drop reference", (shape.column,)),
     )
 
 
@@ -137,7 +138,7 @@ def quantity_from(extent: Extent, shape: Shape) -> Quantity:
     if shape.log and low < 0:
         raise InputError(
             f"{quoted(shape.column)} has negative values, so it has no logarithm.",
-            Fix("Use it without the log", lambda spec: spec.with_shape(shape.column, log=False)),
+            Fix("drop log", (shape.column,)),
         )
     offset: Literal[0, 1] | None = None if not shape.log else 0 if low > 0 else 1
     marks = np.array([low, fill := median(x), high])
@@ -201,16 +202,21 @@ def learn_place(table: Table, rows: Ints, location: Location, most: int) -> Plac
     )
     shrink = float(np.cos(np.radians(latitude.fill))) if abs(latitude.fill) < 85 else 1.0
     # The last digit of a cosine depends on the processor.
-    place = Place(latitude, longitude, round(shrink, 9) if location.method == "exact" else shrink, ())
-    evaluate = Evaluator(table, rows[sample_of(len(rows), MOST_PLACE_ROWS)])
-    points = np.column_stack([evaluate(part) for part in place.position])
+    place = Place(latitude, longitude, round(shrink, 9), ())
+    points = positions(place, table, rows)
     how_many = min(location.centres, len(np.unique(points, axis=0)))
     if how_many < 2:
         return place
-    centres = np.unique(CENTRES_BY[location.method](points, how_many), axis=0)
+    is_given = location.method == "given" and len(set(location.points)) > 1
+    centres = np.unique(location.points if is_given else exact_centres(points, how_many), axis=0)
     distances = np.sort(np.linalg.norm(centres[:, None] - centres, axis=2), axis=1)
     bumps = np.column_stack([centres, distances[:, 1:3].mean(axis=1)])
     return replace(place, bumps=tuple(map(tuple, bumps.tolist())))
+
+
+def positions(place: Place, table: Table, rows: Ints) -> Floats:
+    evaluate = Evaluator(table, rows[sample_of(len(rows), MOST_PLACE_ROWS)])
+    return np.column_stack([evaluate(part) for part in place.position])
 
 
 def require_features(table: Table, spec: Spec) -> None:

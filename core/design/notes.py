@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Ints
 from ..data.column import Column
 from ..data.table import Table
-from ..expressions.tree import Evaluator
+from ..expressions.evaluator import Evaluator
 from ..notes import Note
 from ..words import count, names, number, quoted
 from .encoders import MISSING_LEVEL, Category, Place, Quantity

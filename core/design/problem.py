@@ -1,7 +1,7 @@
 """The question that a Spec asks of a table: the target, and the rows of each part."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,9 +10,11 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints
 from ..data.column import Column, is_named_as_id, names_a_thing
 from ..data.table import Table
-from ..models.outcomes.metrics import Truth
+from ..models.families.errors import is_binomial, trials_of
+from ..models.families.registry import outcome_of, takes
+from ..models.outcomes.outcome import Truth
 from ..notes import Fix, InputError, Note
-from ..spec import MOST_CLASSES, Filter, Spec, Split
+from ..spec import MOST_CLASSES, ModelChoices, Spec, Split, TermChoices
 from ..words import count, listed, quoted
 from .cases import as_trials, holds_shares, in_portions
 from .derived import made_from_target, prepared
@@ -25,9 +27,9 @@ from .target import (
     Target,
     make_target,
     needs_cuts,
-    outcome_of,
     quantile_cuts,
     require_target,
+    summarise_target,
     without_blank_words,
 )
 
@@ -100,20 +102,21 @@ def require_rows_to_hold_out(problem: Problem) -> None:
         )
 
 
-def question(spec: Spec) -> Hashable:
-    """The choices that a `Problem` depends on, so that specs which share one can be told."""
-    dropped_for = tuple(sorted(spec.inputs)) if spec.missing == "drop" else ()
-    target = (spec.target, spec.classifies, spec.cuts, spec.positive, spec.is_binomial)
-    modelled = (spec.group in spec.explanatory, spec.is_binomial and spec.repeated_by)
-    roles = (*spec.roles.items(), spec.subject, modelled)
+def cache_key(spec: Spec) -> Spec:
+    """Return the Spec without the choices that cannot change its `Problem`.
+
+    The problem is prepared from this very Spec, so no choice can change one and be missing from the other.
+    """
+    has_bearing = {spec.group, spec.subject} if spec.missing != "drop" else set(spec.explanatory)
     return (
-        target,
-        (spec.reading, spec.kinds, spec.derived),
-        roles,
-        spec.filters,
-        dropped_for,
-        spec.left_out,
-        spec.split,
+        spec.reset(TermChoices, ModelChoices)
+        .without_view()
+        .but(
+            model=outcome_of(spec).usual_model,
+            features=tuple(sorted(name for name in spec.explanatory if name in has_bearing)),
+            shares=spec.shares * is_binomial(spec),
+            decided=(),
+        )
     )
 
 
@@ -149,9 +152,9 @@ def _is_id(column: Column, table: Table, spec: Spec) -> bool:
     return names_a_thing(column.name) or not bearing * np.sqrt(len(x)) > 2
 
 
-def settle(table: Table, spec: Spec) -> Spec:
+def resolve_defaults(table: Table, spec: Spec) -> Spec:
     """Writes down what the Spec left to the data: the features, the subject, and where a target is cut."""
-    if spec.features is not None and spec.subject is not None and (not spec.classifies or spec.cuts):
+    if spec.features is not None and spec.subject is not None and (spec.cuts or not takes(spec, "cuts")):
         return spec
     table = prepared(table, spec)
     if spec.features is None:
@@ -159,11 +162,13 @@ def settle(table: Table, spec: Spec) -> Spec:
     if spec.subject is None:
         spec = with_subject(table, spec)
     target = table[spec.target]
-    spec = spec.but(shares=int((~target.missing).sum()) if spec.trials and holds_shares(target) else 0)
+    spec = spec.but(shares=int((~target.missing).sum()) if trials_of(spec) and holds_shares(target) else 0)
     if needs_cuts(target, spec):
-        if not spec.family.scoring.ordered:
+        if not outcome_of(spec).ordered:
             return spec.deciding(cuts=even_cuts(table, spec, 2))
-        if outcome_of(target).distinct > MOST_CLASSES:  # fewer are a rating scale, and classes as they stand
+        if (
+            summarise_target(target).distinct > MOST_CLASSES
+        ):  # fewer are a rating scale, and classes as they stand
             return spec.deciding(cuts=even_cuts(table, spec, 3))
     return spec
 
@@ -182,10 +187,10 @@ def even_cuts(table: Table, spec: Spec, bands: int) -> tuple[float, ...]:
     return quantile_cuts(target.values[rows if varied else ~target.missing], bands)
 
 
-def pose(table: Table, spec: Spec, for_folds: bool = False) -> Problem:
+def prepare_problem(table: Table, spec: Spec, for_folds: bool = False) -> Problem:
     """`for_folds` divides the cases of a row even where the split holds none out."""
     table, notes = without_blank_words(in_portions(prepared(table, spec), spec, for_folds), spec)
-    if spec.is_binomial:
+    if is_binomial(spec):
         wanted = ~table[spec.target].missing & passing(table, spec)
         table, target, part = as_trials(table, spec, assign_parts(table, spec.split, wanted, None))
     else:
@@ -194,11 +199,11 @@ def pose(table: Table, spec: Spec, for_folds: bool = False) -> Problem:
     return replace(problem, notes=(*notes, *problem.notes))
 
 
-def pose_further(table: Table, spec: Spec, name: str) -> Problem:
+def prepare_further(table: Table, spec: Spec, name: str) -> Problem:
     """A further target. Each row is in the part that it has for the first, so that their scores compare."""
-    own, typed = settle(table, spec.for_target(name)), in_portions(prepared(table, spec), spec)
-    if spec.is_binomial or own.is_binomial:
-        alone = Fix("Predict one target", lambda old: old.with_also(()))
+    own, typed = resolve_defaults(table, spec.for_target(name)), in_portions(prepared(table, spec), spec)
+    if is_binomial(spec) or is_binomial(own):
+        alone = Fix("one target")
         raise InputError("A share with its trials must be the only target.", alone)
     first, (table, notes) = (
         _target(without_blank_words(typed, spec)[0], spec),
@@ -208,9 +213,7 @@ def pose_further(table: Table, spec: Spec, name: str) -> Problem:
         problem = _problem(table, own, _target(table, own), _parts_of_rows(table, spec, first))
         return replace(problem, notes=(*notes, *problem.notes))
     except InputError as error:
-        fix = Fix(
-            "Stop predicting it", lambda old: old.with_also([other for other in old.also if other != name])
-        )
+        fix = Fix("drop target", (name,))
         raise InputError(f"{quoted(name)} cannot be a further target. {error}", fix) from error
 
 
@@ -339,13 +342,5 @@ def _require_classes(target: Target, parts: Parts, spec: Spec) -> None:
                 f"The class {quoted(name)} has {count(int(size), 'row')}, "
                 f"{in_train} of them in training: too few "
                 "to split. Leave it out, merge it with another class, or change the split.",
-                _without_class(name) if removable else None,
+                Fix("drop class", (name,)) if removable else None,
             )
-
-
-def _without_class(name: str) -> Fix:
-    def apply(spec: Spec) -> Spec:
-        old = next((rule for rule in spec.filters if rule.column == spec.target), Filter(spec.target))
-        return spec.with_filter(replace(old, without=(*old.without, name)))
-
-    return Fix("Leave this class out", apply)

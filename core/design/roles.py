@@ -8,15 +8,15 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..data.column import Column
 from ..data.table import Table
-from ..models.families.family import Option
+from ..models.families.errors import is_binomial, trials_of
 from ..models.rows import Rows
 from ..notes import Fix, InputError, leave_out
-from ..spec import Spec
+from ..spec import Role, Spec
 from ..words import count, exact, quoted
 from .cases import cases_in
 from .subjects import subject_codes
 
-NOUNS: dict[Option, str] = {
+NOUNS: dict[Role, str] = {
     "weights": "weight",
     "frequency": "frequency",
     "exposure": "exposure",
@@ -66,15 +66,15 @@ def roles_in(table: Table, spec: Spec) -> Roles:
     precision, exposure = (
         None if name is None else table[name].numbers() for name in (spec.weights, spec.exposure)
     )
-    if spec.is_binomial and table.portions:
-        precision = table[str(spec.trials)].numbers() * table.portions.share
+    if is_binomial(spec) and table.portions:
+        precision = table[str(trials_of(spec))].numbers() * table.portions.share
     return Roles(precision, cases_in(table, spec), exposure, _groups(table, spec))
 
 
 def _groups(table: Table, spec: Spec) -> Ints | None:
     if grouping := spec.group or spec.cluster:
         return table[grouping].as_levels().values
-    by_row = table.origins(np.arange(len(table))) if spec.is_binomial else None
+    by_row = table.origins(np.arange(len(table))) if is_binomial(spec) else None
     if spec.subject and (by_row is None or spec.repeated_by):
         codes = subject_codes(table[spec.subject])
         return codes if by_row is None else codes[by_row]
@@ -84,7 +84,7 @@ def _groups(table: Table, spec: Spec) -> Ints | None:
 def usable_rows(table: Table, spec: Spec, y: Floats, wanted: Bools) -> Iterator[tuple[Bools, str]]:
     """Which rows each role can use, and why not the others. A `wanted` row with a senseless value raises."""
     for role, name in spec.roles.items():
-        column, fix = table[name], _without(role)
+        column, fix = table[name], Fix("drop role", (role,))
         if name in spec.targets:
             raise InputError(f"{quoted(name)} is the target, so it cannot be the {NOUNS[role]} too.", fix)
         yield ~column.missing, f"left out for having no {NOUNS[role]} in {quoted(name)}"
@@ -95,11 +95,7 @@ def usable_rows(table: Table, spec: Spec, y: Floats, wanted: Bools) -> Iterator[
         yield column.values != 0, f"left out because the {NOUNS[role]} {quoted(name)} is 0"
 
 
-def _without(role: Option) -> Fix:
-    return Fix(f"Use no {NOUNS[role]}", lambda spec: spec.unset([role]))
-
-
-def _objection(role: Option, column: Column, y: Floats, wanted: Bools) -> str:
+def _objection(role: Role, column: Column, y: Floats, wanted: Bools) -> str:
     if column.kind != "numeric":
         return f"it is {column.kind}. Make it numeric, or choose another column."
     values = column.values
@@ -129,11 +125,11 @@ def one_cluster(name: str) -> InputError:
     return InputError(
         f"{quoted(name)} has one cluster in the training rows, and clustered errors need several. "
         "Choose another column, or use HC1 errors.",
-        Fix("Use HC1 errors", lambda old: old.with_errors("HC1")),
+        Fix("errors", ("HC1",)),
     )
 
 
-def columns_for(role: Option, table: Table, spec: Spec) -> list[str]:
+def columns_for(role: Role, table: Table, spec: Spec) -> list[str]:
     """Those that could play it. For groups, the ones with levels come first."""
     columns = [column for column in table.columns.values() if column.name not in spec.targets]
     if role in ("group", "cluster"):

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from ..arrays import Floats, Ints, sample_of
 from ..data.column import Column
 from ..data.table import Table
-from ..expressions.tree import Evaluator
+from ..expressions.evaluator import Evaluator
 from ..models.solvers.prior import Prior, Roughness
 from ..notes import Fix, InputError
 from ..spec import Shape, Spec
@@ -103,7 +102,7 @@ def require_forceable(table: Table, spec: Spec, classes: int) -> None:
                 f"The curve of {quoted(name)} cannot be forced. "
                 f"That takes a number with no hand-made curve, product "
                 "or location, and at most two classes.",
-                Fix("Leave it free", partial(Spec.with_direction, column=name, direction=None)),
+                Fix("drop direction", (name,)),
             )
 
 

@@ -187,7 +187,7 @@ def _in_order(keys: Floats, split: Split, wanted: Bools | bool = True) -> Ints:
     known = ~np.isnan(keys)
     counted = keys[known & wanted]
     ends = np.array(_sizes(len(counted), split))
-    if split.rules > 1 and split.method != "group":  # commands that split by group keep their numbers
+    if split.fill_parts and split.method != "group":
         ends = _sparing_each_part(ends, np.unique(_rank(counted, counted)), split)
     return np.where(known, np.searchsorted(ends, _rank(keys, counted), side="right"), NO_PART)
 

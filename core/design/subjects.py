@@ -10,6 +10,8 @@ import pandas as pd
 from ..arrays import Ints
 from ..data.column import Column, is_named_as_id
 from ..data.table import Table
+from ..models.families.errors import clustered_by, reports_errors
+from ..models.families.registry import takes
 from ..notes import Fix, Note
 from ..spec import Spec
 from ..words import quoted
@@ -59,7 +61,7 @@ def subject_codes(column: Column, rows: Ints | slice = slice(None)) -> Ints:
 def errors_ignore_subject(spec: Spec) -> bool:
     """Would the model's standard errors take a subject's rows for independent, with no way to cluster?"""
     is_told = spec.view.errors != "auto"
-    return bool(spec.repeated_by) and spec.reports_errors and not spec.takes("cluster") and not is_told
+    return bool(spec.repeated_by) and reports_errors(spec) and not takes(spec, "cluster") and not is_told
 
 
 def subject_decision(spec: Spec) -> list[Note]:
@@ -68,12 +70,12 @@ def subject_decision(spec: Spec) -> list[Note]:
     is_together = spec.split.is_by_chance and spec.split.column == spec.subject and spec.split.train < 100
     done = {
         "stay in one part of the split": is_together,
-        "are one cluster for the standard errors": spec.clustered_by == spec.subject and not spec.cluster,
+        "are one cluster for the standard errors": clustered_by(spec) == spec.subject and not spec.cluster,
         "go together, which this model's standard errors cannot allow for, so they are withheld": (
             errors_ignore_subject(spec)
         ),
     }
     said = ", and ".join(what for what, holds in done.items() if holds)
     message = f"Rows with the same {quoted(spec.subject)} {said}."
-    independent = Fix("Treat the rows as independent", without_subject, on_trial=False)
+    independent = Fix("independent", on_trial=False)
     return [Note(message, spec.subject, fix=independent, decision=True)] if said else []

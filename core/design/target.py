@@ -1,6 +1,7 @@
 """What is to be predicted: a quantity, or a class."""
 
 from dataclasses import dataclass
+from functools import singledispatch
 from itertools import pairwise
 
 import numpy as np
@@ -10,8 +11,12 @@ from ..data.column import Column
 from ..data.files.conventions import Habits
 from ..data.kinds import as_kind
 from ..data.table import Table
-from ..models.families import usual_model
-from ..models.families.family import Outcome
+from ..models.families.errors import is_binomial
+from ..models.families.family import TargetSummary
+from ..models.families.registry import outcome_of, takes
+from ..models.outcomes.classes import Classes
+from ..models.outcomes.outcome import Outcome
+from ..models.outcomes.quantities import Quantities
 from ..notes import Fix, InputError, Note
 from ..spec import MOST_CLASSES, ColumnKind, Spec
 from ..words import count, exact, names, quoted
@@ -40,7 +45,7 @@ def blank_words(column: Column) -> list[str]:
 def without_blank_words(table: Table, spec: Spec) -> tuple[Table, list[Note]]:
     """NA may be a level of a nominal feature. It is no outcome, rank or group, unless the Spec says so."""
     split_by = spec.split.column if spec.split.method != "column" else None
-    groups = (spec.cluster, spec.group, spec.subject, split_by) if spec.split.rules > 1 else ()
+    groups = () if spec.split.na_is_group else (spec.cluster, spec.group, spec.subject, split_by)
     notes, no_features = [], (spec.target, *groups)
     for column in [own for own in table.columns.values() if own.name in no_features or own.kind == "ordinal"]:
         told = spec.kind_of(column.name) or ColumnKind(column.name, column.kind)
@@ -49,15 +54,9 @@ def without_blank_words(table: Table, spec: Spec) -> tuple[Table, list[Note]]:
             table = table.with_columns(column.without_levels(blank))
             rows = count(int((column.in_levels(tuple(blank)) >= 0).sum()), "row")
             message = f"In {quoted(column.name)}, {names(blank)} is read as missing ({rows})."
-            notes.append(Note(message, column.name, warning=True, fix=_keep(column, blank)))
+            keep = Fix("set meaning", (column.name, column.kind, tuple(blank), "level"))
+            notes.append(Note(message, column.name, warning=True, fix=keep))
     return table, notes
-
-
-def _keep(column: Column, levels: list[str]) -> Fix:
-    name, kind = column.name, column.kind
-    return Fix(
-        "Keep it as a level", lambda spec: spec.with_meanings(name, kind, dict.fromkeys(levels, "level"))
-    )
 
 
 def is_categorical(column: Column) -> bool:
@@ -80,20 +79,20 @@ def holds_class_codes(column: Column) -> bool:
 
 def needs_cuts(target: Column, spec: Spec) -> bool:
     """Is a classifier asked about a quantity, and not told where its classes meet?"""
-    is_told = bool(spec.cuts) or spec.positive is not None or spec.is_binomial
+    is_told = bool(spec.cuts) or spec.positive is not None or is_binomial(spec)
     return (
-        spec.classifies
+        takes(spec, "cuts")
         and not is_told
         and target.varies
         and not (is_categorical(target) or holds_class_codes(target))
     )
 
 
-def outcome_of(column: Column, rows: Ints | slice = slice(None)) -> Outcome:
+def summarise_target(column: Column, rows: Ints | slice = slice(None)) -> TargetSummary:
     values = column.numbers(rows)
     values = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
     some = values[sample_of(len(values), 20_000)]
-    return Outcome(
+    return TargetSummary(
         column.name,
         is_number=column.levels is None,
         is_ordered=column.kind == "ordinal",
@@ -131,14 +130,23 @@ def require_sane_size(name: str, low: float, high: float) -> None:
 
 
 def make_target(column: Column, spec: Spec) -> Target:
-    if not spec.classifies:
-        return _quantity(column)
-    if spec.cuts and column.levels is None:
-        return _bands(column, sorted(set(spec.cuts)))
-    return _classes(column, spec.positive)
+    return as_target(outcome_of(spec), column, spec)
 
 
-def _quantity(column: Column) -> Target:
+@singledispatch
+def as_target(outcome: Outcome, column: Column, spec: Spec) -> Target:
+    """Turn a column into a target. Each kind of outcome registers its own way."""
+    raise TypeError(f"no way to make a target is registered for {type(outcome).__name__}")
+
+
+@as_target.register
+def _as_classes(_outcome: Classes, column: Column, spec: Spec) -> Target:
+    is_cut = spec.cuts and column.levels is None
+    return _bands(column, sorted(set(spec.cuts))) if is_cut else _classes(column, spec.positive)
+
+
+@as_target.register
+def _as_quantity(_outcome: Quantities, column: Column, _spec: Spec) -> Target:
     if column.labels and column.kind == "nominal":  # a model of numbers can only mean its codes
         column = as_kind(column, ColumnKind(column.name, "numeric"), Habits())
     if column.levels is not None and column.kind != "ordinal":
@@ -146,7 +154,7 @@ def _quantity(column: Column) -> Target:
             f"The target {quoted(column.name)} holds categories, such as {names(column.levels[:2])}, "
             "and this model needs numbers. Use logistic regression or the perceptron, or change the "
             "column's kind.",
-            Fix("Use logistic regression", lambda spec: spec.with_model(usual_model(classifies=True))),
+            Fix("use", ("logistic",)),
         )
     values = column.numbers()
     require_sane_size(column.name, float(np.nanmin(values)), float(np.nanmax(values)))

@@ -11,6 +11,8 @@ from ..design.formula_syntax import columns_in
 from ..design.problem import default_features
 from ..design.subjects import with_subject
 from ..design.target import needs_cuts
+from ..models.families.errors import trials_of
+from ..models.families.registry import family_of
 from ..notes import InputError
 from ..spec import Spec
 from ..words import quoted
@@ -22,9 +24,9 @@ def obstacle(table: Table, spec: Spec) -> str:
     read = {name for own in spec.derived for name in columns_in(own.formula)}
     typed = prepared(table, spec)
     reasons = {
-        f"The model {spec.model} is not made of sums over the rows": not spec.family.by_sums,
+        f"The model {spec.model} is not made of sums over the rows": not family_of(spec).by_sums,
         f"A split by {spec.split.method} has to sort the rows": spec.split.method in ("time", "group"),
-        "A share with its trials is made into rows": spec.trials and holds_shares(typed[spec.target]),
+        "A share with its trials is made into rows": trials_of(spec) and holds_shares(typed[spec.target]),
         "A location effect has to cluster the rows": spec.location,
         "Rows that are left out by hand are known by their place": spec.left_out,
         "Merged levels take their commonest spelling": any(own.merged for own in spec.kinds),

@@ -1,45 +1,39 @@
 """The stages of an analysis of a table in pieces, in order."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..data.files.reader import precedent_of
 from ..data.spellings import usual_spellings
-from ..design.encoders import MISSING_LEVEL, Category, Quantity
 from ..design.encoding import Encoding
 from ..design.gaps import wants_complete_rows
-from ..design.notes import gap_notes, unseen_notes
 from ..design.problem import FEWEST_TRAINING_ROWS, Problem, lost_notes, split_notes
 from ..design.redundancy import categories_first
-from ..design.smoothing import prior_of
-from ..design.split import PARTS, Part
-from ..design.target import make_target, outcome_of
-from ..lazy import lazy
-from ..models.families.family import Outcome, Task
-from ..models.links import Log
-from ..models.outcomes.metrics import Metrics
-from ..models.solvers.moments import Spread
-from ..notes import InputError, Note
+from ..design.target import make_target, summarise_target
+from ..models.families.registry import family_of
+from ..notes import InputError
 from ..results.analysis import Analysis, refuse_idle_choices
-from ..results.inference.intervals import Misses
-from ..results.predict.new_rows import Input, describe_inputs
 from ..results.training import Trained, finished
-from ..spec import Spec, Split
+from ..spec import Spec
 from ..words import quoted
-from .dask_rows import ClusterRows, Recipe
 from .defaults import settled, without_constants
 from .learning import learn_on_cluster, span_of
 from .plan import Question
-from .scoring import Scored, score_parts
+from .population import OnDask
 from .survey import Survey
 from .whole import PartOfWhole
 
 
-def analyse_whole(table: PartOfWhole, asked: Spec) -> "WholeAnalysis":
-    """Three passes for least squares: a survey, the fit and the scores."""
+def analyse_whole(table: PartOfWhole, asked: Spec) -> Analysis:
+    """Least squares takes three passes: a survey, the fit and the metrics."""
     refuse_idle_choices(asked)
+    spec, learnt = _learn(table, asked)
+    also = tuple(analyse_whole(table, spec.for_target(name)) for name in spec.also)
+    return replace(Analysis.of(spec, learnt, learnt[2].sample), also=also)
+
+
+def _learn(table: PartOfWhole, asked: Spec) -> tuple[Spec, tuple[Problem, Trained, OnDask]]:
     spec, survey = _surveyed(table, settled(table, asked), asked.features is None)
     if table.whole.template.spellings is not None and (late := _respelt_later(survey, table)):
         table = table.spelt_as(late)
@@ -50,22 +44,11 @@ def analyse_whole(table: PartOfWhole, asked: Spec) -> "WholeAnalysis":
     question = Question.of(survey, sample, spec.but(missing="fill") if is_withheld else spec)
     problem = _sample_problem(sample, survey, question)
     encoding = learn_on_cluster(sample.whole, survey, question, problem)
-    model = _trained(_task(sample, survey, question, problem, encoding), problem, encoding)
+    population = OnDask(sample, survey, question, problem, lambda other: _learn(sample, other)[1])
+    model = _trained(population, encoding)
     if reordered := categories_first(encoding, model.fit.redundant):
-        model = _trained(_task(sample, survey, question, problem, reordered), problem, reordered)
-    held_out = model.scores(problem.table, problem.parts.validation)
-    also = tuple(analyse_whole(table, spec.for_target(name)) for name in spec.also)
-    return WholeAnalysis(
-        spec,
-        problem,
-        model,
-        held_out,
-        precedent_of(sample),
-        also,
-        sample=sample,
-        survey=survey,
-        question=question,
-    )
+        model = _trained(population, reordered)
+    return spec, (problem, model, population)
 
 
 def _surveyed(table: PartOfWhole, spec: Spec, drop_constants: bool) -> tuple[Spec, Survey]:
@@ -94,13 +77,13 @@ def _sample_problem(sample: PartOfWhole, survey: Survey, question: Question) -> 
             f"There are too few rows: {survey.sizes[0]:,} of {sample.whole.rows:,} train. Use fewer "
             "filters, or fit those rows in memory."
         )
-    if not spec.classifies:
+    if not question.classes:
         make_target(problem.target.column, spec)  # which refuses categories
         if np.ptp(span_of(spec.target, survey, question)) == 0:
             raise InputError(f"The target {quoted(spec.target)} has the same value in every training row.")
-    if spec.family.require:
-        outcome = replace(outcome_of(problem.target.column), lowest=survey.lowest)
-        spec.family.require(outcome, spec, len(question.classes))
+    if require := family_of(spec).require:
+        outcome = replace(summarise_target(problem.target.column), lowest=survey.lowest)
+        require(outcome, spec, len(question.classes))
     notes = (*lost_notes(survey.lost), *split_notes(problem.table, spec.split, survey.sizes))
     of_reading = (*sample.whole.notes, *survey.notes.said())
     return replace(problem, table=replace(problem.table, notes=of_reading), notes=notes, gaps=survey.gaps)
@@ -119,128 +102,6 @@ def _respelt_later(survey: Survey, table: PartOfWhole) -> dict[str, list[str]]:
     return {name: own for name, own in levels.items() if usual_spellings(own)}
 
 
-def _task(
-    sample: PartOfWhole, survey: Survey, question: Question, problem: Problem, encoding: Encoding
-) -> Task:
-    spec, recipe = question.spec, Recipe(question, encoding)
-    some, cases = recipe.rows(problem), float(sum(own[0] for own in survey.cases))
-    assert some is not None
-    rows = ClusterRows.like(some, sample.whole, recipe, int(survey.sizes[0]), cases)
-    return Task(
-        rows, spec, len(question.classes), encoding.unit_scale, list, partial(prior_of, encoding, spec)
-    )
-
-
-def _trained(task: Task, problem: Problem, encoding: Encoding) -> Trained:
-    fit, train = task.spec.family.fit(task), problem.parts.train
-    model = finished(fit, replace(task, rows=task.rows.sample(len(train))), problem, encoding, train)
-    if not task.spec.log_target:
-        return model
-    total, mass = task.rows.reduce(
-        lambda block: (block.weighted(np.exp(block.y - fit.scores_in(block))).sum(), block.mass)
-    )
-    return replace(model, fit=replace(fit, link=Log(smearing=float(total / mass))))
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class WholeAnalysis(Analysis):
-    """Scores, coefficients and tests are of all the rows. Whatever has a value for each row is a sample's."""
-
-    sample: PartOfWhole
-    survey: Survey
-    question: Question
-    _known: dict[tuple[Part, float], Scored] = field(default_factory=dict)  # by part and threshold
-
-    def size(self, part: Part) -> int:
-        return int(self.survey.sizes[PARTS.index(part)])
-
-    @property
-    def share_at_hand(self) -> float:
-        return len(self.rows("train")) / self.size("train")
-
-    def summed_task(self, encoding: Encoding | None = None) -> Task:
-        return _task(self.sample, self.survey, self.question, self.problem, encoding or self.model.encoding)
-
-    def metrics(self, part: Part) -> Metrics:
-        tally = self._scored(part).tally
-        found: Metrics = (
-            tally.metrics() if self.model.classes else tally.metrics(self.spec, of_baseline=False)
-        )
-        return found
-
-    def baseline(self, part: Part) -> Metrics:
-        tally = self._scored(part).tally
-        found: Metrics = (
-            tally.baseline(self._scored("train").tally.confusion.sum(axis=1), self.spec)
-            if self.model.classes
-            else tally.metrics(self.spec, of_baseline=True)
-        )
-        return found
-
-    @lazy
-    def spread(self) -> Spread:
-        moments = self._scored("train").spreads[0]
-        return Spread(moments.mean, np.sqrt(moments.covariance))
-
-    @lazy
-    def target_sd(self) -> float:
-        return float(np.sqrt(self._scored("train").spreads[1].covariance))
-
-    @lazy
-    def outcome(self) -> Outcome:
-        found = outcome_of(self.problem.target.column, self.rows("train"))
-        return replace(found, lowest=span_of(self.spec.target, self.survey, self.question)[0])
-
-    @property
-    def mean_precision(self) -> float:
-        return self.survey.precision / self.size("train")
-
-    @lazy
-    def inputs(self) -> tuple[Input, ...]:
-        return tuple(
-            replace(own, span=span_of(own.name, self.survey, self.question)) if own.span else own
-            for own in describe_inputs(self.table, self.spec, self.rows("train"))
-        )
-
-    def _filling_notes(self) -> list[Note]:
-        said = (
-            f"Scores, coefficients and tests use all {self.sample.whole.rows:,} rows. "
-            f"Effects, checks and charts use a random sample of {len(self.sample):,}."
-        )
-        notes, parts = [Note(said)] * (self.share_at_hand < 1), list(self.open_parts)
-        for encoder in self.model.encoding.encoders:
-            if isinstance(encoder, Quantity):
-                gaps = self.survey.ranges[encoder.name].gaps[list(map(PARTS.index, parts))]
-                notes += gap_notes(encoder, self.table[encoder.name], int(gaps.sum()))
-            elif isinstance(encoder, Category):
-                counts = self.survey.levels[encoder.name].counts
-                unseen = counts.loc[counts["train"] == 0, parts].sum(axis=1)
-                levels = [level or MISSING_LEVEL for level in unseen.index[unseen > 0]]
-                notes += unseen_notes(encoder.name, levels, int(unseen.sum()))
-        return notes
-
-    def _misses(self, part: Part) -> Misses:
-        if not self.size(part):
-            return Misses(np.empty(0), np.empty(0))
-        found = self._scored(part)
-        scores = np.concatenate(found.scores)
-        residuals = self._residuals(np.concatenate(found.actual), scores)
-        return Misses(scores, residuals).like_training(np.concatenate(found.complete), self.problem.gaps)
-
-    def _on_every_row(self) -> Analysis:
-        alpha = self.alpha if self.spec.takes("alpha") else None
-        return analyse_whole(self.sample, self.spec.but(split=Split(100, 0, 0), alpha=alpha, also=()))
-
-    def _scored(self, part: Part) -> Scored:
-        """One pass serves every part that may be shown."""
-        if not self.size(part):
-            raise InputError(f"There are no {part} rows to score.")
-        threshold, rows = self.spec.view.threshold, self.summed_task().rows
-        if (part, threshold) not in self._known:
-            assert isinstance(rows, ClusterRows)
-            wanted = [
-                own for own in dict.fromkeys([part, *self.open_parts]) if (own, threshold) not in self._known
-            ]
-            for own, found in score_parts(rows, self.survey, self.model, self.spec, wanted).items():
-                self._known[own, threshold] = found
-        return self._known[part, threshold]
+def _trained(population: OnDask, encoding: Encoding) -> Trained:
+    task, problem = population.task(population.question.spec, encoding), population.problem
+    return finished(family_of(task.spec).fit(task), task, problem, encoding, problem.parts.train)

@@ -19,6 +19,8 @@ from ..design.problem import used_rows
 from ..design.roles import Roles, roles_in
 from ..design.split import PARTS, Parts, hashed
 from ..design.target import make_target, without_blank_words
+from ..models.families.registry import outcome_of
+from ..models.outcomes.classes import Classes
 from ..models.rows.coded import sums_over_rows
 from ..notes import InputError
 from ..spec import Spec
@@ -65,7 +67,7 @@ class Posed:
 
 
 def _outcomes(column: Column, spec: Spec) -> Column:
-    if not spec.classifies:
+    if not isinstance(outcome_of(spec), Classes):
         return column
     if not spec.cuts or column.levels is not None:
         return column.as_levels()
@@ -168,7 +170,7 @@ class Survey:
             len(parts[0]) if trained.precision is None else float(trained.precision.sum()),
             {own.name: Levels.of(own, posed) for own in columns if own.levels is not None},
             {own.name: Range.of(own, posed, cases[0]) for own in columns if own.is_quantity},
-            Levels.of(posed.outcomes, posed) if spec.classifies else None,
+            Levels.of(posed.outcomes, posed) if isinstance(outcome_of(spec), Classes) else None,
             Levels.of(posed.table[spec.cluster].as_levels(), posed) if spec.cluster else None,
             min(float(own.min(initial=np.inf)) for own in outcomes),
             PieceNotes.of(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..models.families.registry import family_of
 from ..notes import Note
 from ..results.analysis import Analysis
 from ..results.explain.case import Case, case_in_words
@@ -60,6 +61,7 @@ def case_page(analysis: Analysis, case: Case, found: Explained) -> str:
             zip(why.steps.items(), np.minimum(places[:-1], places[1:]), np.abs(np.diff(places)), strict=True)
         ),
         values=[(field.title, field.text(case.values[field.name])) for field in case.fields],
-        model=f"{analysis.spec.family.title}, fitted to {analysis.table.name}. {headline(analysis).sentence}",
+        model=f"{family_of(analysis.spec).title}, fitted to {analysis.table.name}. "
+        + headline(analysis).sentence,
         credit=analysis.table.credit,
     )

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..models.families.registry import outcome_of
 from ..results.analysis import Analysis
 from ..results.checks.group_metrics import STANDARD, off_standard, worst_first
 from ..results.summary.headline import shown
@@ -27,7 +28,7 @@ def readable_groups(analysis: Analysis, scores: pd.DataFrame) -> pd.DataFrame:
     """All rows, and then each group from the worst."""
     scores, metric = (
         pd.concat([scores.iloc[:1], worst_first(analysis, scores)]),
-        analysis.spec.family.scoring.compared_by,
+        outcome_of(analysis.spec).compared_by,
     )
 
     def loss(value: float) -> str:
@@ -50,7 +51,7 @@ def readable_groups(analysis: Analysis, scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def groups_sentence(analysis: Analysis, scores: pd.DataFrame, by: str) -> str:
-    key, groups = analysis.spec.family.scoring.compared_by.key, worst_first(analysis, scores)
+    key, groups = outcome_of(analysis.spec).compared_by.key, worst_first(analysis, scores)
     worse = groups["group"][groups["loss_lower"] > scores[key].iloc[0]]
     of = f"{count(len(groups), 'group')} of {quoted(by)}"
     if not len(worse):

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Literal
 
 from ..design.encoders import Place
-from ..results.analysis import Analysis
+from ..models.families.registry import family_of
+from ..results.analysis import Analysis, refitted
 from ..results.explain.case import fields_of
 from ..results.predict.form import Calculator
 from ..results.predict.predictor import Predictor
@@ -16,14 +17,14 @@ Form = Literal["model", "sql", "workbook", "python"]
 
 
 def calculator_of(analysis: Analysis, refit: bool = False) -> Calculator:
-    predictor, quality = analysis.refitted() if refit else analysis.predictor, headline(analysis).sentence
+    predictor, quality = refitted(analysis) if refit else analysis.predictor, headline(analysis).sentence
     if refit:
         quality += " It was then fitted again, to the held-out rows too."
     needed = {known.name for known in predictor.inputs}
     forms = {name: form for name, form in predictor.precedent.forms.items() if name in needed}
     codes = {name: own for name, own in predictor.precedent.missing_codes.items() if name in needed}
     predictor = replace(predictor, precedent=replace(predictor.precedent, forms=forms, missing_codes=codes))
-    return Calculator(predictor, fields_of(analysis), f"{analysis.spec.family.title}. {quality}")
+    return Calculator(predictor, fields_of(analysis), f"{family_of(analysis.spec).title}. {quality}")
 
 
 def written(calculator: Calculator, form: Form, dialect: str = "sqlite") -> bytes:

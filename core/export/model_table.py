@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..design.roles import NOUNS
+from ..models.families.errors import is_binomial
+from ..models.families.registry import family_of, outcome_of, takes
 from ..results.analysis import Analysis
+from ..results.inference.inference import fitted_r2
 from ..results.summary.description import errors_in_words
 from ..results.summary.headline import statistics_in_words
 from ..results.summary.methods import method_notes
@@ -95,13 +98,13 @@ def _statistics(analysis: Analysis) -> dict[str, str]:
     spec, found = analysis.spec, statistics_in_words(analysis)
     about = {
         "Target": spec.modelled,
-        "Model": spec.family.title + f" ({exact(spec.quantile)})" * spec.takes("quantile"),
+        "Model": family_of(spec).title + f" ({exact(spec.quantile)})" * takes(spec, "quantile"),
         "Errors": errors_in_words(spec) if analysis.model.fit.covariance else "none",
         **{NOUNS[role].capitalize(): spec.roles.get(role, "") for role in ROLES if role != "cluster"},
-        "N": f"{analysis.size('train') if spec.is_binomial else analysis.summed_task().rows.count:,.0f}",
+        "N": f"{analysis.size('train') if is_binomial(spec) else analysis.summed_task().rows.count:,.0f}",
     }
-    if spec.family.scoring.selected_by == "mse" and not spec.group:
-        about["R²"] = number(analysis.fitted_r2, 3)
+    if outcome_of(spec).selected_by == "mse" and not spec.group:
+        about["R²"] = number(fitted_r2(analysis), 3)
     about |= {"Penalty α": number(analysis.alpha)} if analysis.alpha else {}
     return about | {
         name: value for name, value in found.items() if name not in ("Null deviance", "Residual df")

@@ -49,7 +49,7 @@ def fit_results(first: Findings, *further: Findings) -> dict[str, Any]:
     return {
         "model": analysis.spec.model,
         "target": analysis.spec.target,
-        "classes": analysis.model.classes,
+        "classes": analysis.classes,
         "alpha": analysis.alpha,
         "rows": {part: analysis.size(part) for part in ("train", "validation", "test")},
         "terms": analysis.terms.to_dict("records"),

@@ -7,6 +7,7 @@ from ..charts.canvas import PART_COLOURS
 from ..charts.effects import stacked_chances
 from ..charts.smooth_effects import importance_bars, picture_chart
 from ..charts.wire import Figure, as_html, plotly_script
+from ..models.families.registry import learns_curves
 from ..results.analysis import Analysis
 from ..results.explain.importance import ranked_pictures
 from ..results.explain.what_if import held_at, plane_features
@@ -52,7 +53,7 @@ def _section(found: Findings) -> dict[str, Any]:
         "choices": choices_in_words(analysis),
         "charts": {name: as_html(chart) for name, chart in _charts(analysis).items()},
         "equation": equation(analysis),
-        "terms": None if analysis.spec.is_smooth else readable_terms(analysis),
+        "terms": None if learns_curves(analysis.spec) else readable_terms(analysis),
         "statistics": statistics_in_words(analysis),
         "anova": readable_anova(analysis),
         "joint": joint_sentence(analysis),
@@ -65,7 +66,7 @@ def _section(found: Findings) -> dict[str, Any]:
 
 def _charts(analysis: Analysis) -> dict[str, Figure]:
     charts = {}
-    if not analysis.spec.classifies:
+    if not analysis.classes:
         charts["Residuals against fitted"] = regression.residuals_against_fitted(analysis)
         charts["Predicted against actual"] = regression.predicted_against_actual(analysis)
     else:
@@ -79,7 +80,7 @@ def _charts(analysis: Analysis) -> dict[str, Figure]:
             charts[name] = boundary.boundary(analysis, (names[0], names[1]))
     if analysis.model.groups:
         charts["Group effects"] = coefficients.group_effects(analysis)
-    if analysis.spec.is_smooth:
+    if learns_curves(analysis.spec):
         ranked = ranked_pictures(analysis)
         pictures = {
             f"The effect of {own.name}": picture_chart(analysis, own) for own, _ in ranked[:MOST_PICTURES]

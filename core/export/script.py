@@ -4,6 +4,8 @@ from pprint import pformat
 
 import numpy as np
 
+from ..models.families.errors import clustered_by, errors_of, is_binomial
+from ..models.families.registry import family_of
 from ..results.analysis import Analysis
 
 SAVED_NAME = "analysis.fitboard"
@@ -81,20 +83,19 @@ def script(analysis: Analysis, data: str) -> str:
 
 def statsmodels_half(analysis: Analysis) -> str:
     """Empty where no single call of statsmodels gives the same fit."""
-    spec, fit, reference = analysis.spec, analysis.model.fit, analysis.spec.family.reference
+    spec, fit, reference = analysis.spec, analysis.model.fit, family_of(analysis.spec).reference
     model = reference and reference.call and reference.call(fit, spec)
-    is_ridge = bool(fit.penalty and not (fit.penalty.l1_ratio or spec.classifies or spec.weights))
-    has_cases = spec.frequency or spec.is_binomial
-    if not model or (fit.covariance is None and not is_ridge) or fit.separation or has_cases:
+    is_ridge = bool(fit.penalty and not (fit.penalty.l1_ratio or analysis.classes or spec.weights))
+    has_cases = spec.frequency or is_binomial(spec)
+    if not reference or not model or (fit.covariance is None and not is_ridge) or fit.separation or has_cases:
         return ""
     lines = ['X = sm.add_constant(X, has_constant="add")'] * spec.intercept + [
         _FOR_ROLES[role] for role in spec.roles if role != "cluster"
     ]
-    lines += ["groups = analysis.training_clusters()"] * bool(spec.clustered_by)
-    # For other models than least squares, statsmodels takes HC1 and HC3 to mean HC0.
-    errors = spec.errors if spec.takes("robust") or spec.clustered_by else "classical"
-    lines += ["# Its standard errors are the classical ones."] * (errors != spec.errors)
-    scale, method = _SCALE, f"fit({_FOR_ERRORS[errors]})"
+    lines += ["groups = analysis.training_clusters()"] * bool(clustered_by(spec))
+    errors = errors_of(spec) if reference.has_robust_errors or clustered_by(spec) else "classical"
+    lines += ["# Its standard errors are the classical ones."] * (errors != errors_of(spec))
+    scale, method = _SCALE, f"fit({', '.join(filter(None, [reference.options, _FOR_ERRORS[errors]]))})"
     if is_ridge:
         dummies = np.flatnonzero(analysis.model.encoding.unit_scale).tolist()
         scale += f"\nscale[{dummies}] = 1  # the penalty takes these terms on their 0 to 1 scale" * bool(

@@ -17,7 +17,7 @@ def _titles(analysis: Analysis, terms: pd.DataFrame) -> dict[str, str]:
         "term": "Term",
         "estimate": "Estimate",
         "std_error": "Std. error",
-        "statistic": "t" if math.isfinite(analysis.inferred.residual_df) else "z",
+        "statistic": "t" if math.isfinite(analysis.inference.fit.residual_df) else "z",
         "p_value": "p",
         "lower": "95% from",
         "upper": "95% to",
@@ -84,7 +84,7 @@ def _with_readable_ratios(analysis: Analysis, terms: pd.DataFrame, of: str) -> p
     """One dollar more changes no odds visibly, so each ratio is for a round step near the term's SD."""
     spread = (analysis.terms["standardised"] / analysis.terms["estimate"]).to_numpy()
     is_dummy = terms["term"].isin(
-        [term.name for term in analysis.reporting.encoding.terms if term.unit_scale]
+        [term.name for term in analysis.inference.reporting.encoding.terms if term.unit_scale]
     )
     with np.errstate(all="ignore"):
         step = np.where(is_dummy | ~(spread > 0), 1.0, 10 ** np.floor(np.log10(spread) + 0.5))

@@ -1,170 +1,170 @@
-"""A term of the model as a small tree, and its value in NumPy.
+"""Arithmetic as a tree, which NumPy works out and the exports write down.
 
-The operations are few and plain, so that the same tree can be written in other languages.
+An operation on numbers or arrays alone is worked out at once. So a function that is written with these
+operations gives a result for arrays, and a tree for a tree: a link or an interval is written only once.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any, Literal
+from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
-from ..arrays import Floats, Ints
-from ..data.days import as_dates
-from ..data.table import Table
+from .operations import IN_NUMPY, Operation
+
+LARGEST_EXPONENT = 700.0
+MOST_ARGUMENTS = 24  # of one sum, so that a spreadsheet's formula stays short
+Value: TypeAlias = Any  # an expression, or an array with a number for each row
+
+
+class Node:
+    __array_ufunc__ = None  # or NumPy would take a node for an array's element
+
+    def __add__(self, other: Value) -> Value:
+        return total([self, other])
+
+    def __sub__(self, other: Value) -> Value:
+        return self if other == 0 else Call("-", (self, other))
+
+    def __rsub__(self, other: float) -> Value:
+        return Call("-", (other, self))
+
+    def __neg__(self) -> Value:
+        return 0.0 - self
+
+    def __mul__(self, other: Value) -> Value:
+        return 0.0 if other == 0 else self if other == 1 else Call("*", (other, self))
+
+    def __truediv__(self, other: Value) -> Value:
+        return self if other == 1 else Call("/", (self, other))
+
+    def __rtruediv__(self, other: float) -> Value:
+        return Call("/", (other, self))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    @property
+    def parts(self) -> "tuple[Expression, ...]":
+        return ()
+
+
+Expression = Node | float
 
 
 @dataclass(frozen=True, eq=False)
-class Number:
+class Number(Node):
     """A column's number, its days since 1970, or its rank. Where it is missing, `fill`."""
 
     column: str
-    fill: float
+    fill: float = np.nan
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
-    """Which of `members` has the row's level, or −1. `None` stands for a missing value."""
+class ByLevel(Node):
+    """The value that the row's level has in `table`, where `None` stands for a missing one."""
 
     column: str
-    members: tuple[tuple[str | None, ...], ...]
+    table: Mapping[str | None, float]
+    otherwise: float
 
 
 @dataclass(frozen=True, eq=False)
-class Among:
-    """1 if the row's level is one of `levels`, 0 if it is another, and missing if it has none."""
-
-    column: str
-    levels: tuple[str, ...]
-
-
-# What is missing stays missing through each of these, but for "is missing" and an "if"'s other branch.
-Operation = Literal[
-    "+", "-", "*", "/", "^", "min", "max", "log", "log10", "exp", "abs", "floor", "finite",
-    ">", "=", "if", "is missing", "indicator", "year", "month", "day",
-]  # fmt: skip
-
-
-@dataclass(frozen=True, eq=False)
-class Call:
+class Call(Node):
     operation: Operation
-    arguments: "tuple[Expression, ...]"
+    arguments: tuple[Expression, ...]
+
+    @property
+    def parts(self) -> tuple[Expression, ...]:
+        return self.arguments
 
 
-Expression = Number | Group | Among | Call | float
+@dataclass(frozen=True, eq=False)
+class Named(Node):
+    """An export writes it as a step of its own, so that a reader can follow."""
+
+    label: str
+    value: Expression
+
+    @property
+    def parts(self) -> tuple[Expression, ...]:
+        return (self.value,)
 
 
-def call(operation: Operation, *arguments: Expression) -> Call:
-    return Call(operation, arguments)
+def call(operation: Operation, *arguments: Value) -> Value:
+    if any(isinstance(argument, Node) for argument in arguments):
+        return Call(operation, arguments)
+    with np.errstate(all="ignore"):
+        found = IN_NUMPY[operation](*arguments)
+    return found if np.ndim(found) else float(found)
 
 
-def _indicator(group: Ints, wanted: float, unseen: float) -> Any:
-    return np.where(group < 0, unseen, group == wanted) if group.min(initial=0) < 0 else group == wanted
+def of_all(operation: Operation, parts: Sequence[Value]) -> Value:
+    if len(parts) <= MOST_ARGUMENTS:
+        return parts[0] if len(parts) == 1 else call(operation, *parts)
+    starts = range(0, len(parts), MOST_ARGUMENTS)
+    return of_all(operation, [of_all(operation, parts[at : at + MOST_ARGUMENTS]) for at in starts])
 
 
-def _compared(test: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    return lambda left, right: np.where(np.isnan(left) | np.isnan(right), np.nan, test(left, right))
+def _without_zeros(parts: Iterable[Value]) -> list[Value]:
+    return [part for part in parts if not isinstance(part, float | int) or part != 0] or [0.0]
 
 
-def _of_dates(part: str) -> Callable[[Any], Any]:
-    def of(days: Any) -> Any:
-        sane = np.where(np.abs(days) < 1e6, days, np.nan)
-        return getattr(pd.DatetimeIndex(as_dates(np.atleast_1d(sane))), part).to_numpy(float)
-
-    return of
+def total(parts: Iterable[Value]) -> Value:
+    return of_all("+", _without_zeros(parts))
 
 
-_IN_NUMPY: dict[Operation, Callable[..., Any]] = {
-    "+": lambda *parts: reduce(np.add, parts),
-    "-": np.subtract,
-    "*": lambda *parts: reduce(np.multiply, parts),
-    "/": np.divide,
-    "^": lambda base, power: np.asarray(base) ** power,
-    "min": np.minimum,
-    "max": np.maximum,
-    "log": np.log,
-    "exp": np.exp,
-    "log10": np.log10,
-    "abs": np.abs,
-    "floor": np.floor,
-    "finite": lambda x: np.where(np.isfinite(x), x, np.nan),
-    ">": _compared(np.greater),
-    "=": _compared(np.equal),
-    "if": lambda test, yes, no: np.where(np.isnan(test), np.nan, np.where(test, yes, no)),
-    "is missing": lambda x: np.isnan(x).astype(float),
-    "indicator": _indicator,
-    "year": _of_dates("year"),
-    "month": _of_dates("month"),
-    "day": _of_dates("day"),
-}
+def any_of(*flags: Value) -> Value:
+    return of_all("max", _without_zeros(flags))
+
+
+def above(left: Value, right: Value, yes: Value = 1.0, no: Value = 0.0) -> Value:
+    return call("above", left, right, yes, no)
+
+
+def equal(left: Value, right: Value, yes: Value = 1.0, no: Value = 0.0) -> Value:
+    return call("equal", left, right, yes, no)
+
+
+def clip(x: Value, low: float, high: float) -> Value:
+    return call("min", call("max", x, low), high)
+
+
+def exp(x: Value, most: float = LARGEST_EXPONENT) -> Value:
+    return call("exp", clip(x, -LARGEST_EXPONENT, most))
+
+
+def sqrt(x: Value) -> Value:
+    return call("^", x, 0.5)
+
+
+def interpolated(x: Value, at: Iterable[float], heights: Iterable[float]) -> Value:
+    """Return the broken line through these points, which is flat past its ends."""
+    return call("interpolate", x, *map(float, at), *map(float, heights))
 
 
 def shared_parts(expressions: Iterable[Expression]) -> frozenset[Expression]:
-    """The parts that occur more than once, and so are worth keeping."""
+    """Return the parts that occur more than once, and so are worth keeping."""
     uses: Counter[Expression] = Counter()
     waiting = list(expressions)
     while waiting:
-        if isinstance(part := waiting.pop(), Number | Group | Call):
+        if isinstance(part := waiting.pop(), Node):
             uses[part] += 1
-            waiting += part.arguments if isinstance(part, Call) and uses[part] == 1 else ()
+            waiting += part.parts if uses[part] == 1 else ()
     return frozenset(part for part, times in uses.items() if times > 1)
 
 
 def node_count(expression: Expression, most: int) -> int:
-    """Its nodes, as if it were written out in full. The count stops just past `most`."""
+    """Count its nodes, as if it were written out in full. The count stops just past `most`."""
     size, waiting = 0, [expression]
     while waiting and size <= most:
-        size, part = size + 1, waiting.pop()
-        waiting += part.arguments if isinstance(part, Call) else ()
+        if isinstance(part := waiting.pop(), Node):
+            size, waiting = size + 1, waiting + list(part.parts)
     return size
 
 
 def depth_of(expression: Expression) -> int:
     depth, layer = 0, {expression}
-    while layer := {inner for part in layer if isinstance(part, Call) for inner in part.arguments}:
+    while layer := {inner for part in layer if isinstance(part, Node) for inner in part.parts}:
         depth += 1
     return depth
-
-
-class Evaluator:
-    """Works expressions out for some rows of a table."""
-
-    def __init__(self, table: Table, rows: Ints, shared: frozenset[Expression] = frozenset()) -> None:
-        self._table, self._rows, self._shared = table, rows, shared
-        self._known: dict[Expression, Any] = {}
-
-    def __call__(self, expression: Expression) -> Any:
-        if expression not in self._shared:
-            return self._work_out(expression)
-        if expression not in self._known:
-            self._known[expression] = self._work_out(expression)
-        return self._known[expression]
-
-    def into(self, out: Floats, expression: Expression) -> None:
-        """Most terms are a column as it stands, whose rows need only be copied once."""
-        column = self._table[expression.column] if isinstance(expression, Number) else None
-        if column and column.values.dtype == out.dtype and not column.has_gaps:
-            column.values.take(self._rows, out=out, mode="wrap")  # the default mode makes a copy first
-        else:
-            out[:] = self(expression)
-
-    def _work_out(self, expression: Expression) -> Any:
-        match expression:
-            case Call(operation, arguments):
-                return _IN_NUMPY[operation](*map(self, arguments))
-            case Number(name, fill):
-                x = self._table[name].numbers(self._rows)
-                return np.where(np.isnan(x), fill, x) if self._table[name].has_gaps else x
-            case Group(name, members):
-                column = self._table[name]
-                group = {level: at for at, levels in enumerate(members) for level in levels}
-                lookup = [group.get(level, -1) for level in (*(column.levels or ()), None)]
-                return np.array(lookup, dtype=np.int32).take(column.values.take(self._rows))
-            case Among(name, levels):
-                column = self._table[name]
-                known = [float(level in levels) for level in column.levels or ()]
-                return np.array([*known, np.nan]).take(column.values.take(self._rows))
-        return expression

@@ -1,90 +1,136 @@
-"""From a score, the linear part of a model, to a prediction. Every prediction goes through one of these.
+"""From the linear predictor η to a prediction. A subclass of `Link` with a `name` can be stored and exported.
 
-Scores are (n,), or (n, K) for three or more classes. A predicted class is its position.
+Arrays of η are (n,), or (n, K) for three or more classes. The methods that take a `Value`, or a list with
+one for each class, also work on expression trees. A predicted class is its position.
 """
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+import math
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
-from scipy.special import expit, log_expit, softmax
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from ..arrays import Floats
+from ..expressions.tree import Value, call, exp, total
+
+LARGEST_LOG = 300.0  # so that a prediction can still be squared
+LINKS: dict[str, type["Link"]] = {}
 
 
-class _Link:
-    has_probabilities = False
-    is_log = False
+@dataclass(frozen=True)
+class Link:
+    """The identity, from which the others depart."""
+
+    name: ClassVar[str]
+    scale: ClassVar[str] = ""  # what η is in, if not the target's own units
+    has_probabilities: ClassVar[bool] = False
+    is_log: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            LINKS[cls.name] = cls
+
+    def link(self, mean: Value) -> Value:
+        return mean
+
+    def inverse(self, eta: Value) -> Value:
+        return eta
+
+    def slope(self, eta: Floats) -> Floats:
+        """Return the derivative of `inverse`."""
+        return np.ones_like(eta)
 
     @property
     def ratio(self) -> str:
-        """What exp(weight) is a ratio of, if anything."""
+        """Say what exp(coefficient) is a ratio of, if anything."""
         return ""
 
     @property
     def cuts(self) -> tuple[float, ...]:
-        """Between ordered classes, measured from the first."""
+        """Return the cuts between ordered classes, measured from the first."""
         return ()
 
-    def completed(self, scores: Floats) -> Floats:
-        """Adds any score that has no coefficients of its own."""
-        return scores
-
-    def back(self, values: Floats) -> Floats:
-        """Undoes the scale alone, which is right for the ends of an interval."""
-        return np.exp(np.minimum(values, 300)) if self.is_log else values
-
-    def moved(self, actual: Floats, shift: Floats) -> Floats:
-        """Where rows would lie if their scores were higher by `shift`, and their misses the same."""
-        return actual * self.back(shift) if self.is_log else actual + shift
-
-    def predict(self, scores: Floats, threshold: float = 0.5) -> Floats:
-        return self.back(scores)
-
-    def probabilities(self, scores: Floats) -> Floats | None:
-        return None
-
-    def expected(self, own: Floats) -> tuple[Floats, Floats]:
-        """For scores that are not completed: the prediction or each class's probability, (n, outcomes),
-        and its slopes by each score and then each later cut, (n, outcomes, scores + cuts).
-        """
-        mean = self.predict(own)[:, None]
-        return mean, (mean if self.is_log else np.ones_like(mean))[:, :, None]
-
     def cut(self, threshold: float) -> float:
-        """Of two classes, the score above which a row is positive."""
-        return 0.0
-
-
-@dataclass(frozen=True)
-class Identity(_Link):
-    name: Literal["identity"] = "identity"
+        """Return the η above which a row is in the second of two classes."""
+        return float(self.link(threshold))
 
     def left_side(self, target: str, _against: str) -> str:
         return target
 
+    def for_each_class(self, etas: list[Value]) -> list[Value]:
+        """Add the η of any class that has no coefficients of its own."""
+        return etas
+
+    def prediction(self, etas: list[Value], threshold: float) -> Value:
+        return self.inverse(etas[0])
+
+    def chances(self, etas: list[Value]) -> list[Value]:
+        return []
+
+    def moved(self, actual: Value, shift: Value) -> Value:
+        """Return where rows would lie if their η were higher by `shift`, and their residuals the same."""
+        return actual * self.inverse(shift) if self.is_log else actual + shift
+
+    def completed(self, eta: Floats) -> Floats:
+        every = self.for_each_class(given := by_class(eta))
+        return eta if every is given else np.column_stack(np.broadcast_arrays(*every))
+
+    def predict(self, eta: Floats, threshold: float = 0.5) -> Floats:
+        return np.asarray(self.prediction(by_class(eta), threshold))
+
+    def probabilities(self, eta: Floats) -> Floats | None:
+        return np.column_stack(self.chances(by_class(eta))) if self.has_probabilities else None
+
+    def expected(self, eta: Floats) -> tuple[Floats, Floats]:
+        """Return the prediction or each class's probability, (n, outcomes), for an η that is not completed.
+
+        With it come its derivatives by each η and then each later cut, (n, outcomes, η + cuts).
+        """
+        mean = self.predict(eta)[:, None]
+        return mean, (mean if self.is_log else self.slope(eta)[:, None])[:, :, None]
+
+
+def by_class(eta: Floats) -> list[Value]:
+    return list(eta.T) if eta.ndim == 2 else [eta]
+
+
+class Identity(Link):
+    name = "identity"
+
+
+class _Logarithm(Link):
+    scale, is_log = "log scale", True
+
+    def link(self, mean: Value) -> Value:
+        return call("log", mean)
+
+    def inverse(self, eta: Value) -> Value:
+        return exp(eta, LARGEST_LOG)
+
+    def slope(self, eta: Floats) -> Floats:
+        return np.asarray(self.inverse(eta))
+
 
 @dataclass(frozen=True)
-class Log(_Link):
+class Log(_Logarithm):
     """For a fit to the target's log. `smearing`, the mean of exp(residual), undoes the bias of exp."""
 
+    name = "log"
     smearing: float = 1.0
-    name: Literal["log"] = "log"
-    is_log = True
 
-    def predict(self, scores: Floats, threshold: float = 0.5) -> Floats:
-        return self.back(scores) * self.smearing
+    def prediction(self, etas: list[Value], threshold: float) -> Value:
+        return self.inverse(etas[0]) * self.smearing
 
     def left_side(self, target: str, _against: str) -> str:
         return f"log({target})"
 
 
 @dataclass(frozen=True)
-class LogOfMean(_Link):
+class LogOfMean(_Logarithm):
+    name = "log of mean"
     of: Literal["rate", "mean"] = "rate"
-    name: Literal["log of mean"] = "log of mean"
-    is_log = True
 
     @property
     def ratio(self) -> str:
@@ -94,38 +140,72 @@ class LogOfMean(_Link):
         return f"log(mean of {target})"
 
 
-class _Classes(_Link):
-    def predict(self, scores: Floats, threshold: float = 0.5) -> Floats:
-        return np.asarray(scores > self.cut(threshold) if scores.ndim == 1 else scores.argmax(axis=1), float)
+class _ToClasses(Link):
+    def prediction(self, etas: list[Value], threshold: float) -> Value:
+        return call("largest", *[self.cut(threshold)] * (len(etas) == 1), *etas)
 
 
-class _Chances(_Classes):
+@dataclass(frozen=True)
+class Sign(_ToClasses):
+    name, scale = "sign", "score"
+    tau: float = 0.0
+
+    def cut(self, threshold: float) -> float:
+        return self.tau
+
+    def left_side(self, target: str, _against: str) -> str:
+        return f"score of {target}"
+
+
+class BinaryLink(_ToClasses):
+    """`inverse` is the probability of the second of two classes."""
+
     has_probabilities = True
+
+    def complement(self, eta: Value) -> Value:
+        """Return 1 − `inverse`, without losing a far tail. This form holds for a symmetric link."""
+        return self.inverse(-eta)
+
+    def chances(self, etas: list[Value]) -> list[Value]:
+        return [self.complement(etas[0]), self.inverse(etas[0])]
+
+    def expected(self, eta: Floats) -> tuple[Floats, Floats]:
+        return np.column_stack(self.chances([eta])), np.multiply.outer(self.slope(eta), [[-1.0], [1.0]])
+
+    def left_side(self, target: str, _against: str) -> str:
+        return f"{self.name}(P({target}))"
+
+
+class Logit(BinaryLink):
+    """With three or more classes it is the softmax, and the first class has an η of 0."""
+
+    name, scale = "logit", "log odds"
 
     @property
     def ratio(self) -> str:
         return "odds"
 
-    def probabilities(self, scores: Floats) -> Floats:
-        """A column for each class."""
-        two = scores.ndim == 1
-        return np.asarray(expit(np.column_stack([-scores, scores])) if two else softmax(scores, axis=1))
+    def link(self, mean: Value) -> Value:
+        return call("log", call("/", mean, 1 - mean))
 
-    def cut(self, threshold: float) -> float:
-        return float(np.log(threshold / (1 - threshold)))
+    def inverse(self, eta: Value) -> Value:
+        return 1.0 / (exp(-eta) + 1.0)
 
+    def slope(self, eta: Floats) -> Floats:
+        return np.asarray(self.inverse(eta) * self.complement(eta))
 
-@dataclass(frozen=True)
-class Logit(_Chances):
-    """The first class scores 0."""
+    def for_each_class(self, etas: list[Value]) -> list[Value]:
+        return etas if len(etas) == 1 else [0.0, *etas]
 
-    name: Literal["logit"] = "logit"
+    def chances(self, etas: list[Value]) -> list[Value]:
+        if len(etas) == 1:
+            return super().chances(etas)
+        best = call("max", *etas)
+        whole = total(odds := [exp(eta - best) for eta in etas])
+        return [share / whole for share in odds]
 
-    def completed(self, scores: Floats) -> Floats:
-        return scores if scores.ndim == 1 else np.column_stack([np.zeros(len(scores)), scores])
-
-    def expected(self, own: Floats) -> tuple[Floats, Floats]:
-        chances = self.probabilities(self.completed(own))
+    def expected(self, eta: Floats) -> tuple[Floats, Floats]:
+        chances = np.asarray(self.probabilities(self.completed(eta)))
         return chances, chances[:, :, None] * (np.eye(chances.shape[1])[:, 1:] - chances[:, None, 1:])
 
     def left_side(self, target: str, against: str) -> str:
@@ -133,11 +213,11 @@ class Logit(_Chances):
 
 
 @dataclass(frozen=True)
-class Cumulative(_Chances):
-    """P(class ≤ k) = σ(cut k − score). The first cut is 0, since the intercept stands in for it."""
+class Cumulative(Logit):
+    """P(class ≤ k) = σ(cut k − η). The first cut is 0, since the intercept stands in for it."""
 
+    name = "cumulative"
     later_cuts: tuple[float, ...] = ()
-    name: Literal["cumulative"] = "cumulative"
 
     @property
     def cuts(self) -> tuple[float, ...]:
@@ -147,37 +227,37 @@ class Cumulative(_Chances):
     def edges(self) -> Floats:
         return np.array([-np.inf, *self.cuts, np.inf])
 
-    def completed(self, scores: Floats) -> Floats:
-        """Of three or more classes, each one's log probability."""
+    def for_each_class(self, etas: list[Value]) -> list[Value]:
+        """Return each class's log probability, if there are three or more."""
         if not self.later_cuts:
-            return scores
-        return log_chance_between(self.edges[:-1] - scores[:, None], self.edges[1:] - scores[:, None])
+            return etas
+        (eta,) = etas
+        middle = (
+            log_sigmoid(high - eta) + log_sigmoid(eta - low) + math.log(-math.expm1(low - high))
+            for low, high in pairwise(self.cuts)
+        )
+        return [log_sigmoid(-eta), *middle, log_sigmoid(eta - self.cuts[-1])]
 
-    def expected(self, own: Floats) -> tuple[Floats, Floats]:
-        below, classes = expit(self.edges - own[:, None]), len(self.cuts) + 1
-        density = (below * (1 - below))[:, None, 1:-1]
-        by_cut = density * (np.eye(classes, classes - 1) - np.eye(classes, classes - 1, -1))
-        return np.diff(below), np.concatenate([-by_cut.sum(axis=2, keepdims=True), by_cut[:, :, 1:]], axis=2)
+    def expected(self, eta: Floats) -> tuple[Floats, Floats]:
+        classes, gaps = len(self.cuts) + 1, self.edges - eta[:, None]
+        by_cut = self.slope(gaps)[:, None, 1:-1] * (
+            np.eye(classes, classes - 1) - np.eye(classes, classes - 1, -1)
+        )
+        slopes = np.concatenate([-by_cut.sum(axis=2, keepdims=True), by_cut[:, :, 1:]], axis=2)
+        return np.diff(self.inverse(gaps)), slopes
 
     def left_side(self, _target: str, _against: str) -> str:
         return "score"
 
 
-def log_chance_between(low: Floats, high: Floats) -> Floats:
-    """log(σ(high) − σ(low)), without the subtraction that would lose a far tail."""
-    return np.asarray(log_expit(high) + log_expit(-low) + np.log(-np.expm1(low - high)))
+def log_sigmoid(x: Value) -> Value:
+    return call("min", x, 0.0) - call("log", exp(-call("abs", x)) + 1.0)
 
 
-@dataclass(frozen=True)
-class Sign(_Classes):
-    tau: float = 0.0
-    name: Literal["sign"] = "sign"
-
-    def cut(self, threshold: float) -> float:
-        return self.tau
-
-    def left_side(self, target: str, _against: str) -> str:
-        return f"score of {target}"
+def _from_plain_data(fields: Any) -> Link:
+    return TypeAdapter(LINKS[fields["name"]]).validate_python(fields)
 
 
-Link = Annotated[Identity | Log | LogOfMean | Logit | Cumulative | Sign, Field(discriminator="name")]
+StoredLink = Annotated[
+    Link, PlainValidator(_from_plain_data), PlainSerializer(lambda link: {**asdict(link), "name": link.name})
+]

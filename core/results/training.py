@@ -15,9 +15,11 @@ from ..design.redundancy import categories_first
 from ..design.smoothing import prior_of, require_forceable
 from ..design.split import PARTS, make_folds, time_columns
 from ..design.subjects import errors_ignore_subject
-from ..design.target import outcome_of
+from ..design.target import summarise_target
 from ..models.families.family import Task
+from ..models.families.registry import family_of, learns_curves, outcome_of
 from ..models.links import Log
+from ..models.rows import Block, Rows
 from ..models.solvers.fit import Fit
 from ..notes import Fix, InputError
 from ..spec import Spec
@@ -52,7 +54,7 @@ def response(problem: Problem, spec: Spec, rows: Ints) -> Floats:
     if (y <= 0).any():
         raise InputError(
             f"{quoted(problem.target.column.name)} has values of zero or less, so it has no logarithm.",
-            Fix("Use it without the log", lambda spec: spec.but(log_target=False)),
+            Fix("plain target"),
         )
     return np.log(y)
 
@@ -67,7 +69,7 @@ def task_for(problem: Problem, spec: Spec, rows: Ints, encoding: Encoding, compa
     folds = partial(make_folds, problem.table, rows, spec.split, spec.folds)
     return Task(
         problem.roles[rows].given_to(
-            encoding.rows(problem.table, rows, y, compact=compact and spec.family.by_sums)
+            encoding.rows(problem.table, rows, y, compact=compact and family_of(spec).by_sums)
         ),
         spec,
         classes,
@@ -98,7 +100,7 @@ def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Rememb
 
 
 def _fit_each(problems: list[Problem], spec: Spec, rows: Ints, encoding: Encoding) -> list[Trained]:
-    family = spec.family
+    family = family_of(spec)
     specs = [
         spec if problem.target.column.name == spec.target else spec.for_target(problem.target.column.name)
         for problem in problems
@@ -120,20 +122,21 @@ def _fit_each(problems: list[Problem], spec: Spec, rows: Ints, encoding: Encodin
 def _require_suitable(problem: Problem, spec: Spec) -> None:
     """Held-out rows count too, because they could not be scored."""
     require_forceable(problem.table, spec, len(problem.target.classes))
-    if spec.family.require:
+    if require := family_of(spec).require:
         rows = np.concatenate([problem.parts[part] for part in PARTS])
-        spec.family.require(outcome_of(problem.target.column, rows), spec, len(problem.target.classes))
+        require(summarise_target(problem.target.column, rows), spec, len(problem.target.classes))
 
 
 def finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: Ints) -> Trained:
     spec, roles = task.spec, problem.roles[rows]
-    fitted = task.rows.gather(lambda block: fit.link.completed(fit.scores_in(block)))
-    limits = _limits(fitted, roles.frequency) if spec.is_smooth and not task.classes else None
+    at_hand = task.rows if task.rows.is_at_hand else task.rows.sample(len(rows))
+    fitted = at_hand.gather(lambda block: fit.link.completed(fit.scores_in(block)))
+    limits = _limits(fitted, roles.frequency) if learns_curves(spec) and not task.classes else None
     fitted = np.clip(fitted, *limits) if limits else fitted
     if spec.log_target:
         # A quantile of the log is the log of that quantile, so only a mean needs the correction.
-        is_quantile = spec.family.scoring.centre == "quantile"
-        smearing = 1.0 if is_quantile else np.average(np.exp(task.rows.y - fitted), weights=roles.weights)
+        is_quantile = outcome_of(spec).centre == "quantile"
+        smearing = 1.0 if is_quantile else _smearing(fit, task.rows, fitted)
         fit = replace(fit, link=Log(smearing=float(smearing)))
     if problem.gaps.treatment == "withheld" or errors_ignore_subject(spec):
         fit = fit.without_errors()
@@ -152,9 +155,21 @@ def finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: I
             fit.group_effects[seen],
             fit.statistics["group_sd"] ** 2 / 2 * spec.log_target,
         )
-    times = time_columns(problem.table, spec) if spec.is_smooth else []
+    times = time_columns(problem.table, spec) if learns_curves(spec) else []
     trends = tuple(_trend(fit, encoding, name, problem.table, rows) for name in times)
     return Trained(encoding, fit, problem.target.classes, exposure, groups, trends, limits, fitted)
+
+
+def _smearing(fit: Fit, rows: Rows, fitted: Floats) -> float:
+    """Return the mean of exp(residual). Rows that are at hand are not scored a second time."""
+    known = fitted if rows.is_at_hand else None
+
+    def sums(block: Block) -> tuple[float, float]:
+        residuals = block.y - (fit.scores_in(block) if known is None else known[block.at])
+        return float(block.weighted(np.exp(residuals)).sum()), block.mass
+
+    summed, mass = rows.reduce(sums)
+    return summed / mass
 
 
 def _averaging_finite_levels(fit: Fit, encoder: Encoder, terms: Ints) -> Encoder:

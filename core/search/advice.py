@@ -8,8 +8,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints, sample_of
 from ..data.table import Table
-from ..design.problem import Problem, pose
+from ..design.problem import Problem, prepare_problem
 from ..design.split import PARTS, make_folds
+from ..models.families.registry import outcome_of
 from ..notes import Fix, InputError, Note
 from ..progress import report
 from ..results.analysis import Analysis
@@ -17,7 +18,8 @@ from ..results.checks.diagnostics.check import Check
 from ..results.training import Trained, train_on_fold
 from ..spec import Spec
 from ..words import percent
-from .comparison import common_ground, error_of
+from .comparison import common_ground
+from .fixes import applied
 
 Remark = TypeVar("Remark", Note, Check)
 MOST_ROWS = 5000
@@ -31,12 +33,12 @@ def held_out_loss(problem: Problem, model: Trained, rows: Ints, judge: Spec) -> 
     """Log loss where the judge has probabilities, and otherwise the error that Compare shows."""
     truth, scores = problem.truth(rows), model.scores(problem.table, rows)
     if _by_log_loss(judge) and model.has_probabilities:
-        return judge.family.scoring.loss(truth, scores, model.link, judge)
-    return error_of(truth, model.link.predict(scores, judge.view.threshold), judge)
+        return outcome_of(judge).loss(truth, scores, model.link, judge)
+    return outcome_of(judge).error(truth, model.link.predict(scores, judge.view.threshold), judge)
 
 
 def _by_log_loss(spec: Spec) -> bool:
-    return spec.family.scoring.selected_by == "log_loss"
+    return outcome_of(spec).selected_by == "log_loss"
 
 
 def with_tried_fixes(analysis: Analysis, table: Table, remarks: Iterable[Remark]) -> list[Remark]:
@@ -55,7 +57,7 @@ class _Trial:
         if (
             fix is None
             or not fix.on_trial
-            or (fixed := fix.apply(spec)).without_view() == spec.without_view()
+            or (fixed := applied(fix, spec)).without_view() == spec.without_view()
             or common_ground(fixed) != common_ground(spec)
         ):
             return fix
@@ -70,7 +72,7 @@ class _Trial:
         change, on_validation = (after + 1e-300) / (before + 1e-300) - 1
         if not change <= HARMFUL or on_validation > BADLY_WRONG:
             return None
-        loss = "log loss" if _by_log_loss(spec) else spec.family.scoring.compared_by.title
+        loss = "log loss" if _by_log_loss(spec) else outcome_of(spec).compared_by.title
         gain = (
             f"{percent(abs(change), 1)} {'lower' if change < 0 else 'higher'}"
             if abs(change) > NOTICEABLE
@@ -82,7 +84,7 @@ class _Trial:
         """Over the folds of the training rows, and on the validation rows."""
         if spec not in self._losses:
             judged = self._analysis.problem.for_any_features()
-            own = pose(self._table, spec.but(left_out=()))
+            own = prepare_problem(self._table, spec.but(left_out=()))
             most = int(np.clip(MOST_CELLS / len(self._analysis.model.encoding.terms), 1000, MOST_ROWS))
             rows, validation = (np.intersect1d(judged.parts[part], own.parts[part]) for part in PARTS[:2])
             rows, validation = rows[sample_of(len(rows), most)], validation[sample_of(len(validation), most)]

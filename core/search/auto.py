@@ -13,8 +13,8 @@ import numpy as np
 from ..arrays import Floats
 from ..data.table import Table
 from ..design.places import coordinates
-from ..design.problem import Problem, pose, settle
-from ..models.families import automatic_model
+from ..design.problem import Problem, prepare_problem, resolve_defaults
+from ..models.families.registry import outcome_of, with_model
 from ..progress import report, stage
 from ..spec import MOST_CENTRES, Location, Spec
 from ..words import count, names, quoted
@@ -54,7 +54,7 @@ def build_best(
 ) -> Built:
     """Adds to `start`. Its rows, split, kinds, curves, products and location stay as they are."""
     unchosen = start.features is None and not keep_features
-    spec = settle(table, start.but(features=()) if unchosen else start).but(searched=True)
+    spec = resolve_defaults(table, start.but(features=()) if unchosen else start).but(searched=True)
     steps: list[tuple[str, Callable[[Problem, Spec], Iterator[Proposal]]]] = [
         ("Looking at the columns", _basics),
         *([] if keep_features else [("Looking at the columns", partial(_columns, kept_out))]),
@@ -68,7 +68,7 @@ def build_best(
     for done, (doing, step) in enumerate(steps):
         # The last step takes most of the time, and tells of its own progress.
         with nullcontext() if step is _curves else stage(doing, 0.1 * done / len(steps)):
-            for proposed, what, why in step(pose(table, spec), spec):
+            for proposed, what, why in step(prepare_problem(table, spec), spec):
                 choices.append(Choice(what, why, edits_between(spec, proposed)))
                 spec = proposed
     # A later choice can overrule part of an earlier one, as a leak is first taken in and then left out.
@@ -83,7 +83,7 @@ def _basics(problem: Problem, spec: Spec) -> Iterator[Proposal]:
     if len(problem.target.classes) > 2 and problem.target.column.levels is None and not spec.cuts:
         spec = spec.with_kind(spec.target, "ordinal")  # or the next model would cut a rating scale in two
     why = "Each is as smooth as the training rows ask, and stays flat past their range."
-    yield spec.with_model(automatic_model(spec.classifies)), "Fit a curve to each feature", why
+    yield with_model(spec, outcome_of(spec).automatic_model), "Fit a curve to each feature", why
 
 
 def _columns(kept_out: Collection[str], problem: Problem, spec: Spec) -> Iterator[Proposal]:
@@ -177,7 +177,7 @@ def _best_scales(problem: Problem, spec: Spec) -> Grown:
         and len(np.unique(x)) > 20
     ]
     rows, logged = growing_rows(problem, spec), spec.with_shape(*skewed, log=True)
-    if spec.classifies or spec.log_target:
+    if problem.target.classes or spec.log_target:
         return Grown.of(problem, logged, rows)
     allowances = {spec: 1.0, logged: CLEARLY_WORSE if skewed else 1.0}
     targets = (

@@ -12,7 +12,7 @@ from ..design.learning import learn_encoding
 from ..design.problem import Problem, default_features
 from ..design.split import make_folds
 from ..lazy import lazy
-from ..models.families import usual_model
+from ..models.families.registry import learns_curves, with_usual_model
 from ..models.rows import Folds, Rows
 from ..models.solvers.moments import Moments, fold_moments, moments_of, spread
 from ..notes import InputError
@@ -83,7 +83,7 @@ def search_rows(problem: Problem, most: int = MOST_ROWS) -> Ints:
 
 def searched_model(spec: Spec, features: Sequence[str]) -> Spec:
     """What a search scores for these features: each in its shape, and nothing else."""
-    spec = spec.with_model(usual_model(spec.classifies)) if spec.is_smooth else spec
+    spec = with_usual_model(spec) if learns_curves(spec) else spec
     return spec.with_features(list(features)).but(products=(), location=None, intercept=True)
 
 
@@ -100,7 +100,7 @@ def candidate_names(problem: Problem, spec: Spec) -> list[str]:
 
 def gather(problem: Problem, spec: Spec, names: list[str], most_rows: int = MOST_ROWS) -> Candidates:
     rows = search_rows(problem, most_rows)
-    plain = searched_model(spec, names).with_model(usual_model(spec.classifies))
+    plain = with_usual_model(searched_model(spec, names))
     encoding = learn_encoding(problem.table, rows, plain)
     encoding = Encoding(tuple(encoder for encoder in encoding.encoders if encoder.terms))
     X, y = encoding.matrix(problem.table, rows), response(problem, spec, rows)

@@ -14,10 +14,11 @@ from ..data.column import Column
 from ..data.table import Table
 from ..design.cases import divides_cases
 from ..design.derived import lineage
-from ..design.problem import Problem, pose, question, require_rows_to_hold_out
+from ..design.problem import Problem, cache_key, prepare_problem, require_rows_to_hold_out
 from ..design.split import make_folds
-from ..models.families import usual_model
-from ..models.outcomes.metrics import Metric, Truth
+from ..models.families.errors import is_binomial
+from ..models.families.registry import outcome_of, with_usual_model
+from ..models.outcomes.outcome import Metric
 from ..models.rows import Folds
 from ..notes import InputError
 from ..progress import checkpoint, report
@@ -47,7 +48,7 @@ def deciding_columns(spec: Spec) -> set[str]:
 
 def common_ground(spec: Spec) -> Hashable:
     """Models are comparable if this is equal: the same target, classes, filters and split."""
-    return question(_without_features(spec))
+    return cache_key(_without_features(spec))
 
 
 def _without_features(spec: Spec) -> Spec:
@@ -55,14 +56,11 @@ def _without_features(spec: Spec) -> Spec:
     derived = tuple(own for own in spec.derived if own.name in deciding_columns(spec))
     plain = spec.but(features=(), location=None, left_out=(), kinds=kinds, derived=derived, subject=None)
     making_rows = (
-        ("frequency", "weights") if spec.is_binomial else ("frequency",) * divides_cases(spec, for_folds=True)
+        ("frequency", "weights")
+        if is_binomial(spec)
+        else ("frequency",) * divides_cases(spec, for_folds=True)
     )
     return plain.unset(role for role in ROLES if role not in making_rows)
-
-
-def error_of(truth: Truth, predicted: Floats, spec: Spec) -> float:
-    scoring = spec.family.scoring
-    return scoring.of_predictions(truth, predicted, spec)[scoring.compared_by.key]
 
 
 def _judge(specs: Collection[Spec]) -> Spec:
@@ -70,8 +68,8 @@ def _judge(specs: Collection[Spec]) -> Spec:
     first = next(iter(specs))
     unshared = [role for role in ROLES if len({spec.roles.get(role) for spec in specs}) > 1]
     judge = first.but(features=(), location=None, left_out=()).unset(unshared)
-    losses = {(spec.family.scoring.compared_by, spec.family.scoring.noise, spec.quantile) for spec in specs}
-    return judge if len(losses) == 1 else judge.with_model(usual_model(first.classifies))
+    losses = {(outcome_of(spec).compared_by, outcome_of(spec).noise, spec.quantile) for spec in specs}
+    return judge if len(losses) == 1 else with_usual_model(judge)
 
 
 def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparison:
@@ -83,13 +81,13 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
     if any(common_ground(spec) != common_ground(first) for spec in specs.values()):
         raise ValueError("Only models of the same target, rows and split can be compared.")
     judge = _judge(specs.values())
-    problem, refused, columns = pose(table, judge, for_folds=True), {}, dict[str, Column]()
+    problem, refused, columns = prepare_problem(table, judge, for_folds=True), {}, dict[str, Column]()
     require_rows_to_hold_out(problem)
     rows = problem.parts.train
     learners: dict[str, Learner] = {}
     for name, spec in specs.items():
         try:
-            own = pose(table, spec.but(left_out=()), for_folds=True)
+            own = prepare_problem(table, spec.but(left_out=()), for_folds=True)
             learners[name], rows = partial(_ours, own, spec), np.intersect1d(rows, own.parts.train)
             columns |= {name: own.table[name] for name in spec.inputs}
         except InputError as error:
@@ -105,7 +103,9 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
         report(f"Scoring each model on {len(folds)} folds", done / len(folds) / len(learners))
         try:
             if name not in refused:
-                error_here = error_of(problem.truth(rows[held]), learner(rows[fit], rows[held]), judge)
+                error_here = outcome_of(judge).error(
+                    problem.truth(rows[held]), learner(rows[fit], rows[held]), judge
+                )
                 errors.setdefault(name, []).append(error_here)
         except InputError as error:
             refused[name] = str(error)
@@ -113,7 +113,7 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
     return Comparison(
         _board(pd.DataFrame(errors), folds),
         len(folds),
-        judge.family.scoring.compared_by,
+        outcome_of(judge).compared_by,
         problem.size(rows),
         refused,
     )
@@ -137,7 +137,7 @@ def _ours(problem: Problem, spec: Spec, fit: Ints, held: Ints) -> Floats:
 
 
 def _baseline(problem: Problem, judge: Spec, fit: Ints, held: Ints) -> Floats:
-    return judge.family.scoring.usual(problem.truth(held), problem.truth(fit), judge)
+    return outcome_of(judge).usual(problem.truth(held), problem.truth(fit), judge)
 
 
 def _boosted(problem: Problem, judge: Spec, columns: list[Column], fit: Ints, held: Ints) -> Floats:
@@ -153,11 +153,11 @@ def _boosted(problem: Problem, judge: Spec, columns: list[Column], fit: Ints, he
         early_stopping=stops_early, categorical_features=categorical, random_state=0, warm_start=True
     )
     X_fit, X_held = (np.column_stack([column.numbers(rows) for column in columns]) for rows in (fit, held))
-    truth, scoring = problem.truth(fit), judge.family.scoring
-    if scoring.centre == "quantile":
+    truth, outcome = problem.truth(fit), outcome_of(judge)
+    if outcome.centre == "quantile":
         model.set_params(loss="quantile", quantile=judge.quantile)
-    elif scoring.noise != "even" or scoring.centre != "mean":
-        model.set_params(loss={"count": "poisson", "gamma": "gamma", "even": "absolute_error"}[scoring.noise])
+    elif outcome.noise != "even" or outcome.centre != "mean":
+        model.set_params(loss={"count": "poisson", "gamma": "gamma", "even": "absolute_error"}[outcome.noise])
     # It is grown in stretches, so that it can be stopped between them.
     most = 1000 if stops_early else 100
     stretch = int(np.clip(3e7 / (X_fit.size + 200_000) / max(len(problem.target.classes) - 1, 1), 5, 100))

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..spec import Spec, validated
+from ..models.families.registry import without_idle
+from ..spec import Spec
 
 Slot = tuple[str, ...]
 Choices = dict[Slot, Any]
@@ -19,7 +20,7 @@ _SPLIT_SLOTS = {
     "shares": ("train", "validation", "test"),
     "seed": ("seed",),
     "by": ("method", "column"),
-    "rules": ("rules",),
+    "rules": ("divide_cases", "fill_parts", "na_is_group"),
 }
 
 
@@ -52,7 +53,7 @@ def choices_in(spec: Spec) -> Choices:
                     found[name, slot] = {key: getattr(spec.split, key) for key in keys}
         elif name in _RECORDS:
             found |= {(name, key): setting for key, setting in value.items()}
-        elif (name, value) != ("centred", False):
+        else:
             found[name,] = value
     return found
 
@@ -81,7 +82,7 @@ def spec_of(choices: Mapping[Slot, Any]) -> Spec:
             fields[name] = value
     fields["kinds"] = [kind for kind in by_column["kinds"].values() if "kind" in kind]
     fields["shapes"] = [shape for _, shape in sorted(by_column["shapes"].items())]
-    return validated(fields)
+    return Spec.from_dict(fields)
 
 
 def edits_between(old: Spec, new: Spec) -> tuple[Edit, ...]:
@@ -98,4 +99,4 @@ def standing(edits: Iterable[Edit], spec: Spec) -> tuple[Edit, ...]:
 
 def taken_back(edits: Iterable[Edit], spec: Spec) -> Spec:
     earlier = spec_of(choices_in(spec) | {edit.slot: edit.before for edit in standing(edits, spec)})
-    return earlier.with_features(earlier.chosen).without_idle()  # a product goes with its features
+    return without_idle(earlier.with_features(earlier.chosen))  # a product goes with its features

@@ -15,6 +15,7 @@ from ..design.problem import Problem
 from ..design.smoothing import coarse
 from ..design.split import make_folds
 from ..models.families.family import Task
+from ..models.families.registry import outcome_of
 from ..models.families.smooth import fit_smooth
 from ..models.solvers.sparse_newton import BEND
 from ..progress import report
@@ -25,7 +26,6 @@ from ..spec import MOST_PRODUCTS, Spec
 from ..words import count
 from .advice import held_out_loss
 from .candidates import search_rows
-from .comparison import error_of
 from .surfaces import promising_pairs
 
 FEWEST_ROWS, MOST_ROWS = 3000, 35_000
@@ -57,7 +57,9 @@ class Grown:
 
     def error(self, problem: Problem) -> float:
         """The RMSE to expect on new rows, in the target's units, by generalised cross-validation."""
-        fitted = error_of(problem.truth(self.rows), self.model.link.predict(self.model.fitted), self.spec)
+        fitted = outcome_of(self.spec).error(
+            problem.truth(self.rows), self.model.link.predict(self.model.fitted), self.spec
+        )
         return max(fitted, 1e-300) / max(
             1 - self.model.fit.statistics["effective_terms"] / self.task.rows.count, 0.01
         )

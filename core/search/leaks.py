@@ -12,7 +12,8 @@ import numpy as np
 from ..design.derived import made_from_target
 from ..design.problem import Problem
 from ..design.target import Target
-from ..models.families import usual_model
+from ..models.families.registry import with_model, with_usual_model
+from ..models.outcomes.quantities import QUANTITY
 from ..notes import InputError
 from ..progress import report
 from ..spec import Spec
@@ -38,11 +39,13 @@ def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
     plain = spec.but(
         features=(), products=(), location=None, also=(), shapes=(), log_target=False
     ).with_features([])
-    plain = plain.with_model(usual_model(spec.classifies))
+    plain = with_usual_model(plain)
     by_formula = [Leak(name, "a formula ties the two together", certain=True) for name in sorted(tied)]
     shortlist = _shortlist(problem, plain)
     of_classes = (
-        class_leaks(problem, plain, candidate_names(problem, plain), shortlist) if spec.classifies else []
+        class_leaks(problem, plain, candidate_names(problem, plain), shortlist)
+        if problem.target.classes
+        else []
     )
     found = sorted(
         [*by_formula, *of_classes, *_searched(problem, plain, shortlist)], key=lambda own: not own.certain
@@ -87,12 +90,12 @@ def _scales(problem: Problem, spec: Spec, features: list[str]) -> Iterator[tuple
         problem.target.column,
         spec,
     )
-    if spec.classifies and spec.cuts and column.levels is None:  # what leaks the number leaks its bands
+    if spec.cuts and column.levels is None:  # what leaks the number leaks its bands
         problem, plain = (
             replace(problem, target=Target(column, column.values)),
-            plain.with_model(usual_model(False)),
+            with_model(plain, QUANTITY.usual_model),
         )
-    if not plain.classifies:
+    if not problem.target.classes:
         # A few gaps or zeros would hide an identity, so those rows take no part.
         rows = search_rows(problem, MOST_ROWS)
         numeric = [name for name in features if problem.table[name].kind == "numeric"]

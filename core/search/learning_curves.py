@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
-from ..models.families.family import with_penalty
+from ..models.families.registry import family_of, outcome_of, takes, with_penalty, without_idle
 from ..models.solvers.fit import PenaltyPath
 from ..notes import InputError
 from ..progress import report
 from ..results.analysis import Analysis
 from ..results.training import train
 from ..spec import Spec
-from .comparison import error_of
 
 
 def learning_curve(analysis: Analysis) -> pd.DataFrame:
@@ -32,19 +31,27 @@ def degree_curve(analysis: Analysis, feature: str) -> pd.DataFrame:
     )
 
 
+def has_penalty_curve(spec: Spec) -> bool:
+    """Tell whether the model takes a penalty, or is the unpenalised form of one that tunes its own."""
+    penalised = family_of(with_penalty(spec))
+    return takes(spec, "alpha") or bool(
+        penalised.tune and penalised.outcome is outcome_of(spec) and not spec.group
+    )
+
+
 def penalty_curve(analysis: Analysis) -> pd.DataFrame:
     """A model that takes no penalty is shown as the nearest one that does."""
-    spec = analysis.spec if analysis.spec.takes("alpha") else with_penalty(analysis.spec)
+    spec = analysis.spec if takes(analysis.spec, "alpha") else with_penalty(analysis.spec)
     penalty = analysis.model.fit.penalty
     alphas = path_of(analysis).alphas[::4] if penalty and penalty.l1_ratio else np.geomspace(1e-5, 10, 10)
     return _curve(
         analysis,
-        ((alpha, spec.but(alpha=float(alpha)).without_idle(), analysis.rows("train")) for alpha in alphas),
+        ((alpha, without_idle(spec.but(alpha=float(alpha))), analysis.rows("train")) for alpha in alphas),
     )
 
 
 def path_of(analysis: Analysis) -> PenaltyPath:
-    tune = analysis.spec.family.tune
+    tune = family_of(analysis.spec).tune
     if path := analysis.model.fit.path or (tune and tune(analysis.task()).path):
         return path
     raise InputError("This model does not choose a penalty.")
@@ -63,7 +70,7 @@ def _curve(analysis: Analysis, refits: Iterable[tuple[float, Spec, Ints]]) -> pd
             continue  # too few rows for this many terms: the curve starts later
         parts = ((rows, model.fitted), (held, model.scores(analysis.table, held)))
         errors = (
-            error_of(
+            outcome_of(analysis.spec).error(
                 analysis.problem.truth(at), model.link.predict(scores, spec.view.threshold), analysis.spec
             )
             for at, scores in parts

@@ -9,10 +9,12 @@ from ..arrays import Ints
 from ..data.column import Column, is_named_as_id
 from ..data.table import Table
 from ..design.derived import prepared
-from ..design.problem import default_features, pose
+from ..design.problem import default_features, prepare_problem
 from ..design.subjects import with_subject
-from ..design.target import holds_class_codes, is_categorical, outcome_of
-from ..models.families import usual_model
+from ..design.target import holds_class_codes, is_categorical, summarise_target
+from ..models.families.registry import family_of, outcome_of, with_model
+from ..models.outcomes.classes import CLASSES, Classes
+from ..models.outcomes.quantities import QUANTITY
 from ..notes import InputError
 from ..spec import MOST_CLASSES, TEXTBOOK_RULE, Reading, Spec, Split
 from ..words import count, words_in
@@ -36,12 +38,12 @@ def with_target(table: Table, spec: Spec, target: str) -> Spec:
     """Keeps the model where it still suits, and drops what belonged to the old target."""
     if target == spec.target:
         return spec
-    classifies = is_categorical(column := prepared(table, spec)[target])
+    usual = (CLASSES if is_categorical(column := prepared(table, spec)[target]) else QUANTITY).usual_model
     spec = spec.without(target).with_also(name for name in spec.also if name != target)
     spec = spec.but(target=target, positive=None, cuts=(), log_target=False)
     spec = spec.unset(role for role, column in spec.roles.items() if column == target)
-    suits = spec.classifies == classifies and spec.family.suits(outcome_of(column)) != "no"
-    return spec if suits else spec.with_model(usual_model(classifies))
+    suits = outcome_of(spec).usual_model == usual and family_of(spec).suits(summarise_target(column)) != "no"
+    return spec if suits else with_model(spec, usual)
 
 
 def further_targets(table: Table, spec: Spec) -> list[str]:
@@ -52,7 +54,7 @@ def further_targets(table: Table, spec: Spec) -> list[str]:
 
 def _suits_as_levels(column: Column, spec: Spec) -> bool:
     few_classes = column.kind in ("nominal", "ordinal") and len(column.levels or ()) <= MOST_CLASSES
-    return few_classes if spec.classifies else column.kind == "ordinal"
+    return few_classes if isinstance(outcome_of(spec), Classes) else column.kind == "ordinal"
 
 
 def propose(table: Table, reading: Reading) -> Spec:
@@ -72,8 +74,13 @@ def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
         )
     appeal = partial(_target_appeal, columns=columns)
     for target in sorted(targets, key=appeal)[::-1][:MOST_TARGETS]:
-        classifies = is_categorical(target) or (holds_class_codes(target) and any(appeal(target)[:3]))
-        spec = with_subject(table, Spec(target=target.name, model=usual_model(classifies), reading=reading))
+        has_classes = is_categorical(target) or (holds_class_codes(target) and any(appeal(target)[:3]))
+        spec = with_subject(
+            table,
+            Spec(
+                target=target.name, model=(CLASSES if has_classes else QUANTITY).usual_model, reading=reading
+            ),
+        )
         yield (
             _for_tiny(table, spec, columns)
             if len(table) < TINY
@@ -110,7 +117,7 @@ def _for_tiny(table: Table, spec: Spec, columns: list[Column]) -> Spec:
 
 def _first_features(table: Table, spec: Spec) -> list[str]:
     try:
-        problem = pose(table, spec)
+        problem = prepare_problem(table, spec)
     except InputError:
         return list(default_features(table, spec)[:MOST_FEATURES])  # the fit says what is wrong
     leaking = {leak.column for leak in find_leaks(problem, spec) if leak.certain}

@@ -8,7 +8,8 @@ import numpy as np
 from ..arrays import Floats, Ints, sample_of
 from ..design.problem import Problem
 from ..models.families.family import Task
-from ..models.outcomes.metrics import Truth
+from ..models.families.registry import family_of, outcome_of
+from ..models.outcomes.outcome import Truth
 from ..models.rows import Folds
 from ..models.solvers.fit import Fit
 from ..notes import InputError
@@ -23,7 +24,7 @@ MOST_WORK, WORK_OF_A_CALL = 1e10, 3e6
 
 def needs_refits(spec: Spec) -> bool:
     """Only a squared loss over independent rows can be scored from moments."""
-    return spec.family.scoring.selected_by != "mse" or spec.group is not None
+    return outcome_of(spec).selected_by != "mse" or spec.group is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class Refits:
             return fit.statistics["bic"]
         # With its scale left free, a likelihood falls with the log of the loss, or twice that if it is
         # no square.
-        is_square = self.task.spec.family.scoring.selected_by in ("mse", "deviance")
+        is_square = outcome_of(self.task.spec).selected_by in ("mse", "deviance")
         return float((2 - is_square) * n * np.log(max(loss, 1e-300)) + fit.coefficients.size * np.log(n))
 
     def _fitted(self, chosen: Sequence[int], fitting: Ints, held: Ints) -> tuple[Fit, float]:
@@ -74,10 +75,10 @@ class Refits:
         rows, spec = task.rows.with_columns(columns), task.spec
         if task.classes and len(np.unique(rows.y[fitting])) < task.classes:
             raise InputError("A class is missing from a fold.")
-        fit = spec.family.fit(
+        fit = family_of(spec).fit(
             replace(task, rows=rows.take(fitting).sample(MOST_ROWS), unit_scale=task.unit_scale[columns])
         )
         if fit.group_effects is not None and rows.groups is not None:  # a group may be held out whole
             fit = replace(fit, group_effects=np.pad(fit.group_effects, (0, rows.groups.max())))
         scores = fit.link.completed(fit.scores_in(rows.take(held).whole()))
-        return fit, spec.family.scoring.loss(self.truth[held], scores, fit.link, spec)
+        return fit, outcome_of(spec).loss(self.truth[held], scores, fit.link, spec)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..design.problem import Problem
+from ..models.families.registry import outcome_of
 from ..models.solvers.penalised import Quadratic, penalty_grid, weight_path
 from ..notes import InputError
 from ..progress import report
@@ -118,7 +119,7 @@ def select_for(
             "The model cannot be fitted on every fold of the training rows. Use fewer folds, or more rows."
         )
     return Selection(
-        tuple(sorted(steps, key=lambda step: len(step.features))), criterion, spec.family.scoring.selected_by
+        tuple(sorted(steps, key=lambda step: len(step.features))), criterion, outcome_of(spec).selected_by
     )
 
 

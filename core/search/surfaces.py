@@ -8,7 +8,8 @@ from ..arrays import Floats, Ints
 from ..data.table import Table
 from ..design.encoders import Category, Quantity, cells_of
 from ..design.smoothing import coarse
-from ..expressions.tree import Evaluator, shared_parts
+from ..expressions.evaluator import Evaluator
+from ..expressions.tree import shared_parts
 from ..progress import checkpoint
 from ..results.training import Trained
 

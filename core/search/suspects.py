@@ -48,15 +48,11 @@ def suspicions(problem: Problem, spec: Spec) -> list[Note]:
     for name in spec.chosen:
         if is_code(problem, name):
             message = f"{quoted(name)} looks like a code, not a quantity: a larger number does not mean more."
-            notes.append(Note(message, name, warning=True, fix=_as_category(name)))
+            notes.append(Note(message, name, warning=True, fix=Fix("set kind", (name, "nominal"))))
         elif is_identifier(problem, name):
             message = f"{quoted(name)} looks like an identifier: it only tells the rows apart."
             notes.append(Note(message, name, warning=True, fix=leave_out(name)))
     return notes
-
-
-def _as_category(name: str) -> Fix:
-    return Fix("Treat it as a category", lambda spec: spec.with_kind(name, "nominal"))
 
 
 def is_code(problem: Problem, name: str) -> bool:

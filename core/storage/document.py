@@ -1,14 +1,16 @@
 """The versioned JSON that links and saved files both carry."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 
+from ..data.catalog import bundled_source
+from ..data.table import Source
+from ..models.families.registry import family_of
 from ..notes import InputError, first_problem
-from ..spec import VERSION, Spec, from_version_1, validated
-from .migrations.specs import from_version_2
+from ..spec import Spec
+from .migrations.specs import VERSION, upgraded
 
 MOST_BYTES = 1_000_000
 
@@ -19,16 +21,12 @@ def write_document(spec: Spec, **facts: Any) -> bytes:
     return json.dumps(document, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode()
 
 
-def read_document(content: bytes, what: str) -> tuple[Spec, dict[str, Any]]:
-    """`what` names the carrier in messages: "link" or "file"."""
+def read_document(content: bytes, what: str, upload: Source | None = None) -> tuple[Spec, dict[str, Any]]:
+    """`what` names the carrier in messages: "link" or "file". An earlier format may need its `upload`."""
     try:
         document = json.loads(content[:MOST_BYTES])
         require_known_version(document["version"], what)
-        if (version := document["version"]) != 1:
-            return validated(from_version_2(document["spec"]) if version == 2 else document["spec"]), document
-        spec = from_version_1(document["spec"])
-        # Either set of rules reads the bundled data sets alike.
-        return spec.but(reading=replace(spec.reading, first_rules=not document.get("data"))), document
+        return spec_in(document, document["spec"], upload), document
     except InputError:
         raise
     except ValidationError as error:
@@ -37,6 +35,15 @@ def read_document(content: bytes, what: str) -> tuple[Spec, dict[str, Any]]:
         ) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise damaged(what) from error
+
+
+def spec_in(document: dict[str, Any], fields: Any, upload: Source | None) -> Spec:
+    name = document.get("data")
+    spec = upgraded(
+        fields, document["version"], lambda: upload or (name and bundled_source(name)), bool(name)
+    )
+    family_of(spec)  # which refuses an unknown model
+    return spec
 
 
 def require_known_version(version: int, what: str) -> None:

@@ -3,12 +3,13 @@
 import base64
 import zlib
 
+from ..data.table import Source
 from ..notes import InputError
 from ..spec import Spec
 from .document import MOST_BYTES, damaged, read_document, write_document
 
 DIGEST_LENGTH = 12
-# Version 1 is zlib, whose checksum can let a changed character through. gzip's does not.
+# zlib's checksum can let a changed character through, and gzip's does not. Either is read.
 _GZIP, _GZIP_OR_ZLIB = 31, 47
 
 
@@ -17,7 +18,7 @@ def encode_link(bundled: str | None, digest: str, spec: Spec) -> str:
     return base64.urlsafe_b64encode(zlib.compress(document, 9, _GZIP)).decode().rstrip("=")
 
 
-def decode_link(token: str) -> tuple[Spec, str | None, str]:
+def decode_link(token: str, upload: Source | None = None) -> tuple[Spec, str | None, str]:
     """The Spec, the name of its bundled data set if it has one, and the start of the data's digest.
 
     The checksum is what tells a damaged link from a different analysis.
@@ -29,7 +30,7 @@ def decode_link(token: str) -> tuple[Spec, str | None, str]:
         raise damaged("link") from error
     if not stream.eof:
         raise damaged("link")
-    spec, document = read_document(content, "link")
+    spec, document = read_document(content, "link", upload)
     name, digest = document.get("data"), document.get("digest")
     if not isinstance(name, str | None) or not isinstance(digest, str):
         raise damaged("link")

@@ -10,9 +10,9 @@ from ..data.files.unpack import ARCHIVE_ERRORS, ZIP, read_member, require_unpack
 from ..notes import InputError
 from ..results.predict.form import Calculator, Field
 from ..results.predict.new_rows import asked_for
-from ..spec import VERSION
 from .bounded_json import BoundedReader
 from .document import damaged, require_known_version
+from .migrations.specs import VERSION
 from .stored_predictor import PREDICTOR, read_predictor, write_predictor
 
 MANIFEST = "model.json"

@@ -17,9 +17,10 @@ from ..design.derived import lineage
 from ..notes import InputError, Note
 from ..results.analysis import Analysis, analyse
 from ..results.predict.predictor import Predictor
-from ..spec import Kind, Reading, Spec, validated
+from ..spec import Kind, Reading, Spec
 from ..words import number
-from .document import damaged, read_document, write_document
+from .document import damaged, read_document, spec_in, write_document
+from .migrations.specs import has_predictor, upgraded_resolved
 from .model_file import is_model, open_model
 from .stored_predictor import PREDICTOR, read_predictor, write_predictor
 
@@ -37,7 +38,10 @@ class Resolved:
     def imposed_on(self, spec: Spec, read: Callable[[Reading], Table]) -> Spec:
         """Writes into the Spec whatever the reader would now decide differently."""
         now = asdict(read(spec.reading).reading)
-        then = {name: value for name, value in asdict(self.reading).items() if value not in (None, now[name])}
+        decided = {
+            name: value for name, value in vars(self.reading).items() if value != getattr(Reading, name)
+        }
+        then = {name: value for name, value in decided.items() if value != now[name]}
         spec = spec.but(reading=replace(spec.reading, **then))
         table = read(spec.reading)
         for name in sorted(
@@ -53,7 +57,7 @@ _RESOLVED: TypeAdapter[Resolved | None] = TypeAdapter(Resolved | None)
 
 @dataclass(frozen=True, eq=False)
 class Saved:
-    """A file of version 1 has no `resolved` and no `stored_predictor`."""
+    """The contents of a .fitboard file. Without a `stored_predictor`, it is fitted again to predict."""
 
     source: Source
     spec: Spec
@@ -71,7 +75,7 @@ class Saved:
         return analyse(read(spec.reading), spec)
 
     def predictor(self) -> tuple[Predictor, list[Note]]:
-        """Only version 1 is fitted again, and says so if that gives other numbers."""
+        """Return the predictor, and a note if it had to be fitted again and gave other numbers."""
         if self.stored_predictor is not None:
             return read_predictor(self.stored_predictor), []
         analysis = self.analysis()
@@ -127,14 +131,15 @@ def open_saved(content: bytes) -> Saved:
     require_unpacked_size(len(content))
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
-        spec, document = read_document(read_member(archive, MANIFEST), "file")
-        source = Source(str(document["name"]), read_member(archive, DATA))
+        upload = Source("", read_member(archive, DATA))
+        spec, document = read_document(read_member(archive, MANIFEST), "file", upload)
+        source = Source(str(document["name"]), upload.content)
         results = {
             str(key): None if value is None else float(value) for key, value in document["results"].items()
         }
-        resolved = _RESOLVED.validate_python(document.get("resolved"))
-        pins = {name: validated(fields) for name, fields in document.get("pins", {}).items()}
-        predictor = read_member(archive, PREDICTOR) if document["version"] > 1 else None
+        resolved = _RESOLVED.validate_python(upgraded_resolved(document.get("resolved")))
+        pins = {name: spec_in(document, fields, upload) for name, fields in document.get("pins", {}).items()}
+        predictor = read_member(archive, PREDICTOR) if has_predictor(document) else None
     except InputError:
         raise
     except (*ARCHIVE_ERRORS, KeyError, TypeError, AttributeError, OverflowError) as error:

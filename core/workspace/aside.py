@@ -9,10 +9,10 @@ from typing import Any
 
 from ..data.table import Table
 from ..design.derived import with_derivable
-from ..models.families import usual_model
+from ..models.families.registry import OPTIONS, outcome_of, takes
 from ..notes import InputError
 from ..search.edits import Choices, Slot, choices_in, spec_of
-from ..spec import OPTIONS, ColumnKind, Derived, Spec
+from ..spec import ColumnKind, Derived, Spec
 
 # Each may depend on those before it.
 _ORDER = (
@@ -66,7 +66,7 @@ def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Asi
                 del wanted[slot]
             if wanted.get(slot) != value or slot == ("target",):
                 left.append(Aside(slot, value, then, positions.get(slot, 0)))
-            elif value != usual_model(old.classifies):  # it stays in use, but a later target may not keep it
+            elif value != outcome_of(old).usual_model:  # it stays in use, but a later target may not keep it
                 remembered.append(Aside(slot, value, then, 0))
         for waiting in aside:
             if _stage(waiting.slot) == stage and _applies(waiting, wanted, table):
@@ -122,7 +122,7 @@ def _in_their_places(spec: Spec, returned: list[Aside]) -> Spec:
 def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | None:
     """What must hold for the choice to apply, in a form that can be compared. None if it cannot apply."""
     target = str(choices["target",])
-    if (option := slot[slot[0] == "view"]) in OPTIONS and not _model_in(choices).takes(option):
+    if (option := slot[slot[0] == "view"]) in OPTIONS and not takes(_model_in(choices), option):
         return None
     match slot:
         case ("model",) | ("log_target",) | ("positive",):

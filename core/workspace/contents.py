@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -11,14 +12,14 @@ from ..data.table import Source
 from ..notes import Note
 from ..results.explain.case import Entry
 from ..spec import Reading, Spec
-from ..storage.migrations.specs import from_version_2
+from ..storage.migrations.workspaces import WORKSPACE_VERSION, upgraded_workspace
 from ..storage.model_file import is_model
 from ..storage.store import Share
 from .history import History, State
 from .looks import Looks
 from .pins import Pin
 
-VERSION = 2  # of the workspace. Version 1 held Specs of format 2
+Uploads = Callable[[str], bytes | None]  # by digest
 Holds = Literal["analysis", "model", "refitted model"]
 
 
@@ -124,15 +125,15 @@ def encode(contents: Contents) -> bytes:
             steps.append(replace(step, state=replace(_NOTHING, **parts)))
             before = step.state
         contents = contents.with_data_set(replace(data, history=replace(data.history, steps=tuple(steps))))
-    return zlib.compress(_DOCUMENT.dump_json(_Document(VERSION, contents, changed)), 1)
+    return zlib.compress(_DOCUMENT.dump_json(_Document(WORKSPACE_VERSION, contents, changed)), 1)
 
 
-def decode(stored: bytes) -> Contents:
-    return from_json(zlib.decompress(stored))
+def decode(stored: bytes, upload: Uploads = lambda _digest: None) -> Contents:
+    return from_json(zlib.decompress(stored), upload)
 
 
-def from_json(content: bytes) -> Contents:
-    document = _DOCUMENT.validate_json(_migrated(content))
+def from_json(content: bytes, upload: Uploads = lambda _digest: None) -> Contents:
+    document = _DOCUMENT.validate_json(_migrated(content, upload))
     contents = document.contents
     for data in contents.data_sets:
         steps, state = [], _NOTHING
@@ -144,16 +145,9 @@ def from_json(content: bytes) -> Contents:
     return contents
 
 
-def _migrated(content: bytes) -> bytes:
-    version = json.loads(content)["version"]
-    if version > VERSION:
+def _migrated(content: bytes, upload: Uploads) -> bytes:
+    document = json.loads(content)
+    if document["version"] > WORKSPACE_VERSION:
         raise ValueError("a newer version of Fitboard wrote it")
-    return content if version > 1 else json.dumps(json.loads(content, object_hook=_from_version_1)).encode()
-
-
-def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    if record.keys() >= {"target", "model", "split", "view"}:
-        return from_version_2(record)
-    if record.get("slot") == ["cuts"] and "setting" in record:  # they waited for one kind of classifier
-        return record | {"setting": record["setting"].removesuffix(", in order")}
-    return record
+    is_current = document["version"] == WORKSPACE_VERSION
+    return content if is_current else json.dumps(upgraded_workspace(document, upload)).encode()

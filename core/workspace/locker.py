@@ -34,7 +34,7 @@ class Locker:
             return None
         state = self.storage.read(inside[STATE].name) if STATE in inside else b""
         try:
-            return self._last_written.get(state) or decode(state)
+            return self._last_written.get(state) or decode(state, self.upload)
         except DAMAGE:
             _log.exception("A stored workspace cannot be read, and is set aside")
             return self._set_aside(state, inside)

@@ -51,10 +51,10 @@ def sketch(analysis: Analysis) -> Sketch:
 
 def _shown(analysis: Analysis) -> Floats:
     """A class hides small changes of its score, so for classes both count."""
-    predicted = analysis.predicted("test")
+    predicted = analysis.part("test").predicted
     return (
-        np.r_[predicted, np.tanh(analysis.scores("test").ravel() / 10)]
-        if analysis.spec.classifies
+        np.r_[predicted, np.tanh(analysis.part("test").scores.ravel() / 10)]
+        if analysis.classes
         else predicted
     )
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from ..data.catalog import bundled_source, catalog
 from ..data.table import Source
-from ..design.derived import lineage
 from ..notes import InputError
 from ..search.proposal import first_remark, proposals
 from ..spec import Reading, Spec
 from ..storage import links, saved, store
+from ..storage.migrations.first_reader import with_known_header
 from ..storage.model_file import is_model, open_model
 from . import looks
 from .contents import Contents, DataSet, File
@@ -75,25 +75,9 @@ def open_by_id(workspace: Workspace, data_id: str) -> Work:
         _add(workspace, file, State(Results(workspace, file).checked(catalog().datasets[data_id].spec)))
     workspace.keeper.update(lambda old: replace(old, last_opened=data_id))
     work = Work(workspace, data_id)
-    if not work.data.file.bundled and (spec := _as_once_read(work.results, work.spec)) != work.spec:
+    if not work.data.file.bundled and (spec := with_known_header(work.spec, work.results.table)) != work.spec:
         work.adopt(spec, "read the header as it was read before")
     return work
-
-
-def _as_once_read(results: Results, spec: Spec) -> Spec:
-    """An earlier release may have taken other lines for the header, and so given other names."""
-    needed = lineage(spec, spec.columns) - {own.name for own in spec.derived}
-    readings = (
-        replace(spec.reading, skip_rows=above, header_rows=deep) for above in range(8) for deep in (1, 2, 3)
-    )
-    with suppress(InputError):  # the page says why it cannot be read
-        if needed <= results.table(spec.reading).columns.keys():
-            return spec
-        for reading in readings:
-            with suppress(InputError):
-                if needed <= results.table(reading).columns.keys():
-                    return spec.but(reading=reading)
-    return spec
 
 
 def open_last(workspace: Workspace) -> Work:
@@ -163,9 +147,11 @@ def open_address(workspace: Workspace, query: Mapping[str, str]) -> Work:
         return _open_with(workspace, File.of(source), spec, "open a link")
     if known := next((data for data in workspace.contents.data_sets if data.share_id == share_id), None):
         links.require_same_data(known.file.digest, digest)
+        spec = links.decode_link(token, workspace.source(known.file))[0]
         return _open_with(workspace, known.file, spec, "open a link")
     shared = saved.open_saved(store.get(share_id))
     links.require_same_data(shared.source.digest, digest)
+    spec = links.decode_link(token, shared.source)[0]
     shared = shared if shared.spec == spec else replace(shared, spec=spec, results={}, resolved=None)
     return _open_saved(workspace, shared, "open a link", share_id)
 
@@ -202,7 +188,7 @@ def _open_with(
     workspace: Workspace, file: File, sent: Spec, words: str, pins: Mapping[str, Spec] | None = None
 ) -> Work:
     results, known = Results(workspace, file), _holding(workspace, file)
-    spec = results.checked(sent if file.bundled else _as_once_read(results, sent))
+    spec = results.checked(sent if file.bundled else with_known_header(sent, results.table))
     first = State(spec, pins=joined((), pins or {}))
     work = open_by_id(workspace, file.bundled or (known.id if known else _add(workspace, file, first)))
     every_pin = joined(work.state.pins, pins or {})

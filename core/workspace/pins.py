@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ..design.derived import in_working_order, lineage
+from ..models.families.registry import without_idle
 from ..notes import InputError
 from ..results.summary.description import nickname
 from ..search.auto import Choice
@@ -14,7 +15,7 @@ from ..words import quoted
 MOST_PINS = 10
 LONGEST_NAME = 120
 CURRENT = "Current model"
-_OF_THE_PIN = ("threshold", "robust", "errors", "joint")
+_OF_THE_PIN = ("threshold", "errors", "joint")
 
 
 @dataclass(frozen=True)
@@ -38,19 +39,21 @@ class Pin:
         pinned = {kind.column: kind for kind in self.spec.kinds if kind.column in own}
         kinds = [pinned.pop(k.column, None) if k.column in own else k for k in current.kinds]
         model = self.spec.without(*self.barred_by(current))
-        return model.but(
-            also=tuple(name for name in current.also if name not in (model.target, *model.inputs)),
-            reading=current.reading,
-            kinds=(*filter(None, kinds), *pinned.values()),
-            derived=in_working_order([*derived, *formulas.values()]),
-            filters=current.filters,
-            missing=current.missing,
-            subject=current.subject,
-            split=current.split,
-            folds=current.folds,
-            left_out=model.left_out if model.reading == current.reading else (),
-            view=replace(current.view, **{name: getattr(model.view, name) for name in _OF_THE_PIN}),
-        ).without_idle()
+        return without_idle(
+            model.but(
+                also=tuple(name for name in current.also if name not in (model.target, *model.inputs)),
+                reading=current.reading,
+                kinds=(*filter(None, kinds), *pinned.values()),
+                derived=in_working_order([*derived, *formulas.values()]),
+                filters=current.filters,
+                missing=current.missing,
+                subject=current.subject,
+                split=current.split,
+                folds=current.folds,
+                left_out=model.left_out if model.reading == current.reading else (),
+                view=replace(current.view, **{name: getattr(model.view, name) for name in _OF_THE_PIN}),
+            )
+        )
 
 
 def free_name(spec: Spec, pins: tuple[Pin, ...]) -> str:

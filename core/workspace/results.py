@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from ..data.catalog import catalog, described, is_on_cluster, load
 from ..data.table import Table
 from ..design.derived import prepared
-from ..design.problem import Problem, pose, question, settle
+from ..design.problem import Problem, cache_key, prepare_problem, resolve_defaults
 from ..distributed.defaults import obstacle, with_hash_split
 from ..distributed.pipeline import analyse_whole
 from ..distributed.whole import PartOfWhole, open_whole
+from ..models.families.registry import without_idle
 from ..notes import InputError
 from ..results.analysis import Analysis, analyse
 from ..results.predict.form import Calculator
@@ -67,8 +68,8 @@ class Results:
         return self.remember((spec.reading, spec.kinds, spec.derived), lambda: prepared(table, spec))
 
     def problem(self, spec: Spec) -> Problem:
-        table = self.table(spec.reading)
-        return self.remember((table.digest, question(spec)), lambda: pose(table, spec))
+        table, key = self.table(spec.reading), cache_key(spec)
+        return self.remember((table.digest, key), lambda: prepare_problem(table, key))
 
     def fit(self, spec: Spec) -> Analysis:
         """With the test rows sealed."""
@@ -84,10 +85,10 @@ class Results:
 
     def leaks(self, problem: Problem, spec: Spec) -> list[Leak]:
         """Searched once for each question, whatever the model."""
-        return self.remember(("leaks", question(spec), spec.folds), lambda: find_leaks(problem, spec))
+        return self.remember(("leaks", cache_key(spec), spec.folds), lambda: find_leaks(problem, spec))
 
     def test_rows(self, spec: Spec) -> str:
-        return self.remember(("test", question(spec)), lambda: looks.packed(self.problem(spec).parts.test))
+        return self.remember(("test", cache_key(spec)), lambda: looks.packed(self.problem(spec).parts.test))
 
     def checked(self, spec: Spec) -> Spec:
         """Refuses a Spec that names what the table lacks. One that merely cannot be fitted passes."""
@@ -95,4 +96,6 @@ class Results:
         for name in spec.columns:
             table[name]
         spec = with_hash_split(spec) if isinstance(table, PartOfWhole) else spec
-        return settle(self.table(spec.reading), spec.without_idle()).with_view(test_looks=0, test_rows_seen=0)
+        return resolve_defaults(self.table(spec.reading), without_idle(spec)).with_view(
+            test_looks=0, test_rows_seen=0
+        )

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..design.split import method_in_words
-from ..models.families import FAMILIES
+from ..models.families.registry import FAMILIES, OPTIONS, family_of
 from ..search.edits import Edit, Slot, choices_in, edits_between
-from ..spec import OPTIONS, Spec, Split
+from ..spec import Spec, Split
 from ..words import count, exact, listed, names, quoted
 from .aside import Aside, Carried
 
@@ -28,7 +28,10 @@ _NOUNS = {
     "day_first": "day-first dates",
     "keep_case": "keeping letter case apart",
     "keep_totals": "keeping rows of totals",
-    "first_rules": "the first release's rules for reading",
+    "names": "the names of the columns",
+    "as_text": "the columns that are read as text",
+    "keep_codes": "reading codes as numbers",
+    "ignore_formats": "ignoring the cells' formats",
     "cells": "the meanings of cells",
     "merged": "the merging of alike levels",
     "max_epochs": "the most epochs",
@@ -46,7 +49,6 @@ _NOUNS = {
     "miss_cost": "the cost of a miss",
     "alarm_cost": "the cost of a false alarm",
     "reference": "the reference level",
-    "robust": "robust standard errors",
     "interval": "the interval's method",
     "level": "the interval's level",
     "clip": "the clipping",
@@ -99,7 +101,7 @@ def moves_in_words(carried: Carried) -> str:
 def model_in_words(spec: Spec) -> list[str]:
     """What a model holds, a line for each choice."""
     lines = [
-        f"{spec.family.title}, predicting {quoted(spec.target)}",
+        f"{family_of(spec).title}, predicting {quoted(spec.target)}",
         f"Features: {listed(spec.chosen, 100)}",
     ]
     for slot, value in choices_in(spec).items():

@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.design.split import Part
+from core.models.families.registry import learns_curves
 from core.notes import InputError
 from core.results.analysis import Analysis
 from core.results.checks.cross_check import cross_check, is_quick_to_check
@@ -85,7 +86,7 @@ def _verdict(analysis: Analysis) -> None:
 
 
 def _way_to_better(analysis: Analysis) -> None:
-    if analysis.spec.is_smooth or analysis.size("train") < FEWEST_ROWS_TO_BUILD:
+    if learns_curves(analysis.spec) or analysis.size("train") < FEWEST_ROWS_TO_BUILD:
         return
     about = "Fits a curve to every usable column, in some seconds. Undo brings this model back."
     if st.button("Build the best model", icon=":material/auto_awesome:", help=about):

@@ -8,6 +8,7 @@ import streamlit as st
 from core.charts.one_case import waterfall
 from core.design.split import is_timely
 from core.export.case_page import case_page, explained
+from core.models.families.registry import outcome_of, takes
 from core.results.analysis import Analysis
 from core.results.checks.intervals import statsmodels_interval
 from core.results.explain.case import (
@@ -22,8 +23,8 @@ from core.results.explain.case import (
     valuation_column,
 )
 from core.results.explain.places import map_of
-from core.results.inference.intervals import MeanInterval
 from core.results.predict.form import FIRST
+from core.results.predict.intervals import MeanInterval
 from core.results.summary.answer import answers
 from core.words import listed, number, quoted
 
@@ -71,9 +72,9 @@ def draw() -> None:
 
 def _answer(analysis: Analysis, case: Case) -> None:
     output, spec = analysis.output, analysis.spec
-    if spec.takes("mean_interval"):
-        output = replace(output, of_mean=MeanInterval.of(analysis.inferred, output.level))
-    case_form.cards(answers(output, case.table, spec.family.scoring.centre))
+    if takes(spec, "mean_interval"):
+        output = replace(output, of_mean=MeanInterval.of(analysis.inference.fit, output.level))
+    case_form.cards(answers(output, case.table, outcome_of(spec).centre))
     said = output.interval.explanation if output.interval else ""
     if (
         output.interval

@@ -16,7 +16,7 @@ from . import display, state
 
 def focus(analysis: Analysis) -> int:
     """The class that a one-class chart is about."""
-    classes = analysis.model.classes
+    classes = analysis.classes
     if len(classes) == 2:
         return 1
     return classes.index(
@@ -35,7 +35,7 @@ def sigmoid() -> None:
         )
         which = focus(analysis)
         as_logit = display.switch(
-            "Logit scale", "logit", "On the scale of log odds the sigmoid is a straight line."
+            f"In {analysis.model.link.scale}", "logit", "On this scale the curve is a straight line."
         )
     held = held_at(analysis, feature) if feature else ""
     about = (
@@ -147,7 +147,7 @@ def decision_boundary() -> None:
 
 def costs() -> None:
     analysis = state.analysis()
-    best, (_, positive) = state.derived(decide), map(quoted, analysis.model.classes)
+    best, (_, positive) = state.derived(decide), map(quoted, analysis.classes)
     fields = {
         "miss_cost": ("A miss costs", f"A row that is {positive}, and is not called so."),
         "alarm_cost": ("A false alarm costs", f"A row that is called {positive}, and is not."),

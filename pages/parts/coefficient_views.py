@@ -6,6 +6,8 @@ import streamlit as st
 from core.charts import coefficients
 from core.charts.effects import prediction_band
 from core.export.tables import readable_anova, readable_effects, readable_terms
+from core.models.families.errors import clustered_by, errors_of, is_binomial, reports_errors
+from core.models.families.registry import takes
 from core.results.analysis import Analysis
 from core.results.explain.what_if import held_at
 from core.results.inference.sandwich import has_leverage
@@ -21,25 +23,25 @@ from . import classifier_views, display, roles, state
 def draw() -> None:
     analysis = state.analysis()
     views = {"Terms": _terms}
-    views |= {"Effects": _effects} if analysis.model.has_probabilities or not analysis.spec.classifies else {}
+    views |= {"Effects": _effects} if analysis.model.has_probabilities or not analysis.classes else {}
     views |= {"Tests": _tests} if analysis.model.fit.covariance else {}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         about = "The coefficients; what they mean in the target's units; tests of whole features."
         shown = display.pick("Show", list(views), "coefficient view", about) if len(views) > 1 else "Terms"
-        if analysis.spec.takes("errors") and analysis.model.fit.covariance:
+        if takes(analysis.spec, "errors") and analysis.model.fit.covariance:
             _errors(analysis)
     views.get(shown, _terms)()
 
 
 def _errors(analysis: Analysis) -> None:
     spec = analysis.spec
-    usable = ["classical", "HC1", *["HC3"] * (has_leverage(analysis.model.fit) and not spec.is_binomial)]
+    usable = ["classical", "HC1", *["HC3"] * (has_leverage(analysis.model.fit) and not is_binomial(spec))]
     state.bind(
         st.selectbox,
         "Standard errors",
         shown := "HC1"
-        if spec.is_binomial and spec.errors == "clustered" and not spec.clustered_by
-        else spec.errors,
+        if is_binomial(spec) and errors_of(spec) == "clustered" and not clustered_by(spec)
+        else errors_of(spec),
         Spec.with_errors,
         "errors",
         options=list(dict.fromkeys([*usable, shown])),
@@ -66,7 +68,7 @@ def _terms() -> None:
     _numbers(state.derived(readable_terms))
     if said := " ".join(filter(None, [units_in_words(analysis), gaps_in_words(analysis)])):
         st.caption(display.literal(said))
-    if not analysis.spec.reports_errors:
+    if not reports_errors(analysis.spec):
         st.caption(
             "Classical standard errors and p-values do not hold under a "
             "penalty or for the perceptron, so none are shown."
@@ -100,7 +102,7 @@ def _effects() -> None:
             if others
             else None
         )
-        focus = classifier_views.focus(analysis) if analysis.spec.classifies else 0
+        focus = classifier_views.focus(analysis) if analysis.classes else 0
     about = "The 95% band is for the prediction itself: single cases spread more widely. " * bool(
         analysis.model.fit.covariance
     )

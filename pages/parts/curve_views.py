@@ -34,7 +34,7 @@ def draw() -> None:
             if len(pages) > 1
             else None
         )
-        focus = classifier_views.focus(analysis) if analysis.spec.classifies else 0
+        focus = classifier_views.focus(analysis) if analysis.classes else 0
         if len(analysis.spec.chosen) > 2:
             about = (
                 f"Keeps the fewest features whose error is within "
@@ -48,7 +48,7 @@ def draw() -> None:
         + "On the log scale, 0.1 is about 10% more, and 0.7 is double. " * analysis.model.link.is_log
         + (
             "Dots show where the rows lie."
-            if analysis.spec.classifies
+            if analysis.classes
             else "Dots are rows: the curve plus their miss."
         )
     )
@@ -66,9 +66,7 @@ def draw() -> None:
 def _controls(analysis: Analysis, picture: Picture) -> None:
     spec, name = analysis.spec, picture.columns[0]
     with st.container(horizontal=True, vertical_alignment="center"):
-        if len(picture.columns) == 1 and can_be_forced(
-            analysis.table[name], spec, len(analysis.model.classes)
-        ):
+        if len(picture.columns) == 1 and can_be_forced(analysis.table[name], spec, len(analysis.classes)):
             state.bind(
                 st.segmented_control,
                 f"Force the curve of {display.literal(name)}",

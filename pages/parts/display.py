@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import pandas as pd
@@ -12,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 from core.charts.wire import Figure, for_streamlit
 from core.notes import InputError, Note
 from core.results.checks.diagnostics.check import Check
+from core.search.fixes import applied, label_of
 from core.words import count
 
 from . import state
@@ -51,7 +53,7 @@ def label(text: object) -> str:
 def problem(error: InputError, key: str = "problem") -> None:
     st.error(literal(error), icon=":material/error:")
     if error.fix:
-        state.action(error.fix.label, error.fix.apply, type="primary", key=f"{key} fix")
+        state.action(label_of(error.fix), partial(applied, error.fix), type="primary", key=f"{key} fix")
 
 
 def bad_link(error: InputError) -> None:
@@ -92,7 +94,12 @@ def _decision(note: Note, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f":small[:material/rule: {literal(note.message)}]", width="content")
         for at, fix in enumerate(filter(None, [note.fix, note.other_fix])):
-            state.action(f":small[:primary[{fix.label}]]", fix.apply, key=f"{key} {at}", type="tertiary")
+            state.action(
+                f":small[:primary[{label_of(fix)}]]",
+                partial(applied, fix),
+                key=f"{key} {at}",
+                type="tertiary",
+            )
 
 
 def _note(note: Note, key: str, is_loud: bool = True) -> None:
@@ -112,7 +119,7 @@ def fix_buttons(note: Note | Check, key: str) -> None:
     for fix, name in ((note.fix, "fix"), (note.other_fix, "other fix")):
         if fix:
             with st.container(width="content", gap="xxsmall"):
-                state.action(fix.label, fix.apply, key=f"{name} {key}")
+                state.action(label_of(fix), partial(applied, fix), key=f"{name} {key}")
                 if fix.gain:
                     st.caption(fix.gain, width=230)
 

@@ -8,10 +8,11 @@ import streamlit as st
 
 from core.data.column import Column
 from core.design.problem import even_cuts
-from core.design.target import outcome_of
-from core.models.families import FAMILIES
+from core.design.target import summarise_target
+from core.models.families.errors import is_binomial
 from core.models.families.family import Suit
-from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, Spec, Split
+from core.models.families.registry import FAMILIES, family_of, takes, with_model
+from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, ROLES, Spec, Split
 from core.words import round_step
 
 from . import display, roles, state, targets
@@ -29,14 +30,14 @@ def model(target: Column) -> None:
     """The few models that suit the target, and the rest behind More."""
     spec = state.spec()
     outcome = state.work().remember(
-        ("outcome", spec.reading, spec.kinds, spec.derived, spec.target), lambda: outcome_of(target)
+        ("outcome", spec.reading, spec.kinds, spec.derived, spec.target), lambda: summarise_target(target)
     )
     suits = {name: family.suits(outcome) for name, family in FAMILIES.items()}
     state.bind(
         st.segmented_control,
         "Model",
         spec.model,
-        Spec.with_model,
+        with_model,
         "model",
         options=[name for name in FAMILIES if suits[name] == "usual" or name == spec.model],
         format_func=lambda name: FAMILIES[name].title,
@@ -55,7 +56,7 @@ def _every_model(suits: dict[str, Suit]) -> None:
 
     def take(name: str) -> None:
         state.show_in("more models", False)
-        state.work().change(state.spec().with_model(name))
+        state.work().change(with_model(state.spec(), name))
 
     state.mirror(
         st.radio,
@@ -72,9 +73,10 @@ def _every_model(suits: dict[str, Suit]) -> None:
 def essentials() -> None:
     """What the model cannot be understood without."""
     spec = state.spec()
-    for role in spec.taken("group", "exposure"):
-        roles.choose(role, width=260)
-    if spec.takes("quantile"):
+    for role in ROLES:
+        if role in ("group", "exposure") and takes(spec, role):
+            roles.choose(role, width=260)
+    if takes(spec, "quantile"):
         about = "The share of rows that should lie below the prediction. 0.5 is the median."
         state.bind_field(
             st.number_input,
@@ -95,13 +97,13 @@ def log_target() -> None:
 
 
 def _settings(spec: Spec) -> None:
-    if spec.takes("intercept"):
+    if takes(spec, "intercept"):
         state.bind_field(
             st.toggle, "Intercept", "intercept", help="Without one, the fit must pass through the origin."
         )
-    if spec.takes("log_target"):
+    if takes(spec, "log_target"):
         log_target()
-    if spec.takes("alpha"):
+    if takes(spec, "alpha"):
         state.bind_field(
             partial(st.number_input, value=None),
             "Penalty α",
@@ -109,21 +111,22 @@ def _settings(spec: Spec) -> None:
             min_value=0.0,
             step=0.001,
             format="%g",
-            placeholder="chosen by cross-validation" if spec.family.tune else "none",
+            placeholder="chosen by cross-validation" if family_of(spec).tune else "none",
             help="A larger penalty shrinks the weights more.",
         )
-    if spec.takes("l1_ratio"):
+    if takes(spec, "l1_ratio"):
         about = "0 would be ridge, and 1 the lasso."
         state.bind_field(st.slider, "Share of L1", "l1_ratio", min_value=0.01, max_value=0.99, help=about)
-    if spec.family.tune:
+    if family_of(spec).tune:
         state.bind_field(
             st.slider, "Folds", "folds", min_value=2, max_value=MOST_FOLDS, help="For cross-validation."
         )
-    if spec.takes("perceptron"):
+    if takes(spec, "perceptron"):
         _perceptron(spec)
     if len(state.work().table().columns) > 2:
-        for role in spec.taken("weights", "frequency"):
-            roles.choose(role)
+        for role in ROLES:
+            if role in ("weights", "frequency") and takes(spec, role):
+                roles.choose(role)
         targets.further("also in settings")
     if spec.split.train < 100 or spec.split.method == "column":
         about = "For inference, not prediction: every row trains, so no held-out score is left."
@@ -164,7 +167,7 @@ def _perceptron(spec: Spec) -> None:
 def classes(target: Column) -> None:
     """What counts as positive, or where a number is cut."""
     spec = state.spec()
-    if not target.varies or spec.is_binomial or not (spec.cuts or spec.takes("positive")):
+    if not target.varies or is_binomial(spec) or not (spec.cuts or takes(spec, "positive")):
         return
     if target.levels is not None or not spec.cuts:
         _positive(target, spec)

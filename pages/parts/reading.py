@@ -128,9 +128,13 @@ def controls(told: Reading, table: Table | None, change: Callable[[Reading], obj
         "keep_totals",
         help="Otherwise a row that sums up others is skipped.",
     )
-    if told.first_rules:
-        about = "This analysis was stored by the first release. Today's rules may give other names and kinds."
-        control(st.toggle, "Read as the first release did", "first_rules", help=about)
+    control(
+        st.toggle, "Read codes as numbers", "keep_codes", help="Such as 999 for no answer, and postcodes."
+    )
+    if told.names or told.as_text or told.ignore_formats:
+        afresh = replace(told, names=(), as_text=(), ignore_formats=False)
+        about = "This analysis fixes the names and kinds that the file had when it was stored."
+        state.button("Read it afresh", change, afresh, help=about)
     if table and table.ends:
         st.caption("The file's first and last lines. If a role is wrong, correct the counts above.")
         ends = pd.DataFrame(

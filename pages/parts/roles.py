@@ -5,12 +5,13 @@ from typing import Any
 import streamlit as st
 
 from core.design.roles import NOUNS, columns_for
-from core.models.families.family import Option
-from core.spec import Spec
+from core.models.families.errors import clustered_by
+from core.models.families.registry import family_of
+from core.spec import Role, Spec
 
 from . import state
 
-_ABOUT: dict[Option, str] = {
+_ABOUT: dict[Role, str] = {
     "weights": "How precise each row is: a weight of 2 means half the variance.",
     "frequency": "How many cases each row stands for.",
     "exposure": (
@@ -21,17 +22,17 @@ _ABOUT: dict[Option, str] = {
 }
 
 
-def choose(role: Option, **options: Any) -> None:
+def choose(role: Role, **options: Any) -> None:
     def change(old: Spec, column: str | None) -> Spec:
         if role != "cluster":
             return old.but(**{role: column})
         unclustered = old.with_errors("auto")
-        if column is None and unclustered.clustered_by:
-            return old.with_errors(old.family.default_errors(old) or "classical")
+        if column is None and clustered_by(unclustered):
+            return old.with_errors(family_of(old).default_errors(old) or "classical")
         return unclustered.but(cluster=column)
 
     spec = state.spec()
-    current = spec.clustered_by if role == "cluster" else spec.roles.get(role)
+    current = clustered_by(spec) if role == "cluster" else spec.roles.get(role)
     state.bind(
         st.selectbox,
         NOUNS[role].capitalize(),

@@ -7,6 +7,7 @@ import streamlit as st
 
 from core.data.table import Table
 from core.design.places import coordinates, may_be_coordinate
+from core.models.families.registry import learns_curves, takes
 from core.spec import MOST_CENTRES, MOST_DEGREE, MOST_PRODUCTS, Location, Shape, Spec
 
 from . import display, model_controls, state
@@ -14,7 +15,7 @@ from . import display, model_controls, state
 
 def draw() -> None:
     spec, table = state.spec(), state.work().typed_table()
-    if spec.takes("log_target"):
+    if takes(spec, "log_target"):
         model_controls.log_target()
     grid = st.grid(3, min_column_width=260)
     for title, section in (("One feature", _one_feature), ("Products", _products), ("Location", _location)):
@@ -95,7 +96,7 @@ def _one_feature(spec: Spec, table: Table) -> None:
         "Curve",
         "curve",
         options=["line", "polynomial", "spline"],
-        format_func=lambda curve: "learnt" if curve == "line" and spec.is_smooth else curve,
+        format_func=lambda curve: "learnt" if curve == "line" and learns_curves(spec) else curve,
         required=True,
         help=about,
     )
@@ -110,7 +111,7 @@ def _one_feature(spec: Spec, table: Table) -> None:
             help="More bends fit more, noise included.",
         )
     control(st.toggle, "Log", "log", help="For a skewed feature. With zeros it is log(1 + x).")
-    if spec.is_smooth:  # it clips and flags by itself
+    if learns_curves(spec):  # it clips and flags by itself
         return
     control(
         st.toggle,
@@ -178,7 +179,7 @@ def _location(spec: Spec, table: Table) -> None:
 
     def control(widget: Any, field: str, **options: Any) -> None:
         def change(old: Spec, new: Any) -> Spec:
-            return old.but(location=Location(**{**vars(place), field: new}))
+            return old.but(location=Location(**{**vars(place), field: new, "method": "exact", "points": ()}))
 
         state.bind(widget, field.capitalize(), getattr(place, field), change, f"location {field}", **options)
 

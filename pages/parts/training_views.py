@@ -40,7 +40,7 @@ def perceptron(analysis: Analysis, data_name: str) -> None:
             _picture(analysis, pair, step, run)
 
     stepper()
-    st.markdown(display.literal(analysis.ending.message))
+    st.markdown(display.literal(analysis.inference.ending.message))
     wide, narrow = st.columns([3, 2], gap="medium")
     with wide:
         st.markdown("**Every update**")

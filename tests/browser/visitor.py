@@ -6,9 +6,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from core.models.families import FAMILIES
+from core.models.families.registry import FAMILIES
 
-CARD_TITLES = {card.key: card.title for family in FAMILIES.values() for card in family.scoring.cards}
+CARD_TITLES = {card.key: card.title for family in FAMILIES.values() for card in family.outcome.cards}
 PATIENCE = 1000 * float(os.environ.get("BROWSER_SECONDS", 120))
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
 

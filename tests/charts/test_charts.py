@@ -64,9 +64,7 @@ def test_the_weight_arrow_is_perpendicular_on_screen_and_points_to_the_positive_
     across = np.array([arrow["x"] - arrow["ax"], (arrow["y"] - arrow["ay"]) * ratio])
     assert figure.layout["yaxis"]["scaleanchor"] == "x"
     assert along @ across / np.linalg.norm(along) / np.linalg.norm(across) == pytest.approx(0, abs=1e-9)
-    assert (
-        classes_at(analysis, np.array([arrow["x"]]), np.array([arrow["y"]]))[0] == analysis.model.classes[1]
-    )
+    assert classes_at(analysis, np.array([arrow["x"]]), np.array([arrow["y"]]))[0] == analysis.classes[1]
 
 
 def test_the_sigmoid_is_a_line_on_the_logit_scale_and_the_threshold_moves_everything():
@@ -105,7 +103,7 @@ def test_the_replay_ends_at_the_fitted_boundary():
 def test_segments_of_the_fitted_line_are_the_residuals():
     analysis = fitted(houses(), split=Split(100, 0, 0))
     ends = np.reshape(named(regression.fitted_line(analysis, "area"), "residual")[0]["y"], (-1, 3))
-    assert_allclose(ends[:, 1] - ends[:, 0], analysis.residuals("train"), atol=1e-9)
+    assert_allclose(ends[:, 1] - ends[:, 0], analysis.train.residuals, atol=1e-9)
 
 
 def test_sealed_rows_are_not_drawn():
@@ -136,7 +134,7 @@ def test_a_chart_stops_growing_with_the_rows_and_keeps_the_extremes():
     figure = regression.residuals_against_fitted(large)
     assert len(str(figure.packed())) < 1.1 * len(str(regression.residuals_against_fitted(small).packed()))
     assert max(np.max(trace["y"]) for trace in figure.data) == max(
-        large.residuals(part).max() for part in large.open_parts
+        large.part(part).residuals.max() for part in large.open_parts
     )
     assert "of 128,000 training and validation rows" in figure.layout["annotations"][0]["text"]
 

@@ -10,6 +10,7 @@ from core.results.analysis import analyse
 from core.results.checks.diagnostics import diagnose
 from core.results.checks.influence import influence, variance_inflation
 from core.results.explain.worst_rows import worst_predicted
+from core.search.fixes import applied
 from core.spec import Split
 from tests.helpers import fitted, houses
 
@@ -67,7 +68,7 @@ def test_a_planted_fault_is_found(name):
 @pytest.mark.parametrize("name", ["Curvature", "Unequal variance", "Collinearity", "Influential rows"])
 def test_the_fix_mends_the_fault(name):
     analysis = fitted(PLANTED[name](houses(800)))
-    assert name not in faults(analyse(analysis.table, faults(analysis)[name].fix.apply(analysis.spec)))
+    assert name not in faults(analyse(analysis.table, applied(faults(analysis)[name].fix, analysis.spec)))
 
 
 def test_planted_faults_of_a_classifier():

@@ -19,7 +19,7 @@ from tests.helpers import bundled, fitted, houses
 def test_the_ratio_study_matches_assesspy():
     analysis = bundled("king_county", log_target=True)
     sales = pd.DataFrame(
-        {"estimate": analysis.predicted("validation"), "sale_price": analysis.actual("validation")}
+        {"estimate": analysis.part("validation").predicted, "sale_price": analysis.part("validation").actual}
     )
     zips = analysis.table.to_frame()["zipcode"].iloc[analysis.rows("validation")].astype(str).to_numpy()
     found = group_scores(analysis, "zipcode", True).set_index("group")
@@ -60,8 +60,8 @@ def test_a_classifiers_interval_is_wilsons():
 
 def test_the_best_threshold_is_that_of_a_plain_search():
     analysis = classifier(miss_cost=5)
-    chances = analysis.model.link.probabilities(analysis.scores("validation"))[:, 1]
-    tables = (confusion_matrix(analysis.actual("validation"), chances > own) for own in THRESHOLDS)
+    chances = analysis.model.link.probabilities(analysis.part("validation").scores)[:, 1]
+    tables = (confusion_matrix(analysis.part("validation").actual, chances > own) for own in THRESHOLDS)
     costs = dict(zip(THRESHOLDS, ((5 * own[1, 0] + own[0, 1]) / own.sum() for own in tables), strict=True))
     best = decide(analysis)
     assert best.cost == pytest.approx(min(costs.values())) == pytest.approx(costs[best.threshold])
@@ -70,8 +70,8 @@ def test_the_best_threshold_is_that_of_a_plain_search():
 
 def test_gains_follow_the_roc_curve():
     analysis = classifier()
-    actual = analysis.actual("validation")
-    alarms, found, _ = roc_curve(actual, analysis.scores("validation"), drop_intermediate=False)
+    actual = analysis.part("validation").actual
+    alarms, found, _ = roc_curve(actual, analysis.part("validation").scores, drop_intermediate=False)
     taken = found * actual.mean() + alarms * (1 - actual.mean())
     assert_allclose(Ranked.of(analysis, "validation").gains(), [taken, found], atol=1e-12)
 

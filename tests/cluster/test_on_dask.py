@@ -13,9 +13,10 @@ from numpy.testing import assert_allclose
 
 from core import library
 from core.cli import main
-from core.distributed import pieces, samples, tallies, whole
+from core.distributed import pieces, population, samples, whole
 from core.distributed.pipeline import analyse_whole
 from core.distributed.whole import open_whole
+from core.models.families.errors import errors_of
 from core.notes import InputError
 from core.progress import watching
 from core.results.checks.cross_check import cross_check
@@ -176,7 +177,7 @@ def test_the_library_takes_a_dask_dataframe(cluster):
 
 def test_rounded_scores_give_nearly_the_same_auc(cluster, folder, monkeypatch):
     spec = spec_of(model="logistic", target="risk", positive="low")
-    monkeypatch.setattr(tallies, "MOST_RANKED", 0)
+    monkeypatch.setattr(population, "MOST_RANKED", 0)
     assert on_dask(cluster, folder, spec).metrics("train")["auc"] == pytest.approx(
         library.analyse(policies(), spec).metrics("train")["auc"], abs=1e-5
     )
@@ -298,7 +299,7 @@ def test_gaps_and_subjects_are_treated_as_in_memory(cluster, tmp_path, known):
         library.analyse(table_of(frame), spec),
     )
     assert (ours.spec, ours.problem.gaps) == (theirs.spec, theirs.problem.gaps)
-    assert (ours.spec.errors, ours.problem.gaps.treatment) == (
+    assert (errors_of(ours.spec), ours.problem.gaps.treatment) == (
         "clustered",
         "dropped" if known > 0.5 else "withheld",
     )

@@ -9,11 +9,14 @@ from scipy.special import expit
 from core.charts.classification import confusion
 from core.design.cases import MOST_PORTIONS
 from core.export.predictions import predict_open_parts
+from core.models.families.errors import errors_of
+from core.models.families.registry import with_model
 from core.results.analysis import analyse
 from core.results.checks.cross_check import cross_check
 from core.results.checks.diagnostics.classes import calibration
 from core.results.checks.influence import influence
 from core.search.comparison import BASELINE, compare
+from core.search.fixes import applied
 from core.spec import Filter, Spec, Split, View
 from tests.helpers import csv_source, fitted, houses, table_of, uploaded
 
@@ -45,7 +48,7 @@ def test_folds_divide_the_cases_too(split):
 def test_rows_keep_their_numbers_in_the_file():
     analysis = fitted(counts(), "y", model="logistic", frequency="n")
     assert np.sum(confusion(analysis).data[0]["z"]) == 160
-    assert set(analysis.origins("validation")) == {0, 1, 2, 3}
+    assert set(analysis.part("validation").origins) == {0, 1, 2, 3}
     assert set(predict_open_parts(analysis, csv_source(counts())).frame["part"]) == {
         "train, validation and test"
     }
@@ -56,7 +59,7 @@ def test_a_stored_split_of_whole_rows_is_rebuilt_and_offers_to_divide_them():
     analysis = fitted(frame, frequency="n", split=Split(rules=1))
     assert analysis.rows("test").tolist() == fitted(frame).rows("test").tolist()
     (note,) = [note for note in analysis.notes if note.warning]
-    assert analyse(table_of(frame), note.fix.apply(analysis.spec)).size("test") == 180
+    assert analyse(table_of(frame), applied(note.fix, analysis.spec)).size("test") == 180
 
 
 def doses(rows=40, seed=0, slope=0.35, spread=0.0):
@@ -93,14 +96,14 @@ def test_shares_that_vary_more_than_a_binomial_give_few_false_positives():
 
 
 def test_a_few_shares_get_the_textbook_errors_and_a_row_is_never_parted():
-    assert fitted(doses(8), "share", model="logistic", weights="trials").spec.errors == "classical"
+    assert errors_of(fitted(doses(8), "share", model="logistic", weights="trials").spec) == "classical"
     analysis = fitted(doses(), "share", model="logistic", weights="trials")
-    assert [len(set(analysis.origins(part))) for part in PARTS] == [24, 8, 8]
+    assert [len(set(analysis.part(part).origins)) for part in PARTS] == [24, 8, 8]
 
 
 def test_naming_the_trials_takes_back_a_cut_that_nobody_typed():
     work = uploaded(doses())
-    work.change(work.spec.with_features(["dose"]).with_model("logistic"))
+    work.change(with_model(work.spec.with_features(["dose"]), "logistic"))
     assert (work.spec.target, len(work.spec.cuts)) == ("share", 1)
     work.change(work.spec.with_filter(Filter("dose", low=3)))
     work.change(work.spec.but(weights="trials"))
@@ -110,11 +113,11 @@ def test_naming_the_trials_takes_back_a_cut_that_nobody_typed():
 def test_typed_cuts_last_through_a_change_of_classifier_and_even_ones_follow_it():
     work = uploaded()
     for model, bands in (("logistic", 2), ("ordinal", 3), ("logistic", 2)):
-        work.change(work.spec.with_model(model))
+        work.change(with_model(work.spec, model))
         assert len(work.spec.cuts) == bands - 1
     work.change(work.spec.but(cuts=(250.0, 300.0, 400.0)))
     for model in ("ordinal", "logistic"):
-        work.change(work.spec.with_model(model))
+        work.change(with_model(work.spec, model))
         assert work.spec.cuts == (250, 300, 400)
 
 

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import fitboard
 from core.design.derived import prepared
 from core.design.formula_syntax import FormulaError
+from core.models.families.registry import with_model
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.search.leaks import find_leaks
@@ -181,5 +182,5 @@ def test_a_column_that_is_removed_stays_removed():
     work = uploaded()
     work.change(work.spec.with_derived("a", "age^2").with_derived("b", "a + 1").with_features(["a", "area"]))
     work.change(work.spec.with_derived("a", None))
-    work.change(work.spec.with_model("huber"))
+    work.change(with_model(work.spec, "huber"))
     assert (work.spec.derived, work.spec.features) == ((), ("area",))

@@ -38,7 +38,7 @@ def test_a_rows_part_does_not_depend_on_the_features():
 
 def test_classes_are_stratified():
     analysis = fitted(houses().assign(sold=np.arange(300) < 30), "sold", model="logistic")
-    assert [analysis.actual(part).sum() for part in ("train", "validation", "test")] == [18, 6, 6]
+    assert [analysis.part(part).actual.sum() for part in ("train", "validation", "test")] == [18, 6, 6]
 
 
 def test_a_split_by_time_and_its_folds_never_look_ahead():
@@ -65,7 +65,7 @@ def test_a_split_by_hash_follows_the_row_alone():
 
     def prices(rows, **choices):
         analysis = fitted(rows, split=split, **choices)
-        return [sorted(analysis.actual(part)) for part in ("train", "validation", "test")]
+        return [sorted(analysis.part(part).actual) for part in ("train", "validation", "test")]
 
     parts = prices(frame)
     assert [len(own) / 5000 for own in parts] == pytest.approx([0.6, 0.2, 0.2], abs=0.02)

@@ -22,13 +22,13 @@ from core.export.portable.sql import sql
 from core.export.report import report
 from core.export.script import script
 from core.export.tables import every_term
-from core.models.families import FAMILIES
+from core.models.families.registry import FAMILIES, OPTIONS, family_of, idle_choices, takes
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.results.checks import cross_check as checking
 from core.results.checks.cross_check import cross_check
-from core.results.inference.intervals import Conformal
-from core.spec import OPTIONS, Derived, Location, PerceptronRule, Shape, Spec, Split, View
+from core.results.predict.intervals import Conformal
+from core.spec import Derived, Location, PerceptronRule, Shape, Spec, Split, View
 from core.storage import saved
 from fitboard.estimators import Classifier, Regressor
 from tests import runners
@@ -74,7 +74,7 @@ def spec_for(model, **choices):
 
 def is_possible(spec):
     """Firth's method takes two classes."""
-    return not spec.idle_choices() and not (spec.model == "firth" and spec.cuts)
+    return not idle_choices(spec) and not (spec.model == "firth" and spec.cuts)
 
 
 FEATURES = ("area", "age", "noise", "district")
@@ -86,7 +86,7 @@ SPECS = {
 }
 # statsmodels takes no weights for these, so only its score function checks them.
 UNWEIGHTED = ("mixed, weights", "ordinal, weights", "ordinal, clustered, weights")
-CHECKED = [name for name, spec in SPECS.items() if spec.family.reference]
+CHECKED = [name for name, spec in SPECS.items() if family_of(spec).reference]
 
 
 def noisy():
@@ -152,7 +152,7 @@ def test_a_frequency_of_two_equals_a_repeated_row(analysis):
     task = replace(analysis.task(), spec=analysis.spec.but(alpha=analysis.alpha))
     task, times = replace(task, rows=replace(task.rows, frequency=None)), 1 + np.arange(len(task.rows)) % 2
     weighted, repeated = (
-        task.spec.family.fit(replace(task, rows=rows))
+        family_of(task.spec).fit(replace(task, rows=rows))
         for rows in (
             replace(task.rows, frequency=times),
             task.rows.take(np.repeat(np.arange(len(times)), times)),
@@ -167,9 +167,9 @@ def test_a_frequency_of_two_equals_a_repeated_row(analysis):
 @each(SPECS)
 def test_the_stored_predictor_predicts_what_the_fit_did(analysis, tmp_path):
     (tmp_path / "a.fitboard").write_bytes(saved.save(csv_source(noisy()), analysis))
-    stored, new = fitboard.load(tmp_path / "a.fitboard"), noisy().iloc[analysis.origins("train")]
-    own = analysis.predicted("train")
-    expected = np.array(analysis.model.classes)[own.astype(int)] if analysis.model.classes else own
+    stored, new = fitboard.load(tmp_path / "a.fitboard"), noisy().iloc[analysis.train.origins]
+    own = analysis.train.predicted
+    expected = np.array(analysis.classes)[own.astype(int)] if analysis.classes else own
     assert stored.predict(new)["prediction"].tolist() == about(expected.tolist(), 1e-12)
     odd = new[:4].assign(area=[np.nan, -3, 9e9, 80], district=["harbour", None, "NORTH", "east"])
     pd.testing.assert_frame_equal(stored.predict(odd), analysis.predict(odd), rtol=1e-12)
@@ -216,11 +216,11 @@ def test_the_workbook_predicts_what_the_fit_does(model, monkeypatch, tmp_path):
 @pytest.mark.parametrize("model", FAMILIES)
 def test_the_estimator_predicts_what_the_fit_does(model):
     spec = spec_for(model, split=Split(100, 0, 0))
-    frame = noisy().assign(price=lambda rows: rows["price"] > 350) if spec.classifies else noisy()
-    estimator = clone((Classifier if spec.classifies else Regressor)(spec))
+    frame = noisy().assign(price=lambda rows: rows["price"] > 350) if takes(spec, "cuts") else noisy()
+    estimator = clone((Classifier if takes(spec, "cuts") else Regressor)(spec))
     theirs = estimator.fit(frame.drop(columns="price"), frame["price"]).predict(awkward_rows())
     ours = analyse(frame, spec).predict(awkward_rows())["prediction"]
-    assert theirs.astype(str if spec.classifies else float).tolist() == about(ours.tolist(), 1e-9)
+    assert theirs.astype(str if takes(spec, "cuts") else float).tolist() == about(ours.tolist(), 1e-9)
 
 
 @pytest.mark.parametrize("model", FAMILIES)
@@ -267,24 +267,28 @@ CHANGED = {
 @pytest.mark.parametrize("option", OPTIONS)
 def test_a_choice_either_takes_effect_or_is_refused(model, option):
     spec = spec_for(model)
-    if option == "positive" and spec.takes(option):
+    if option == "positive" and takes(spec, option):
         spec = spec.without("district").but(target="district", positive="west")
-    if option == "errors" and spec.takes(option):
+    if option == "errors" and takes(spec, option):
         spec = spec.with_view(errors="classical")
     changed = (spec.with_view if hasattr(View, option) else spec.but)(**{option: CHANGED[option]})
-    if not spec.takes(option):
+    if not takes(spec, option):
         with pytest.raises(InputError, match=f"{option} would have no effect"):
             analyse(noisy(), changed)
         return
     before, after = analyse(noisy(), spec), analyse(noisy(), changed)
     same_predictions = before.predict(noisy()).equals(after.predict(noisy()))
-    assert not (before.terms.equals(after.terms) and same_predictions and before.joint == after.joint)
+    assert not (
+        before.terms.equals(after.terms)
+        and same_predictions
+        and before.inference.joint == after.inference.joint
+    )
 
 
 @pytest.mark.parametrize("name", [name for name, spec in SPECS.items() if spec.frequency])
 def test_a_frequency_gives_every_result_that_repeated_rows_give(name):
-    spec = SPECS[name].but(split=Split(100, 0, 0), shapes=SHAPES, cuts=(300.0,) * SPECS[name].classifies)
-    spec = spec.but(alpha=0.02) if spec.family.tune else spec
+    spec = SPECS[name].but(split=Split(100, 0, 0), shapes=SHAPES, cuts=(300.0,) * takes(SPECS[name], "cuts"))
+    spec = spec.but(alpha=0.02) if family_of(spec).tune else spec
     counted = analyse(noisy(), spec)
     repeated = analyse(noisy().loc[noisy().index.repeat(noisy()["times"])], spec.but(frequency=None))
     for table in ("terms", "anova", "effects"):

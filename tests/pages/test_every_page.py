@@ -4,7 +4,7 @@ import re
 import pytest
 
 from core.data.catalog import catalog
-from core.models.families import FAMILIES
+from core.models.families.registry import FAMILIES
 from tests.helpers import HOSTILE, houses, swept
 from tests.pages.driver import PAGES, Dashboard
 

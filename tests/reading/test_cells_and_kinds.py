@@ -12,6 +12,7 @@ from core.data.files.unpack import require_upload_size
 from core.data.table import Source
 from core.notes import InputError
 from core.results.analysis import analyse
+from core.search.fixes import applied, label_of
 from core.settings import MEGABYTE
 from core.spec import Reading, Spec
 from core.workspace.wording import change_in_words
@@ -25,8 +26,8 @@ def column_of(*cells, name="x", **reading):
 
 
 def fixed(table, label):
-    (fix,) = (note.fix for note in table.notes if note.fix and note.fix.label == label)
-    return table.with_kinds(fix.apply(SPEC).kinds)
+    (fix,) = (note.fix for note in table.notes if note.fix and label_of(note.fix) == label)
+    return table.with_kinds(applied(fix, SPEC).kinds)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_na_is_no_outcome_unless_the_user_keeps_it():
     analysis, without = analyse(table_of(frame), spec), frame.assign(sold=frame["sold"].replace("NA", ""))
     assert_allclose(analysis.terms["estimate"], analyse(table_of(without), spec).terms["estimate"])
     (fix,) = (note.fix for note in analysis.problem.notes if note.fix)
-    assert "NA" in analyse(table_of(frame), fix.apply(spec.but(positive=None))).model.classes
+    assert "NA" in analyse(table_of(frame), applied(fix, spec.but(positive=None))).model.classes
 
 
 def test_na_has_no_rank():

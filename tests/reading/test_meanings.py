@@ -16,6 +16,7 @@ from core.data.catalog import catalog, load
 from core.data.table import Source
 from core.notes import InputError
 from core.results.analysis import analyse
+from core.search.fixes import applied
 from core.spec import Reading, Spec, Split
 from core.workspace.history import History, State, Step
 from core.workspace.opening import open_by_id, open_upload
@@ -108,7 +109,7 @@ def test_a_missing_code_is_missing_in_new_rows_too_until_it_is_reversed(code):
     frame.loc[::20, "area"] = code
     spec, table = Spec(target="price"), table_of(frame)
     (note,) = [note for note in table.notes if note.decision]
-    for own, is_gap in ((spec, True), (note.fix.apply(spec), False)):
+    for own, is_gap in ((spec, True), (applied(note.fix, spec), False)):
         analysis = analyse(table, own)
         assert analysis.table["area"].missing.sum() == 15 * is_gap
         found = analysis.predictor.predict_file(Source("a", frame[:1].to_csv().encode()), Reading()).frame
@@ -146,7 +147,9 @@ def test_a_total_is_skipped_wherever_it_stands_unless_it_is_kept(where):
     table = read(text := "g,n,y\n" + TOTALS[where])
     assert sorted(table["y"].values) == [5, 9, 10, 21]
     fix = next(note.fix for note in table.notes if note.decision)
-    assert len(load(Source("a", text.encode()), fix.apply(Spec(target="y")).reading)) == text.count("\n") - 1
+    assert (
+        len(load(Source("a", text.encode()), applied(fix, Spec(target="y")).reading)) == text.count("\n") - 1
+    )
 
 
 def test_a_row_that_is_only_called_total_stays():

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.design.problem import pose
+from core.design.problem import prepare_problem
+from core.models.families.registry import learns_curves, with_model, without_idle
 from core.results.analysis import analyse
 from core.search.auto import build_best
 from core.search.candidates import candidate_names, gather, rank_features
 from core.search.edits import taken_back
+from core.search.fixes import applied, label_of
 from core.search.leaks import find_leaks
 from core.search.proposal import propose
 from core.search.selection import METHODS, select
@@ -40,9 +42,9 @@ def test_finds_the_log_the_curve_the_code_and_the_place_and_each_can_be_undone()
     built = build_best(table, start := Spec(target="price", features=("size",)))
     spec = built.spec
     assert spec.log_target and spec.shape("size").log and spec.location
-    assert spec.is_smooth
+    assert learns_curves(spec)
     assert [(kind.column, kind.kind) for kind in spec.kinds] == [("region_code", "nominal")]
-    assert analyse(table, spec).residuals("validation").std() < 0.125
+    assert analyse(table, spec).part("validation").residuals.std() < 0.125
     undone = reduce(lambda spec, choice: taken_back(choice.edits, spec), built.choices, spec)
     pd.testing.assert_frame_equal(analyse(table, undone).terms, analyse(table, start).terms)
 
@@ -65,17 +67,17 @@ def test_held_out_rows_change_no_selection_penalty_or_automatic_choice(seed, mod
     )
     changed.loc[held, "region_code"] = np.arange(held.sum())
     start = Spec(target="price", model=model, cuts=(150.0,), split=Split(method="column", column="part"))
-    start = start.without_idle()
+    start = without_idle(start)
 
     def decisions(rows):
         table = table_of(rows)
-        analysis, problem = analyse(table, start), pose(table, start)
+        analysis, problem = analyse(table, start), prepare_problem(table, start)
         found = gather(problem, start, candidate_names(problem, start))
         return (
             build_best(table, start).spec,
             [select(found, method, "cross-validation") for method in METHODS],
             rank_features(problem, analysis.spec).to_dict(),
-            analyse(table, start.with_model("lasso")).alpha,
+            analyse(table, with_model(start, "lasso")).alpha,
         )
 
     assert decisions(frame) == decisions(changed)
@@ -95,7 +97,7 @@ def test_price_per_square_foot_leaks_whatever_it_is_called(name):
     analysis = fitted(frame)
     note = warnings_on(analysis)[0]
     assert note.column == name
-    assert name not in note.fix.apply(analysis.spec).chosen
+    assert name not in applied(note.fix, analysis.spec).chosen
 
 
 @pytest.mark.parametrize("rows", [45, 400])
@@ -168,7 +170,7 @@ def test_honest_tables_raise_no_leak(name):
 def test_codes_and_row_counters_are_pointed_out():
     frame = town(0, 200).assign(line=np.arange(1, 201))
     notes = warnings_on(fitted(frame, features=tuple(frame.columns.drop("price"))))
-    assert {note.column: note.fix.label for note in notes} == {
+    assert {note.column: label_of(note.fix) for note in notes} == {
         "region_code": "Treat it as a category",
         "line": "Leave it out",
     }

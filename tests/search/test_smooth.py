@@ -20,6 +20,7 @@ from core.results.explain.what_if import slice_scores, what_if_table
 from core.results.summary.headline import headline
 from core.search.advice import with_tried_fixes
 from core.search.auto import build_best
+from core.search.fixes import label_of
 from core.spec import Spec, Split
 from tests.helpers import bundled, bundled_table, fitted, houses, table_of, uploaded
 from tests.pages.driver import Dashboard
@@ -163,9 +164,11 @@ def test_advice_that_does_harm_is_not_given_and_the_rest_says_what_it_gains():
         shapes=(),
     )
     assert LOG_TARGET in [check.fix for check in diagnose(plain)]
-    assert LOG_TARGET.label not in [fix.label for fix in advice(plain, bundled_table("ames"))]
+    assert LOG_TARGET.label not in [label_of(fix) for fix in advice(plain, bundled_table("ames"))]
     bent = table_of(houses().assign(price=lambda own: own["price"] + (own["age"] - 40) ** 2 / 10))
-    (spline,) = [fix for fix in advice(analyse(bent, Spec(target="price")), bent) if "spline" in fix.label]
+    (spline,) = [
+        fix for fix in advice(analyse(bent, Spec(target="price")), bent) if "spline" in label_of(fix)
+    ]
     assert "RMSE" in spline.gain and spline.gain.endswith("lower.")
 
 

@@ -11,6 +11,7 @@ from core.export.findings import findings
 from core.export.report import report
 from core.export.script import script
 from core.export.spreadsheet import to_csv
+from core.results.inference.inference import fitted_r2
 from core.results.summary.headline import shown
 from core.spec import Shape, View
 from core.storage import saved
@@ -52,7 +53,7 @@ def test_the_script_agrees_on_high_powers_of_a_large_column(tmp_path):
     analysis = bundled("king_county", shapes=(Shape("sqft_living", curve="polynomial", degree=4),))
     (tmp_path / "a.py").write_text(script(analysis, "king_county"), encoding="utf-8")
     assert runpy.run_path(tmp_path / "a.py")["reference"].rsquared == pytest.approx(
-        analysis.fitted_r2, rel=1e-9
+        fitted_r2(analysis), rel=1e-9
     )
 
 

@@ -16,6 +16,7 @@ import pytest
 import fitboard
 from core.data.catalog import bundled_source, catalog, load
 from core.data.table import Source
+from core.models.families.registry import idle_choices
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.spec import Location, Reading, Spec, View
@@ -164,7 +165,7 @@ def test_version_2_keeps_the_defaults_that_it_was_made_with():
 
     assert (opened().missing, opened().subject, opened().view.errors) == ("fill", "", "auto")
     assert opened(model="poisson").errors == opened(model="logistic", weights="w").errors == "classical"
-    assert opened(model="ridge", weights="w").idle_choices() == []
+    assert idle_choices(opened(model="ridge", weights="w")) == []
     assert [opened(**own).split.rules for own in ({"frequency": "n"}, {"cluster": "school"}, {})] == [1, 1, 2]
 
 

@@ -18,8 +18,9 @@ from core.export.model_alone import calculator_of, holdings, written
 from core.export.portable import workbook
 from core.export.portable.dialects import DIALECTS
 from core.export.portable.sql import sql
+from core.models.families.registry import learns_curves
 from core.notes import InputError
-from core.results.analysis import analyse
+from core.results.analysis import analyse, refitted
 from core.search.auto import build_best
 from core.spec import ColumnKind, Derived, Spec, Split
 from core.storage.model_file import open_model
@@ -115,7 +116,7 @@ def test_the_automatic_model(everywhere):
         .astype({"type": str, "city": str, "zip": str})
     )
     new.loc[0, "sqft"], new.loc[1, "type"], new.loc[2, "latitude"] = np.nan, "Castle", 50.0
-    assert spec.is_smooth
+    assert learns_curves(spec)
     everywhere(analyse(table, spec), new)
 
 
@@ -161,12 +162,12 @@ def test_a_damaged_or_newer_model_file_is_refused():
 
 def test_a_refit_learns_from_every_row_and_keeps_the_interval():
     analysis, frame = fitted(houses()), houses()
-    refitted = analysis.refitted()
+    renewed = refitted(analysis)
     assert_allclose(
-        refitted.predict(frame)["prediction"],
+        renewed.predict(frame)["prediction"],
         fitted(frame, split=Split(100, 0, 0)).predict(frame)["prediction"],
     )
-    assert refitted.outputs[0].interval is analysis.output.interval
+    assert renewed.outputs[0].interval is analysis.output.interval
 
 
 def test_the_command_writes_each_form(tmp_path, monkeypatch, capsys):

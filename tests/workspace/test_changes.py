@@ -9,7 +9,7 @@ import pytest
 
 from core.data.catalog import catalog
 from core.data.table import Source
-from core.models.families import FAMILIES
+from core.models.families.registry import FAMILIES, with_model
 from core.notes import InputError
 from core.search.edits import choices_in, spec_of, standing
 from core.search.proposal import with_target
@@ -23,7 +23,7 @@ from tests.search.test_auto import town
 
 def elaborate():
     work = uploaded(houses().assign(rooms=np.arange(300) % 4 + 1))
-    spec = work.spec.with_features(["area", "district", "age", "rooms"]).with_model("lasso")
+    spec = with_model(work.spec.with_features(["area", "district", "age", "rooms"]), "lasso")
     spec = spec.with_kind("district", "ordinal", ("west", "east")).with_kind("rooms", "nominal")
     spec = spec.with_filter(Filter("district", without=("north",))).with_filter(Filter("age", high=70))
     spec = spec.with_shape("area", log=True).but(products=(("area", "age"),), alpha=0.5, log_target=True)
@@ -39,7 +39,10 @@ THERE_AND_BACK = {
     "reading": (lambda w: w.reread(Reading(skip_rows=2)), lambda w: w.reread(Reading())),
     "a number as the target": (lambda w: retarget(w, "age"), lambda w: retarget(w, "price")),
     "a class as the target": (lambda w: retarget(w, "district"), lambda w: retarget(w, "price")),
-    "model": (lambda w: w.change(w.spec.with_model("ridge")), lambda w: w.change(w.spec.with_model("lasso"))),
+    "model": (
+        lambda w: w.change(with_model(w.spec, "ridge")),
+        lambda w: w.change(with_model(w.spec, "lasso")),
+    ),
     "ordinal": (
         lambda w: w.change(w.spec.with_kind("district", "nominal")),
         lambda w: w.change(w.spec.with_kind("district", "ordinal")),
@@ -109,7 +112,7 @@ def random_change(work, rng):
         "feature": (spec.with_features(features), ("features", column)),
         "kind": (spec.with_kind(column, rng.choice(KINDS), ()), ("kinds", column)),
         "filter": (spec.with_filter(rule), ("filters", column)),
-        "model": (spec.with_model(rng.choice(list(FAMILIES))), ("model",)),
+        "model": (with_model(spec, rng.choice(list(FAMILIES))), ("model",)),
         "alpha": (spec.but(alpha=rng.random()), ("alpha",)),
         "shape": (spec.with_shape(column, curve=rng.choice(["line", "spline"])), ("shapes", column)),
         "product": (spec.but(products=(*spec.products, *[(column, other)] * pair)), ("products",)),
@@ -157,7 +160,7 @@ def test_steps_are_named():
     work = uploaded()
     for change, words in [
         (lambda s: s.without("age"), "remove “age”"),
-        (lambda s: s.with_model("ridge"), "set the model to ridge"),
+        (lambda s: with_model(s, "ridge"), "set the model to ridge"),
         (lambda s: s.but(intercept=False), "turn off the intercept"),
         (lambda s: s.but(intercept=True), "turn on the intercept"),
         (lambda s: s.but(split=Split(70, 20, 10)), "set the split to 70/20/10"),
@@ -263,10 +266,10 @@ def test_further_targets_and_a_familys_own_choices_wait_their_turn():
     work = uploaded()
     work.change(work.spec.with_view(robust=True).but(log_target=True))
     before = work.spec
-    work.change(work.spec.with_also(["age"]).with_model("perceptron"))
+    work.change(with_model(work.spec.with_also(["age"]), "perceptron"))
     assert work.analysis().also and "age" not in work.spec.chosen
     retarget(work, "age")
     retarget(work, "price")
     assert work.spec.also == ("age",)
-    work.change(work.spec.with_also([]).with_model("least-squares"))
+    work.change(with_model(work.spec.with_also([]), "least-squares"))
     assert work.spec == before

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from core.models.families.registry import with_model
 from core.progress import checkpoint, watching
 from core.results.checks.cross_check import cross_check
 from core.search import learning_curves
@@ -25,7 +26,7 @@ LONG_WORK = {
     "compare": lambda work: compare(work.table(), work.rivals(), True),
     "curve": lambda work: learning_curves.learning_curve(work.analysis()),
     "cross-check": lambda work: cross_check(work.analysis()),
-    "perceptron": lambda work: work.results.fit(work.spec.with_model("perceptron")),
+    "perceptron": lambda work: work.results.fit(with_model(work.spec, "perceptron")),
 }
 
 

@@ -7,6 +7,7 @@ import zlib
 import pytest
 
 from core.data.table import Source
+from core.models.families.registry import with_model
 from core.notes import InputError
 from core.spec import Reading
 from core.storage import store
@@ -132,7 +133,7 @@ def test_a_stalled_store_holds_up_no_fit_and_loses_no_earlier_work(monkeypatch):
     )
     space.keeper.refresh()
     meanwhile = open_last(space)
-    meanwhile.change(meanwhile.spec.with_model("ridge"))
+    meanwhile.change(with_model(meanwhile.spec, "ridge"))
     assert meanwhile.analysis() and uploaded(houses(seed=2), space).analysis()
     assert "has not answered" in keeping.risk(space)
     released.set()
@@ -224,7 +225,7 @@ def test_a_second_tab_leaves_the_first_its_untouched_data_set():
 def test_a_reload_that_the_store_answers_late_keeps_redo_and_what_was_taken_out():
     work = open_by_id(workspace_for("key"), "sacramento")
     work.change(work.spec.without("beds"))
-    work.change(work.spec.with_model("ridge"))
+    work.change(with_model(work.spec, "ridge"))
     work.undo()
     late = open_address(Workspace(), address(work)).workspace.contents
     assert merged(Contents(), work.workspace.contents, late).find("sacramento") == work.data
@@ -317,7 +318,7 @@ def test_a_saved_file_and_a_share_keep_their_pins():
     sharing.share(work, "visitor")
     work.pin()
     assert sharing.share_of(work) is None
-    work.change(work.spec.with_model("ridge"))
+    work.change(with_model(work.spec, "ridge"))
     sharing.share(work, "visitor")
     by_file = open_upload(Workspace(), Source("a.fitboard", work.saved()), Reading())
     by_share = open_address(Workspace(), {"share": sharing.share_of(work).share.id})

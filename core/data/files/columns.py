@@ -10,16 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...arrays import Bools, Floats, Ints
-from ...notes import Note
+from ...notes import Fix, Note
 from ...spec import Kind
 from ...words import exact, quoted, words_in
 from ..column import Column, has_id_word, tells_rows_apart
-from ..remarks import make_it
 from ..spellings import NO_ANSWER, TRUTHS, spelling_notes, usual_spellings
 from .cells import ROW_NAMES, clean
 from .conventions import Habits
 from .dates import looks_like_date, looks_like_duration, parse_dates, parse_durations
-from .first_rules import was_a_category
 from .numbers import Numbers, looks_missing, looks_numeric, plain_forms
 from .odd import odd_cells, read_numbers, unqualified
 
@@ -64,20 +62,16 @@ def numeric(name: str, values: Floats, habits: Habits) -> Typed:
         infinite = np.isinf(values)
         odd = odd_cells(pd.Series(["", "infinity"]), infinite.astype(int), np.array([False, True]))
         column = Column(name, "numeric", np.where(infinite, np.nan, values), odd=odd)
-    return Typed(column.but(kind=_number_kind(name, column.values, habits)))
+    return Typed(column.but(kind=_number_kind(name, column.values)))
 
 
 def _as_quantity(distinct: _Texts, habits: Habits, form: Form | None) -> Typed | None:
     if form is None and not _mostly(distinct, plain_forms(distinct.texts).str.contains(r"\d").to_numpy()):
         return None
-    if form is None and _are_answers(distinct.texts):
+    if distinct.name in habits.told.as_text or (form is None and _are_answers(distinct.texts)):
         return None
     typed = _as_dates(distinct, habits, forced=form == "date") if form != "number" else None
-    typed = typed or _as_durations(distinct) or _as_numbers(distinct, habits, forced=form is not None)
-    was_text = (
-        typed and habits.told.first_rules and was_a_category(distinct.texts, distinct.counts, typed.column)
-    )
-    return None if was_text else typed
+    return typed or _as_durations(distinct) or _as_numbers(distinct, habits, forced=form is not None)
 
 
 def _are_answers(texts: pd.Series) -> bool:
@@ -97,7 +91,7 @@ def _stored_text(distinct: _Texts, habits: Habits) -> Typed:
         return typed
     noun = "dates" if quantity.column.kind == "date" else "numbers"
     message = f"The file stores {quoted(distinct.name)} as text, though it looks like {noun}."
-    fix = make_it(distinct.name, quantity.column.kind, f"Treat them as {noun}")
+    fix = Fix("set kind", (distinct.name, quantity.column.kind))
     return replace(typed, notes=(*typed.notes, Note(message, distinct.name, warning=True, fix=fix)))
 
 
@@ -194,7 +188,7 @@ def _as_numbers(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
     if not forced and (not _mostly(distinct, ~np.isnan(numbers.values)) or _are_labels(distinct, numbers)):
         return None
     values = numbers.values[distinct.codes]
-    column = Column(name, _number_kind(name, values, habits), values, unit=numbers.unit, odd=odd)
+    column = Column(name, _number_kind(name, values), values, unit=numbers.unit, odd=odd)
     return Typed(column, _number_notes(distinct, numbers))
 
 
@@ -236,13 +230,13 @@ def _number_notes(distinct: _Texts, numbers: Numbers) -> tuple[Note, ...]:
     return tuple(notes)
 
 
-def _number_kind(name: str, values: Floats, habits: Habits) -> Kind:
+def _number_kind(name: str, values: Floats) -> Kind:
     words = words_in(name)
     named = has_id_word(name) or words[-1:] in (["idx"], ["serial"])
     # A name with no words may be a year or a date, whose column is no counter.
     counter = set(words) <= _IDENTIFIER_WORDS | _COUNTER_WORDS and not re.match(r"\d", name)
     may_count = named or counter or name in (ROW_NAMES, "column 1")
-    values = values[~np.isnan(values)] if may_count and not habits.told.first_rules else values
+    values = values[~np.isnan(values)] if may_count else values
     if not may_count or len(values) < 3 or (values % 1 != 0).any():
         return "numeric"
     in_order = values[0] in (0, 1) and (np.diff(values) > 0).all() and values[-1] < 2 * len(values)

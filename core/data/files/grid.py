@@ -8,9 +8,9 @@ import numpy as np
 from ...arrays import Ints
 from ...notes import NoRowsError, Note
 from ...spec import Reading
+from ..column import SHARE
 from .body import rows_of_data
 from .cells import Grid, distinct_names, is_filled
-from .first_rules import SHARE
 from .headings import column_headings, column_units, header_lines, header_notes
 from .layout import Layout, find_layout
 from .native import measured_columns
@@ -60,7 +60,7 @@ def grid_of_sheet(sheet: Sheet, reading: Reading, header_rows: int | None) -> tu
     lines = np.arange(layout.lines_before_data, len(sheet.cells)) + 1
     grid, used = _grid(table, lines, layout, reading, lines if header_rows is not None else None)
     ends = (*layout.body[:3], *sheet.records(max(len(sheet.cells) - END_LINES, 0)))
-    if reading.first_rules:
+    if reading.ignore_formats:
         units = [
             SHARE if at in sheet.percent_columns else unit for at, unit in zip(used, grid.units, strict=True)
         ]

@@ -25,19 +25,24 @@ def column_headings(layout: Layout) -> tuple[list[str], list[str]]:
     lines = header_lines(layout)[: -1 if layout.units else None]
     if lines and _lacks_a_name(layout.header[-1], layout) and _first_cells_differ(layout):
         lines[-1][0] = ROW_NAMES
-    if _has_short_names(layout):
+    if are_short_names(layout.header, layout.width):
         return _joined(lines[:1], layout.width), _joined(lines[1:2], layout.width)
-    if not layout.first_rules:
-        lines[1:] = [["" if cell in _SURVEY_FILLERS else cell for cell in cells] for cells in lines[1:]]
+    lines[1:] = [["" if cell in _SURVEY_FILLERS else cell for cell in cells] for cells in lines[1:]]
     lower = _joined(lines[1:], layout.width)
     needs_more = lines and any(
         name and not top and lower.count(name) > 1 for top, name in zip(lines[0], lower, strict=True)
     )
-    if layout.first_rules or needs_more or any(map(_is_filler, layout.header[1:])):
-        for cells in lines[:-1]:  # a heading over a group also covers the blanks to its right
-            for at in range(1, layout.width):
-                cells[at] = cells[at] or (cells[at - 1] if lines[-1][at] else "")
+    if needs_more or any(map(_is_filler, layout.header[1:])):
+        return spanning_names(lines, layout.width), [""] * layout.width
     return _joined(lines, layout.width), [""] * layout.width
+
+
+def spanning_names(lines: list[list[str]], width: int) -> list[str]:
+    """Join the lines, where a heading over a group also covers the blanks to its right."""
+    for cells in lines[:-1]:
+        for at in range(1, width):
+            cells[at] = cells[at] or (cells[at - 1] if lines[-1][at] else "")
+    return _joined(lines, width)
 
 
 def _joined(lines: list[list[str]], width: int) -> list[str]:
@@ -46,10 +51,6 @@ def _joined(lines: list[list[str]], width: int) -> list[str]:
 
 def _is_filler(record: Record) -> bool:
     return any(cell in _SURVEY_FILLERS for cell in record.cells)
-
-
-def _has_short_names(layout: Layout) -> bool:
-    return not layout.first_rules and are_short_names(layout.header, layout.width)
 
 
 def column_units(layout: Layout) -> list[str]:
@@ -78,7 +79,7 @@ def header_notes(layout: Layout) -> list[Note]:
         )
     if not layout.header:
         notes.append(Note("The first line is read as data, not as a header, so the columns are numbered."))
-    if _has_short_names(layout):
+    if are_short_names(layout.header, layout.width):
         first, second = (record.end for record in layout.header[:2])
         notes.append(Note(f"The column names are those of line {first}, and line {second} describes them."))
     elif len(layout.header) > 1:

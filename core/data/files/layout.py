@@ -31,7 +31,6 @@ class Layout:
     header: tuple[Record, ...]
     units: Record | None
     body: tuple[Record, ...]  # the first rows of data
-    first_rules: bool
 
     @property
     def roles(self) -> tuple[tuple[Record, str], ...]:
@@ -55,7 +54,7 @@ def find_layout(records: list[Record], reading: Reading, most_header_rows: int |
         width, roles = _survey(records)
     while not 0 < records[start].filled <= width and start + 1 < len(records):  # longer lines are prose
         start += 1
-    if reading.skip_rows is None and reading.header_rows is None and not reading.first_rules:
+    if reading.skip_rows is None and reading.header_rows is None:
         start = _header_start(records, roles, start, width)
     depth = _header_depth(records, roles, start) if reading.header_rows is None else reading.header_rows
     if reading.header_rows is None and most_header_rows and depth > most_header_rows:
@@ -63,9 +62,9 @@ def find_layout(records: list[Record], reading: Reading, most_header_rows: int |
         depth = depth if _is_units(last) or _is_title(records[start + depth - 2], last) else most_header_rows
     header, body = records[start : start + depth], records[start + depth :]
     units = header.pop() if len(header) > 1 and _is_units(header[-1]) else None
-    if reading.header_rows is None and (titles := _titles(header, width, reading.first_rules)):
+    if reading.header_rows is None and (titles := _titles(header, width)):
         start, header = start + titles, header[titles:]
-    return Layout(width, (*above, *records[:start]), tuple(header), units, tuple(body), reading.first_rules)
+    return Layout(width, (*above, *records[:start]), tuple(header), units, tuple(body))
 
 
 def _survey(records: list[Record]) -> tuple[int, Roles]:
@@ -158,19 +157,19 @@ def are_short_names(header: Sequence[Record], width: int) -> bool:
     return complete and one_word and any(cell.count(" ") > 1 or "?" in cell for cell in questions)
 
 
-def _titles(header: list[Record], width: int, first_rules: bool) -> int:
+def _titles(header: list[Record], width: int) -> int:
     """How many of the lines are shown to be no part of the names."""
-    if len(header) < 2 or (are_short_names(header, width) and not first_rules):
+    if len(header) < 2 or are_short_names(header, width):
         return 0
-    return (len(header) - 1) * _is_title(header[-2], header[-1], first_rules)
+    return (len(header) - 1) * _is_title(header[-2], header[-1])
 
 
-def _is_title(upper: Record, lower: Record, first_rules: bool = False) -> bool:
+def _is_title(upper: Record, lower: Record) -> bool:
     """A comment, a sentence, or a banner that repeats itself over names that need none."""
     if (upper.is_comment and not lower.is_comment) or (upper.spaced and not lower.spaced):
         return True
     headings, distinct = [cell for cell in lower.cells if cell], len(set(upper.cells) - {""})
-    banner = distinct < len(headings) if first_rules else distinct < max(upper.filled, 2)
+    banner = distinct < max(upper.filled, 2)
     return banner and len(set(headings)) == len(headings) >= upper.filled
 
 

@@ -90,6 +90,7 @@ def read_with_cells(
         digest = pool.submit(lambda: source.digest)  # on another core, while the layout is found
         content = unpack.uncompress(source.content)
         grid, used, sheets = cells_of(content, reading, like.header_rows if like else None, as_typed)
+    grid = replace(grid, names=list(reading.names)) if len(reading.names) == len(grid.names) else grid
     grid = grid.with_constants(constants) if constants else grid
     habits = _habits(grid, reading, used, like)
     grid, typed = _without_totals(grid, reading, used, habits, like)
@@ -136,7 +137,7 @@ def _without_totals(
 
 def _as_meant(table: Table, like: Precedent | None) -> Table:
     """`as_read` keeps the numbers themselves, by which rows are hashed."""
-    if table.reading.first_rules:
+    if table.reading.keep_codes:
         return table
     known = {match_name(name): codes for name, codes in like.missing_codes.items()} if like else {}
     meant = [

@@ -1,7 +1,6 @@
 """Finds rows that sum up other rows. Left in, one of them would dominate a fit."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -71,9 +70,7 @@ def ends_with_sums(columns: list[Column]) -> bool:
 
 
 def skipped_note(lines: Any, labels: str = "") -> Note:
-    fix = Fix(
-        "Keep them", lambda spec: spec.but(reading=replace(spec.reading, keep_totals=True)), on_trial=False
-    )
+    fix = Fix("keep totals", on_trial=False)
     return Note(f"Skipped as totals of the other rows: {at_lines(lines)}{labels}.", fix=fix, decision=True)
 
 

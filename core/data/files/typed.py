@@ -41,7 +41,7 @@ def typed_format(content: bytes) -> str | None:
 def read_typed(content: bytes, form: str, reading: Reading) -> Grid:
     if form == "parquet":
         with damage_named("Parquet"):
-            grid = _parquet(content, reading.first_rules)
+            grid = _parquet(content, reading.ignore_formats)
     else:
         with damage_named("Stata, SPSS or SAS", " Or its text needs another encoding."):
             grid = _statistical(content, form, reading.encoding)
@@ -62,8 +62,8 @@ def damage_named(what: str, or_else: str = "") -> Iterator[None]:
         ) from error
 
 
-def _grid(headings: list[str], columns: list[Any], abouts: list[str], first_rules: bool) -> Grid:
-    lines, as_text = np.arange(1, len(columns[0]) + 1 if columns else 1), [not first_rules] * len(columns)
+def _grid(headings: list[str], columns: list[Any], abouts: list[str], ignore_formats: bool) -> Grid:
+    lines, as_text = np.arange(1, len(columns[0]) + 1 if columns else 1), [not ignore_formats] * len(columns)
     return Grid(
         distinct_names(list(map(clean, headings))), [""] * len(columns), abouts, columns, as_text, lines
     )
@@ -95,16 +95,16 @@ def own_type(name: str, cells: Any, habits: Habits) -> Typed | None:
     return None
 
 
-def _parquet(content: bytes, first_rules: bool) -> Grid:
+def _parquet(content: bytes, ignore_formats: bool) -> Grid:
     from pyarrow import parquet
 
     about = parquet.read_metadata(pa.BufferReader(content))
     _require_small(about.num_rows, about.num_columns)
     require_unpacked_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
-    return grid_of_parquet(pa.BufferReader(content), range(about.num_row_groups), first_rules)
+    return grid_of_parquet(pa.BufferReader(content), range(about.num_row_groups), ignore_formats)
 
 
-def grid_of_parquet(file: Any, row_groups: Iterable[int], first_rules: bool = False) -> Grid:
+def grid_of_parquet(file: Any, row_groups: Iterable[int], ignore_formats: bool = False) -> Grid:
     """Text stays dictionary-coded, so a repeated long value is not multiplied out."""
     from pyarrow import parquet
 
@@ -118,11 +118,11 @@ def grid_of_parquet(file: Any, row_groups: Iterable[int], first_rules: bool = Fa
     columns = [own.chunk(0) if own.num_chunks == 1 else own.combine_chunks() for own in table.columns]
     columns = [
         _as_text(getattr(cells, "storage", cells))
-        if first_rules
+        if ignore_formats
         else _as_declared(cells, field, in_pandas.get(field.name, {}))
         for cells, field in zip(columns, schema, strict=True)
     ]
-    return _grid(table.column_names, columns, [""] * len(columns), first_rules)
+    return _grid(table.column_names, columns, [""] * len(columns), ignore_formats)
 
 
 def _as_declared(cells: Any, field: Any, in_pandas: dict[str, Any]) -> Any:

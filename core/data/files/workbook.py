@@ -67,7 +67,7 @@ def read_sheet(content: bytes, reading: Reading) -> Sheet:
     percents = [
         (r, c) for r, c in percents if r < len(rows) and c < len(rows[r]) and type(rows[r][c]) in (int, float)
     ]
-    for row, column in () if reading.first_rules else percents:
+    for row, column in () if reading.ignore_formats else percents:
         rows[row][column] = _Percent(rows[row][column])
     columns, typed, size = [], [], 0
     for cells in np.array(rows, dtype=object).T:

@@ -10,7 +10,7 @@ from string import Template
 from ...results.predict.new_rows import Input
 from ...results.predict.predictor import Predictor
 from ..spreadsheet import FORMULA
-from .arithmetic import Cell, Level, Lookup
+from .cells import Cell, Level, Lookup
 from .recipe import Recipe, recipe_of
 from .writer import Writer
 
@@ -50,7 +50,7 @@ class _Python(Writer):
         super().__init__(recipe)
         self.tables: list[str] = []
         self.forms = {
-            "power": "math.pow({all})",
+            "^": "math.pow({all})",
             "above": "({2} if {0} > {1} else {3})",
             "equal": "({2} if {0} == {1} else {3})",
             **{name: f"{name}({{all}})" for name in ("min", "max", "abs")},

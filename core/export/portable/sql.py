@@ -9,7 +9,7 @@ from sqlglot import exp
 from ...data.files.cells import distinct_names
 from ...results.predict.new_rows import BY_CHANCE
 from ...results.predict.predictor import Predictor
-from .arithmetic import SPACES, UNSEEN, Cell, Level, Lookup
+from .cells import SPACES, UNSEEN, Cell, Level, Lookup
 from .dialects import DIALECTS, Dialect
 from .recipe import Recipe, recipe_of
 from .writer import Writer
@@ -51,10 +51,11 @@ class _Sql(Writer):
         self.forms = {
             "min": f"{dialect.least[0]}({{all}})",
             "max": f"{dialect.least[1]}({{all}})",
+            "^": "POWER({all})",
             "log": f"{dialect.log}({{0}})",
             "above": self._double("CASE WHEN {0} > {1} THEN {2} ELSE {3} END"),
             "equal": self._double("CASE WHEN {0} = {1} THEN {2} ELSE {3} END"),
-        } | {name: f"{name.upper()}({{all}})" for name in ("power", "exp", "abs", "floor")}
+        } | {name: f"{name.upper()}({{all}})" for name in ("exp", "abs", "floor")}
 
     def query(self) -> str:
         steps, dialect = self.recipe.steps, self.dialect

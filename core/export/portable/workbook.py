@@ -8,12 +8,13 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name as letters
 
 from ...data.kinds import SERIAL_OF_1970
+from ...expressions.tree import Expression
 from ...notes import InputError
 from ...progress import checkpoint
 from ...results.predict.new_rows import Input
 from ...results.predict.predictor import Predictor
 from ...words import listed
-from .arithmetic import BLANK, SPACES, UNSEEN, Cell, Level, Lookup, Node
+from .cells import BLANK, SPACES, UNSEEN, Cell, Level, Lookup
 from .recipe import Recipe, recipe_of
 from .writer import Writer
 
@@ -102,13 +103,14 @@ class _Formulas(Writer):
         self._inputs = {known.name: at for known, at in zip(recipe.inputs, places, strict=True)}
         self.is_empty = f"COUNTA({places[0]}:{places[-1]}) = 0"
         self.forms = {
+            "^": "POWER({all})",
             "log": "LN({0})",
             "floor": "INT({0})",
             "above": "IF({0} > {1}, {2}, {3})",
             "equal": "IF({0} = {1}, {2}, {3})",
-        } | {name: f"{name.upper()}({{all}})" for name in ("power", "min", "max", "exp", "abs")}
+        } | {name: f"{name.upper()}({{all}})" for name in ("min", "max", "exp", "abs")}
 
-    def step(self, node: Node) -> str:
+    def step(self, node: Expression) -> str:
         return self._steps[node]
 
     def number(self, value: float) -> str:

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
-from .arithmetic import Apply, Cell, Gap, Level, Lookup, Named, Node
+from ...expressions.tree import Call, Expression, Named, Node
+from .cells import Cell, Gap, Level, Lookup
 from .recipe import Recipe, Result
 
 
@@ -15,14 +16,14 @@ class Writer(ABC):
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
 
-    def text(self, node: Node) -> str:
+    def text(self, node: Expression) -> str:
         return self.step(node) if node in self.recipe.steps else self.definition(node)
 
-    def definition(self, node: Node) -> str:
+    def definition(self, node: Expression) -> str:
         match node:
-            case Apply("+" | "-" | "*" | "/" as sign, arguments):
+            case Call("+" | "-" | "*" | "/" as sign, arguments):
                 return f"({f' {sign} '.join(map(self.text, arguments))})"
-            case Apply(operator, arguments):
+            case Call(operator, arguments):
                 texts = list(map(self.text, arguments))
                 return self.forms[operator].format(*texts, all=", ".join(texts))
             case Named(_, value):
@@ -35,7 +36,7 @@ class Writer(ABC):
                 return self.level(node)
             case Lookup():
                 return self.lookup(node)
-        assert isinstance(node, float)
+        assert not isinstance(node, Node)
         return self.number(float(node))
 
     def result(self, result: Result) -> str:
@@ -43,7 +44,7 @@ class Writer(ABC):
             self.label(self.text(result.value), result.labels) if result.labels else self.text(result.value)
         )
 
-    def step(self, node: Node) -> str:
+    def step(self, node: Expression) -> str:
         return self.recipe.steps[node].name
 
     def number(self, value: float) -> str:

@@ -1,17 +1,16 @@
 """What makes a kind of model. The rest of Fitboard asks a family what it can do, and never which it is."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from ...arrays import Bools, Floats
 from ...lazy import lazy
 from ...notes import Fix, InputError
-from ..outcomes.metrics import Scoring
+from ...spec import Spec
+from ..outcomes.outcome import Outcome
 from ..rows import Folds, Rows
 from ..solvers.fit import Fit
 from ..solvers.log_linear import rough_log
@@ -20,16 +19,12 @@ from ..solvers.newton import maximise
 from ..solvers.prior import Prior
 from .reference import Reference
 
-if TYPE_CHECKING:
-    from ...spec import Spec
-
-
 # The choices that only some families take.
 Option = Literal[
     "intercept", "log_target", "alpha", "l1_ratio", "positive", "cuts", "perceptron",
     "weights", "frequency", "exposure", "group", "cluster", "quantile",
     "surfaces", "directions", "knots", "strengths",
-    "threshold", "robust", "errors", "joint", "interval", "level", "mean_interval",
+    "threshold", "errors", "joint", "interval", "level", "mean_interval",
 ]  # fmt: skip
 WEIGHTED: frozenset[Option] = frozenset({"weights", "frequency"})
 SANDWICH: frozenset[Option] = frozenset({"errors", "cluster"})
@@ -43,11 +38,13 @@ Assumption = Literal[
     "parallel lines", "many groups",
 ]  # fmt: skip
 PLAIN_ERRORS: frozenset[Assumption] = frozenset({"any value", "equal variance", "normal errors"})
+AS_RIDGE = {"model": "ridge"}
+AS_PENALISED_LOGISTIC = {"model": "logistic", "alpha": 0.001}
 Suit = Literal["usual", "possible", "no"]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TargetSummary:
     """What is known of a target before a model is chosen. `lowest` and `whole` are about numbers."""
 
     name: str
@@ -78,12 +75,8 @@ def usual_if(usual: bool, possible: bool = True) -> Suit:
     return "no" if not possible else "usual" if usual else "possible"
 
 
-def for_any_quantity(outcome: Outcome) -> Suit:
-    return usual_if(False, outcome.is_quantity)
-
-
-def use(model: str, label: str) -> Fix:
-    return Fix(label, lambda spec: spec.with_model(model))
+def for_any_quantity(summary: TargetSummary) -> Suit:
+    return usual_if(False, summary.is_quantity)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,49 +94,50 @@ class Task:
     def scales(self) -> Floats:
         return penalty_scales(spread_of(self.rows), self.unit_scale)
 
-    def require_more_rows_than_terms(self, cure: str = "ridge regression", button: str = "Use ridge") -> None:
+    def require_more_rows_than_terms(
+        self,
+    ) -> None:
         terms = self.rows.width + self.spec.intercept
         if terms > len(self.rows):
             raise InputError(
                 f"There are more terms ({terms:,}) than training rows ({len(self.rows):,}), so no one fit is "
-                f"best. Use fewer features, or {cure}, which copes with that.",
-                Fix(button, with_penalty),
+                f"best. Use fewer features, or a penalty, as in ridge regression, which copes with that.",
+                Fix("penalise"),
             )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Family:
-    """No field has a default, so a new family cannot pass for another by leaving one out."""
+    """The defaults are those of an unpenalised model with classical standard errors, and no more."""
 
     name: str
     title: str
     use_when: str  # one line, for the picker
-    suits: Callable[[Outcome], Suit]
-    require: Callable[[Outcome, Spec, int], None] | None  # raises if a target of so many classes will not do
-    scoring: Scoring  # its cards, and the loss that a search judges it by
-    assumes: frozenset[Assumption]
+    suits: Callable[[TargetSummary], Suit]
+    outcome: Outcome
     options: Callable[[Spec], frozenset[Option]]
-    default_errors: Callable[[Spec], Literal["classical", "HC1"] | None]  # None if it reports no errors
-    has_intercept: Callable[[Spec], bool]
-    penalised: Callable[[Spec], bool]
-    with_penalty: Callable[[Spec], Spec]  # the nearest model that has one
     fit: Callable[[Task], Fit]
-    by_sums: bool  # if it needs only sums over blocks: then dummies can stay coded, and rows on a cluster
-    fit_together: Callable[[Task], list[Fit]] | None  # for a y of several columns, where that saves work
-    tune: Callable[[Task], Fit] | None  # with the penalty that cross-validation chooses
-    # The greatest log-likelihood of these rows, at the fit's dispersion. None where tests are F or Wald
-    # tests.
-    likelihood: Callable[[Fit, Rows], float] | None
     reference: Reference | None  # None if statsmodels has no such model
+    penalised_form: Mapping[str, Any]  # the choices that give the nearest model with a penalty
+    robust_form: str = ""  # the model to offer for outliers
+    require: Callable[[TargetSummary, Spec, int], None] | None = None  # raises if so many classes will not do
+    assumes: frozenset[Assumption] = frozenset()
+    # It gives None if the model reports no errors.
+    default_errors: Callable[[Spec], Literal["classical", "HC1"] | None] = lambda _spec: "classical"
+    has_intercept: Callable[[Spec], bool] = lambda spec: spec.intercept
+    penalised: Callable[[Spec], bool] = lambda _spec: False
+    learns_curves: bool = False  # for every feature, unasked
+    fits_shares: bool = False  # with their trials, as a binomial
+    by_sums: bool = False  # if it only sums over blocks: then dummies can stay coded, and rows on Dask
+    fit_together: Callable[[Task], list[Fit]] | None = None  # for a y of several columns
+    tune: Callable[[Task], Fit] | None = None  # with the penalty that cross-validation chooses
+    # The greatest log-likelihood of some rows, at the fit's dispersion. Without it, tests are F or Wald.
+    likelihood: Callable[[Fit, Rows], float] | None = None
 
 
 def robust_if_weighted(spec: Spec) -> Literal["classical", "HC1"]:
     """A likelihood takes a weight of 1,000 for that many cases. A sandwich does not depend on its scale."""
     return "HC1" if spec.weights else "classical"
-
-
-def with_penalty(spec: Spec) -> Spec:
-    return spec.family.with_penalty(spec).without_idle()
 
 
 def penalty_scales(spread: Spread, unit_scale: Bools) -> Floats:

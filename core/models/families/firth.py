@@ -1,41 +1,22 @@
 """Firth's logistic regression, which has finite estimates where the classes are separated."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.special import expit
 
 from ...arrays import Floats
-from ...notes import Fix, InputError
 from ...progress import checkpoint
-from ...words import quoted
-from ..outcomes.metrics import CLASS_SCORING
+from ..outcomes.classes import CLASSES
 from ..solvers.firth import firth
 from ..solvers.fit import Fit
-from .family import FOR_CLASSES, SANDWICH, WEIGHTED, Family, Outcome, Task, robust_if_weighted, with_penalty
-from .logistic import LOGISTIC
+from .binary import require_two_classes
+from .family import AS_PENALISED_LOGISTIC, FOR_CLASSES, SANDWICH, WEIGHTED, Family, Task, robust_if_weighted
 from .reference import Answer, Inputs, Reference, chosen_covariance
-
-if TYPE_CHECKING:
-    from ...spec import Spec
-
 
 MOST_ROUNDS = 2000
 
 
-def _require(outcome: Outcome, _spec: Spec, classes: int) -> None:
-    if classes > 2:
-        raise InputError(
-            f"{quoted(outcome.name)} has {classes} classes, and Firth's method takes two. "
-            "Choose a positive class, or use logistic regression with a penalty.",
-            Fix("Use a penalty", with_penalty),
-        )
-
-
 def _fit(task: Task) -> Fit:
-    task.require_more_rows_than_terms("a penalty", "Add a penalty")
+    task.require_more_rows_than_terms()
     return firth(task.rows, task.spec.intercept)
 
 
@@ -77,20 +58,14 @@ FIRTH = Family(
     name="firth",
     title="Firth's logistic",
     use_when="For two classes that are separated, or one that is rare.",
-    suits=lambda _outcome: "possible",
-    require=_require,
-    scoring=CLASS_SCORING,
-    assumes=frozenset(),
+    suits=lambda _summary: "possible",
+    require=require_two_classes,
+    outcome=CLASSES,
     options=lambda _spec: FOR_CLASSES | WEIGHTED | SANDWICH | {"intercept", "threshold", "joint"},
     default_errors=robust_if_weighted,
-    has_intercept=lambda spec: spec.intercept,
-    penalised=lambda _spec: False,
-    with_penalty=LOGISTIC.with_penalty,
+    penalised_form=AS_PENALISED_LOGISTIC,
+    fits_shares=True,
     fit=_fit,
-    by_sums=False,
-    fit_together=None,
-    tune=None,
-    likelihood=None,
     reference=Reference(
         fit=_by_statsmodels,
         gradient=lambda given: _slopes(given, given.ours[:, 0])[0][:, None],

@@ -1,32 +1,26 @@
 """Gamma regression with a log link, for positive amounts whose spread grows with their size."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...notes import InputError
+from ...notes import InputError, use
+from ...spec import Spec
 from ...words import number, quoted
-from ..outcomes.metrics import AMOUNT_SCORING
+from ..outcomes.quantities import AMOUNT
 from ..solvers.fit import Fit
 from ..solvers.log_linear import gamma
-from .family import Family, Outcome, Task, refitted_likelihood, robust_if_weighted, use, usual_if
-from .poisson import FOR_COUNTS, glm_call
-from .reference import Answer, Inputs, Reference, glm_answer, glm_gradient
-
-if TYPE_CHECKING:
-    from ...spec import Spec
+from .family import AS_RIDGE, Family, TargetSummary, Task, refitted_likelihood, robust_if_weighted, usual_if
+from .poisson import FOR_COUNTS
+from .reference import Answer, Inputs, Reference, glm_answer, glm_call, glm_gradient
 
 
-def _require(outcome: Outcome, _spec: Spec, _classes: int) -> None:
-    if outcome.lowest <= 0:
+def _require(summary: TargetSummary, _spec: Spec, _classes: int) -> None:
+    if summary.lowest <= 0:
         raise InputError(
-            f"{quoted(outcome.name)} goes down to {number(outcome.lowest)}, "
+            f"{quoted(summary.name)} goes down to {number(summary.lowest)}, "
             f"and gamma needs values above zero. "
             "Filter those rows out, or use another model.",
-            use("poisson", "Use Poisson")
-            if outcome.lowest == 0
-            else use("least-squares", "Use least squares"),
+            use("poisson") if summary.lowest == 0 else use("least-squares"),
         )
 
 
@@ -50,19 +44,15 @@ GAMMA = Family(
     name="gamma",
     title="Gamma",
     use_when="For positive, skewed amounts, such as costs.",
-    suits=lambda outcome: usual_if(False, outcome.is_number and outcome.lowest > 0),
+    suits=lambda summary: usual_if(False, summary.is_number and summary.lowest > 0),
     require=_require,
-    scoring=AMOUNT_SCORING,
+    outcome=AMOUNT,
     assumes=frozenset({"equal variance"}),
     options=lambda _spec: FOR_COUNTS,
     default_errors=robust_if_weighted,
-    has_intercept=lambda spec: spec.intercept,
-    penalised=lambda _spec: False,
-    with_penalty=lambda spec: spec.with_model("ridge").but(log_target=True),
+    penalised_form={**AS_RIDGE, "log_target": True},
     fit=_fit,
     by_sums=True,
-    fit_together=None,
-    tune=None,
     likelihood=refitted_likelihood,
     reference=Reference(
         fit=_by_statsmodels,

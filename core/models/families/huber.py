@@ -4,10 +4,10 @@ import numpy as np
 
 from ...arrays import Floats
 from ...notes import InputError
-from ..outcomes.metrics import ROBUST_SCORING
+from ..outcomes.quantities import TYPICAL_VALUE
 from ..solvers.fit import Fit
 from ..solvers.huber import BEND, huber
-from .family import TESTED_QUANTITY, Family, Task, for_any_quantity
+from .family import AS_RIDGE, TESTED_QUANTITY, Family, Task, for_any_quantity
 from .reference import Answer, Inputs, Reference
 
 
@@ -49,19 +49,12 @@ HUBER = Family(
     title="Huber",
     use_when="For a number with a few wild values.",
     suits=for_any_quantity,
-    require=None,
-    scoring=ROBUST_SCORING,
+    outcome=TYPICAL_VALUE,
     assumes=frozenset({"any value", "equal variance"}),
     options=lambda _spec: TESTED_QUANTITY,
-    default_errors=lambda _spec: "classical",
-    has_intercept=lambda spec: spec.intercept,
-    penalised=lambda _spec: False,
-    with_penalty=lambda spec: spec.with_model("ridge"),
+    penalised_form=AS_RIDGE,
     fit=_fit,
     by_sums=True,
-    fit_together=None,
-    tune=None,
-    likelihood=None,
     reference=Reference(
         fit=_by_statsmodels,
         gradient=_gradient,

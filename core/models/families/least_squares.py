@@ -1,13 +1,13 @@
 """Least squares."""
 
 from ...arrays import Floats
-from ..outcomes.metrics import QUANTITY_SCORING
+from ..outcomes.quantities import QUANTITY
 from ..solvers.fit import Fit
 from ..solvers.least_squares import least_squares
-from .family import PLAIN_ERRORS, SANDWICH, TESTED_QUANTITY, Family, Option, Task, usual_if
+from .family import AS_RIDGE, PLAIN_ERRORS, SANDWICH, TESTED_QUANTITY, Family, Option, Task, usual_if
 from .reference import Answer, Inputs, Reference, glm_gradient
 
-CLASSICAL: frozenset[Option] = TESTED_QUANTITY | SANDWICH | {"robust", "interval"}
+CLASSICAL: frozenset[Option] = TESTED_QUANTITY | SANDWICH | {"interval"}
 
 
 def fit_together(task: Task) -> list[Fit]:
@@ -19,7 +19,7 @@ def by_statsmodels(given: Inputs) -> Answer:
     from statsmodels.regression.linear_model import OLS, WLS
 
     model = OLS(given.y, given.Z) if given.precision is None else WLS(given.y, given.Z, given.precision)
-    if (errors := given.spec.errors) == "clustered":
+    if (errors := given.errors) == "clustered":
         result = model.fit(cov_type="cluster", cov_kwds={"groups": given.groups}, use_t=True)
     else:
         result = model.fit(cov_type="nonrobust" if errors == "classical" else errors, use_t=True)
@@ -40,25 +40,21 @@ OLS_REFERENCE = Reference(
     fit=by_statsmodels,
     gradient=_gradient,
     centres_target=True,
+    has_robust_errors=True,
     call=lambda _fit, spec: "sm.WLS(y, X, w)" if spec.weights else "sm.OLS(y, X)",
 )
 LEAST_SQUARES = Family(
     name="least-squares",
     title="Least squares",
     use_when="The usual model for a number.",
-    suits=lambda outcome: usual_if(outcome.is_number, outcome.is_quantity),
-    require=None,
-    scoring=QUANTITY_SCORING,
+    suits=lambda summary: usual_if(summary.is_number, summary.is_quantity),
+    outcome=QUANTITY,
     assumes=PLAIN_ERRORS,
     options=lambda _spec: CLASSICAL,
-    default_errors=lambda _spec: "classical",
-    has_intercept=lambda spec: spec.intercept,
-    penalised=lambda _spec: False,
-    with_penalty=lambda spec: spec.with_model("ridge"),
+    penalised_form=AS_RIDGE,
     fit=lambda task: fit_together(task)[0],
     by_sums=True,
     fit_together=fit_together,
-    tune=None,
-    likelihood=None,
+    robust_form="huber",
     reference=OLS_REFERENCE,
 )

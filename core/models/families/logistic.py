@@ -1,8 +1,6 @@
 """Logistic regression, for two classes or more. It has a penalty only if it is given one."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +8,12 @@ from ...arrays import Floats
 from ...notes import InputError
 from ...progress import checkpoint
 from ...settings import settings
-from ..outcomes.metrics import CLASS_SCORING
+from ...spec import Spec
+from ..outcomes.classes import CLASSES
 from ..solvers.fit import Fit
 from ..solvers.logistic import between_classes, logistic
 from .family import (
+    AS_PENALISED_LOGISTIC,
     FOR_CLASSES,
     SANDWICH,
     WEIGHTED,
@@ -26,17 +26,11 @@ from .family import (
 )
 from .reference import Answer, Inputs, Reference, chosen_covariance, glm_answer
 
-if TYPE_CHECKING:
-    from ...spec import Spec
-
-
-GENTLE_PENALTY = 0.001
-
 
 def _fit(task: Task) -> Fit:
     spec, terms, scores, limits = task.spec, task.rows.width, task.classes - 1, settings()
     if not spec.alpha:
-        task.require_more_rows_than_terms("a penalty, as in ridge regression", "Add a penalty")
+        task.require_more_rows_than_terms()
     cells = len(task.rows) * terms * (scores > 1 and task.rows.is_at_hand)  # two classes have had their limit
     if terms * scores > limits.max_terms or cells * scores**2 > 4 * limits.max_cells:
         raise InputError(
@@ -133,19 +127,15 @@ LOGISTIC = Family(
     name="logistic",
     title="Logistic",
     use_when="The usual model for classes, or for bands of a number.",
-    suits=lambda outcome: usual_if(not outcome.is_number or outcome.distinct <= (4 if outcome.whole else 2)),
-    require=None,
-    scoring=CLASS_SCORING,
-    assumes=frozenset(),
+    suits=lambda summary: usual_if(not summary.is_number or summary.distinct <= (4 if summary.whole else 2)),
+    outcome=CLASSES,
     options=lambda spec: _ALWAYS if spec.alpha else _ALWAYS | SANDWICH | {"joint"},
     default_errors=lambda spec: None if spec.alpha else robust_if_weighted(spec),
-    has_intercept=lambda spec: spec.intercept,
     penalised=lambda spec: bool(spec.alpha),
-    with_penalty=lambda spec: spec.with_model("logistic").but(alpha=GENTLE_PENALTY),
+    penalised_form=AS_PENALISED_LOGISTIC,
+    fits_shares=True,
     fit=_fit,
     by_sums=True,
-    fit_together=None,
-    tune=None,
     likelihood=refitted_likelihood,
     reference=Reference(fit=_by_statsmodels, gradient=logistic_gradient, centres_target=False, call=_call),
 )

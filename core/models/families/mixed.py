@@ -1,30 +1,23 @@
 """Least squares with a random intercept for each group."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
-from ...notes import InputError
+from ...notes import InputError, use
 from ...progress import checkpoint
+from ...spec import Spec
 from ...words import quoted
-from ..outcomes.metrics import QUANTITY_SCORING
+from ..outcomes.quantities import QUANTITY
 from ..solvers.fit import Fit
 from ..solvers.mixed import mixed
-from .family import FOR_QUANTITIES, PLAIN_ERRORS, Family, Outcome, Task, for_any_quantity, use
+from .family import AS_RIDGE, FOR_QUANTITIES, PLAIN_ERRORS, Family, TargetSummary, Task, for_any_quantity
 from .reference import Answer, Inputs, Reference
-
-if TYPE_CHECKING:
-    from ...spec import Spec
-
 
 MOST_CHECKED_GROUPS = 5000
 
 
-def _require(_outcome: Outcome, spec: Spec, _classes: int) -> None:
+def _require(_summary: TargetSummary, spec: Spec, _classes: int) -> None:
     if spec.group is None:
         raise InputError(
             "A mixed model needs a group: choose the column that names each row's person, school or site."
@@ -39,7 +32,7 @@ def _fit(task: Task) -> Fit:
         raise InputError(
             f"{quoted(task.spec.group)} has {has} in training, and a mixed model needs several groups of "
             "several rows. Choose another column, or use least squares.",
-            use("least-squares", "Use least squares"),
+            use("least-squares"),
         )
     return mixed(task.rows, task.spec.intercept)
 
@@ -98,18 +91,11 @@ MIXED = Family(
     use_when="For rows that come in groups, such as repeated measures.",
     suits=for_any_quantity,
     require=_require,
-    scoring=QUANTITY_SCORING,
+    outcome=QUANTITY,
     assumes=PLAIN_ERRORS | {"many groups"},
     options=lambda _spec: FOR_QUANTITIES | {"joint", "group"},
-    default_errors=lambda _spec: "classical",
-    has_intercept=lambda spec: spec.intercept,
-    penalised=lambda _spec: False,
-    with_penalty=lambda spec: spec.with_model("ridge"),
+    penalised_form=AS_RIDGE,
     fit=_fit,
-    by_sums=False,
-    fit_together=None,
-    tune=None,
-    likelihood=None,
     reference=Reference(
         fit=_by_statsmodels,
         gradient=_gradient,

@@ -1,22 +1,18 @@
 """The negative binomial, for counts that vary more than Poisson allows: Var = μ + dispersion μ²."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ...notes import InputError
 from ...progress import checkpoint
+from ...spec import Spec
 from ..solvers.fit import Fit
 from ..solvers.log_linear import negative_binomial
 from .family import Task, robust_if_weighted, usual_if
-from .poisson import POISSON, glm_call
-from .reference import Answer, Inputs, Reference, glm, glm_answer, glm_fit, glm_gradient
-
-if TYPE_CHECKING:
-    from ...spec import Spec
+from .poisson import POISSON
+from .reference import Answer, Inputs, Reference, glm, glm_answer, glm_call, glm_fit, glm_gradient
 
 
 def _fit(task: Task) -> Fit:
@@ -67,7 +63,7 @@ NEGATIVE_BINOMIAL = replace(
     name="negative-binomial",
     title="Negative binomial",
     use_when="For counts that vary more than Poisson allows.",
-    suits=lambda outcome: usual_if(False, POISSON.suits(outcome) != "no"),
+    suits=lambda summary: usual_if(False, POISSON.suits(summary) != "no"),
     default_errors=robust_if_weighted,
     fit=_fit,
     reference=Reference(

@@ -1,44 +1,47 @@
 """Ordinal logistic regression: one set of weights, and a cut between each class and the next."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ...arrays import Floats
-from ...notes import InputError
+from ...notes import InputError, use
 from ...progress import checkpoint
+from ...spec import Spec
 from ...words import quoted
-from ..outcomes.metrics import CLASS_SCORING
+from ..outcomes.classes import CLASSES
 from ..solvers.fit import Fit
 from ..solvers.ordinal import ordinal
-from .family import SANDWICH, WEIGHTED, Family, Outcome, Task, robust_if_weighted, use, usual_if
-from .logistic import LOGISTIC
+from .family import (
+    AS_PENALISED_LOGISTIC,
+    SANDWICH,
+    WEIGHTED,
+    Family,
+    TargetSummary,
+    Task,
+    robust_if_weighted,
+    usual_if,
+)
 from .reference import Answer, Inputs, Reference, chosen_covariance
-
-if TYPE_CHECKING:
-    from ...spec import Spec
-
 
 # statsmodels takes this model's derivatives numerically, which is slow and keeps fewer digits.
 MOST_CHECKED_WORK = 30_000_000
 DIGITS = 4
 
 
-def _require(outcome: Outcome, _spec: Spec, classes: int) -> None:
-    if not outcome.is_quantity and classes > 2:
+def _require(summary: TargetSummary, _spec: Spec, classes: int) -> None:
+    if not summary.is_quantity and classes > 2:
         raise InputError(
-            f"The classes of {quoted(outcome.name)} have no order. "
+            f"The classes of {quoted(summary.name)} have no order. "
             f"Give them one (Data, Columns, or --order), "
             "or use logistic regression.",
-            use("logistic", "Use logistic regression"),
+            use("logistic"),
         )
 
 
 def _fit(task: Task) -> Fit:
-    task.require_more_rows_than_terms("a penalty", "Add a penalty")
+    task.require_more_rows_than_terms()
     return ordinal(task.rows, task.classes)
 
 
@@ -97,19 +100,15 @@ ORDINAL = Family(
     name="ordinal",
     title="Ordinal",
     use_when="For classes in order, such as low, medium and high.",
-    suits=lambda outcome: usual_if(outcome.is_ordered, outcome.distinct > 2),
+    suits=lambda summary: usual_if(summary.is_ordered, summary.distinct > 2),
     require=_require,
-    scoring=replace(CLASS_SCORING, ordered=True),
+    outcome=replace(CLASSES, ordered=True),
     assumes=frozenset({"parallel lines"}),
     options=lambda _spec: WEIGHTED | SANDWICH | {"cuts", "joint"},
     default_errors=robust_if_weighted,
     has_intercept=lambda _spec: True,
-    penalised=lambda _spec: False,
-    with_penalty=LOGISTIC.with_penalty,
+    penalised_form=AS_PENALISED_LOGISTIC,
     fit=_fit,
-    by_sums=False,
-    fit_together=None,
-    tune=None,
     likelihood=lambda fit, rows: ordinal(rows, len(fit.link.cuts) + 1).log_likelihoods[-1],
     reference=Reference(
         fit=_by_statsmodels, gradient=_gradient, centres_target=False, call=None, digits=DIGITS

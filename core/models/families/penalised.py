@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...progress import checkpoint
-from ..outcomes.metrics import QUANTITY_SCORING
+from ..outcomes.quantities import QUANTITY
 from ..solvers.fit import Fit, Penalty
 from ..solvers.penalised import penalised_least_squares, tuned_least_squares
 from .family import FOR_QUANTITIES, PLAIN_ERRORS, Family, Option, Task, usual_if
@@ -40,20 +40,16 @@ def _family(name: str, title: str, fixed_share: float | None, use_when: str) -> 
         name=name,
         title=title,
         use_when=use_when,
-        suits=lambda outcome: usual_if(outcome.is_number and fixed_share is not None, outcome.is_quantity),
-        require=None,
-        scoring=QUANTITY_SCORING,
+        suits=lambda summary: usual_if(summary.is_number and fixed_share is not None, summary.is_quantity),
+        outcome=QUANTITY,
         assumes=PLAIN_ERRORS,
         options=lambda spec: (CLASSICAL if spec.alpha == 0 else FOR_QUANTITIES) | own,
         default_errors=lambda spec: "classical" if spec.alpha == 0 else None,
-        has_intercept=lambda spec: spec.intercept,
         penalised=lambda spec: spec.alpha != 0,
-        with_penalty=lambda spec: spec.with_model(name),
+        penalised_form={},
         fit=fit,
         by_sums=True,
-        fit_together=None,
         tune=tune,
-        likelihood=None,
         reference=replace(OLS_REFERENCE, fit=_by_statsmodels),
     )
 

@@ -4,10 +4,10 @@ from dataclasses import asdict, replace
 
 from ...notes import InputError
 from ...settings import settings
-from ..outcomes.metrics import CLASS_SCORING
+from ..outcomes.classes import CLASSES
 from ..solvers.fit import Fit
 from ..solvers.perceptron import Rule, perceptron
-from .family import FOR_CLASSES, Family, Task
+from .family import AS_PENALISED_LOGISTIC, FOR_CLASSES, Family, Task
 from .logistic import LOGISTIC
 
 # It may touch this many times the largest matrix allowed: a minute or so.
@@ -26,22 +26,15 @@ PERCEPTRON = Family(
     title="Perceptron",
     use_when="The classic rule for classes. It learns from its mistakes, one row at a time.",
     suits=LOGISTIC.suits,
-    require=None,
-    assumes=frozenset(),
-    scoring=replace(
-        CLASS_SCORING,
-        cards=tuple(card for card in CLASS_SCORING.cards if card.key != "log_loss"),
+    outcome=replace(
+        CLASSES,
+        cards=tuple(card for card in CLASSES.cards if card.key != "log_loss"),
         selected_by="zero_one_loss",
     ),
     options=lambda _spec: FOR_CLASSES | {"perceptron"},
     default_errors=lambda _spec: None,
     has_intercept=lambda spec: spec.perceptron.bias,
-    penalised=lambda _spec: False,
-    with_penalty=LOGISTIC.with_penalty,
+    penalised_form=AS_PENALISED_LOGISTIC,
     fit=_fit,
-    by_sums=False,
-    fit_together=None,
-    tune=None,
-    likelihood=None,
     reference=None,
 )

@@ -1,40 +1,35 @@
 """Poisson regression, for counts. With an exposure it models their rate."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-from ...notes import InputError
+from ...notes import InputError, use
+from ...spec import Spec
 from ...words import number, quoted
-from ..outcomes.metrics import COUNT_SCORING
+from ..outcomes.quantities import COUNT
 from ..solvers.fit import Fit
 from ..solvers.log_linear import poisson
 from .family import (
+    AS_RIDGE,
     SANDWICH,
     TESTED_QUANTITY,
     Family,
     Option,
-    Outcome,
+    TargetSummary,
     Task,
     refitted_likelihood,
-    use,
     usual_if,
 )
-from .reference import Reference, glm_answer, glm_gradient
-
-if TYPE_CHECKING:
-    from ...spec import Spec
-
+from .reference import Reference, glm_answer, glm_call, glm_gradient
 
 FOR_COUNTS: frozenset[Option] = TESTED_QUANTITY - {"log_target"} | SANDWICH | {"exposure", "interval"}
 
 
-def require_counts(outcome: Outcome, spec: Spec, _classes: int) -> None:
-    if outcome.lowest < 0:
+def require_counts(summary: TargetSummary, spec: Spec, _classes: int) -> None:
+    if summary.lowest < 0:
         raise InputError(
-            f"{quoted(outcome.name)} goes down to {number(outcome.lowest)}, and a count cannot be negative. "
+            f"{quoted(summary.name)} goes down to {number(summary.lowest)}, and a count cannot be negative. "
             "If that is a code for no answer, mark it as missing. Otherwise use least squares.",
-            use("least-squares", "Use least squares"),
+            use("least-squares"),
         )
 
 
@@ -49,28 +44,19 @@ def _family() -> Any:
     return Poisson()
 
 
-def glm_call(family: str, spec: Spec) -> str:
-    more = ", offset=offset" * bool(spec.exposure) + ", var_weights=w" * bool(spec.weights)
-    return f"sm.GLM(y, X, sm.families.{family}{more})"
-
-
 POISSON = Family(
     name="poisson",
     title="Poisson",
     use_when="For counts, such as claims or visits.",
-    suits=lambda outcome: usual_if(outcome.is_count, outcome.is_number and outcome.lowest >= 0),
+    suits=lambda summary: usual_if(summary.is_count, summary.is_number and summary.lowest >= 0),
     require=require_counts,
-    scoring=COUNT_SCORING,
+    outcome=COUNT,
     assumes=frozenset({"count variance", "zeros"}),
     options=lambda _spec: FOR_COUNTS,
     default_errors=lambda _spec: "HC1",  # real counts nearly always vary more than Poisson allows
-    has_intercept=lambda spec: spec.intercept,
-    penalised=lambda _spec: False,
-    with_penalty=lambda spec: spec.with_model("ridge"),
+    penalised_form=AS_RIDGE,
     fit=_fit,
     by_sums=True,
-    fit_together=None,
-    tune=None,
     likelihood=refitted_likelihood,
     reference=Reference(
         fit=lambda given: glm_answer(given, _family(), "GLM"),

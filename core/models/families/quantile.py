@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...arrays import Floats
-from ..outcomes.metrics import QUANTILE_SCORING
+from ..outcomes.quantities import A_QUANTILE
 from ..solvers.fit import Fit
 from ..solvers.quantile import pinball, quantile
-from .family import TESTED_QUANTITY, Family, Task, for_any_quantity
+from .family import AS_RIDGE, TESTED_QUANTITY, Family, Task, for_any_quantity
 from .reference import Answer, Inputs, Reference
 
 # QuantReg treats a miss under 1e-6 as 1e-6, so the target is scaled up to make that small.
@@ -59,19 +59,11 @@ QUANTILE = Family(
     title="Quantile",
     use_when="For the median, or any other percentile, in place of the mean.",
     suits=for_any_quantity,
-    require=None,
-    scoring=QUANTILE_SCORING,
+    outcome=A_QUANTILE,
     assumes=frozenset({"share below"}),
     options=lambda _spec: TESTED_QUANTITY | {"quantile"},
-    default_errors=lambda _spec: "classical",
-    has_intercept=lambda spec: spec.intercept,
-    penalised=lambda _spec: False,
-    with_penalty=lambda spec: spec.with_model("ridge"),
+    penalised_form=AS_RIDGE,
     fit=_fit,
-    by_sums=False,
-    fit_together=None,
-    tune=None,
-    likelihood=None,
     reference=Reference(
         fit=_by_statsmodels, gradient=_gradient, centres_target=True, call=None, by_blocks=False, flat=True
     ),

@@ -4,21 +4,16 @@ statsmodels gets standardised, estimable columns, our own column of ones and a c
 columns it is wrong on timestamps, and given redundant ones it picks another of the equally good solutions.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ...arrays import Floats, Ints
 from ...notes import InputError
+from ...spec import Errors, Spec
 from ..solvers.fit import Fit
-
-if TYPE_CHECKING:
-    from ...spec import Spec
-
 
 DIGITS_TO_AGREE = 6
 
@@ -41,6 +36,7 @@ class Inputs:
     l1_ratio: float
     fit: Fit
     spec: Spec
+    errors: Errors | Literal["clustered"]
 
     @property
     def weights(self) -> Floats:
@@ -82,8 +78,10 @@ class Reference:
     gradient: Callable[[Inputs], Floats]  # statsmodels' own score function at our answer, shaped like it
     centres_target: bool  # if the intercept takes up any shift of the target
     call: Callable[[Fit, Spec], str] | None  # the model in a script that has sm, X, y and w
+    options: str = ""  # for its `fit` in that script
     by_blocks: bool = True  # if the gradient is a sum over rows
     digits: int = DIGITS_TO_AGREE
+    has_robust_errors: bool = False  # else statsmodels takes HC1 and HC3 to mean HC0
     flat: bool = False  # if several fits can be equally good
 
 
@@ -96,7 +94,7 @@ def chosen_covariance(
     """
     from statsmodels.stats.sandwich_covariance import cov_cluster, cov_white_simple
 
-    if (errors := given.spec.errors) == "classical":
+    if (errors := given.errors) == "classical":
         return classical
     pulls = scores() / (1 - hat()[:, None] if errors == "HC3" and hat else 1)
     if errors == "clustered":
@@ -122,15 +120,21 @@ def glm_fit(model: Any, start: Floats | None = None) -> Any:
     return model.fit(start, maxiter=300, tol=1e-11, rtol=1e-11, tol_criterion="params", wls_method="qr")
 
 
-def glm_answer(given: Inputs, family: Any, method: str) -> Answer:
+def glm_answer(given: Inputs, family: Any, method: str, observed: bool = False) -> Answer:
+    """`observed` takes the covariance from the observed information, and not the expected."""
     model = glm(given, family)
     result = glm_fit(model)
     params, scale = result.params, result.scale
     covariance = chosen_covariance(
         given,
-        result.cov_params(),
+        np.linalg.inv(-model.hessian(params, scale)) if observed else result.cov_params(),
         lambda: model.score_obs(params, scale),
-        lambda: result.get_hat_matrix_diag(observed=False),
+        lambda: result.get_hat_matrix_diag(observed=observed),
     )
     found = {"deviance": result.deviance}
     return Answer(method, params[:, None], result.mu, covariance, found, result, result.converged)
+
+
+def glm_call(family: str, spec: Spec) -> str:
+    more = ", offset=offset" * bool(spec.exposure) + ", var_weights=w" * bool(spec.weights)
+    return f"sm.GLM(y, X, sm.families.{family}{more})"

@@ -7,7 +7,8 @@ import numpy as np
 from ...arrays import Floats
 from ...notes import InputError
 from ...settings import settings
-from ..outcomes.metrics import CLASS_SCORING, QUANTITY_SCORING
+from ..outcomes.classes import CLASSES
+from ..outcomes.quantities import QUANTITY
 from ..solvers.fit import Fit
 from ..solvers.smooth import smooth
 from .family import FOR_CLASSES, FOR_QUANTITIES, SMOOTHING, WEIGHTED, Family, Task, for_any_quantity
@@ -37,28 +38,25 @@ SMOOTH = Family(
     title="Smooth",
     use_when="A curve for each feature. For the closest predictions.",
     suits=for_any_quantity,
-    require=None,
-    scoring=QUANTITY_SCORING,
+    outcome=QUANTITY,
     assumes=frozenset({"any value", "equal variance"}),
     options=lambda _spec: FOR_QUANTITIES - {"intercept"} | SMOOTHING,
     default_errors=lambda _spec: None,
     has_intercept=lambda _spec: True,
     penalised=lambda _spec: True,
-    with_penalty=lambda spec: spec,
+    penalised_form={},
+    learns_curves=True,
     fit=fit_smooth,
-    by_sums=False,
-    fit_together=None,
-    tune=None,
-    likelihood=None,
     reference=Reference(fit=None, gradient=_gradient, centres_target=True, call=None),
 )
 SMOOTH_LOGISTIC = replace(
     SMOOTH,
     name="smooth-logistic",
+    fits_shares=True,
     title="Smooth logistic",
     use_when="A curve for each feature. For the closest probabilities.",
-    suits=lambda _outcome: "possible",
-    scoring=CLASS_SCORING,
+    suits=lambda _summary: "possible",
+    outcome=CLASSES,
     assumes=frozenset(),
     options=lambda _spec: FOR_CLASSES | WEIGHTED | SMOOTHING | {"threshold"},
     reference=Reference(fit=None, gradient=logistic_gradient, centres_target=False, call=None),

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from ...arrays import Bools, Floats, Ints, StoredFloats, as_matrix
 from ...notes import InputError
-from ..links import Link
+from ..links import StoredLink
 from ..rows import Block
 from ..rows.coded import Coded, Matrix
 from .covariance import Covariance
@@ -25,7 +25,7 @@ class Linear:
 
     weights: StoredFloats
     intercept: StoredFloats
-    link: Link
+    link: StoredLink
 
     def own_scores(self, X: ArrayLike | Coded, offset: Floats | None = None) -> Floats:
         scores = (X if isinstance(X, Coded) else as_matrix(X)) @ np.nan_to_num(self.weights) + self.intercept

@@ -58,7 +58,7 @@ def rough_log(y: Floats) -> Floats:
 
 
 def _means(fit: Fit, block: Block) -> Floats:
-    return fit.link.back(fit.own_scores(block.design, block.offset))
+    return np.asarray(fit.link.inverse(fit.own_scores(block.design, block.offset)))
 
 
 def _counted(found: Maximum, fit: Fit, dispersion: float, estimated: int) -> Fit:

@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import xlogy
 
 from ...arrays import Floats
-from ..links import Logit
+from ..links import Link, Logit
 from ..rows import Rows
 from .fit import Fit, Penalty
 from .losses import log_loss
 from .moments import spread_of
-from .newton import criteria, maximise
+from .newton import Maximum, criteria, maximise
 from .separation import find_separation
 
 
@@ -30,9 +30,14 @@ def logistic(
         found = maximise(rows, log_loss, intercept, classes - 1, penalty)
     else:
         found = maximise(rows, log_loss, intercept, classes - 1)
-    fit = found.as_fit(Logit(), Penalty(alpha) if alpha else None)
-    fit = replace(fit, statistics=class_statistics(rows, classes, fit))
-    separation = None if found.settled else find_separation(rows, found.likelihood.basis, found.point.theta)
+    return classifier(found, Logit(), Penalty(alpha) if alpha else None)
+
+
+def classifier(found: Maximum, link: Link, penalty: Penalty | None = None) -> Fit:
+    """Return the fit at the maximum of a likelihood of classes, with any separation marked."""
+    rows, theta, fit = found.likelihood.rows, found.point.theta, found.as_fit(link, penalty)
+    fit = replace(fit, statistics=class_statistics(rows, len(theta) + 1, fit))
+    separation = None if found.settled else find_separation(rows, found.likelihood.basis, theta, link)
     if separation is None or fit.covariance is None:
         return fit
     undefined = tuple(np.flatnonzero(separation.unbounded.T).tolist())

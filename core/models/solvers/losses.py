@@ -28,6 +28,17 @@ def squared_loss(scores: Floats, y: Floats) -> Slopes:
     return Slopes(-(residuals[0] ** 2) / 2, residuals, lambda _a, _b: np.ones(len(y)))
 
 
+def huber_loss(bend: float, scores: Floats, y: Floats) -> Slopes:
+    """An outlier has no curvature, but a little keeps a coefficient that rests on them from overshooting."""
+    residuals = y - scores[0]
+    clipped = np.clip(residuals, -bend, bend)
+    return Slopes(
+        clipped * (clipped / 2 - residuals),
+        clipped[None],
+        lambda _a, _b: np.where(clipped == residuals, 1, 0.25),
+    )
+
+
 def log_loss(scores: Floats, y: Floats) -> Slopes:
     """`y` holds class numbers. Class 0 scores 0, and the others have a score each."""
     if len(scores) == 1:

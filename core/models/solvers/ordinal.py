@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ...arrays import Floats
-from ..links import Cumulative, log_chance_between
+from ..links import Cumulative, log_sigmoid
 from ..rows import Block, Rows
 from .basis import Basis
 from .covariance import Covariance, root_of
@@ -53,7 +53,7 @@ def ordinal_loss(link: Cumulative, scores: Floats, y: Floats) -> Slopes:
     above, below, narrow = expit(-high), expit(low), 1 / np.expm1(np.minimum(high - low, 700))
     lower, upper = _edges_moved(codes, len(link.cuts))
     return Slopes(
-        log_chance_between(low, high),
+        log_sigmoid(high) + log_sigmoid(-low) + np.log(-np.expm1(low - high)),
         (below - above)[None],
         lambda _a, _b: above * (1 - above) + below * (1 - below),
         upper * (above + narrow) - lower * (below + narrow),

@@ -11,13 +11,14 @@ from scipy import sparse
 
 from ...arrays import Bools, Floats, Ints
 from ...notes import InputError
+from ..links import Link
 from ..rows import Block, Rows
 from ..rows.coded import by_pairs, cross_gram, squares
 from .basis import Basis
 from .fit import Separation
 
-# Once Newton's method has levelled off, every margin that can grow for ever is far above this.
-RUNAWAY_MARGIN = 10.0
+# Once Newton's method has levelled off, a margin that can grow for ever leaves far less doubt than this.
+RUNAWAY_DOUBT = 4.5e-5
 # The linear programmes get the margins nearest the boundary: those are the ones that bind.
 MOST_MARGINS = 4000
 
@@ -71,7 +72,7 @@ class _Margins:
         return np.asarray(signs[codes, None] - signs[(codes[:, None] + np.arange(1, classes)) % classes])
 
 
-def find_separation(rows: Rows, basis: Basis, theta: Floats) -> Separation | None:
+def find_separation(rows: Rows, basis: Basis, theta: Floats, link: Link) -> Separation | None:
     if not rows.is_at_hand:
         raise InputError(
             "The fit does not settle, most likely because the classes are separated: for some rows, the "
@@ -86,7 +87,7 @@ def find_separation(rows: Rows, basis: Basis, theta: Floats) -> Separation | Non
         needed = _fewest_columns(margins.at(np.argsort(fitted)[:MOST_MARGINS]), basis, len(theta))
         return Separation(True, _columns(basis, needed), np.ones(theta.T.shape, dtype=bool))
 
-    growing = _growing_margins(margins, fitted)
+    growing = _growing_margins(margins, fitted, min(link.cut(1 - RUNAWAY_DOUBT), -link.cut(RUNAWAY_DOUBT)))
     if not growing.any():
         return None
     # A coefficient is finite only if the rows that overlap are enough to pin it down.
@@ -97,11 +98,11 @@ def find_separation(rows: Rows, basis: Basis, theta: Floats) -> Separation | Non
     return Separation(False, _columns(basis, unbounded), unbounded)
 
 
-def _growing_margins(margins: _Margins, fitted: Floats) -> Bools:
+def _growing_margins(margins: _Margins, fitted: Floats, runaway: float) -> Bools:
     """Maximises Σ t, where 0 ≤ t ≤ min(1, margin). Each t ends at 1 if its margin can grow, else at 0."""
     from scipy.optimize import linprog
 
-    growing = fitted > RUNAWAY_MARGIN
+    growing = fitted > runaway
     directions = margins.null_space(~growing)
     if not growing.any() or not directions.size:
         return np.zeros(len(fitted), dtype=bool)

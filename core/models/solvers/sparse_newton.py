@@ -6,16 +6,17 @@ Their curvatures are kept apart, and conjugate gradients make up for that.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_solve, lapack
-from scipy.special import expit, log_expit, log_softmax
 
 from ...arrays import Bools, Floats
 from ...notes import InputError
 from ...progress import checkpoint
 from ..rows import Rows
+from .losses import huber_loss, log_loss
 from .moments import spread_of
 from .prior import Prior
 from .sparse_design import SparseDesign
@@ -62,25 +63,17 @@ class Climber:
         self.slopes = self._slopes(self.theta)
 
     def _slopes(self, theta: Floats) -> _Slopes:
-        scores, y, weights = self.design.A @ theta, self.y[:, None], self.weights[:, None]
-        if self.classes > 2:
-            logs, observed = log_softmax(scores, axis=1), y == np.arange(self.classes)
-            chances = np.exp(logs)
-            return _Slopes(
-                -float(self.weights @ logs[observed]),
-                weights * (observed - chances),
-                weights * chances * (1 - chances),
-                chances,
-            )
-        if self.classes:
-            chances, loss = expit(scores), -float((weights * log_expit((2 * y - 1) * scores)).sum())
-            return _Slopes(loss, weights * (y - chances), weights * chances * (1 - chances))
-        pulls = np.clip(misses := y - scores, -self.bend, self.bend)
-        # An outlier has no curvature, but a little keeps a weight that rests on outliers from overshooting.
-        curvature = np.where(pulls == misses, 1.0, 0.25)
-        return _Slopes(
-            float((weights * pulls * (misses - pulls / 2)).sum()), weights * pulls, weights * curvature
-        )
+        eta, weights = (self.design.A @ theta).T, self.weights
+        if self.classes <= 2:
+            found = (log_loss if self.classes else partial(huber_loss, self.bend))(eta, self.y)
+            residuals, curvature, chances = found.residuals, found.curvature(0, 0)[None], None
+        else:
+            found = log_loss(eta[1:] - eta[0], self.y)
+            residuals = np.vstack([-found.residuals.sum(axis=0), found.residuals])
+            chances = (self.y == np.arange(self.classes)[:, None]) - residuals
+            curvature, chances = np.abs(chances * (1 - chances)), chances.T
+        loss = -float(weights @ found.log_likelihood)
+        return _Slopes(loss, (weights * residuals).T, (weights * curvature).T, chances)
 
     def penalty(self) -> sparse.csr_array:
         blocks = [

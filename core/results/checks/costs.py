@@ -6,6 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...design.split import Part
+from ...models.families.registry import takes
 from ...words import count, exact, number, percent
 from ..analysis import Analysis
 
@@ -15,7 +16,7 @@ USUAL = 0.5
 
 
 def has_threshold(analysis: Analysis) -> bool:
-    return analysis.spec.takes("threshold") and len(analysis.model.classes) == 2
+    return takes(analysis.spec, "threshold") and len(analysis.classes) == 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,10 @@ class Ranked:
 
     @classmethod
     def of(cls, analysis: Analysis, part: Part) -> "Ranked":
-        truth, (scores, at) = analysis.truth(part), np.unique(analysis.scores(part), return_inverse=True)
+        truth, (scores, at) = (
+            analysis.part(part).truth,
+            np.unique(analysis.part(part).scores, return_inverse=True),
+        )
         weights = np.ones(len(at)) if truth.weights is None else truth.weights
         sums = (np.r_[0, np.cumsum(np.bincount(at, weights * (truth.actual == k)))] for k in (1, 0))
         return cls(scores, *sums)

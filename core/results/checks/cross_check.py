@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import sample_of, unrolled
+from ...models.families.errors import errors_of
 from ...models.families.reference import DIGITS_TO_AGREE, Answer, Inputs, Reference
+from ...models.families.registry import family_of
 from ...progress import report
 from ..analysis import Analysis
 from ..inference.reporting import INTERCEPT
+from ..population import InMemory
 from ..training import train
 from .optimality import optimality_digits
 from .side_by_side import STATISTICS, side_by_side
@@ -36,7 +39,7 @@ class CrossCheck:
 
 
 def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
-    family, rows, task = analysis.spec.family, analysis.size("train"), analysis.summed_task()
+    family, rows, task = family_of(analysis.spec), analysis.size("train"), analysis.summed_task()
     if family.reference is None:
         return CrossCheck("not comparable", f"statsmodels has no {family.title.lower()}.")
     report("Fitting the same model with statsmodels")
@@ -63,8 +66,8 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
 
 def is_quick_to_check(analysis: Analysis) -> bool:
     """Can it be run unasked? Once statsmodels has begun, it cannot be stopped."""
-    terms = len(analysis.model.encoding.terms) * max(len(analysis.model.classes) - 1, 1)
-    reference = analysis.spec.family.reference
+    terms = len(analysis.model.encoding.terms) * max(len(analysis.classes) - 1, 1)
+    reference = family_of(analysis.spec).reference
     refits = reference is not None and reference.fit is not None
     return analysis.share_at_hand == 1 and (not refits or _sample_size(analysis) * terms**2 <= QUICK_WORK)
 
@@ -99,12 +102,14 @@ def _on_a_sample(analysis: Analysis) -> Analysis:
         rows, roles = np.flatnonzero(frequency), replace(roles, frequency=frequency.astype(float))
     problem = replace(analysis.problem.on_rows(rows), roles=roles)
     spec = analysis.spec.but(alpha=analysis.alpha)
-    return analysis.with_model(spec, problem, train(problem, spec, rows))
+    return Analysis(
+        spec, problem, train(problem, spec, rows), InMemory(problem), precedent=analysis.precedent
+    )
 
 
 def _compare(analysis: Analysis, reference: Reference) -> CrossCheck:
     if analysis.model.fit.separation:
-        why = "The classes are separated" if analysis.model.classes else "A level has only zeros"
+        why = "The classes are separated" if analysis.classes else "A level has only zeros"
         return CrossCheck("not comparable", f"{why}, so there is no finite estimate to compare.")
     design, spec = Standardised.of(analysis, reference.centres_target), analysis.spec
     has_errors = bool(analysis.terms.dropna(subset="estimate")["std_error"].notna().all())
@@ -152,6 +157,6 @@ def _verdict(found: dict[str, int], given: Inputs, method: str, reference: Refer
 def _condition(given: Inputs, found: dict[str, int]) -> float:
     """How much rounding grows in statsmodels: more in robust errors, and most in penalised fits."""
     ridge = np.diag(np.sqrt(len(given.Z) * given.alphas * (1 - given.l1_ratio)))
-    only_robust_errors = given.spec.errors != "classical" and found["coefficients"] >= DIGITS_TO_AGREE
+    only_robust_errors = errors_of(given.spec) != "classical" and found["coefficients"] >= DIGITS_TO_AGREE
     power = 2 if given.alphas.any() else 1.5 if only_robust_errors else 1
     return float(np.linalg.cond(np.vstack([given.Z * given.sharpness[:, None], ridge])) ** power)

@@ -1,13 +1,15 @@
 """Where a model is wrong: its scores for each level or band of a column, and the assessors' ratio study."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from ...arrays import Floats, Ints, weighted_quantile
 from ...data.column import Column
 from ...design.encoders import MISSING_LEVEL
-from ...models.outcomes.metrics import Truth
+from ...models.families.registry import outcome_of
+from ...models.outcomes.outcome import Truth
 from ...notes import InputError
 from ...progress import checkpoint
 from ...words import quoted
@@ -23,7 +25,7 @@ STANDARD = {"median_ratio": (0.9, 1.1), "cod": (5.0, 15.0), "prd": (0.98, 1.03),
 def group_scores(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.DataFrame:
     """On the rows that may guide a choice: all of them, and then each group."""
     part, spec = analysis.judged_on, analysis.spec
-    rows, scores = analysis.rows(part), analysis.scores(part)
+    rows, scores = analysis.rows(part), analysis.part(part).scores
     if with_ratios and not has_ratios(analysis):
         raise InputError(
             f"A ratio study needs a quantity that is always above zero, and {quoted(spec.target)} is not."
@@ -33,10 +35,10 @@ def group_scores(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.Da
     for name, at in groups.items():
         checkpoint()
         truth = analysis.problem.truth(rows[at])
-        found = spec.family.scoring.measure(truth, scores[at], analysis.model.link, spec)
+        found = outcome_of(spec).measure(truth, scores[at], analysis.model.link, spec)
         predicted = analysis.model.link.predict(scores[at], spec.view.threshold)
         found["loss_lower"], found["loss_upper"] = _loss_interval(analysis, rows[at], predicted)
-        found |= {} if spec.classifies else {"bias": truth.mean(predicted - truth.actual)}
+        found |= {} if analysis.classes else {"bias": truth.mean(predicted - truth.actual)}
         found |= ratio_study(truth, predicted) if with_ratios else {}
         table.append({"group": name, "rows": len(at), **found})
     return pd.DataFrame(table)
@@ -50,34 +52,23 @@ def grouping_columns(analysis: Analysis) -> list[str]:
 
 
 def _loss_interval(analysis: Analysis, rows: Ints, predicted: Floats) -> tuple[float, float]:
-    """About 95%, for the loss that Compare uses: Wilson's for a share, or else a t interval on its log."""
-    truth, scoring = analysis.problem.truth(rows), analysis.spec.family.scoring
+    """Return a 95% interval for the loss that Compare uses."""
+    truth, outcome = analysis.problem.truth(rows), outcome_of(analysis.spec)
     frequency = analysis.problem.roles[rows].frequency
     cases = np.ones(len(rows)) if frequency is None else frequency
     weights = cases if truth.weights is None else truth.weights
     size = weights.sum() ** 2 / (weights**2 / cases).sum()
-    losses = scoring.row_losses(truth.actual, predicted, analysis.spec)
-    mean = truth.mean(losses)
-    if cases.sum() < FEWEST_ROWS or size < 2 or not (scoring.classifies or mean > 0):
+    if cases.sum() < FEWEST_ROWS or size < 2:
         return np.nan, np.nan
-    if scoring.classifies:
-        pull = ndtri(0.975) ** 2 / size
-        ends = (mean + pull / 2 + np.array([-1, 1]) * np.sqrt(pull * mean * (1 - mean) + pull**2 / 4)) / (
-            1 + pull
-        )
-    else:
-        error = np.sqrt(truth.mean((losses / mean - 1) ** 2) / (size - 1))
-        ends = mean * np.exp(np.array([-1, 1]) * stdtrit(size - 1, 0.975) * error)
-    lower, upper = np.maximum(ends, 0) ** (0.5 if scoring.compared_by.key == "rmse" else 1)
-    return float(lower), float(upper)
+    losses = replace(truth, actual=outcome.row_losses(truth.actual, predicted, analysis.spec))
+    lower, upper = map(outcome.on_its_scale, np.maximum(outcome.loss_interval(losses, size), 0).tolist())
+    return lower, upper
 
 
 def worst_first(analysis: Analysis, scores: pd.DataFrame) -> pd.DataFrame:
     """The groups alone. Those with too few rows to judge come last."""
     groups = scores.iloc[1:].assign(too_few=lambda own: own["loss_lower"].isna())
-    return groups.sort_values(
-        ["too_few", analysis.spec.family.scoring.compared_by.key], ascending=[True, False]
-    )
+    return groups.sort_values(["too_few", outcome_of(analysis.spec).compared_by.key], ascending=[True, False])
 
 
 def off_standard(scores: pd.DataFrame) -> pd.DataFrame:
@@ -88,7 +79,7 @@ def off_standard(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def has_ratios(analysis: Analysis) -> bool:
-    return not analysis.spec.classifies and bool((analysis.actual(analysis.judged_on) > 0).all())
+    return not analysis.classes and bool((analysis.part(analysis.judged_on).actual > 0).all())
 
 
 def _members(column: Column, rows: Ints) -> dict[str, Ints]:

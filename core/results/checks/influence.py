@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...models.families.errors import is_binomial
 from ...models.families.family import Task
 from ...models.rows import Block
 from ...models.solvers.basis import Basis
@@ -27,11 +28,11 @@ class Influence:
 
 
 def has_residuals(analysis: Analysis) -> bool:
-    return not analysis.spec.classifies or has_influence(analysis)
+    return not analysis.classes or has_influence(analysis)
 
 
 def has_influence(analysis: Analysis) -> bool:
-    return analysis.model.fit.loss is not None and analysis.scores("train").ndim == 1
+    return analysis.model.fit.loss is not None and analysis.train.scores.ndim == 1
 
 
 def influence(analysis: Analysis) -> Influence:
@@ -41,7 +42,7 @@ def influence(analysis: Analysis) -> Influence:
     """
     fit, task = analysis.model.fit, analysis.task()
     if fit.loss is None:
-        misses = analysis.weighted_residuals("train")
+        misses = analysis.train.weighted_residuals
         return Influence(np.zeros(len(misses)), misses / (misses.std() or np.nan), np.zeros(len(misses)), 0.0)
     whiten = fit.covariance.whiten if fit.covariance else _penalised_whitener(fit, task)
 
@@ -55,13 +56,17 @@ def influence(analysis: Analysis) -> Influence:
     leverage, residuals = task.rows.gather(of_block).T
     times = np.ones(len(leverage)) if task.rows.frequency is None else task.rows.frequency
     rank = float(times @ leverage)
-    if analysis.spec.is_binomial:  # a row's successes and failures are one observation
-        row, root = np.unique(analysis.origins("train"), return_inverse=True)[1], np.sqrt(leverage)
+    if is_binomial(analysis.spec):  # a row's successes and failures are one observation
+        row, root = np.unique(analysis.train.origins, return_inverse=True)[1], np.sqrt(leverage)
         leverage = np.bincount(row, leverage)[row]
         residuals = np.bincount(row, residuals * root)[row] / np.sqrt(np.maximum(leverage, 1e-300))
     if not task.classes:  # the noise has a size of its own
         rss, df = float(times @ residuals**2), times.sum() - rank
-        size = len(times) if fit.link.ratio else task.rows.total(lambda block: block.y**2)
+        size = (
+            len(times)
+            if fit.link.ratio or fit.link.has_probabilities
+            else task.rows.total(lambda block: block.y**2)
+        )
         exact = df < 0.5 or rss <= 1e-24 * size
         residuals = np.full(len(times), np.nan) if exact else residuals / np.sqrt(rss / df)
     free = np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage)

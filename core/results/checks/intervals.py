@@ -13,7 +13,7 @@ from .standardised import MOST_CASES, Standardised
 
 def coverage(analysis: Analysis) -> pd.DataFrame:
     """The share of test rows inside their interval: all of them, then by fifth of the prediction."""
-    scores, actual = analysis.scores("test"), analysis.actual("test")
+    scores, actual = analysis.part("test").scores, analysis.part("test").actual
     ends = analysis.output.columns(analysis.table, analysis.rows("test"))
     inside = (ends["lower"] <= actual) & (actual <= ends["upper"])
     cases = analysis.problem.roles[analysis.rows("test")].frequency
@@ -49,4 +49,4 @@ def statsmodels_interval(analysis: Analysis, table: Table, rows: Ints) -> tuple[
             design.columns(model.encoding.matrix(table, rows)), weights=typical
         )
     ends = prediction.conf_int(obs=True, alpha=1 - analysis.spec.view.level) + design.level
-    return model.link.back(ends[:, 0]), model.link.back(ends[:, 1])
+    return model.link.inverse(ends[:, 0]), model.link.inverse(ends[:, 1])

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Ints
+from ...models.families.errors import errors_of
 from ...models.families.reference import DIGITS_TO_AGREE, Answer
 from ..analysis import Analysis
+from ..inference.inference import fitted_r2
 from ..inference.reporting import Reporting
 from .standardised import Standardised, digits
 
@@ -27,7 +29,7 @@ def side_by_side(
     table, found = _terms(analysis, design, theirs)
     more = []
     for key, their_value in theirs.statistics.items():
-        value = analysis.fitted_r2 if key == "r2" else analysis.model.fit.statistics[key]
+        value = fitted_r2(analysis) if key == "r2" else analysis.model.fit.statistics[key]
         if np.isnan(value):
             continue
         floor = max(1e-3, design.rounding / design.size * 10**DIGITS_TO_AGREE)
@@ -35,11 +37,11 @@ def side_by_side(
         more.append((STATISTICS[key], value, their_value))
 
     link, predictions = analysis.model.link, theirs.predictions + design.level
-    ours = scores = analysis.scores("train")[cases]
+    ours = scores = analysis.train.scores[cases]
     if (chances := link.probabilities(scores)) is not None:
         ours = chances[:, 1] if scores.ndim == 1 else chances
     elif link.ratio:
-        ours = link.back(scores)
+        ours = link.inverse(scores)
     found["predictions"] = digits(
         ours - predictions, design.score_size * (ours if link.is_log and link.ratio else 1)
     )
@@ -50,7 +52,7 @@ def side_by_side(
 
 def _terms(analysis: Analysis, design: Standardised, theirs: Answer) -> tuple[pd.DataFrame, dict[str, int]]:
     known = analysis.terms["estimate"].notna().to_numpy()
-    terms, to_units = analysis.terms[known], _to_reported(analysis.reporting, design, theirs)[known]
+    terms, to_units = analysis.terms[known], _to_reported(analysis.inference.reporting, design, theirs)[known]
     params = np.r_[theirs.params.T.ravel(), theirs.cuts]
     params[0] += design.level
     # A number near zero has no digits to lose, so each is judged against a floor set by the data's scale.
@@ -61,7 +63,7 @@ def _terms(analysis: Analysis, design: Standardised, theirs: Answer) -> tuple[pd
         errors = np.sqrt(((to_units @ theirs.covariance) * to_units).sum(axis=1))
         table = table.assign(std_error=terms["std_error"], their_std_error=errors)
         # Robust errors are made of single residuals, which a target far from zero rounds.
-        rounded = design.rounding * 10**DIGITS_TO_AGREE * (analysis.spec.errors != "classical")
+        rounded = design.rounding * 10**DIGITS_TO_AGREE * (errors_of(analysis.spec) != "classical")
         found["standard errors"] = _agreeing(
             table["std_error"], errors, reach * max(design.size * 1e-3, rounded)
         )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints, unrolled
+from ...models.families.errors import errors_of
 from ...models.families.family import penalty_scales
 from ...models.families.reference import DIGITS_TO_AGREE, Inputs
 from ...models.rows import Block, Rows
@@ -75,6 +76,7 @@ class Standardised:
             self.penalty.l1_ratio,
             self.fit,
             spec,
+            errors_of(spec),
         )
 
     def case_by_case(self, rows: Rows, spec: Spec) -> tuple[Inputs, Ints]:

@@ -75,12 +75,10 @@ def typical_row(analysis: Analysis) -> int:
     )
     gaps = np.sum([analysis.table[name].missing[rows] for name in analysis.spec.inputs], axis=0)
     rows = rows[gaps == gaps.min()]
-    if analysis.spec.classifies:
+    if analysis.classes:
         return int(rows[0])
     return int(
-        rows[
-            np.abs(analysis.model.scores(analysis.table, rows) - np.median(analysis.scores("train"))).argmin()
-        ]
+        rows[np.abs(analysis.model.scores(analysis.table, rows) - np.median(analysis.train.scores)).argmin()]
     )
 
 

@@ -116,6 +116,4 @@ def importance_table(analysis: Analysis) -> pd.DataFrame:
 
 
 def score_unit(analysis: Analysis) -> str:
-    if analysis.spec.classifies:
-        return "log odds"
-    return "log scale" if analysis.model.link.is_log else analysis.unit or analysis.spec.target
+    return analysis.model.link.scale or analysis.unit or analysis.spec.target

@@ -56,9 +56,8 @@ def _effects(analysis: Analysis, table: Table, rows: Ints, known: Map | None) ->
         name = together if own in of_place and len(of_place) > 1 else own.name
         found[name] += (X - analysis.spread.mean)[:, own.terms] @ weights[own.terms]
     for part in model.shifts:
-        found[part.column] += part.of(table, rows) - part.of(analysis.table, analysis.rows("train")).mean(
-            axis=0
-        )
+        usual = model.shift_of(part, analysis.table, analysis.rows("train")).mean(axis=0)
+        found[part.column] += model.shift_of(part, table, rows) - usual
     if model.limits:
         free = model.fit.own_scores(X)
         found[HELD] = np.clip(free, *model.limits) - free
@@ -141,7 +140,7 @@ def comparables(analysis: Analysis, case: Case, known: Map | None) -> Comparable
     origins = pd.Index(analysis.table.origins(np.r_[case.row, rows[order]]))
     best = order[~origins.duplicated()[1:]][:COMPARABLES]
     rows, steps, km = rows[best], steps[:, best], None if km is None else km[best]
-    if analysis.spec.classifies:
+    if analysis.classes:
         return Comparables(rows, km, None)
     if analysis.model.link.is_log:  # shared out as in the breakdown
         steps = steps * analysis.problem.target.values[rows] * exprel(np.minimum(steps.sum(axis=0), 300))

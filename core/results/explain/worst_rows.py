@@ -11,10 +11,10 @@ def worst_predicted(analysis: Analysis, how_many: int = 20) -> Ints:
     """Among the rows that may be shown: the largest misses, or the most confident mistakes."""
     rows, badness = [], []
     for part in analysis.open_parts:
-        actual, scores = analysis.actual(part), analysis.scores(part)
+        actual, scores = analysis.part(part).actual, analysis.part(part).scores
         rows.append(analysis.rows(part))
-        if not analysis.spec.classifies:
-            badness.append(np.abs(actual - analysis.predicted(part)))
+        if not analysis.classes:
+            badness.append(np.abs(actual - analysis.part(part).predicted))
         elif scores.ndim == 1:
             badness.append(np.where(actual == 1, -scores, scores))
         else:
@@ -30,7 +30,7 @@ def describe_rows(analysis: Analysis, rows: Ints) -> pd.DataFrame:
     part = np.full(len(rows), "left out", dtype=object)
     for name in analysis.open_parts:
         part[np.isin(rows, analysis.rows(name))] = name
-    predicted = model.labelled(scores, analysis.spec.view.threshold)
+    predicted = model.as_labels(model.link.predict(scores, analysis.spec.view.threshold))
     if not model.classes:
         predicted = np.array([float(f"{value:.6g}") for value in predicted])
     first = list(dict.fromkeys([analysis.spec.target, *analysis.spec.inputs, *analysis.table.columns]))

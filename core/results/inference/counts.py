@@ -5,15 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...arrays import Floats
-from ...models.families.family import Outcome, use
-from ...models.outcomes.metrics import Truth
+from ...models.families.errors import errors_of
+from ...models.families.family import TargetSummary
+from ...models.families.registry import family_of
+from ...models.outcomes.outcome import Truth
 from ...models.solvers.fit import Fit
-from ...notes import Note
+from ...notes import Note, use
 from ...spec import Spec
 from ...words import count, number, quoted
 
 OVERDISPERSED = 1.5
-NEGATIVE_BINOMIAL = use("negative-binomial", "Use the negative binomial")
+NEGATIVE_BINOMIAL = use("negative-binomial")
 
 
 def variance_ratio(fit: Fit, truth: Truth, means: Floats, share: float) -> tuple[float, bool]:
@@ -32,20 +34,26 @@ def variance_ratio(fit: Fit, truth: Truth, means: Floats, share: float) -> tuple
 
 
 def count_notes(
-    fit: Fit, spec: Spec, outcome: Outcome, truth: Truth, predicted: Floats, share: float
+    fit: Fit, spec: Spec, summary: TargetSummary, truth: Truth, predicted: Floats, share: float
 ) -> Iterator[Note]:
     """`truth` and `predicted` are those of this `share` of the training rows."""
     target = quoted(spec.target)
-    if "any value" in spec.family.assumes and outcome.is_count and (below := int((predicted < -1e-6).sum())):
+    if (
+        "any value" in family_of(spec).assumes
+        and summary.is_count
+        and (below := int((predicted < -1e-6).sum()))
+    ):
         rows = count(below, "training row") + " of the sample" * (share < 1)
         said = f"{target} is a count, but the model predicts less than zero for {rows}."
-        yield Note(f"{said} Poisson regression never does.", spec.target, True, use("poisson", "Use Poisson"))
-    if "count variance" not in spec.family.assumes:
+        yield Note(f"{said} Poisson regression never does.", spec.target, True, use("poisson"))
+    if "count variance" not in family_of(spec).assumes:
         return
-    if not outcome.whole:
+    if not summary.whole:
         said = f"{target} has fractions, so it is no count. The estimates still describe its mean"
-        yield Note(f"{said}, but only robust standard errors hold.", spec.target, spec.errors == "classical")
+        yield Note(
+            f"{said}, but only robust standard errors hold.", spec.target, errors_of(spec) == "classical"
+        )
     ratio, too_large = variance_ratio(fit, truth, predicted, share)
-    if too_large and "dispersion" not in fit.statistics and spec.errors == "classical":
+    if too_large and "dispersion" not in fit.statistics and errors_of(spec) == "classical":
         said = f"{target} is overdispersed: it varies {number(ratio, 2)} times as much as Poisson allows"
         yield Note(f"{said}, so the standard errors are too small.", spec.target, True, NEGATIVE_BINOMIAL)

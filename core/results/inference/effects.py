@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from ...arrays import Floats, Ints
 from ...data.table import Table
@@ -111,14 +110,12 @@ def delta_errors(fit: Fit, by_ones: Floats, by_X: Floats) -> Floats:
 def band(fit: Fit, X: Floats, own_scores: Floats, outcome: int) -> tuple[Floats, Floats, Floats]:
     """One outcome's prediction, and the ends of its confidence band.
 
-    The band is made on the scale of logs or log odds, so that it stays within what is possible.
+    The band is made on the link's scale, so that it stays within what is possible.
     """
     expected, slopes = (found[:, outcome] for found in fit.link.expected(own_scores))
     errors = delta_errors(fit, slopes, slopes[:, : fit.coefficients.shape[1], None] * X[:, None])
     reach = inference(np.zeros(len(X)), errors, fit.residual_df)["upper"] * np.array([[-1], [1]])
     with np.errstate(all="ignore"):
-        if fit.link.has_probabilities:
-            ends = expit(logit(expected) + reach / expected / (1 - expected))
-        else:
-            ends = expected * np.exp(reach / expected) if fit.link.is_log else expected + reach
+        eta = fit.link.link(expected)
+        ends = fit.link.inverse(eta + reach / fit.link.slope(eta))
     return expected, ends[0], ends[1]

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...design.cases import divides_cases
 from ...design.encoding import Encoding
-from ...models.families.family import use, with_penalty
+from ...models.families.errors import clustered_by, errors_of, is_binomial, trials_of
+from ...models.families.registry import outcome_of
 from ...models.solvers.fit import Fit, Separation
-from ...notes import Fix, Note, leave_out
+from ...notes import Fix, Note, leave_out, use
 from ...spec import Spec
 from ...words import count, names, number, quoted
 from .sandwich import has_leverage
@@ -27,7 +28,7 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         yield Note(
             "The solver stopped before it converged. Use a stronger penalty or fewer terms.", warning=True
         )
-    if fit.residual_df == 0 and spec.errors != "clustered":
+    if fit.residual_df == 0 and errors_of(spec) != "clustered":
         yield Note(
             "With as many terms as rows the fit is exact, and standard errors are undefined.", warning=True
         )
@@ -35,48 +36,53 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         yield Note(
             f"The penalty α = {number(fit.path.best)} was chosen by cross-validation on the training rows."
         )
-    if spec.log_target and spec.family.scoring.centre != "quantile":
+    if spec.log_target and outcome_of(spec).centre != "quantile":
         yield Note(
             f"The model predicts {spec.modelled}. Scores are in the target's own units: exp of the "
             f"prediction, times {number(float(fit.link.predict(np.zeros(()))))} to undo the bias of exp "
             "(smearing)."
         )
     yield from _robust_by_default(fit, spec)
-    if (cluster := spec.clustered_by) and fit.covariance and fit.residual_df + 1 < FEW_CLUSTERS:
+    if (cluster := clustered_by(spec)) and fit.covariance and fit.residual_df + 1 < FEW_CLUSTERS:
         few = f"{quoted(cluster)} has only {count(int(fit.residual_df) + 1, 'cluster')} in training."
         yield Note(
             f"{few} With fewer than {FEW_CLUSTERS}, clustered errors are often too small.",
             cluster,
             warning=True,
         )
-    if spec.is_binomial:
+    if is_binomial(spec):
         yield Note(
-            f"{quoted(spec.target)} is taken as the share of {quoted(spec.trials)} trials that were a "
+            f"{quoted(spec.target)} is taken as the share of {quoted(trials_of(spec))} trials that were a "
             "success, and fitted as a binomial.",
-            fix=Fix("Cut it at a half instead", lambda old: old.but(cuts=(0.5,)), on_trial=False),
+            fix=Fix("cut at half", on_trial=False),
             decision=True,
         )
     elif spec.frequency and spec.split.train < 100 and not divides_cases(spec):
-        is_old = divides_cases(renewed := spec.but(split=replace(spec.split, rules=2)))
+        can_divide = divides_cases(spec.with_split(divide_cases=True))
         yield Note(
             f"All the cases that a row stands for in {quoted(spec.frequency)} go to the same part.",
-            warning=is_old or spec.split.is_by_chance,
-            fix=Fix("Divide the cases", lambda old: old.but(split=renewed.split)) if is_old else None,
+            warning=can_divide or spec.split.is_by_chance,
+            fix=Fix("divide cases") if can_divide else None,
         )
     if spec.searched and fit.covariance:
         yield Note("A search chose these features on the same rows, so p-values look better than they are.")
 
 
 def _robust_by_default(fit: Fit, spec: Spec) -> Iterator[Note]:
-    if not fit.covariance or spec.view.errors != "auto" or spec.clustered_by or not spec.has_robust_tests:
+    if (
+        not fit.covariance
+        or spec.view.errors != "auto"
+        or clustered_by(spec)
+        or errors_of(spec) == "classical"
+    ):
         return
-    if spec.is_binomial:
+    if is_binomial(spec):
         why = "hold even if the shares vary more than a binomial's"
     elif spec.weights:
         why = "do not depend on the scale of the weights"
     else:
         why = "hold even if the counts vary more than Poisson's"
-    classical = Fix("Use classical errors", lambda old: old.with_errors("classical"), on_trial=False)
+    classical = Fix("errors", ("classical",), on_trial=False)
     yield Note(f"The standard errors are robust, so they {why}.", fix=classical, decision=True)
 
 
@@ -111,7 +117,7 @@ def _separation(encoding: Encoding, fit: Fit, separation: Separation) -> Note:
             "estimate, standard error or p-value. Pool that level with another, or leave it out.",
             warning=True,
         )
-    has_firth, penalty = has_leverage(fit), Fix("Add a penalty", with_penalty, on_trial=False)
+    has_firth, penalty = has_leverage(fit), Fix("penalise", on_trial=False)
     how = "Complete separation: every" if separation.complete else "Quasi separation: for some rows, the"
     what = "training row's class" if separation.complete else "class"
     return Note(
@@ -120,6 +126,6 @@ def _separation(encoding: Encoding, fit: Fit, separation: Separation) -> Note:
         + ("Firth's method or a small penalty" if has_firth else "A small penalty")
         + " keeps them finite.",
         warning=True,
-        fix=replace(use("firth", "Use Firth's method"), on_trial=False) if has_firth else penalty,
+        fix=replace(use("firth"), on_trial=False) if has_firth else penalty,
         other_fix=penalty if has_firth else None,
     )

@@ -66,7 +66,7 @@ def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
     if not has_leverage(fit):
         raise InputError(
             "HC3 errors need each row's leverage, which three or more classes do not have. Use HC1.",
-            Fix("Use HC1 errors", lambda spec: spec.with_errors("HC1")),
+            Fix("errors", ("HC1",)),
         )
     (root,) = classical.unshifted_root()
 

@@ -1,8 +1,5 @@
 """Why a perceptron stopped. If it never had a clean pass, a linear programme finds out whether it could."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 
 from ...arrays import Floats, sample_of
@@ -41,13 +38,13 @@ def perceptron_ending(fit: Fit, rows: Rows, spec: Spec, classes: tuple[str, ...]
     if not rule.bias and (unbiased := [k for k in stuck if not is_separable(as_seen, signs[k])]):
         point = "the mean of the rows" if rule.standardise else "the origin"
         message = f"{stopped} A line separates {what(unbiased)}, but none through {point}: it needs a bias."
-        return Note(message, warning=True, fix=_change("Turn the bias on", bias=True))
+        return Note(message, warning=True, fix=Fix("bias"))
     more = min(10 * rule.max_epochs, MOST_EPOCHS)
     return Note(
         f"{stopped} A line separates {what(stuck)}, so it needs more epochs."
         + " Standardising often saves most of them." * (not rule.standardise),
         warning=True,
-        fix=_change(f"Allow {more:,} epochs", max_epochs=more) if more > rule.max_epochs else None,
+        fix=Fix("epochs", (more,)) if more > rule.max_epochs else None,
     )
 
 
@@ -73,7 +70,3 @@ def is_separable(X: Floats, y: Floats) -> bool | None:
             return True
         asked = np.union1d(asked, np.argsort(margins)[:ROWS_PER_ROUND])
     return None
-
-
-def _change(label: str, **switches: Any) -> Fix:
-    return Fix(label, lambda spec: spec.but(perceptron=replace(spec.perceptron, **switches)))

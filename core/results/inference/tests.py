@@ -11,6 +11,8 @@ from ...arrays import Floats
 from ...design.encoders import Product
 from ...design.encoding import Encoding
 from ...lazy import lazy
+from ...models.families.errors import errors_of
+from ...models.families.registry import family_of
 from ...models.rows import Rows
 from ...models.solvers.fit import Fit
 from ...progress import checkpoint
@@ -84,7 +86,7 @@ class Tester:
             return Test(df, statistic, float(special.chdtrc(df, statistic)), name)
         f, is_exact = (
             statistic / max(df, 1),
-            self.spec.errors == "classical" and not self.spec.family.likelihood,
+            errors_of(self.spec) == "classical" and not family_of(self.spec).likelihood,
         )
         return Test(df, f, float(special.fdtrc(df, residual_df, f)), "F" if is_exact else "Wald F")
 
@@ -92,7 +94,9 @@ class Tester:
     def _refits(self) -> bool:
         work = len(self.encoding.encoders) * (len(self.rows) + 2000) * (self.fit.coefficients.size + 10) ** 2
         return (
-            bool(self.spec.family.likelihood) and self.spec.errors == "classical" and work <= MOST_REFITTING
+            bool(family_of(self.spec).likelihood)
+            and errors_of(self.spec) == "classical"
+            and work <= MOST_REFITTING
         )
 
     def _columns(self, groups: Collection[int]) -> list[int]:
@@ -104,7 +108,7 @@ class Tester:
         ]
 
     def _deviance(self, without: Groups) -> float:
-        if without not in self._deviances and (likelihood := self.spec.family.likelihood):
+        if without not in self._deviances and (likelihood := family_of(self.spec).likelihood):
             kept = np.array(self._columns(set(range(len(self.encoding.groups))) - without), dtype=int)
             self._deviances[without] = -2 * likelihood(self.fit, self.rows.with_columns(kept))
         return self._deviances[without]
@@ -125,7 +129,7 @@ class Tester:
             return np.nan
         vectors, lengths, _ = np.linalg.svd(root / errors[:, None], full_matrices=False)
         # Clusters cannot test more terms than there are of them, less one.
-        if self.spec.errors == "clustered" and (len(root) > self.fit.residual_df or lengths[-1] < 1e-7):
+        if errors_of(self.spec) == "clustered" and (len(root) > self.fit.residual_df or lengths[-1] < 1e-7):
             return np.nan
         return float(
             ((vectors.T @ (self.fit.coefficients[1:][columns].ravel() / errors) / lengths) ** 2).sum()

@@ -7,10 +7,11 @@ import numpy as np
 
 from ...data.column import Column
 from ...data.table import Table
+from ...expressions.evaluator import Evaluator
 from ...notes import Note
 from ...spec import Kind
 from ...words import names, percent, quoted
-from .imputation_error import filled_in, reach_of
+from .imputation_error import reach_of
 from .new_rows import Input, completed, outside_notes
 from .predictor import Output, Predictor
 
@@ -59,7 +60,7 @@ def case_table(fields: tuple[Field, ...], inputs: tuple[Input, ...], values: Map
 
 def case_notes(output: Output, inputs: tuple[Input, ...], case: Table) -> list[Note]:
     """All that the model alone can say against its answer."""
-    filled = [name for name, flags in filled_in(output.model, case, FIRST).items() if flags[0]]
+    filled = [name for name, flag in output.model.filled_in.items() if Evaluator(case, FIRST)(flag)[0]]
     notes = [*output.sign_notes(output.columns(case, FIRST)), *outside_notes(inputs, case)]
     notes += [note for note in output.model.notes_on(case, FIRST, "new ") if note.column not in filled]
     return [_filled_note(output, case, filled), *notes] if filled else notes
@@ -74,7 +75,7 @@ def _filled_note(output: Output, case: Table, filled: list[str]) -> Note:
     if output.interval and output.interval.method != "none" and output.doubts:
         said += " The interval is wider for it."
     elif len(output.model.classes) == 2 and link.has_probabilities:
-        ends = scores + reach_of(output.doubts, output.model, case, FIRST) * np.array([-1, 1])
+        ends = scores + Evaluator(case, FIRST)(reach_of(output.doubts, output.model)) * np.array([-1, 1])
         low, high = (percent(own) for own in np.asarray(link.probabilities(ends))[:, 1])
         said += f" The probability of {quoted(output.model.classes[1])} could really be from {low} to {high}."
     else:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from ...arrays import Bools, Floats, Ints, sample_of
+from ...arrays import Ints, sample_of
 from ...data.table import Table
-from ...design.encoders import Category
 from ...design.encoding import Encoding
-from ...expressions.tree import Evaluator
+from ...expressions.tree import Value, call, sqrt, total
 from ...models.links import Link
 from .model import GroupEffects, Model
 
@@ -57,26 +56,13 @@ def new_group_doubt(groups: GroupEffects, group_sd: float, level: float) -> Doub
     return Doubt(groups.column, float(reach))
 
 
-def filled_in(model: Model, table: Table, rows: Ints) -> dict[str, Bools]:
-    """By column, the rows whose value is missing, or is a level that training never saw."""
-    found = {}
-    for encoder in model.encoding.encoders:
-        if isinstance(encoder, Category):
-            found[encoder.name] = Evaluator(table, rows)(encoder.group) < 0
-        else:
-            found |= {name: table[name].missing[rows] for name in encoder.columns if table[name].is_quantity}
-    return found | ({model.groups.column: model.groups.unseen(table, rows)} if model.groups else {})
+def reach_of(doubts: tuple[Doubt, ...], model: Model) -> Value:
+    """Return how far a row's gaps could move it. Several are taken as independent."""
+    return sqrt(total(model.filled_in[doubt.column] * doubt.reach**2 for doubt in doubts))
 
 
-def reach_of(doubts: tuple[Doubt, ...], model: Model, table: Table, rows: Ints) -> Floats:
-    """Several gaps in a row are taken as independent."""
-    filled = filled_in(model, table, rows)
-    return np.sqrt(sum((own.reach**2 * filled[own.column] for own in doubts), np.zeros(len(rows))))
-
-
-def widened(lower: Floats, upper: Floats, scores: Floats, link: Link, reach: Floats) -> tuple[Floats, Floats]:
-    """The interval's own reach and the doubt add as independent errors do, on the scale of the score."""
-    with np.errstate(divide="ignore"):
-        own = np.maximum((np.log(upper) if link.is_log else upper) - scores, 0)
-    further = np.hypot(own, reach) - own
+def widened(lower: Value, upper: Value, eta: Value, link: Link, reach: Value) -> tuple[Value, Value]:
+    """Add the reach of the gaps to the interval's own, as independent errors add, on the link's scale."""
+    half_width = call("max", link.link(upper) - eta, 0.0)
+    further = sqrt(half_width * half_width + reach * reach) - half_width
     return link.moved(lower, -further), link.moved(upper, further)

@@ -7,19 +7,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Bools, Floats, Ints, StoredFloats
+from ...arrays import Floats, Ints, StoredFloats
 from ...data.table import Table
+from ...design.encoders import Category, quantities_in
 from ...design.encoding import Encoding
 from ...design.notes import encoding_notes
-from ...models.links import Link
+from ...expressions.evaluator import Evaluator
+from ...expressions.tree import ByLevel, Expression, Number, Value, above, call, clip, total
+from ...lazy import lazy
+from ...models.links import Link, by_class
 from ...models.solvers.fit import Linear
 from ...notes import Note
 from ...words import count, number, quoted
 
+Evaluate = Callable[[Expression], Value]  # an `Evaluator` gives arrays, and an export keeps the tree
+
 
 @dataclass(frozen=True, eq=False)
 class GroupEffects:
-    """What each group adds to the score.
+    """What each group adds to the linear predictor.
 
     One that training never saw adds nothing on average. But with a log target it adds `smearing`, since
     the mean of exp(effect) is more than 1.
@@ -30,11 +36,14 @@ class GroupEffects:
     effects: StoredFloats
     smearing: float = 0.0
 
-    def of(self, table: Table, rows: Ints) -> Floats:
-        return np.asarray(np.r_[self.effects, self.smearing][table[self.column].in_levels(self.levels)[rows]])
+    def shift(self, _k: int) -> Value:
+        return ByLevel(
+            self.column, dict(zip(self.levels, self.effects.tolist(), strict=True)), self.smearing * 1.0
+        )
 
-    def unseen(self, table: Table, rows: Ints) -> Bools:
-        return np.asarray(table[self.column].in_levels(self.levels)[rows] < 0)
+    @lazy
+    def unseen(self) -> ByLevel:
+        return ByLevel(self.column, dict.fromkeys(self.levels, 0.0), 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,23 +53,21 @@ class Exposure:
     column: str
     fill: float
 
-    def of(self, table: Table, rows: Ints) -> Floats:
-        values = table[self.column].numbers(rows)
-        return np.log(np.maximum(np.where(values >= 0, values, self.fill), 1e-300))
+    def shift(self, _k: int) -> Value:
+        size = Number(self.column, self.fill)
+        return call("log", call("max", above(0.0, size, self.fill, size), 1e-300))
 
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """After the `last` training time, the score goes on at the overall `slope` of that time's curve."""
+    """After the `last` training time, the model goes on at the overall `slope` of that time's curve."""
 
     column: str
     last: float
     slope: StoredFloats
 
-    def of(self, table: Table, rows: Ints) -> Floats:
-        return np.asarray(
-            np.multiply.outer(np.fmax(table[self.column].numbers(rows) - self.last, 0), self.slope)
-        )
+    def shift(self, k: int) -> Value:
+        return call("max", Number(self.column, self.last) - self.last, 0.0) * float(np.ravel(self.slope)[k])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,15 +103,38 @@ class Model:
         return self.link.completed(self.own_scores(table, rows))
 
     def own_scores(self, table: Table, rows: Ints) -> Floats:
-        scores = self._sums(table, rows)
-        scores = np.clip(scores, *self.limits) if self.limits else scores
-        return sum((part.of(table, rows) for part in self.shifts), scores)
+        etas = self.shifted(by_class(self.sums(table, rows)), Evaluator(table, rows))
+        return np.column_stack(etas) if self.fit.weights.ndim == 2 else etas[0]
 
-    def smearing_of(self, table: Table, rows: Ints) -> Floats | float:
-        """The part of the scores that turns a new group's middle into its mean. Intervals leave it out."""
-        return self.groups.smearing * self.groups.unseen(table, rows) if self.groups else 0.0
+    def shifted(self, sums: list[Value], evaluate: Evaluate) -> list[Value]:
+        """Make each linear predictor from the sum of its terms."""
+        held = (clip(terms, *self.limits) if self.limits else terms for terms in sums)
+        return [total([x, *(evaluate(part.shift(k)) for part in self.shifts)]) for k, x in enumerate(held)]
 
-    def _sums(self, table: Table, rows: Ints) -> Floats:
+    def shift_of(self, part: Exposure | GroupEffects | Trend, table: Table, rows: Ints) -> Floats:
+        shifts = [Evaluator(table, rows)(part.shift(k)) for k in range(self.fit.coefficients.shape[1])]
+        return np.column_stack([shift + np.zeros(len(rows)) for shift in shifts]).reshape(
+            -1, *self.fit.weights.shape[1:]
+        )
+
+    def is_held(self, sums: Value) -> Value:
+        return above(self.limits[0], sums, 1.0, above(sums, self.limits[1])) if self.limits else 0.0
+
+    def middle(self, eta: Value, evaluate: Evaluate) -> Value:
+        """Take off what turns a new group's middle into its mean. Intervals lie about the rest."""
+        return eta - evaluate(self.groups.unseen * self.groups.smearing) if self.groups else eta
+
+    @lazy
+    def filled_in(self) -> dict[str, Expression]:
+        """By column, a flag for a value that is missing, or a level that training never saw."""
+        found = {}
+        for encoder in self.encoding.encoders:
+            if isinstance(encoder, Category):
+                found[encoder.name] = above(0.0, encoder.group)
+            found |= {name: call("is missing", Number(name)) for name in quantities_in(encoder)}
+        return found | ({self.groups.column: self.groups.unseen} if self.groups else {})
+
+    def sums(self, table: Table, rows: Ints) -> Floats:
         if not len(rows):
             return self.per_row(table, rows, self.fit.own_scores)
         encoded = self.encoding.rows(table, rows, np.empty(len(rows)), passes=1, compact=True)
@@ -119,16 +149,10 @@ class Model:
         encoded = self.encoding.rows(table, rows, np.empty(len(rows)), passes=1)
         return encoded.gather(lambda block: of_matrix(block.X))
 
-    def is_held(self, table: Table, rows: Ints) -> Bools:
-        if self.limits is None:
-            return np.zeros(len(rows), dtype=bool)
-        free = self._sums(table, rows)
-        return (free < self.limits[0]) | (free > self.limits[1])
-
     def notes_on(self, table: Table, rows: Ints, which: str = "") -> list[Note]:
         """What was filled in, and what training never saw, among `rows`."""
         notes = encoding_notes(self.encoding, table, rows, which)
-        if (groups := self.groups) and (unseen := int(groups.unseen(table, rows).sum())):
+        if (groups := self.groups) and (unseen := int(Evaluator(table, rows)(groups.unseen).sum())):
             message = (
                 f"{quoted(groups.column)} names no group of the training "
                 f"rows in {count(unseen, f'{which}row')}"
@@ -162,7 +186,7 @@ class Model:
                     "and the interval does not allow for its changing."
                 )
                 notes.append(Note(f"{message} {forecast}", trend.column, warning=bool(which)))
-        if which and (held := int(self.is_held(table, rows).sum())):
+        if which and self.limits and (held := int(self.is_held(self.sums(table, rows)).sum())):
             message = (
                 f"In {count(held, f'{which}row')} the curves add up to more, "
                 f"or less, than for almost any training row."
@@ -172,7 +196,5 @@ class Model:
             )
         return notes
 
-    def labelled(self, scores: Floats, threshold: float) -> NDArray[Any]:
-        """Predictions in the target's units, or as the names of classes."""
-        predicted = self.link.predict(scores, threshold)
+    def as_labels(self, predicted: Floats) -> NDArray[Any]:
         return np.array(self.classes, dtype=object)[predicted.astype(int)] if self.classes else predicted

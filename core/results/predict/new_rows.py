@@ -1,27 +1,28 @@
 """Makes new rows like the training rows: the same columns, kinds and spellings."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from ...arrays import Bools, Floats, Ints
-from ...data.column import Column
+from ...arrays import Floats, Ints
+from ...data.column import SHARE, Column
 from ...data.days import ZONE, in_zone
 from ...data.files.conventions import Habits
-from ...data.files.first_rules import SHARE
 from ...data.files.reader import match_name
 from ...data.kinds import as_kind, respelt
 from ...data.spellings import TRUTHS, by_value, plain_spelling
 from ...data.table import Table
 from ...design.derived import lineage, worked_out
 from ...design.split import time_columns
+from ...expressions.tree import Expression, Number, above, call
+from ...models.families.registry import learns_curves
 from ...notes import InputError, Note
 from ...spec import ColumnKind, Derived, Kind, Meaning, Spec
 from ...words import exact, in_rows, names, number, quoted
-from .imputation_error import filled_in
 from .model import Model
 
 BY_CHANCE = 0.05
@@ -43,7 +44,7 @@ class Input:
     beyond: Literal["free", "flat", "trend"]  # what the model does past the span
     cells: tuple[tuple[str, Meaning], ...]
     formula: str | None  # if it is derived from the inputs before it
-    aliases: tuple[tuple[str, str], ...] | None = None  # None in format 2, which matched spellings loosely
+    aliases: tuple[tuple[str, str], ...] | None = None  # without any, spellings are matched loosely
     is_switch: bool = False  # it holds only 0 and 1
     small: float = 0.0
     zone: Annotated[str, Field(pattern=ZONE)] = "UTC"
@@ -70,10 +71,10 @@ class Input:
         return {word: meant[truth] for word, truth in TRUTHS.items()} if is_plain else {}
 
 
-def describe_inputs(table: Table, spec: Spec, trained: Ints) -> tuple[Input, ...]:
+def describe_inputs(table: Table, spec: Spec, trained: Ints, span: Callable[[str], Any]) -> tuple[Input, ...]:
     """The columns that new rows must have, and then those that are derived from them."""
     formulas, needed = {own.name: own.formula for own in spec.derived}, lineage(spec, spec.inputs)
-    forecast = time_columns(table, spec) if spec.is_smooth else []
+    forecast = time_columns(table, spec) if learns_curves(spec) else []
     given = dict.fromkeys(name for name in (*spec.inputs, *table.columns) if name not in formulas)
     return tuple(
         Input(
@@ -82,13 +83,17 @@ def describe_inputs(table: Table, spec: Spec, trained: Ints) -> tuple[Input, ...
             table[name].levels,
             table[name].unit
             * (not table.credit),  # a catalogue's unit says nothing of how new rows are written
-            _span(table[name], trained) if name != spec.exposure else None,
-            "trend" if name in forecast else "flat" if spec.shape(name).clip or spec.is_smooth else "free",
+            span(name) if name != spec.exposure else None,
+            "trend"
+            if name in forecast
+            else "flat"
+            if spec.shape(name).clip or learns_curves(spec)
+            else "free",
             _cells(table[name], spec),
             formulas.get(name),
             _aliases(table, name, spec),
-            table[name].kind == "numeric" and bool(np.isin(_known(table[name], trained), [0, 1]).all()),
-            _small(_known(table[name], trained)) if table[name].unit == "%" else 0.0,
+            table[name].kind == "numeric" and bool(np.isin(known_values(table[name], trained), [0, 1]).all()),
+            _small(known_values(table[name], trained)) if table[name].unit == "%" else 0.0,
             table[name].zone,
         )
         for name in (*given, *formulas)
@@ -96,14 +101,9 @@ def describe_inputs(table: Table, spec: Spec, trained: Ints) -> tuple[Input, ...
     )
 
 
-def _known(column: Column, trained: Ints) -> Floats:
+def known_values(column: Column, trained: Ints) -> Floats:
     x = column.numbers(trained)
     return x[~np.isnan(x)] if column.has_gaps else x
-
-
-def _span(column: Column, trained: Ints) -> tuple[float, float] | None:
-    x = _known(column, trained)
-    return (float(x.min()), float(x.max())) if column.is_quantity and len(x) else None
 
 
 def _small(percentages: Floats) -> float:
@@ -258,17 +258,16 @@ def _known_spellings(given: tuple[str, ...], known: Input) -> dict[str, str]:
     return found
 
 
-def doubtful_inputs(inputs: tuple[Input, ...], table: Table, rows: Ints, model: Model) -> dict[str, Bools]:
-    """Each reason to trust a prediction less, with the rows that it holds for."""
-    flagged = {}
-    for known in inputs:
-        if table[known.name].is_quantity:
-            x, (low, high) = table[known.name].numbers(rows), known.span or (-np.inf, np.inf)
-            flagged[f"{known.name} filled in"] = np.isnan(x)
-            flagged[f"{known.name} out of range"] = (x < low) | (x > high)
-    for name, unseen in filled_in(model, table, rows).items():
-        if not table[name].is_quantity:
-            flagged[f"{name} unseen"] = unseen
+def doubtful_inputs(inputs: tuple[Input, ...], model: Model) -> dict[str, Expression]:
+    """Flag each way in which a row's values can make its prediction less sure."""
+    flags, quantities = {}, [known for known in inputs if known.kind in ("numeric", "date", "ordinal")]
+    for known in quantities:
+        flags[f"{known.name} filled in"] = call("is missing", Number(known.name))
+        if known.span:
+            x = Number(known.name, known.span[0])
+            flags[f"{known.name} out of range"] = above(known.span[0], x, 1.0, above(x, known.span[1]))
+    numbers = {known.name for known in quantities}
+    flags |= {f"{name} unseen": flag for name, flag in model.filled_in.items() if name not in numbers}
     if exposure := model.exposure:
-        flagged[f"{exposure.column} below zero"] = table[exposure.column].numbers(rows) < 0
-    return flagged | {"held at the limit": model.is_held(table, rows)}
+        flags[f"{exposure.column} below zero"] = above(0.0, Number(exposure.column, 0.0))
+    return flags

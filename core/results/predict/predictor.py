@@ -10,19 +10,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...arrays import Bools, Ints
+from ...arrays import Ints
 from ...data.catalog import open_source
 from ...data.files.cells import Grid, Written, distinct_names
 from ...data.files.reader import Precedent, match_name, read_with_cells
 from ...data.frames import table_from_frame
 from ...data.remarks import remarks
 from ...data.table import Source, Table
+from ...expressions.evaluator import Evaluator
+from ...expressions.tree import Value, above
+from ...models.links import by_class
 from ...notes import Note
 from ...spec import Reading
 from ...words import exact, in_rows, names, quoted
-from ..inference.intervals import Interval, MeanInterval
 from .imputation_error import Doubt, reach_of, widened
-from .model import Model
+from .intervals import Conformal, Interval, MeanInterval
+from .model import Evaluate, Model
 from .new_rows import Input, asked_for, conformed, doubtful_inputs, outside_notes
 
 
@@ -40,23 +43,28 @@ class Output:
     doubts: tuple[Doubt, ...]
     never_negative: bool  # in the training rows
 
+    def answers(self, etas: list[Value], evaluate: Evaluate, per_row: Any = None) -> dict[str, Value]:
+        """Return `prediction`, then `lower` and `upper` for a quantity, or each class's probability.
+
+        Exports call this too, with trees. Lacking `per_row`, they get no interval that needs the covariance.
+        """
+        model, link = self.model, self.model.link
+        etas = link.for_each_class(etas)
+        found = {"prediction": link.prediction(etas, self.threshold)}
+        if self.interval and (per_row or isinstance(self.interval, Conformal)):
+            middle, reach = model.middle(etas[0], evaluate), evaluate(reach_of(self.doubts, model))
+            found["lower"], found["upper"] = widened(
+                *self.interval.ends(middle, link, per_row), middle, link, reach
+            )
+        if self.of_mean and per_row:
+            found["mean_lower"], found["mean_upper"] = self.of_mean.ends(etas[0], link, per_row)
+        chances = zip(model.classes, link.chances(etas), strict=False)
+        return found | {f"probability {name}": chance for name, chance in chances}
+
     def columns(self, table: Table, rows: Ints) -> dict[str, NDArray[Any]]:
-        """`prediction`, then `lower` and `upper` for a quantity, or each class's probability."""
-        model, scores = self.model, self.model.scores(table, rows)
-        columns = {"prediction": model.labelled(scores, self.threshold)}
-        per_row = partial(model.per_row, table, rows)
-        if self.interval:
-            middles = scores - model.smearing_of(table, rows)
-            ends = self.interval.ends(middles, model.link, per_row)
-            reach = reach_of(self.doubts, model, table, rows)
-            columns["lower"], columns["upper"] = widened(*ends, middles, model.link, reach)
-        if self.of_mean:
-            columns["mean_lower"], columns["mean_upper"] = self.of_mean.ends(scores, model.link, per_row)
-        if (chances := model.link.probabilities(scores)) is not None:
-            columns |= {
-                f"probability {name}": own for name, own in zip(model.classes, chances.T, strict=True)
-            }
-        return columns
+        etas, per_row = by_class(self.model.own_scores(table, rows)), partial(self.model.per_row, table, rows)
+        found = self.answers(etas, Evaluator(table, rows), per_row)
+        return found | {"prediction": self.model.as_labels(found["prediction"])}
 
     @property
     def class_rule(self) -> str:
@@ -65,24 +73,24 @@ class Output:
         has_threshold = len(classes) == 2 and self.model.has_probabilities
         return f"{quoted(classes[1])} above {exact(round(100 * self.threshold, 6))}%" if has_threshold else ""
 
-    def below_zero(self, answers: Mapping[str, Any], prefix: str = "") -> dict[str, Bools]:
-        """The rows whose answer, in `columns`, is one that the target never has."""
+    def below_zero(self, answers: Mapping[str, Value], prefix: str = "") -> dict[str, Value]:
+        """Flag the answers that the target never has."""
         if not self.never_negative:
             return {}
-        negative, lower = (np.asarray(answers[prefix + name]) < 0 for name in ("prediction", "lower"))
-        return {"prediction": negative, "lower bound": lower & ~negative}
+        negative, lower = (above(0.0, answers.get(prefix + name, 0.0)) for name in ("prediction", "lower"))
+        return {"prediction": negative, "lower bound": above(lower, negative)}
 
     def sign_notes(self, answers: Mapping[str, Any], prefix: str = "") -> list[Note]:
         return [
             Note(
-                f"The {what} is below zero{in_rows(rows)}, though "
+                f"The {what} is below zero{in_rows(flags > 0)}, though "
                 f"{quoted(self.target)} never is in the training data. Do not rely on it. "
                 "A model of the log, or one for counts, cannot go below zero.",
                 self.target,
                 warning=True,
             )
-            for what, rows in self.below_zero(answers, prefix).items()
-            if rows.any()
+            for what, flags in self.below_zero(answers, prefix).items()
+            if (flags > 0).any()
         ]
 
 
@@ -133,16 +141,28 @@ class Predictor:
             }
         )
 
+    def caution_flags(
+        self, answers: Mapping[str, Value], sums: Value, evaluate: Evaluate
+    ) -> dict[str, Value]:
+        """Flag each reason to trust an answer less. `sums` are those of the first target's terms."""
+        model = self.outputs[0].model
+        flags = {why: evaluate(flag) for why, flag in doubtful_inputs(self.inputs, model).items()}
+        flags["held at the limit"] = model.is_held(sums)
+        for prefix, output in self.prefixed.items():
+            flags |= {
+                f"{prefix}{what} below zero": x for what, x in output.below_zero(answers, prefix).items()
+            }
+        return flags
+
     def cautions(self, table: Table, rows: Ints, answers: pd.DataFrame) -> list[str]:
-        """For each row, why its answer in `columns` deserves less trust."""
-        flagged = doubtful_inputs(self.inputs, table, rows, self.outputs[0].model) | {
-            f"{prefix}{what} below zero": flags
-            for prefix, output in self.prefixed.items()
-            for what, flags in output.below_zero(answers, prefix).items()
-        }
+        """Say for each row why its answer in `columns` deserves less trust."""
+        model = self.outputs[0].model
+        flagged = self.caution_flags(
+            answers, model.limits and model.sums(table, rows), Evaluator(table, rows)
+        )
         reasons: list[list[str]] = [[] for _ in rows]
         for reason, flags in flagged.items():
-            for row in np.flatnonzero(flags):
+            for row in np.flatnonzero(flags > 0):
                 reasons[row].append(reason)
         return [", ".join(own) for own in reasons]
 

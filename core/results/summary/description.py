@@ -5,6 +5,8 @@ from dataclasses import replace
 from ...data.table import Table
 from ...design.roles import NOUNS
 from ...design.split import method_in_words
+from ...models.families.errors import clustered_by, errors_of, reports_errors
+from ...models.families.registry import family_of, is_penalised, takes
 from ...spec import Filter, Spec
 from ...words import count, exact, listed, number, quoted
 from ..analysis import Analysis
@@ -14,18 +16,18 @@ def nickname(spec: Spec) -> str:
     """A model in a few words."""
     shaped = sum(shape.column in spec.chosen for shape in spec.shapes)
     extras = [
-        f"at {exact(spec.quantile)}" if spec.takes("quantile") else "",
+        f"at {exact(spec.quantile)}" if takes(spec, "quantile") else "",
         "weighted" if spec.weights else "",
-        f"{spec.errors} errors" if spec.errors != spec.with_errors("auto").errors else "",
+        f"{errors_of(spec)} errors" if errors_of(spec) != errors_of(spec.with_errors("auto")) else "",
         "log target" if spec.log_target else "",
         f"{shaped} reshaped" if shaped else "",
         count(len(spec.products), "product") if spec.products else "",
         count(len(spec.surfaces), "pair") if spec.surfaces else "",
         "location" if spec.location else "",
-        f"α = {number(spec.alpha)}" if spec.penalised and spec.alpha else "",
+        f"α = {number(spec.alpha)}" if is_penalised(spec) and spec.alpha else "",
         f"{count(len(spec.left_out), 'row')} out" if spec.left_out else "",
     ]
-    return ", ".join([spec.family.title, count(len(spec.chosen), "feature"), *filter(None, extras)])
+    return ", ".join([family_of(spec).title, count(len(spec.chosen), "feature"), *filter(None, extras)])
 
 
 def _perceptron_rule(spec: Spec) -> str:
@@ -38,11 +40,11 @@ def _perceptron_rule(spec: Spec) -> str:
 
 
 def errors_in_words(spec: Spec) -> str:
-    if spec.takes("quantile"):
+    if takes(spec, "quantile"):
         return "kernel sandwich"
-    if spec.errors == "clustered":
-        return f"clustered by {spec.clustered_by or 'row'}"
-    return spec.errors + " robust" * (spec.errors != "classical")
+    if errors_of(spec) == "clustered":
+        return f"clustered by {clustered_by(spec) or 'row'}"
+    return errors_of(spec) + " robust" * (errors_of(spec) != "classical")
 
 
 def gaps_in_words(analysis: Analysis) -> str:
@@ -55,7 +57,7 @@ def gaps_in_words(analysis: Analysis) -> str:
     said = {
         "dropped": f"Left out for missing values: {rows} (in {columns}).",
         "filled": f"{filled}, with the median or a level of their own."
-        + " Standard errors and p-values do not allow for that." * analysis.spec.reports_errors,
+        + " Standard errors and p-values do not allow for that." * reports_errors(analysis.spec),
         "withheld": f"{filled}, so standard errors and p-values are withheld.",
     }
     return said[gaps.treatment] if gaps.rows else ""
@@ -63,7 +65,7 @@ def gaps_in_words(analysis: Analysis) -> str:
 
 def effects_in_words(analysis: Analysis) -> str:
     """What the table of average marginal effects holds."""
-    spec, classes, rows = analysis.spec, analysis.model.classes, len(analysis.rows("train"))
+    spec, classes, rows = analysis.spec, analysis.classes, len(analysis.rows("train"))
     chance = f"the probability of {quoted(classes[1]) if len(classes) == 2 else 'each class'}"
     what = chance if classes else f"the predicted {quoted(analysis.problem.target.column.title)}"
     used = max(analysis.effects["rows"], default=rows)
@@ -80,21 +82,21 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
     how = method_in_words(split) + f", seed {split.seed}" * (split.is_by_chance or split.method == "group")
     sizes = ", ".join(f"{analysis.size(part):,} {part}" for part in ("train", "validation", "test"))
     said = {
-        "Model": spec.family.title + (f", α = {number(analysis.alpha)}" if analysis.alpha else ""),
+        "Model": family_of(spec).title + (f", α = {number(analysis.alpha)}" if analysis.alpha else ""),
         "Target": spec.modelled,
-        "Classes": listed(analysis.model.classes, 20),
+        "Classes": listed(analysis.classes, 20),
         "Features": listed((encoder.name for encoder in analysis.model.encoding.encoders), 200),
         "Rows": f"{sizes}; split {how}",
         "Only rows where": listed((filter_in_words(analysis.table, rule) for rule in spec.filters), 100),
         "Left out of training": listed((f"row {row + 1}" for row in analysis.problem.left_out), 50),
         "Missing features": gaps_in_words(analysis),
         "Threshold": str(spec.view.threshold)
-        if analysis.model.has_probabilities and len(analysis.model.classes) == 2
+        if analysis.model.has_probabilities and len(analysis.classes) == 2
         else "",
-        "Perceptron": _perceptron_rule(spec) if spec.takes("perceptron") else "",
+        "Perceptron": _perceptron_rule(spec) if takes(spec, "perceptron") else "",
         "Intercept": "" if spec.intercept else "none",
         "Standard errors": errors_in_words(spec)
-        if spec.errors != "classical" and spec.reports_errors
+        if errors_of(spec) != "classical" and reports_errors(spec)
         else "",
         **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
         "Forced": listed((f"{name} {way}" for name, way in spec.directions), 50),

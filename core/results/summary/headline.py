@@ -7,7 +7,9 @@ import pandas as pd
 
 from ...arrays import Floats
 from ...design.split import Part
-from ...models.outcomes.metrics import Metric, Metrics
+from ...models.families.errors import is_binomial
+from ...models.families.registry import outcome_of, takes
+from ...models.outcomes.outcome import Metric, Metrics
 from ...spec import Spec, View
 from ...words import amount, count, exact, listed, names, number, p_value, percent, quoted
 from ..analysis import Analysis
@@ -62,7 +64,7 @@ def headline(analysis: Analysis) -> Headline:
             if any(np.isnan(found[metric.key]) for found in [*scores.values(), baseline])
             else "",
         )
-        for metric in analysis.spec.family.scoring.cards
+        for metric in outcome_of(analysis.spec).cards
     )
     return Headline(cards, _sentence(analysis, judged, baseline))
 
@@ -83,7 +85,7 @@ def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
         else f"On {count(rows, f'{analysis.lead} row')} it never saw"
     )
     target = quoted(spec.target)
-    verdict = (_of_a_classifier if spec.classifies else _of_a_quantity)(analysis, scores, baseline)
+    verdict = (_of_a_classifier if analysis.classes else _of_a_quantity)(analysis, scores, baseline)
     remarks = [
         f" The model is fitted to the log of {target}, and its predictions are turned back for scoring."
         * spec.log_target,
@@ -97,7 +99,7 @@ def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
 
 
 def _judged(spec: Spec, scores: Metrics, baseline: Metrics, is_better: bool) -> str:
-    cards = spec.family.scoring.cards
+    cards = outcome_of(spec).cards
     worse = [card.title for card in cards if card.is_worse(scores[card.key], baseline[card.key])]
     if not is_better:
         return ", so this model is no better than that."
@@ -106,11 +108,11 @@ def _judged(spec: Spec, scores: Metrics, baseline: Metrics, is_better: bool) -> 
 
 def _of_a_classifier(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
     """Accuracy says little where a class is rare or mistakes differ in cost, so it has no last word."""
-    spec, target, classes = analysis.spec, quoted(analysis.spec.target), analysis.model.classes
+    spec, target, classes = analysis.spec, quoted(analysis.spec.target), analysis.classes
     claim = (
         f"is right about whether {target} is {quoted(spec.positive)}"
         if classes[0] == f"not {spec.positive}"
-        else f"gets {'a trial of ' * spec.is_binomial}{target} right"
+        else f"gets {'a trial of ' * is_binomial(spec)}{target} right"
     )
     is_moved = len(classes) == 2 and spec.view.threshold != View().threshold
     said = (
@@ -127,33 +129,33 @@ def _of_a_classifier(analysis: Analysis, scores: Metrics, baseline: Metrics) -> 
 
 def _saving(analysis: Analysis) -> float:
     """As a share of what always saying the cheaper class would cost."""
-    view, truth = analysis.spec.view, analysis.truth(analysis.lead)
+    view, truth = analysis.spec.view, analysis.part(analysis.lead).truth
 
     def cost(predicted: Floats | int) -> float:
         return truth.mean(
             view.miss_cost * (predicted < truth.actual) + view.alarm_cost * (predicted > truth.actual)
         )
 
-    return 1 - cost(analysis.predicted(analysis.lead)) / (min(cost(0), cost(1)) or np.nan)
+    return 1 - cost(analysis.part(analysis.lead).predicted) / (min(cost(0), cost(1)) or np.nan)
 
 
 def _ranks_beyond_chance(analysis: Analysis, auc: float) -> bool:
     """By the Mann–Whitney test, for the rarest class."""
-    sizes = np.bincount(analysis.actual(analysis.lead).astype(int), minlength=len(analysis.model.classes))
+    sizes = np.bincount(analysis.part(analysis.lead).actual.astype(int), minlength=len(analysis.classes))
     rows, rarest = int(sizes.sum()), int(sizes.min())
     return rarest > 0 and auc > 0.5 + 1.645 * ((rows + 1) / (12 * rarest * (rows - rarest))) ** 0.5
 
 
 def _of_a_quantity(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
     spec, target, unit = analysis.spec, quoted(analysis.spec.target), analysis.unit
-    if spec.family.scoring.centre == "quantile":
+    if outcome_of(spec).centre == "quantile":
         return (
             f"{target} is at or below the prediction {percent(scores['below'], 1)} of the time, and "
             f"{exact(round(100 * spec.quantile, 6))}% is the aim. "
             f"The pinball loss is {amount(scores['pinball'], unit)}. "
             f"One fixed guess has {amount(baseline['pinball'], unit)}"
         ) + _judged(spec, scores, baseline, scores["pinball"] < baseline["pinball"])
-    is_better = any(scores[key] < baseline[key] for key in ("mae", "rmse", spec.family.scoring.selected_by))
+    is_better = any(scores[key] < baseline[key] for key in ("mae", "rmse", outcome_of(spec).selected_by))
     return (
         f"the model misses {target} by {amount(scores['mae'], unit)} on average. "
         f"Always guessing the {'overall rate' if spec.exposure else 'mean'} "
@@ -162,10 +164,7 @@ def _of_a_quantity(analysis: Analysis, scores: Metrics, baseline: Metrics) -> st
 
 
 def statistics_in_words(analysis: Analysis) -> dict[str, str]:
-    spec, found = analysis.spec, analysis.statistics
-    titles = STATISTIC_TITLES | (
-        {"f": "F (classical)"} if spec.errors == "HC3" and not spec.has_robust_tests else {}
-    )
+    found, titles = analysis.statistics, STATISTIC_TITLES
     return {
         titles[key]: p_value(value) if key == "f_p_value" else number(value)
         for key, value in found.items()
@@ -174,9 +173,9 @@ def statistics_in_words(analysis: Analysis) -> dict[str, str]:
 
 
 def joint_sentence(analysis: Analysis) -> str:
-    if (joint := analysis.joint) is None:
+    if (joint := analysis.inference.joint) is None:
         return ""
-    tested, freedom = names(analysis.spec.view.joint), analysis.inferred.residual_df
+    tested, freedom = names(analysis.spec.view.joint), analysis.inference.fit.residual_df
     if np.isnan(joint.statistic):
         return (
             f"The joint test of {tested} is undefined: a term has no standard error, or clusters are too few."
@@ -190,9 +189,9 @@ def joint_sentence(analysis: Analysis) -> str:
 
 
 def title(spec: Spec) -> str:
-    if spec.classifies and spec.positive is not None and not spec.cuts:
+    if spec.positive is not None and not spec.cuts:
         return f"Predicting whether {spec.target} is {spec.positive}"
-    which = f"the {exact(round(100 * spec.quantile, 6))}% quantile of " * spec.takes("quantile")
+    which = f"the {exact(round(100 * spec.quantile, 6))}% quantile of " * takes(spec, "quantile")
     return f"Predicting {which}{spec.target}" + ", through its log" * spec.log_target
 
 
@@ -221,7 +220,7 @@ def equation(analysis: Analysis, most: int = 12) -> str:
     """One line for each score, with its first `most` terms."""
     spec, terms, lines = analysis.spec, analysis.terms, []
     terms, cuts = (
-        terms[: len(terms) - (many := len(analysis.reporting.cuts))],
+        terms[: len(terms) - (many := len(analysis.inference.reporting.cuts))],
         terms["estimate"][len(terms) - many :],
     )
     shifts = f" + log({spec.exposure})" * bool(spec.exposure) + f" + the effect of its {spec.group}" * bool(
@@ -239,13 +238,13 @@ def equation(analysis: Analysis, most: int = 12) -> str:
         lines.append(f"{_left_side(analysis, label)} = {right[0].strip('+')}{right[2:]}{more}{shifts}")
     lines += [
         f"P({spec.target} ≤ {name}) = σ({number(cut, 6)} − score)"
-        for name, cut in zip(analysis.model.classes, cuts, strict=False)
+        for name, cut in zip(analysis.classes, cuts, strict=False)
     ]
     return "\n".join(lines)
 
 
 def _left_side(analysis: Analysis, label: str | None) -> str:
-    classes = analysis.model.classes
+    classes = analysis.classes
     scored, against = (label or classes[1], classes[0]) if classes else (analysis.spec.target, "")
     return analysis.model.link.left_side(scored, against)
 

@@ -3,6 +3,8 @@
 import numpy as np
 
 from ...design.encoders import Category, Quantity
+from ...models.families.errors import errors_of, is_binomial, trials_of
+from ...models.families.registry import outcome_of, takes
 from ...words import count, listed
 from ..analysis import Analysis
 from .description import errors_in_words, filter_in_words, gaps_in_words
@@ -36,8 +38,10 @@ def units_in_words(analysis: Analysis) -> str:
 
 def _weights(analysis: Analysis) -> str:
     spec = analysis.spec
-    if spec.is_binomial:
-        return f"The target is a share of {spec.trials} trials. The deviance is that of the single trials."
+    if is_binomial(spec):
+        return (
+            f"The target is a share of {trials_of(spec)} trials. The deviance is that of the single trials."
+        )
     said = [f"Rows are weighted by {spec.weights}."] * bool(spec.weights)
     return " ".join(
         said + [f"A row stands for as many cases as {spec.frequency} says."] * bool(spec.frequency)
@@ -58,21 +62,21 @@ def _reference_levels(analysis: Analysis) -> str:
 
 def _errors(analysis: Analysis) -> str:
     spec = analysis.spec
-    kind: str = "a kernel sandwich's" if spec.takes("quantile") else spec.errors
-    if analysis.is_clustered:
+    kind: str = "a kernel sandwich's" if takes(spec, "quantile") else errors_of(spec)
+    if analysis.inference.is_clustered:
         clusters = count(int(analysis.statistics["clusters"]), "cluster")
         kind = f"{errors_in_words(spec)} ({clusters}), with the factor G/(G − 1) · (n − 1)/(n − k)"
-    elif spec.errors != "classical":
-        kind = f"robust ({spec.errors})"
+    elif errors_of(spec) != "classical":
+        kind = f"robust ({errors_of(spec)})"
     return (
         f"Standard errors are {kind}."
         + " They take the dispersion as known, and use the expected information, as R's glm.nb does."
-        * (spec.family.scoring.noise == "count" and "dispersion" in analysis.statistics)
+        * (outcome_of(spec).noise == "count" and "dispersion" in analysis.statistics)
         + " A search chose the features, so they are too small." * spec.searched
     )
 
 
 def _tests(analysis: Analysis) -> str:
-    df = analysis.inferred.residual_df
+    df = analysis.inference.fit.residual_df
     law = f"t with {count(int(df), 'degree')} of freedom" if np.isfinite(df) else "the normal distribution"
     return f"P-values are two-sided, from {law}."

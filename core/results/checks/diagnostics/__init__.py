@@ -7,6 +7,7 @@ A p-value alone would raise everything on a long table and nothing on a short on
 from collections.abc import Callable, Iterator
 
 from ....models.families.family import Assumption
+from ....models.families.registry import family_of
 from ...analysis import Analysis
 from ..influence import has_influence, has_residuals
 from .assumptions import excess_zeros, many_groups, overdispersion, parallel_lines, share_below
@@ -31,11 +32,11 @@ def diagnose(analysis: Analysis) -> list[Check]:
 
 
 def _checks(analysis: Analysis) -> Iterator[Check]:
-    assumes = analysis.spec.family.assumes
+    assumes = family_of(analysis.spec).assumes
     if has_residuals(analysis) and "share below" not in assumes:
         yield curvature(analysis)
     yield from (check(analysis) for assumption, check in _BY_ASSUMPTION.items() if assumption in assumes)
-    if analysis.spec.classifies:
+    if analysis.classes:
         yield imbalance(analysis)
     elif "zeros" not in assumes:  # counts pile up at zero by nature
         yield capped(analysis)

@@ -4,11 +4,10 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ....arrays import equal_bins
-from ....models.families.family import use
+from ....models.families.errors import errors_of
 from ....models.solvers.logistic import logistic
 from ....models.solvers.ordinal import ordinal
-from ....notes import Fix
-from ....spec import Spec
+from ....notes import Fix, use
 from ....words import listed, number, percent
 from ...analysis import Analysis
 from ...inference.counts import NEGATIVE_BINOMIAL, variance_ratio
@@ -24,7 +23,7 @@ MOST_ROWS, MOST_WEIGHTS = 10_000, 300
 def overdispersion(analysis: Analysis) -> Check:
     fit, spec = analysis.model.fit, analysis.spec
     ratio, too_large = variance_ratio(
-        fit, analysis.truth("train"), analysis.predicted("train"), analysis.share_at_hand
+        fit, analysis.train.truth, analysis.train.predicted, analysis.share_at_hand
     )
     if np.isnan(ratio):
         return unknown("Overdispersion")
@@ -33,9 +32,7 @@ def overdispersion(analysis: Analysis) -> Check:
         return Check(
             "Overdispersion", f"{number(ratio, 2)}×", f"{said} That is small, or within chance.", False
         )
-    robust = (
-        Fix("Use robust errors", lambda old: old.with_errors("HC3")) if spec.errors == "classical" else None
-    )
+    robust = Fix("errors", ("HC3",)) if errors_of(spec) == "classical" else None
     fix = None if "dispersion" in fit.statistics else NEGATIVE_BINOMIAL
     return Check(
         "Overdispersion",
@@ -49,7 +46,7 @@ def overdispersion(analysis: Analysis) -> Check:
 
 
 def excess_zeros(analysis: Analysis) -> Check:
-    truth, means = analysis.truth("train"), analysis.predicted("train")
+    truth, means = analysis.train.truth, analysis.train.predicted
     dispersion = analysis.model.fit.statistics.get("dispersion")
     chances = np.exp(-np.log1p(dispersion * means) / dispersion if dispersion else -means)
     seen, expected = truth.mean(truth.actual == 0), truth.mean(chances)
@@ -68,10 +65,10 @@ def excess_zeros(analysis: Analysis) -> Check:
 def share_below(analysis: Analysis) -> Check:
     """With ties, any share from those below the line to those on it is right."""
     part, wanted = analysis.judged_on, analysis.spec.quantile
-    misses = analysis.actual(part) - analysis.predicted(part)
+    misses = analysis.part(part).actual - analysis.part(part).predicted
     if len(misses) < FEWEST_ROWS:
         return unknown("Share below")
-    thirds, tie = equal_bins(analysis.scores(part), 3), 1e-9 * np.abs(analysis.actual(part)).mean()
+    thirds, tie = equal_bins(analysis.part(part).scores, 3), 1e-9 * np.abs(analysis.part(part).actual).mean()
     shares = [np.clip(wanted, (misses[rows] < -tie).mean(), (misses[rows] <= tie).mean()) for rows in thirds]
     worst = float(max(shares, key=lambda share: abs(share - wanted)))
     fault = abs(worst - wanted) > max(OFF_THE_QUANTILE, 3 * np.sqrt(wanted * (1 - wanted) / len(thirds[0])))
@@ -84,7 +81,7 @@ def share_below(analysis: Analysis) -> Check:
 
 def parallel_lines(analysis: Analysis) -> Check:
     """Holds the fit against one in which each class has its own weights."""
-    rows, classes = analysis.task().rows.sample(MOST_ROWS), len(analysis.model.classes)
+    rows, classes = analysis.task().rows.sample(MOST_ROWS), len(analysis.classes)
     if (
         classes < 3
         or rows.count < FEWEST_ROWS
@@ -101,12 +98,12 @@ def parallel_lines(analysis: Analysis) -> Check:
             "Parallel lines", figure, "Weights of its own for each class would fit little better.", False
         )
     said = f"Weights of its own for each class would cut the deviance by {figure}."
-    return Check("Parallel lines", figure, said, True, use("logistic", "Use logistic regression"))
+    return Check("Parallel lines", figure, said, True, use("logistic"))
 
 
 def many_groups(analysis: Analysis) -> Check:
     groups, name = len(np.unique(np.asarray(analysis.task().rows.groups))), str(analysis.spec.group)
-    as_feature = Fix("Make it a feature", lambda old: _as_feature(old, name))
+    as_feature = Fix("group as feature", (name,))
     if groups < FEW_GROUPS:
         return Check(
             "Groups", f"{groups:,}", "So few groups say little about how groups vary.", True, as_feature
@@ -114,11 +111,7 @@ def many_groups(analysis: Analysis) -> Check:
     share = analysis.model.fit.statistics["intraclass"]
     if share < 1e-6:
         said = "The groups differ no more than chance would make them, so this is least squares."
-        return Check("Groups", f"{groups:,}", said, True, use("least-squares", "Use least squares"))
+        return Check("Groups", f"{groups:,}", said, True, use("least-squares"))
     return Check(
         "Groups", f"{groups:,}", f"{percent(share)} of the unexplained variance lies between groups.", False
     )
-
-
-def _as_feature(spec: Spec, name: str) -> Spec:
-    return spec.with_model("least-squares").with_kind(name, "nominal").with_features([*spec.chosen, name])

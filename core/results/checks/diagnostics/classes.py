@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....arrays import equal_bins
-from ....models.families.family import with_penalty
+from ....models.families.registry import is_penalised, takes
 from ....notes import Fix
 from ....words import percent, quoted
 from ...analysis import Analysis
@@ -14,18 +14,16 @@ MISCALIBRATED = 0.05
 
 
 def imbalance(analysis: Analysis) -> Check:
-    sizes = np.bincount(analysis.actual("train").astype(int), analysis.truth("train").weights)
+    sizes = np.bincount(analysis.train.actual.astype(int), analysis.train.truth.weights)
     shares = sizes / sizes.sum()
-    rarest, figure = quoted(analysis.model.classes[shares.argmin()]), percent(shares.min(), 1)
+    rarest, figure = quoted(analysis.classes[shares.argmin()]), percent(shares.min(), 1)
     if shares.min() * len(shares) >= 2 * RARE_CLASS:
         if analysis.size("train") < FEWEST_ROWS:
             return unknown("Class imbalance")
         return Check("Class imbalance", figure, f"The rarest class, {rarest}, has enough of the rows.", False)
     rate = float(np.clip(round(shares[-1], 2), 0.01, 0.99))
-    movable = analysis.spec.takes("threshold") and len(shares) == 2 and analysis.spec.view.threshold != rate
-    fix = (
-        Fix(f"Set the threshold to {rate}", lambda spec: spec.with_view(threshold=rate)) if movable else None
-    )
+    movable = takes(analysis.spec, "threshold") and len(shares) == 2 and analysis.spec.view.threshold != rate
+    fix = Fix("threshold", (rate,)) if movable else None
     return Check(
         "Class imbalance",
         figure,
@@ -37,13 +35,16 @@ def imbalance(analysis: Analysis) -> Check:
 
 def calibration(analysis: Analysis) -> Check:
     part = analysis.judged_on
-    chances, actual = analysis.model.link.probabilities(analysis.scores(part)), analysis.actual(part)
+    chances, actual = (
+        analysis.model.link.probabilities(analysis.part(part).scores),
+        analysis.part(part).actual,
+    )
     if chances is None or len(actual) < FEWEST_ROWS:
         return unknown("Calibration")
     # Two classes: the chance of the positive one. More: the chance of the predicted one.
     said_class = np.ones(len(actual), dtype=int) if chances.shape[1] == 2 else chances.argmax(axis=1)
     promised, happened = chances[np.arange(len(actual)), said_class], actual == said_class
-    cases = analysis.cases(part)
+    cases = analysis.part(part).cases
     promised, happened = promised[cases], happened[cases]
     bins = equal_bins(promised, min(10, len(actual) // 15))
     gap = float(np.mean([abs(promised[rows].mean() - happened[rows].mean()) for rows in bins]))
@@ -55,7 +56,7 @@ def calibration(analysis: Analysis) -> Check:
         return Check(
             "Calibration", f"{100 * gap:.1f} points", f"{said} That is small, or within chance.", False
         )
-    fix = None if analysis.spec.penalised else Fix("Add a penalty", with_penalty)
+    fix = None if is_penalised(analysis.spec) else Fix("penalise")
     return Check(
         "Calibration", f"{100 * gap:.1f} points", f"{said} Do not take them at face value.", True, fix
     )

@@ -4,9 +4,10 @@ import numpy as np
 
 from ....arrays import Floats, equal_bins, sample_of
 from ....design.encoders import Quantity
-from ....expressions.tree import Evaluator
-from ....models.families.family import use
-from ....notes import Fix
+from ....expressions.evaluator import Evaluator
+from ....models.families.errors import errors_of
+from ....models.families.registry import family_of, takes
+from ....notes import Fix, use
 from ....words import amount, count, percent, quoted
 from ...analysis import Analysis
 from .check import FEWEST_ROWS, Check, unknown
@@ -15,19 +16,19 @@ CURVED_SHARE = 0.03
 UNEQUAL_RATIO = 1.8
 HEAVY_SHARE = 0.02
 CAPPED_SHARE = 0.02
-LOG_TARGET = Fix("Model the log of the target", lambda spec: spec.but(log_target=True))
+LOG_TARGET = Fix("log target")
 
 
 def curvature(analysis: Analysis) -> Check:
     if _cannot_judge_residuals(analysis):
         return unknown("Curvature", "There are too few rows, or too little error, to tell.")
     some = sample_of(len(analysis.rows("train")), 20_000)
-    rows, scores = analysis.rows("train")[some], analysis.scores("train")[some]
+    rows, scores = analysis.rows("train")[some], analysis.train.scores[some]
     chances = analysis.model.link.probabilities(scores)
     residuals = (
-        analysis.weighted_residuals("train")[some]
+        analysis.train.weighted_residuals[some]
         if chances is None
-        else analysis.actual("train")[some] - chances[:, 1]
+        else analysis.train.actual[some] - chances[:, 1]
     )
     quantities = [encoder for encoder in analysis.model.encoding.encoders if isinstance(encoder, Quantity)]
     bends = [
@@ -44,7 +45,7 @@ def curvature(analysis: Analysis) -> Check:
         )
     if worst and share >= limit:
         name, knots = worst.name, min(len(worst.knots) + 4, 10)
-        fix = Fix("Fit a spline to it", lambda spec: spec.with_shape(name, curve="spline", degree=knots))
+        fix = Fix("spline", (name, knots))
         said = f"A curve in {quoted(name)} would explain {percent(share)} of the remaining error."
         return Check("Curvature", percent(share, 1), said, True, fix)
     said = (
@@ -73,8 +74,8 @@ def _bend(x: Floats, residuals: Floats) -> float:
 def unequal_variance(analysis: Analysis) -> Check:
     if _cannot_judge_residuals(analysis):
         return unknown("Unequal variance", "There are too few rows, or too little error, to tell.")
-    misses = np.abs(analysis.weighted_residuals("train"))
-    thirds = equal_bins(analysis.scores("train"), 3)
+    misses = np.abs(analysis.train.weighted_residuals)
+    thirds = equal_bins(analysis.train.scores, 3)
     low, high = (
         max(float(misses[rows].mean()), 1e-3 * float(misses.mean())) for rows in (thirds[0], thirds[-1])
     )
@@ -90,13 +91,14 @@ def unequal_variance(analysis: Analysis) -> Check:
         f"Misses are {ratio:.1f} times as large for the "
         f"{'highest' if high > low else 'lowest'} third of predictions."
     )
-    robust = Fix("Use robust errors", lambda spec: spec.with_errors("HC3"))
-    has_errors = analysis.spec.takes("errors") and analysis.spec.errors == "classical"
+    robust = Fix("errors", ("HC3",))
+    has_errors = takes(analysis.spec, "errors") and errors_of(analysis.spec) == "classical"
     fix = LOG_TARGET if high > low and _can_log(analysis) else robust if has_errors else None
     return Check(
         "Unequal variance",
         f"{ratio:.1f}×",
-        said + " Classical standard errors assume they are equal." * (analysis.spec.errors == "classical"),
+        said
+        + " Classical standard errors assume they are equal." * (errors_of(analysis.spec) == "classical"),
         True,
         fix,
     )
@@ -105,7 +107,7 @@ def unequal_variance(analysis: Analysis) -> Check:
 def heavy_tails(analysis: Analysis) -> Check:
     if _cannot_judge_residuals(analysis):
         return unknown("Heavy tails", "There are too few rows, or too little error, to tell.")
-    distances = np.abs(analysis.weighted_residuals("train") - np.median(analysis.weighted_residuals("train")))
+    distances = np.abs(analysis.train.weighted_residuals - np.median(analysis.train.weighted_residuals))
     far = distances > 3 * 1.4826 * np.median(distances)  # three SDs, estimated so that outliers do not count
     share = float(far.mean())
     said = f"{percent(share, 1)} of the misses are beyond three typical SDs; normal errors would give 0.3%."
@@ -123,7 +125,7 @@ def heavy_tails(analysis: Analysis) -> Check:
 
 
 def capped(analysis: Analysis) -> Check:
-    values, counts = np.unique(analysis.actual("train"), return_counts=True)
+    values, counts = np.unique(analysis.train.actual, return_counts=True)
     if len(values) < 15:
         return unknown("Capped target", "The target has too few different values to tell.")
     ends = (("highest", values[-1], counts[-1], counts[-6:-1]), ("lowest", values[0], counts[0], counts[1:6]))
@@ -143,18 +145,19 @@ def capped(analysis: Analysis) -> Check:
 
 def _cannot_judge_residuals(analysis: Analysis) -> bool:
     """Too few rows, or so exact a fit that the residuals are only rounding."""
-    residuals = analysis.weighted_residuals("train")
-    return len(residuals) < FEWEST_ROWS or residuals.std() <= 1e-9 * analysis.scores("train").std()
+    residuals = analysis.train.weighted_residuals
+    return len(residuals) < FEWEST_ROWS or residuals.std() <= 1e-9 * analysis.train.scores.std()
 
 
 def huber_fix(analysis: Analysis) -> Fix | None:
     """It takes no penalty and no groups, so it stands in only for a model without them."""
-    return use("huber", "Use Huber's method") if analysis.spec.takes("robust") else None
+    model = family_of(analysis.spec).robust_form
+    return use(model) if model else None
 
 
 def _can_log(analysis: Analysis) -> bool:
     return (
-        analysis.spec.takes("log_target")
+        takes(analysis.spec, "log_target")
         and not analysis.spec.log_target
-        and all((analysis.actual(part) > 0).all() for part in ("train", "validation"))
+        and all((analysis.part(part).actual > 0).all() for part in ("train", "validation"))
     )

@@ -4,12 +4,12 @@ import numpy as np
 
 from ....arrays import Floats, Ints, sample_of
 from ....design.encoders import Quantity
-from ....expressions.tree import Evaluator
-from ....models.families.family import with_penalty
+from ....expressions.evaluator import Evaluator
+from ....models.families.registry import is_penalised
 from ....models.solvers.moments import spread
 from ....notes import Fix
 from ....spec import MOST_LEFT_OUT, Spec
-from ....words import count, listed, number, quoted
+from ....words import listed, number, quoted
 from ...analysis import Analysis
 from ...inference.sandwich import FULL_LEVERAGE
 from ..influence import influence, variance_inflation
@@ -46,11 +46,11 @@ def collinearity(analysis: Analysis) -> Check:
         f"{quoted(name)} is nearly a mix of other features. Predictions are fine, "
         "but their weights cannot be told apart."
     )
-    return Check("Collinearity", figure, said, True, Fix("Leave it out", lambda spec: spec.without(name)))
+    return Check("Collinearity", figure, said, True, Fix("leave out", (name,)))
 
 
 def influential(analysis: Analysis) -> Check:
-    found, rows = influence(analysis), analysis.origins("train")
+    found, rows = influence(analysis), analysis.train.origins
     cooks = np.nan_to_num(found.cooks)
     strong = np.unique(rows[cooks > (HIGH_COOKS if len(rows) >= FEWEST_ROWS else 2 * HIGH_COOKS)])
     alone = rows[found.leverage > FULL_LEVERAGE]
@@ -79,10 +79,7 @@ def leave_rows_out(spec: Spec, rows: list[int]) -> Fix | None:
     """None if that would take the rows left out by hand past their limit."""
     if len({*spec.left_out, *rows}) > MOST_LEFT_OUT:
         return None
-    return Fix(
-        f"Leave {count(len(rows), 'row')} out of training",
-        lambda old: old.but(left_out=tuple(sorted({*old.left_out, *rows}))),
-    )
+    return Fix("drop rows", tuple(rows))
 
 
 def _wild(squares: Floats) -> Ints:
@@ -98,23 +95,22 @@ def _wild(squares: Floats) -> Ints:
 def overfitting(analysis: Analysis) -> Check:
     if len(analysis.rows("validation")) < 10:
         return unknown("Overfitting", "It takes ten validation rows to tell.")
-    classifies = analysis.spec.classifies
     trained, held = (
-        (analysis.actual(part) != analysis.predicted(part)).astype(float)
-        if classifies
-        else analysis.weighted_residuals(part) ** 2
+        (analysis.part(part).actual != analysis.part(part).predicted).astype(float)
+        if analysis.classes
+        else analysis.part(part).weighted_residuals ** 2
         for part in ("train", "validation")
     )
-    rows, held = analysis.origins("validation")[np.isfinite(held)], held[np.isfinite(held)]
+    rows, held = analysis.part("validation").origins[np.isfinite(held)], held[np.isfinite(held)]
     gap = float(held.mean() - trained.mean())
     beyond_chance = gap > 2.5 * np.sqrt(held.var() / len(held) + trained.var() / len(trained))
-    if classifies:
+    if analysis.classes:
         figure, large = f"{100 * gap:+z.1f} points".replace("-", "−"), gap > OVERFIT_GAP
     else:
-        rounding = 1e-18 * float(analysis.scores("train").var()) or 1e-300
+        rounding = 1e-18 * float(analysis.train.scores.var()) or 1e-300
         ratio = float(np.sqrt((held.mean() + rounding) / (trained.mean() + rounding)))
         figure, large = f"{number(ratio, 3)}×", ratio > OVERFIT_RATIO
-    if large and not classifies and len(wild := _wild(held)):
+    if large and not analysis.classes and len(wild := _wild(held)):
         said = (
             f"Most of the validation error comes from row {listed(rows[wild] + 1)}. That is no overfitting: "
             "check for a mistake in the data."
@@ -127,7 +123,7 @@ def overfitting(analysis: Analysis) -> Check:
         return Check(
             "Overfitting", figure, "Validation error is not clearly worse than training error.", False
         )
-    fix = None if analysis.spec.penalised else Fix("Add a penalty", with_penalty)
+    fix = None if is_penalised(analysis.spec) else Fix("penalise")
     return Check(
         "Overfitting",
         figure,

@@ -11,6 +11,8 @@ from scipy.special import stdtrit
 
 from ...arrays import Bools, Floats, StoredFloats, equal_bins
 from ...design.gaps import Gaps
+from ...expressions.tree import Value, call, interpolated, sqrt
+from ...models.families.registry import family_of, outcome_of, takes
 from ...models.links import Link
 from ...models.solvers.covariance import Covariance
 from ...models.solvers.fit import Fit
@@ -21,7 +23,7 @@ ROWS_PER_WIDTH = 150
 MOST_WIDTHS = 12
 FEWEST_TO_CALIBRATE = 100  # with these, a conformal interval exists at nearly every level
 PerRow = Callable[[Callable[[Floats], Floats]], Floats]  # applies a function to the rows' design matrix
-Ends = tuple[Floats, Floats]
+Ends = tuple[Value, Value]
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,12 @@ class Conformal:
     of_count: bool
     method: Literal["conformal"] = "conformal"
 
-    def ends(self, scores: Floats, link: Link, _per_row: PerRow) -> Ends:
-        below, above = np.interp(scores, self.at, self.below), np.interp(scores, self.at, self.above)
+    def ends(self, scores: Value, link: Link, _per_row: PerRow) -> Ends:
+        down, up = interpolated(scores, self.at, self.below), interpolated(scores, self.at, self.above)
         if not self.of_count:
-            return link.back(scores - below), link.back(scores + above)
-        mean = link.back(scores)
-        return np.maximum(mean - below * np.sqrt(mean), 0), mean + above * np.sqrt(mean)
+            return link.inverse(scores - down), link.inverse(scores + up)
+        root = sqrt(mean := link.inverse(scores))
+        return call("max", mean - down * root, 0.0), mean + up * root
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Classical:
 
     def ends(self, scores: Floats, link: Link, per_row: PerRow) -> Ends:
         reach = self.t * self.covariance.scale * np.sqrt(self.noise + _leverage(self.covariance, per_row))
-        return link.back(scores - reach), link.back(scores + reach)
+        return link.inverse(scores - reach), link.inverse(scores + reach)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Distribution:
         from scipy import stats
 
         mean, spread = (
-            np.minimum(link.back(scores), 1e15 if self.noise == "count" else np.inf),
+            np.minimum(link.inverse(scores), 1e15 if self.noise == "count" else np.inf),
             self.dispersion,
         )
         if self.noise == "gamma":
@@ -125,27 +127,30 @@ def _leverage(covariance: Covariance, per_row: PerRow) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Misses:
+    """The rows that an interval is calibrated on. `complete` are those with no gap."""
+
     scores: Floats
     residuals: Floats
+    complete: Bools
 
-    def like_training(self, complete: Bools, gaps: Gaps) -> "Misses":
-        """A model of complete rows is calibrated on such rows, since a gap widens the interval anyway."""
-        if gaps.treatment != "dropped" or complete.sum() < FEWEST_TO_CALIBRATE:
+    def like_training(self, gaps: Gaps) -> "Misses":
+        """Keep only complete rows for a model of such rows, since a gap widens the interval anyway."""
+        if gaps.treatment != "dropped" or self.complete.sum() < FEWEST_TO_CALIBRATE:
             return self
-        return Misses(self.scores[complete], self.residuals[complete])
+        return Misses(*(values[self.complete] for values in vars(self).values()))
 
 
 def calibrate(spec: Spec, fit: Fit, trained: Misses, held: Misses, precision: float) -> Interval:
     """`precision` is the training rows' mean weight."""
     level, rows = spec.view.level, len(held.scores)
     # Cases do not lie evenly about a quantile, so there each end is set apart.
-    lopsided = spec.family.scoring.centre == "quantile"
+    lopsided = outcome_of(spec).centre == "quantile"
     share = (1 + level) / 2 if lopsided else level
     rank, needed = math.ceil(round((rows + 1) * share, 9)), math.ceil(round(share / (1 - share), 9))
     few = f"A conformal {percent(level)} interval needs {needed} validation rows, and there are {rows}. "
     asked = spec.view.interval == "classical"
-    if (asked or rank > rows) and spec.takes("interval") and fit.covariance and fit.residual_df > 0:
-        if not asked and spec.family.scoring.noise == "count" and "dispersion" not in fit.statistics:
+    if (asked or rank > rows) and takes(spec, "interval") and fit.covariance and fit.residual_df > 0:
+        if not asked and outcome_of(spec).noise == "count" and "dispersion" not in fit.statistics:
             return _as_dispersed(few, fit, trained, level)
         return _assumed(few * (not asked), spec, fit, fit.covariance, precision)
     if rank > rows:
@@ -158,11 +163,11 @@ def calibrate(spec: Spec, fit: Fit, trained: Misses, held: Misses, precision: fl
         "This is a conformal interval: "
         f"as wide as it had to be to hold {percent(level)} of {count(rows, 'validation row')}."
     )
-    return Conformal(said, tuple(at.tolist()), below, above, spec.family.scoring.noise == "count")
+    return Conformal(said, tuple(at.tolist()), below, above, outcome_of(spec).noise == "count")
 
 
 def _assumed(why: str, spec: Spec, fit: Fit, covariance: Covariance, precision: float) -> Interval:
-    level, noise = spec.view.level, spec.family.scoring.noise
+    level, noise = spec.view.level, outcome_of(spec).noise
     if noise == "even":
         variance = "for a case of average weight" if spec.weights else "of equal variance"
         said = f"This is the classical t interval, which assumes normal errors {variance}."
@@ -170,9 +175,8 @@ def _assumed(why: str, spec: Spec, fit: Fit, covariance: Covariance, precision: 
             why + said, covariance, float(stdtrit(fit.residual_df, (1 + level) / 2)), 1 / precision
         )
     dispersion = fit.statistics.get("dispersion", 0.0)
-    said = (
-        f"This interval trusts the model's distribution ({spec.family.title}), and takes its mean as known."
-    )
+    said = f"This interval trusts the model's distribution ({family_of(spec).title})"
+    said += ", and takes its mean as known."
     return Distribution(
         why + said, noise, max(dispersion / precision, 1e-30) if noise == "gamma" else dispersion, level
     )
@@ -180,7 +184,7 @@ def _assumed(why: str, spec: Spec, fit: Fit, covariance: Covariance, precision: 
 
 def _as_dispersed(why: str, fit: Fit, trained: Misses, level: float) -> Distribution:
     """Poisson's own interval is too narrow for counts that vary more than it allows."""
-    excess = float(np.sum(trained.residuals**2 - 1) / fit.link.back(trained.scores).sum())
+    excess = float(np.sum(trained.residuals**2 - 1) / fit.link.inverse(trained.scores).sum())
     said = "This interval takes the mean as known, and the counts to vary as much as the training rows do."
     return Distribution(why + said, "count", excess if excess > 1e-6 else 0.0, level)
 

@@ -1,10 +1,15 @@
-"""A model's columns and expressions as plain arithmetic. Being missing becomes a flag beside the value."""
+"""Rewrites a tree so that every node is a finite number for every row.
+
+SQL, spreadsheets and Python disagree on missing values and on errors, so being missing becomes a flag.
+"""
 
 import math
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,39 +18,38 @@ from ...data.days import as_days
 from ...data.kinds import SERIAL_OF_1970
 from ...data.spellings import by_value
 from ...design.formulas import Formula
-from ...expressions.tree import Among, Call, Expression, Group, Number, Operation
-from ...results.predict.new_rows import Input
-from .arithmetic import (
-    BLANK,
+from ...expressions.operations import Operation
+from ...expressions.tree import (
     LARGEST_EXPONENT,
-    UNSEEN,
-    Cell,
-    Gap,
-    Level,
-    Lookup,
+    ByLevel,
+    Call,
+    Expression,
     Named,
     Node,
+    Number,
+    Value,
     above,
     any_of,
-    apply,
+    call,
     clip,
     equal,
     exp,
-    floor,
-    product,
+    of_all,
     total,
 )
+from ...results.predict.new_rows import Input
+from .cells import BLANK, UNSEEN, Cell, Gap, Level, Lookup
 
 
 @dataclass(frozen=True)
-class Value:
+class Flagged:
     """Where `gap` is 1, `number` is finite and means nothing."""
 
-    number: Node
-    gap: Node = 0.0
+    number: Value
+    gap: Value = 0.0
 
 
-class Columns:
+class WithoutGaps:
     def __init__(self, inputs: tuple[Input, ...]) -> None:
         self.inputs = {known.name: known for known in inputs}
         # A part that is asked for twice must be the same node, so that it is worked out once.
@@ -55,13 +59,12 @@ class Columns:
         for known in inputs:  # in their order, so that a chain of formulas is no deeper than one
             self.quantity(known.name)
 
-    def by_level(self, name: str, table: Mapping[str | None, float], otherwise: float) -> Node:
-        """`None` stands for a missing value."""
+    def _by_level(self, name: str, table: Mapping[str | None, float], otherwise: float) -> Value:
         positions = {level: float(at) for at, level in enumerate(self.inputs[name].levels or ())}
         found = {BLANK if level is None else positions[level]: float(own) for level, own in table.items()}
         return Lookup(self.position(name), found, float(otherwise))
 
-    def _position(self, name: str) -> Node:
+    def _position(self, name: str) -> Value:
         known = self.inputs[name]
         if known.formula is None:
             return Named(f"level of {name}", _level(known))
@@ -72,66 +75,66 @@ class Columns:
         found = Lookup(value.number, {code: at for code, at in table.items() if math.isfinite(code)}, UNSEEN)
         return Named(f"level of {name}", equal(value.gap, 0.0, found, BLANK))
 
-    def _quantity(self, name: str) -> Value:
+    def _quantity(self, name: str) -> Flagged:
         known = self.inputs[name]
         if known.levels is not None:
             position = self.position(name)
-            return Value(
+            return Flagged(
                 position, above(0.0, position) if known.kind == "ordinal" else equal(position, BLANK)
             )
         if known.formula is None:
-            value = Value(cell := Cell(known), Gap(cell))
+            value = Flagged(cell := Cell(known), Gap(cell))
         else:
             value = self._derived(known, Formula(known.formula, self.inputs))
         codes = pd.to_numeric([text for text, means in known.cells if means == "missing"], errors="coerce")
         if len(codes := codes[np.isfinite(codes)]):
-            return Value(
+            return Flagged(
                 value.number,
                 any_of(value.gap, Lookup(value.number, dict.fromkeys(map(float, codes), 1.0), 0.0)),
             )
         return value
 
-    def _derived(self, known: Input, formula: Formula) -> Value:
+    def _derived(self, known: Input, formula: Formula) -> Flagged:
         value = self.value(formula.value.expression)
         if formula.value.sort == "text":  # that the user has called numbers
             numbers = pd.to_numeric(formula.texts, errors="coerce")
             table = {float(at): float(own) for at, own in enumerate(numbers) if math.isfinite(own)}
             is_text = Lookup(value.number, dict.fromkeys(table, 0.0), 1.0)
-            value = Value(Lookup(value.number, table, 0.0), any_of(value.gap, is_text))
+            value = Flagged(Lookup(value.number, table, 0.0), any_of(value.gap, is_text))
         shift = SERIAL_OF_1970 * (known.kind == "date" and formula.value.sort == "number")
-        return Value(Named(known.name, value.number - float(shift)), value.gap)
+        return Flagged(Named(known.name, value.number - float(shift)), value.gap)
 
-    def _value(self, expression: Expression) -> Value:
+    def _value(self, expression: Expression) -> Flagged:
         match expression:
             case Number(name, fill):
                 value = self.quantity(name)
                 if math.isnan(fill):
                     return value
-                return Value(equal(value.gap, 0.0, value.number, float(fill)))
-            case Group(name, members):
-                return Value(
-                    self.by_level(name, {own: at for at, group in enumerate(members) for own in group}, -1)
-                )
-            case Among(name, levels):
-                return Value(self.by_level(name, dict.fromkeys(levels, 1), 0), self.quantity(name).gap)
+                return Flagged(equal(value.gap, 0.0, value.number, float(fill)))
+            case ByLevel(name, table, otherwise):
+                known = {level: x for level, x in table.items() if not math.isnan(x)}
+                gap = self.quantity(name).gap if len(known) < len(table) else 0.0
+                return Flagged(self._by_level(name, known, otherwise), gap)
+            case Named(label, inner):
+                return replace(value := self.value(inner), number=Named(label, value.number))
             case Call("finite", (Call("/" | "^" | "log" | "log10" | "exp" as operation, arguments),)):
                 values = [self.value(own) for own in arguments]
                 guarded = _GUARDED[operation](*(own.number for own in values))
-                return Value(guarded.number, any_of(guarded.gap, *(own.gap for own in values)))
+                return Flagged(guarded.number, any_of(guarded.gap, *(own.gap for own in values)))
             case Call(operation, arguments):
                 return _called(operation, [self.value(own) for own in arguments])
-        return Value(float(expression)) if math.isfinite(expression) else Value(0.0, 1.0)
+        assert not isinstance(expression, Node)
+        return Flagged(float(expression)) if math.isfinite(expression) else Flagged(0.0, 1.0)
 
 
-def _called(operation: Operation, values: list[Value]) -> Value:
+def _called(operation: Operation, values: list[Flagged]) -> Flagged:
     first = values[0]
     if operation == "is missing":
-        return Value(first.gap)
-    if operation == "if":
-        _, yes, no = values
-        gap = 0.0 if yes.gap == no.gap == 0 else equal(first.number, 0.0, no.gap, yes.gap)
-        return Value(equal(first.number, 0.0, no.number, yes.number), any_of(first.gap, gap))
-    return Value(_PLAIN[operation](*(own.number for own in values)), any_of(*(own.gap for own in values)))
+        return Flagged(first.gap)
+    numbers, gaps = [value.number for value in values], [value.gap for value in values]
+    if operation in ("above", "equal"):  # only the branch that is taken can be missing
+        gaps[2:] = [0.0 if gaps[2] == gaps[3] == 0 else call(operation, *numbers[:2], *gaps[2:])]
+    return Flagged(_SPELT_OUT.get(operation, partial(call, operation))(*numbers), any_of(*gaps))
 
 
 def _level(known: Input) -> Level:
@@ -160,73 +163,68 @@ def _code(formula: Formula, level: str) -> float:
     return float(pd.to_numeric(level, errors="coerce"))
 
 
-def _sum(*parts: Node) -> Node:
-    return total(parts)
+def _largest(*values: Value) -> Value:
+    best = call("max", *values)
+    return call("min", *(equal(x, best, float(at), float(len(values))) for at, x in enumerate(values)))
 
 
-def _product(*parts: Node) -> Node:
-    return product(parts)
+def _broken_line(x: Value, *points: float) -> Value:
+    at, heights = points[: len(points) // 2], points[len(points) // 2 :]
+    stretches = zip(pairwise(at), pairwise(heights), strict=True)
+    rises = ((clip(x, a, b) - a) * ((end - start) / (b - a)) for (a, b), (start, end) in stretches if b > a)
+    return total([heights[0], *rises])
 
 
-def _quotient(top: Node, bottom: Node) -> Value:
-    return Value(top / equal(bottom, 0.0, 1.0, bottom), equal(bottom, 0.0))
+def _quotient(top: Value, bottom: Value) -> Flagged:
+    return Flagged(top / equal(bottom, 0.0, 1.0, bottom), equal(bottom, 0.0))
 
 
-def _logarithm(x: Node, of_base: float = 1.0) -> Value:
-    return Value(apply("log", above(x, 0.0, x, 1.0)) / of_base, above(x, 0.0, 0.0, 1.0))
+def _logarithm(x: Value, of_base: float = 1.0) -> Flagged:
+    return Flagged(call("log", above(x, 0.0, x, 1.0)) / of_base, above(x, 0.0, 0.0, 1.0))
 
 
-def _power(base: Node, power: Node) -> Value:
-    size = _logarithm(apply("abs", base)).number * power
+def _power(base: Value, power: Value) -> Flagged:
+    size = _logarithm(call("abs", base)).number * power
     undefined = any_of(
-        above(0.0, base, equal(floor(power), power, 0.0, 1.0)),
+        above(0.0, base, equal(call("floor", power), power, 0.0, 1.0)),
         equal(base, 0.0, above(0.0, power)),
         above(size, LARGEST_EXPONENT),
     )
     vanishes = above(-LARGEST_EXPONENT, size)
     safe = equal(any_of(undefined, vanishes, equal(power, 0.0)), 0.0, base, 1.0)  # a spreadsheet refuses 0⁰
-    return Value(apply("power", safe, power) * (1.0 - vanishes), undefined)
+    return Flagged(call("^", safe, power) * (1.0 - vanishes), undefined)
 
 
-def _calendar(days: Node) -> dict[str, Node]:
+def _calendar(days: Value) -> dict[str, Value]:
     """Counted from March of the year 0, leap days come last, and the months follow a straight line."""
-    day = floor(clip(days, -700_000.0, 1_000_000.0)) + 719_468.0
-    century = floor((day * 4.0 + 3.0) / 146_097.0)
-    of_century = day - floor(century * 146_097.0 / 4.0)
-    year = floor((of_century * 4.0 + 3.0) / 1461.0)
-    of_year = of_century - floor(year * 1461.0 / 4.0)
-    month = floor((of_year * 5.0 + 2.0) / 153.0)
+    day = call("floor", clip(days, -700_000.0, 1_000_000.0)) + 719_468.0
+    century = call("floor", (day * 4.0 + 3.0) / 146_097.0)
+    of_century = day - call("floor", century * 146_097.0 / 4.0)
+    year = call("floor", (of_century * 4.0 + 3.0) / 1461.0)
+    of_year = of_century - call("floor", year * 1461.0 / 4.0)
+    month = call("floor", (of_year * 5.0 + 2.0) / 153.0)
     is_next_year = above(month, 9.0)
     return {
         "year": century * 100.0 + year + is_next_year,
         "month": month + 3.0 - is_next_year * 12.0,
-        "day": of_year - floor((month * 153.0 + 2.0) / 5.0) + 1.0,
+        "day": of_year - call("floor", (month * 153.0 + 2.0) / 5.0) + 1.0,
     }
 
 
-_GUARDED: dict[Operation, Callable[..., Value]] = {
+_GUARDED: dict[Operation, Callable[..., Flagged]] = {
     "/": _quotient,
     "^": _power,
     "log": _logarithm,
     "log10": lambda x: _logarithm(x, math.log(10)),
-    "exp": lambda x: Value(exp(x), above(x, LARGEST_EXPONENT)),
+    "exp": lambda x: Flagged(exp(x), above(x, LARGEST_EXPONENT)),
 }
-# Outside a formula, these are only given what they are defined for.
-_PLAIN: dict[Operation, Callable[..., Node]] = {
-    "+": _sum,
-    "-": lambda left, right: left - right,
-    "*": _product,
-    "/": lambda left, right: left / right,
-    "^": lambda base, power: apply("power", base, power),
-    "min": lambda left, right: apply("min", left, right),
-    "max": lambda left, right: apply("max", left, right),
-    "log": lambda x: apply("log", x),
-    "exp": lambda x: apply("exp", x),
-    "abs": lambda x: apply("abs", x),
-    "floor": floor,
+# The other operations are in every language. Outside a formula, their arguments are always valid.
+_SPELT_OUT: dict[Operation, Any] = {
+    "+": lambda *parts: total(parts),
+    "*": lambda *parts: of_all("*", parts),
     "finite": lambda x: x,
-    ">": above,
-    "=": equal,
+    "largest": _largest,
+    "interpolate": _broken_line,
     "indicator": lambda group, wanted, unseen: above(0.0, group, unseen, equal(group, wanted)),
     "year": lambda days: _calendar(days)["year"],
     "month": lambda days: _calendar(days)["month"],

@@ -1,0 +1,130 @@
+"""Standard errors, tests and effects of one fit. Each is worked out when it is first asked for."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+
+from ...arrays import sample_of
+from ...data.table import Table
+from ...design.encoding import Encoding
+from ...lazy import lazy
+from ...models.families.errors import errors_of, is_binomial
+from ...models.families.registry import family_of
+from ...models.outcomes.quantities import regression_metrics
+from ...models.solvers.fit import Fit
+from ...models.solvers.moments import spread_of
+from ...notes import Fix, InputError, Note
+from ...words import quoted
+from ..fitted import Fitted
+from ..outputs import inputs_of
+from ..predict.new_rows import completed
+from ..training import response
+from .contrasts import Contrasts
+from .effects import marginal_effects, training_sample
+from .reporting import Reporting
+from .sandwich import with_errors
+from .separability import perceptron_ending
+from .terms import term_table
+from .tests import Test, Tester
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    of: Fitted
+
+    @lazy
+    def fit(self) -> Fit:
+        """Return the fit with the chosen standard errors."""
+        errors = errors_of(self.of.spec)
+        return (
+            self.of.model.fit
+            if errors == "classical"
+            else with_errors(self.of.model.fit, self.of.summed_task().rows, errors)
+        )
+
+    @lazy
+    def reporting(self) -> Reporting:
+        centred = self.of.spec.centred or not self.of.spec.has_centring
+        return Reporting.of(self.of.model.fit, self.of.model.encoding, self.of.model.classes, centred)
+
+    @lazy
+    def statistics(self) -> dict[str, float]:
+        """Return R², F and the like. With a log target they describe the log."""
+        found, spec = dict(self.of.model.fit.statistics), self.of.spec
+        if is_binomial(spec):  # they would count single trials, and so match no other program's
+            found = {key: value for key, value in found.items() if key not in ("aic", "bic")}
+        if "f" in found and (errors_of(spec) != "classical"):
+            overall = self._tester.joint(spec.explanatory)
+            found |= {"f": overall.statistic, "f_p_value": overall.p_value}
+        if joint := self.joint:
+            found |= {
+                "joint_statistic": joint.statistic,
+                "joint_df": joint.df,
+                "joint_p_value": joint.p_value,
+            }
+        return found | ({"clusters": self.fit.residual_df + 1} if self.is_clustered else {})
+
+    @property
+    def is_clustered(self) -> bool:
+        return errors_of(self.of.spec) == "clustered" and self.of.model.fit.covariance is not None
+
+    @lazy
+    def terms(self) -> pd.DataFrame:
+        # A standardised effect is per SD of the term and, if the score is the quantity, in SDs of that.
+        unit = (
+            1
+            if self.of.model.classes or self.of.model.link.ratio
+            else self.of.population.target_sd(self.of.train)
+        )
+        is_as_fitted = self.reporting.spill is None
+        spread = (
+            self.of.spread if is_as_fitted else spread_of(self.of.summed_task(self.reporting.encoding).rows)
+        )
+        return term_table(self.fit, self.reporting, self.of.model.classes, spread.sd / unit)
+
+    @property
+    def _tester(self) -> Tester:
+        return Tester(
+            self.fit, self.of.model.encoding, self.of.summed_task().rows, self.of.spec, self._refitted_tester
+        )
+
+    def _refitted_tester(self, encoding: Encoding) -> Tester:
+        task = self.of.summed_task(encoding)
+        fit = with_errors(family_of(self.of.spec).fit(task), task.rows, errors_of(self.of.spec))
+        return Tester(fit, encoding, task.rows, self.of.spec, self._refitted_tester)
+
+    @lazy
+    def anova(self) -> pd.DataFrame:
+        return self._tester.anova()
+
+    @lazy
+    def joint(self) -> Test | None:
+        features = self.of.spec.view.joint
+        if strangers := [name for name in features if name not in self.of.spec.explanatory]:
+            fix = Fix("drop joint")
+            raise InputError(f"Only features can be tested, and {quoted(strangers[0])} is not one.", fix)
+        return self._tester.joint(features) if features and self.fit.covariance else None
+
+    @lazy
+    def effects(self) -> pd.DataFrame:
+        """Return the average marginal effects."""
+        model = self.of.model
+        most = training_sample(model.fit, model.encoding, len(model.classes))
+        rows = self.of.rows("train")[sample_of(len(self.of.rows("train")), most)]
+        inputs = inputs_of(self.of)
+        columns = (self.of.table[own.name] for own in inputs)
+        table = Table({own.name: replace(own, values=own.values[rows], odd=None) for own in columns})
+        contrasts = Contrasts(model.encoding, table, self.of.spec, partial(completed, inputs=inputs))
+        return marginal_effects(self.fit, contrasts, self.of.task().rows.sample(most), model.classes)
+
+    @lazy
+    def ending(self) -> Note:
+        """Say why a method that learns in epochs stopped."""
+        return perceptron_ending(self.of.model.fit, self.of.task().rows, self.of.spec, self.of.classes)
+
+
+def fitted_r2(fitted: Fitted) -> float:
+    """Return the R² of the training rows, on the scale that the model was fitted on."""
+    truth = replace(fitted.train.truth, actual=response(fitted.problem, fitted.spec, fitted.rows("train")))
+    return regression_metrics(truth, fitted.train.scores)["r2"]

@@ -1,0 +1,32 @@
+"""All that is said of a fit: what was decided for the user, and what to beware of."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...design.derived import lineage
+from ...design.gaps import gap_decision
+from ...design.subjects import subject_decision
+from ...models.families.registry import outcome_of
+from ...notes import Note
+from ..outputs import summary_of
+from .counts import count_notes
+from .inference import Inference
+from .remarks import fit_notes
+
+
+def notes_of(inference: Inference) -> Iterator[Note]:
+    fitted = inference.of
+    spec, fit, train = fitted.spec, fitted.model.fit, fitted.train
+    yield from gap_decision(fitted.problem.gaps, fitted.size("train"))
+    yield from subject_decision(spec)
+    used = lineage(spec, spec.columns) | {None}
+    yield from (note if note.column in used else replace(note, decision=False) for note in fitted.table.notes)
+    yield from fitted.problem.notes
+    yield from fitted.population.filling_notes(fitted.model, fitted.open_parts)
+    yield from fit_notes(inference.fit if inference.is_clustered else fit, inference.reporting.encoding, spec)
+    if fit.runs:
+        yield inference.ending
+    if not fitted.classes and (train.actual.min() <= 1 or outcome_of(spec).noise == "count"):
+        yield from count_notes(
+            fit, spec, summary_of(fitted), train.truth, train.predicted, fitted.share_at_hand
+        )

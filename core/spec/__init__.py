@@ -1,0 +1,40 @@
+"""Every choice that a user can make. A result is a pure function of a table and one `Spec`.
+
+Stored specs must open for ever: a new field needs a default that keeps the old behaviour, and any other
+change needs a new format version with a migration.
+"""
+
+from .choices import ROLES, DataChoices, ModelChoices, Role, RowChoices, TermChoices
+from .records import (
+    KINDS,
+    LONGEST_FORMULA,
+    MOST_CENTRES,
+    MOST_CLASSES,
+    MOST_DEGREE,
+    MOST_DERIVED,
+    MOST_EPOCHS,
+    MOST_FOLDS,
+    MOST_FURTHER_TARGETS,
+    MOST_HEADER_LINES,
+    MOST_LEFT_OUT,
+    MOST_PRODUCTS,
+    MOST_SEED,
+    TEXTBOOK_RULE,
+    ColumnKind,
+    Curve,
+    Derived,
+    Direction,
+    Errors,
+    Filter,
+    Kind,
+    Location,
+    Meaning,
+    PerceptronRule,
+    Reading,
+    Separator,
+    Shape,
+    Split,
+    SplitMethod,
+    View,
+)
+from .spec import Spec

@@ -1,0 +1,55 @@
+"""From the plain data of a workspace of version 1, which held Specs of format 2, to today's."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+from ...data.catalog import bundled_source
+from ...data.table import Source
+from .specs import Fields, upgraded
+
+WORKSPACE_VERSION = 2
+_SLOTS = {("view", "robust"): ("view", "errors"), ("reading", "first_rules"): ("reading", "keep_codes")}
+
+
+def upgraded_workspace(document: Any, upload: Callable[[str], bytes | None]) -> Any:
+    """`upload` gives the bytes that have a digest."""
+
+    @cache
+    def source(name: str, digest: str, bundled: str | None) -> Source | None:
+        return (
+            bundled_source(bundled)
+            if bundled
+            else ((content := upload(digest)) and Source(name, content)) or None
+        )
+
+    def walked(record: Any, file: Fields) -> Any:
+        if isinstance(record, list):
+            return [walked(item, file) for item in record]
+        if not isinstance(record, dict):
+            return record
+        if record.keys() >= {"target", "model", "split", "view"}:
+            data = partial(source, file["name"], file["digest"], file.get("bundled"))
+            return upgraded(record, 2, data, bool(file.get("bundled"))).to_dict()
+        if "slot" in record:
+            return _choice(record)
+        return {
+            key: walked(item, record.get("file", file))
+            for key, item in record.items()
+            if key != "first_rules"
+        }
+
+    return walked(document, {})
+
+
+def _choice(record: Fields) -> Fields:
+    """Upgrade a single choice, which was set aside or made by the automatic model."""
+    slot = tuple(record["slot"])
+    for key in record.keys() & {"value", "before", "after"}:
+        if record[key] and slot == ("view", "robust"):
+            record[key] = "HC3"
+        elif record[key] and slot == ("location",):
+            record[key].pop("method", None)
+    if slot == ("cuts",) and "setting" in record:  # they waited for one kind of classifier
+        record["setting"] = record["setting"].removesuffix(", in order")
+    return record | {"slot": _SLOTS.get(slot, slot)}
