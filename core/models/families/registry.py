@@ -17,6 +17,7 @@ from .ordinal import ORDINAL
 from .penalised import ELASTIC_NET, LASSO, RIDGE
 from .perceptron import PERCEPTRON
 from .poisson import POISSON
+from .probit import PROBIT
 from .quantile import QUANTILE
 from .smooth import SMOOTH, SMOOTH_LOGISTIC
 
@@ -35,6 +36,7 @@ FAMILIES: dict[str, Family] = {
         MIXED,
         SMOOTH,
         LOGISTIC,
+        PROBIT,
         ORDINAL,
         FIRTH,
         SMOOTH_LOGISTIC,
