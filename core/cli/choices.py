@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..data.column import Column
-from ..data.files.reader import match_name
+from ..data.reader import match_name
 from ..data.table import Table
 from ..design.derived import prepared
 from ..design.problem import default_features

@@ -14,9 +14,9 @@ from ..notes import InputError, first_problem
 from ..settings import settings
 from ..spec import Reading, Spec
 from ..words import names, quoted
-from .files.reader import read_source
 from .files.unpack import require_upload_size
 from .folders import listing
+from .reader import read_source
 from .table import Source, Table
 
 BUNDLED = Path(__file__).resolve().parents[2] / "datasets" / "catalog.toml"

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from ..arrays import sample_of
 from ..data.files.cells import Grid, is_filled
-from ..data.files.reader import Precedent, cells_of, precedent_from_cells
 from ..data.files.unpack import uncompress
+from ..data.reader import Precedent, cells_of, precedent_from_cells
 from ..notes import NoRowsError, Note
 from ..spec import Reading
 from ..words import names

@@ -15,11 +15,11 @@ import pyarrow as pa
 from fsspec.utils import read_block
 
 from ..data.files.cells import Grid
-from ..data.files.reader import Precedent, bare_table, read_source, read_with_cells
 from ..data.files.typed import damage_named, grid_of_parquet
 from ..data.files.unpack import require_upload_size
 from ..data.folders import files_in
 from ..data.frames import table_from_frame
+from ..data.reader import Precedent, bare_table, read_source, read_with_cells
 from ..data.table import Source, Table
 from ..notes import InputError
 from ..spec import Reading

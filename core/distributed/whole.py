@@ -11,9 +11,9 @@ import numpy as np
 
 from ..arrays import sample_of
 from ..data.column import Column, tells_rows_apart
-from ..data.files.reader import Precedent, precedent_of
 from ..data.kinds import respelt
 from ..data.likely import is_postcode
+from ..data.reader import Precedent, precedent_of
 from ..data.spellings import usual_spellings
 from ..data.table import Table
 from ..models.rows import added

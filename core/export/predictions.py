@@ -5,7 +5,7 @@ from itertools import compress, product
 import numpy as np
 
 from ..data.files.cells import Written
-from ..data.files.reader import read_with_cells
+from ..data.reader import read_with_cells
 from ..data.table import Source
 from ..design.split import PARTS
 from ..results.analysis import Analysis

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
-from ..data.files.reader import Precedent, precedent_of
 from ..data.frames import table_from_frame
+from ..data.reader import Precedent, precedent_of
 from ..data.table import Table
 from ..design.learning import Remember, forget
 from ..design.problem import Problem, cache_key, prepare_further, prepare_problem, resolve_defaults

@@ -12,8 +12,8 @@ from ...arrays import Floats, Ints
 from ...data.column import SHARE, Column
 from ...data.days import ZONE, in_zone
 from ...data.files.conventions import Habits
-from ...data.files.reader import match_name
 from ...data.kinds import as_kind, respelt
+from ...data.reader import match_name
 from ...data.spellings import TRUTHS, by_value, plain_spelling
 from ...data.table import Table
 from ...design.derived import lineage, worked_out

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ...arrays import Ints
 from ...data.catalog import open_source
 from ...data.files.cells import Grid, Written, distinct_names
-from ...data.files.reader import Precedent, match_name, read_with_cells
 from ...data.frames import table_from_frame
+from ...data.reader import Precedent, match_name, read_with_cells
 from ...data.remarks import remarks
 from ...data.table import Source, Table
 from ...expressions.evaluator import Evaluator

@@ -13,7 +13,7 @@ from ...data.files.cells import Grid, clean, distinct_names
 from ...data.files.dates import PERIODS, looks_like_duration
 from ...data.files.headings import spanning_names
 from ...data.files.numbers import looks_missing
-from ...data.files.reader import read_with_cells
+from ...data.reader import read_with_cells
 from ...data.table import Source, Table
 from ...design.derived import lineage
 from ...notes import InputError

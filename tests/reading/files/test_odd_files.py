@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from core.data.files.reader import read_source
+from core.data.reader import read_source
 from core.data.table import Source
 from core.notes import InputError
 from core.spec import Reading

@@ -10,25 +10,25 @@ from itertools import chain, repeat
 import numpy as np
 import pandas as pd
 
-from ...notes import InputError, NoRowsError, Note
-from ...spec import Reading
-from ...words import names, quoted
-from ..column import Column
-from ..likely import as_meant
-from ..remarks import remarks
-from ..table import Line, Source, Table
-from . import totals, unpack
-from .cells import Grid, clean, is_text, texts_of
-from .codebooks import Codebook, as_labelled
-from .columns import Form, Typed, type_column
-from .conventions import Habits
-from .grid import grid_of_sheet, grid_of_text
-from .layout import Layout
-from .numbers import Mark, decimal_votes
-from .sample import opening
-from .separators import as_delimited, choose_separator
-from .typed import own_type, read_typed, typed_format
-from .workbook import read_sheet
+from ..notes import InputError, NoRowsError, Note
+from ..spec import Reading
+from ..words import names, quoted
+from .column import Column
+from .files import totals, unpack
+from .files.cells import Grid, clean, is_text, texts_of
+from .files.codebooks import Codebook, as_labelled
+from .files.columns import Form, Typed, type_column
+from .files.conventions import Habits
+from .files.grid import grid_of_sheet, grid_of_text
+from .files.layout import Layout
+from .files.numbers import Mark, decimal_votes
+from .files.sample import opening
+from .files.separators import as_delimited, choose_separator
+from .files.typed import own_type, read_typed, typed_format
+from .files.workbook import read_sheet
+from .likely import as_meant
+from .remarks import remarks
+from .table import Line, Source, Table
 
 # Cut at its commas, such a file would pass for a table. Many an exported .xls is really a web page.
 _MARKUP = r'(?i)\ufeff?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<(?:\?xml|!doctype|html|table)\b)'
