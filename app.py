@@ -9,7 +9,7 @@ from starlette.middleware import Middleware
 
 from core.notes import InputError
 from core.workspace.turns import TURNS
-from pages.parts import calculator, display, sending, server, sidebar, state, workbar
+from pages.parts import calculator, display, internals, server, sidebar, state, workbar
 
 PAGES = {
     "Data": "table",
@@ -40,11 +40,11 @@ def _drawing(folder: Path, name: str) -> str:
 
 @TURNS.take()
 def main() -> None:
-    with sending.in_one_go() as outbox:
+    with internals.in_one_go() as outbox:
         _draw(outbox)
 
 
-def _draw(outbox: sending.Outbox) -> None:
+def _draw(outbox: internals.Outbox) -> None:
     folder = Path(__file__).parent / "pages"
     # Our own icon: a Material one would be fetched from Google on every visit.
     st.set_page_config(page_icon=_drawing(folder, "icon"), layout="wide", initial_sidebar_state=330)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import get_args
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from core import lessons
 from core.charts import lessons as charts
@@ -14,6 +13,7 @@ from core.spec import Spec
 from core.words import number
 from core.workspace.opening import open_upload
 from pages.parts import display, state, training_views
+from pages.parts.internals import DeltaGenerator
 
 
 def formulas(*parts: str) -> None:

@@ -1,4 +1,4 @@
-"""A figure, and the forms in which it leaves: for Streamlit, and for a page of its own.
+"""A figure, and the forms in which it leaves: packed for a browser, or as a page of its own.
 
 Traces are plain dicts and skip plotly's copying and validation, which cost more than the fit does. The
 tests validate every chart instead.
@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 import plotly.io
 
 Trace = dict[str, Any]
@@ -25,21 +24,6 @@ class Figure:
 
     def packed(self) -> dict[str, Any]:
         return {"data": _packed(self.data), "layout": self.layout}
-
-
-def for_streamlit(figure: Figure) -> Any:
-    """Streamlit writes its theme into the empty template."""
-    packed = figure.with_layout(template={"layout": {}}).packed()
-    ready = _Ready.__new__(_Ready)
-    ready.__dict__["_packed"] = packed
-    return ready
-
-
-class _Ready(go.Figure):  # type: ignore[misc]
-    """Streamlit validates a dict, but asks one of plotly's figures only for this."""
-
-    def to_dict(self) -> Any:
-        return self._packed
 
 
 def as_html(figure: Figure) -> str:

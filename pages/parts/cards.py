@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from core.design.split import Part
 from core.models.families.registry import learns_curves
@@ -16,6 +15,7 @@ from core.words import UNDEFINED
 
 from . import state
 from .display import literal
+from .internals import DeltaGenerator
 from .visit import Tabs
 
 _BADGES = {

@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from core.charts.wire import Figure, for_streamlit
+from core.charts.wire import Figure
 from core.notes import InputError, Note
 from core.results.checks.diagnostics.check import Check
 from core.search.fixes import applied, label_of
 from core.words import count
 
 from . import state
+from .internals import DeltaGenerator, Unvalidated
 from .visit import Tabs
 
 MOST_NOTES = 100
@@ -132,10 +132,10 @@ def chart(
     config = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
     key = f"chart {key or title}"
     if not selectable or state.is_phone():  # a chart that can be selected on would catch every swipe
-        st.plotly_chart(for_streamlit(figure), key=key, config=config, alt=title)
+        st.plotly_chart(Unvalidated(figure), key=key, config=config, alt=title)
         points = []
     else:
-        ready = for_streamlit(figure.with_layout(dragmode="select"))
+        ready = Unvalidated(figure.with_layout(dragmode="select"))
         points = st.plotly_chart(ready, key=key, config=config, alt=title, on_select="rerun")["selection"][
             "points"
         ]

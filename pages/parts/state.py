@@ -9,12 +9,6 @@ from functools import cache, partial
 from typing import Any
 
 import streamlit as st
-from streamlit import runtime
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 from threadpoolctl import threadpool_limits
 
 from core.data.table import Source
@@ -27,6 +21,7 @@ from core.workspace.jobs import Job, StoppedError
 from core.workspace.opening import address
 from core.workspace.work import Work
 
+from . import internals
 from .server import key_in
 from .visit import Message, Visit, arrive
 
@@ -40,7 +35,7 @@ def begin() -> None:
     _one_thread_each()
     if "visit" not in st.session_state:
         st.session_state["visit"] = arrive(
-            key_in(st.context.cookies), st.query_params.to_dict(), _page_was_open()
+            key_in(st.context.cookies), st.query_params.to_dict(), internals.page_was_open()
         )
     visit().begin_run()
     _write_address()
@@ -51,12 +46,6 @@ def end() -> None:
     if visit().workspace.contents is not visit().addressed:  # as when the page counts a look at the test rows
         _write_address()
     visit().at_rest.set()
-
-
-def _page_was_open() -> bool:
-    """A page that reconnects sends its widgets' values. One that has just loaded has none."""
-    run = get_script_run_ctx()
-    return bool(run and run.session_state.get_widget_states())
 
 
 def _write_address() -> None:
@@ -78,7 +67,7 @@ def forget_address() -> None:
 
 def visit() -> Visit:
     """The session state is slow to read, so a run asks it only once."""
-    run = get_script_run_ctx()
+    run = internals.current_run()
     if run is None or run is not getattr(_this_thread, "run", None):
         _this_thread.visit, _this_thread.run = st.session_state["visit"], run
     current: Visit = _this_thread.visit
@@ -153,11 +142,7 @@ def _is_echo(key: str) -> bool:
     came. That is no change: not from a timer, and not if an unfinished run has just replaced that value.
     """
     old, until = visit().overwritten.get(key, (None, 0.0))
-    return _is_partial_run() or (old == value_of(key) and time.monotonic() < until)
-
-
-def _is_partial_run() -> bool:
-    return bool((run := get_script_run_ctx()) and run.fragment_ids_this_run)
+    return internals.is_partial_run() or (old == value_of(key) and time.monotonic() < until)
 
 
 def bind(
@@ -201,19 +186,15 @@ def uploader(label: str, take: Callable[[Source], object], name: str, about: str
 
     def arrived() -> None:
         current = visit()
-        if isinstance(file := st.session_state.get(key), UploadedFile):  # or an earlier run has taken it
+        if isinstance(
+            file := st.session_state.get(key), internals.UploadedFile
+        ):  # or an earlier run has taken it
             current.uploads_taken += 1
-            _free_streamlits_copy(file.file_id)
+            internals.free_upload(file.file_id)
             current.attempt(partial(take, Source(file.name, file.getvalue())))
 
     most = max(1, round(settings().max_upload_mb))
     st.file_uploader(label, key=key, on_change=arrived, max_upload_size=most, help=about)
-
-
-def _free_streamlits_copy(file_id: str) -> None:
-    """It would stay until the visit ends, outside every bound of ours."""
-    if (run := get_script_run_ctx()) and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
-        run.uploaded_file_mgr.remove_file(run.session_id, file_id)
 
 
 def download(label: str, make: Callable[[], bytes | str], file_name: str, **options: Any) -> None:
@@ -222,11 +203,11 @@ def download(label: str, make: Callable[[], bytes | str], file_name: str, **opti
     The click can also send a value that was typed without Enter. So the file waits for the run which that
     begins, and is made as that run draws it.
     """
-    current, run = visit(), get_script_run_ctx()
+    current, session = visit(), internals.session_id()
     current.downloads[label] = make
 
     def stop_if_left(_stage: Stage) -> None:
-        if run and not runtime.get_instance().is_active_session(run.session_id):
+        if internals.has_left(session):
             raise StoppedError
 
     def as_last_drawn() -> bytes | str:
@@ -244,9 +225,9 @@ def visitor() -> str:
 
     Without the host's header it is the browser. An IP address may stand for a whole class, or a whole cloud.
     """
-    header, run = settings().visitor_header, get_script_run_ctx()
+    header = settings().visitor_header
     named = st.context.headers.get(header, "").split(",")[-1].strip() if header else ""
-    return named or key_in(st.context.cookies) or str(run and run.session_id)
+    return named or key_in(st.context.cookies) or internals.session_id()
 
 
 def is_phone() -> bool:
@@ -258,13 +239,11 @@ def once_idle(waiting: Callable[[], object], draw: Callable[[], object]) -> None
 
     @st.fragment(run_every=IDLE_SECONDS)
     def later() -> None:
-        if not (run := get_script_run_ctx()) or not _is_partial_run():
+        if internals.is_partial_run():
+            internals.stop_fragment_timer()
+            draw()
+        else:
             waiting()
-            return
-        stop = ForwardMsg()  # Streamlit has no timer that runs once
-        stop.stop_auto_rerun.fragment_ids.append(str(ThreadState.get().fragment_id))
-        run.enqueue(stop)
-        draw()
 
     later()
 

@@ -6,7 +6,6 @@ from functools import cache, partial
 from textwrap import shorten
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from core.data.catalog import is_on_cluster
 from core.notes import InputError
@@ -19,6 +18,7 @@ from pages.parts import display
 
 from . import reading, state
 from .display import drawer, literal
+from .internals import DeltaGenerator
 
 LONGEST_LABEL = 48
 

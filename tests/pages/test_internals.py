@@ -1,12 +1,14 @@
 """A quick run's elements leave together, and a slow run's as they come. A run sees its own visit."""
 
+import re
 import time
 from functools import partial
 
 from streamlit.testing.v1 import AppTest
 
 from pages.parts import state
-from pages.parts.sending import Outbox
+from pages.parts.internals import Outbox
+from tests.helpers import ROOT
 from tests.pages.driver import Dashboard
 
 
@@ -36,7 +38,7 @@ def test_a_run_that_fails_still_shows_what_it_drew():
     def page():
         import streamlit as st
 
-        from pages.parts.sending import in_one_go
+        from pages.parts.internals import in_one_go
 
         with in_one_go():
             st.title("Drawn")
@@ -50,7 +52,7 @@ def test_a_rerun_ends_the_run_at_once_and_its_address_is_not_held():
     def page():
         import streamlit as st
 
-        from pages.parts.sending import in_one_go
+        from pages.parts.internals import in_one_go
 
         with in_one_go() as outbox:
             if "held" not in st.session_state:
@@ -71,7 +73,7 @@ def test_a_replaced_value_counts_as_an_echo_until_the_page_has_left(monkeypatch)
         guarded.append("features" in state.visit().overwritten)
         release(outbox)
 
-    monkeypatch.setattr("pages.parts.sending.TURN_SECONDS", 1000)
+    monkeypatch.setattr("pages.parts.internals.TURN_SECONDS", 1000)
     board = Dashboard("ames")
     board.work.change(board.spec.but(features=("Gr_Liv_Area",)))
     monkeypatch.setattr(Outbox, "release", watched)
@@ -84,3 +86,9 @@ def test_a_thread_that_serves_another_run_gets_that_runs_visit(monkeypatch):
         monkeypatch.setattr(state, "get_script_run_ctx", partial(str, visitor))
         monkeypatch.setattr(state.st, "session_state", {"visit": visitor})
         assert [state.visit(), state.visit()] == [visitor] * 2
+
+
+def test_one_module_imports_streamlits_internals():
+    files = [ROOT / "app.py", *(ROOT / "pages").rglob("*.py")]
+    inner = re.compile(r"^\s*(from|import) streamlit(\.\w| import runtime)", re.MULTILINE)
+    assert [path.name for path in files if inner.search(path.read_text(encoding="utf-8"))] == ["internals.py"]
