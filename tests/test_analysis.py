@@ -1,5 +1,7 @@
 """The statistical rules, as seeded properties of whole analyses."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,13 +9,14 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
 
 from core.data.catalog import catalog
+from core.design.problem import cache_key
 from core.models.families.registry import FAMILIES, takes
 from core.models.outcomes.classes import Classes
 from core.notes import InputError
 from core.results.analysis import analyse
-from core.search.fixes import applied
+from core.search.fixes import FIXES, applied
 from core.spec import ColumnKind, Filter, Location, PerceptronRule, Shape, Spec, Split
-from tests.helpers import bundled, fitted, houses, read, said, table_of
+from tests.helpers import ROOT, bundled, fitted, houses, read, said, table_of
 
 BY_COLUMN = Split(method="column", column="part")
 EVERY_ROW = Split(100, 0, 0)
@@ -268,3 +271,17 @@ def test_a_change_of_nothing_gives_the_same_spec_and_any_other_is_validated():
     for change, wrong in ((spec.but, "folds"), (spec.but, "unknown"), (spec.with_view, "level")):
         with pytest.raises(ValueError, match=wrong):
             change(**{wrong: None})
+
+
+def test_the_cache_key_has_every_choice_but_those_of_the_terms_the_model_and_the_view():
+    spec = Spec(target="price", features=("area",))
+    assert cache_key(spec.but(model="ridge", alpha=2.0, features=("age",)).with_view(level=0.6)) == cache_key(
+        spec
+    )
+    for change in ({"also": ("age",)}, {"weights": "age"}, {"left_out": (1,)}, {"model": "logistic"}):
+        assert cache_key(spec.but(**change)) != cache_key(spec)
+
+
+def test_every_fix_that_is_offered_has_a_label_and_a_change():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "core").rglob("*.py"))
+    assert set(re.findall(r'Fix\(\s*"([^"]+)"', source)) | {"show errors"} == set(FIXES)

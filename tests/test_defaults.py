@@ -11,6 +11,7 @@ from core.cli import main
 from core.data.frames import table_from_frame
 from core.design.problem import default_features
 from core.export.model_table import model_table
+from core.models.families.errors import errors_of
 from core.results.analysis import analyse
 from core.results.checks.cross_check import cross_check
 from core.search.fixes import applied
@@ -81,7 +82,10 @@ def test_each_decision_is_said_once_and_can_be_reversed(make, choices, then):
     (decision,) = [note for note in analysis.notes if note.decision]
     assert cross_check(analysis).verdict == "agrees"
     otherwise = analyse(analysis.table, applied(decision.fix, analysis.spec))
-    assert {name: getattr(otherwise.spec, name) for name in then} == then
+    assert {
+        name: errors_of(otherwise.spec) if name == "errors" else getattr(otherwise.spec, name)
+        for name in then
+    } == then
     assert not [note for note in otherwise.notes if note.decision]
 
 

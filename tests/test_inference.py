@@ -90,11 +90,6 @@ def test_a_power_of_a_year_loses_no_digits():
     assert_allclose(ours.terms["estimate"], np.array(wanted, dtype=float), rtol=1e-12)
 
 
-def test_a_script_of_the_first_release_stays_centred_and_a_new_one_does_not():
-    assert Spec.from_dict({"target": "price", "products": [["area", "age"]]}).centred
-    assert not Spec.from_dict(Spec(target="price", products=(("area", "age"),)).to_dict(brief=True)).centred
-
-
 def test_the_reference_level_can_be_chosen():
     theirs = smf.ols("price ~ area + age + C(district, Treatment('west'))", frame()).fit()
     ours = fitted(shapes=(Shape("district", reference="west"),)).terms.set_index("term")["estimate"]

@@ -48,7 +48,7 @@ def test_a_split_that_is_not_what_was_asked_for_says_so():
     frame = houses().assign(Year=2016 + np.minimum(np.arange(300) // 55, 4))
     by_year = fitted(frame, split=Split(80, 0, 20, method="time", column="Year"))
     assert "is 73/0/27 and not 80/0/20" in said(by_year.notes)
-    stored = fitted(frame, split=Split(80, 0, 20, method="time", column="Year", rules=1))
+    stored = fitted(frame, split=Split(80, 0, 20, method="time", column="Year", fill_parts=False))
     assert "is 100/0/0 and not 80/0/20" in said(stored.notes) and "no test rows" in said(stored.notes)
     assert "does not look like" not in said(by_year.notes)
     assert "“age” does not look like one" in said(

@@ -38,7 +38,7 @@ def test_the_sigmoid_and_the_boundary(server, visit, data):
         visitor.upload("houses.csv", HOUSES).features("area", "age")
     elif data != "Ames houses":
         visitor.pick("data-", data)
-    visitor.model("Logistic").drew("Sigmoid").switch("Logit scale").sees("Log odds of")
+    visitor.model("Logistic").drew("Sigmoid").switch("In log odds").sees("Log odds of")
     visitor.tab("Boundary").drew("Decision boundary", BOUNDARY)
     visitor.model("Perceptron").tab("Training").drew("Training replay")
     before = visitor.page.get_by_test_id("stCode").inner_text()

@@ -88,4 +88,4 @@ def test_the_summary_has_the_null_likelihood_without_fitting_it(monkeypatch):
 def test_robust_errors_far_from_zero_raise_no_false_alarm():
     x, z, noise = np.random.RandomState(0).normal(size=(3, 200))
     frame = pd.DataFrame({"x": x, "z": z, "y": 1.7e9 + 0.01 * (x + z / 2 + noise)})
-    assert cross_check(analyse(frame, Spec(target="y").with_view(robust=True))).verdict == "agrees"
+    assert cross_check(analyse(frame, Spec(target="y").with_view(errors="HC3"))).verdict == "agrees"

@@ -56,7 +56,7 @@ def test_rows_keep_their_numbers_in_the_file():
 
 def test_a_stored_split_of_whole_rows_is_rebuilt_and_offers_to_divide_them():
     frame = houses().assign(n=3)
-    analysis = fitted(frame, frequency="n", split=Split(rules=1))
+    analysis = fitted(frame, frequency="n", split=Split(divide_cases=False))
     assert analysis.rows("test").tolist() == fitted(frame).rows("test").tolist()
     (note,) = [note for note in analysis.notes if note.warning]
     assert analyse(table_of(frame), applied(note.fix, analysis.spec)).size("test") == 180

@@ -16,7 +16,7 @@ ON_ANOTHER_PROCESSOR = """
 from fitboard import Spec, analyse, read_table
 location = {"latitude": "Latitude", "longitude": "Longitude", "centres": 250}
 spec = Spec(target="MedHouseVal", features=("MedInc",), model="ridge", alpha=0.001, location=location)
-print(analyse(read_table("california"), spec).predicted("validation").tolist())
+print(analyse(read_table("california"), spec).part("validation").predicted.tolist())
 """
 
 

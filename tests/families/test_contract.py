@@ -5,6 +5,7 @@ import re
 import runpy
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from core.export.portable.sql import sql
 from core.export.report import report
 from core.export.script import script
 from core.export.tables import every_term
+from core.models.families.binary import require_two_classes
 from core.models.families.registry import FAMILIES, OPTIONS, family_of, idle_choices, takes
 from core.notes import InputError
 from core.results.analysis import analyse
@@ -32,6 +34,7 @@ from core.spec import Derived, Location, PerceptronRule, Shape, Spec, Split, Vie
 from core.storage import saved
 from fitboard.estimators import Classifier, Regressor
 from tests import runners
+from tests.families.cloglog import CLOGLOG
 from tests.helpers import ROOT, about, csv_source, houses, swept, table_of, with_fit
 
 SHAPES = (
@@ -45,7 +48,7 @@ WAYS = {
     "penalised": {"alpha": 0.02},
     "penalised, three classes": {"alpha": 0.02, "cuts": (300.0, 400.0)},
     "log, no intercept": {"log_target": True, "intercept": False},
-    "robust, classical": {"view": View(robust=True, interval="classical")},
+    "robust, classical": {"view": View(errors="HC3", interval="classical")},
     "surfaces, forced": {
         "surfaces": (("age", "district"), ("age", "area")),
         "directions": (("noise", "rises"),),
@@ -73,20 +76,26 @@ def spec_for(model, **choices):
 
 
 def is_possible(spec):
-    """Firth's method takes two classes."""
-    return not idle_choices(spec) and not (spec.model == "firth" and spec.cuts)
+    return not idle_choices(spec) and not (family_of(spec).require is require_two_classes and spec.cuts)
 
 
 FEATURES = ("area", "age", "noise", "district")
-SPECS = {
-    f"{model}, {way}": spec
-    for model in FAMILIES
-    for way, choices in WAYS.items()
-    if is_possible(spec := spec_for(model, **choices))
-}
+MODELS = [*FAMILIES, "cloglog"]
+with patch.dict(FAMILIES, cloglog=CLOGLOG):
+    SPECS = {
+        f"{model}, {way}": spec
+        for model in MODELS
+        for way, choices in WAYS.items()
+        if is_possible(spec := spec_for(model, **choices))
+    }
+    CHECKED = [name for name, spec in SPECS.items() if family_of(spec).reference]
 # statsmodels takes no weights for these, so only its score function checks them.
 UNWEIGHTED = ("mixed, weights", "ordinal, weights", "ordinal, clustered, weights")
-CHECKED = [name for name, spec in SPECS.items() if family_of(spec).reference]
+
+
+@pytest.fixture(autouse=True)
+def outsider(monkeypatch):
+    monkeypatch.setitem(FAMILIES, "cloglog", CLOGLOG)
 
 
 def noisy():
@@ -116,7 +125,7 @@ def analysis(name):
 def each(names):
     """`make test` takes each model plainly, and each way with the two usual models."""
     return pytest.mark.parametrize(
-        "name", swept(names, re.compile("^(least-squares|logistic),|, plain$").search)
+        "name", swept(names, re.compile("^(least-squares|logistic|cloglog),|, plain$").search)
     )
 
 
@@ -204,7 +213,7 @@ def test_postgres_predicts_what_the_fit_does(analysis, database):
 
 
 @pytest.mark.database
-@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("model", MODELS)
 def test_the_workbook_predicts_what_the_fit_does(model, monkeypatch, tmp_path):
     monkeypatch.setattr(workbook, "MOST_ROWS", len(new := awkward_rows()))
     analyses = [fit_of(name) for name, spec in SPECS.items() if spec.model == model]
@@ -213,7 +222,7 @@ def test_the_workbook_predicts_what_the_fit_does(model, monkeypatch, tmp_path):
         runners.assert_same(theirs, analysis.predict(new))
 
 
-@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("model", MODELS)
 def test_the_estimator_predicts_what_the_fit_does(model):
     spec = spec_for(model, split=Split(100, 0, 0))
     frame = noisy().assign(price=lambda rows: rows["price"] > 350) if takes(spec, "cuts") else noisy()
@@ -223,7 +232,9 @@ def test_the_estimator_predicts_what_the_fit_does(model):
     assert theirs.astype(str if takes(spec, "cuts") else float).tolist() == about(ours.tolist(), 1e-9)
 
 
-@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize(
+    "model", swept(MODELS, lambda model: model in ("least-squares", "probit", "cloglog"))
+)
 def test_the_report_and_the_script_work_for_two_targets(model, tmp_path):
     noisy().to_csv(tmp_path / "data.csv", index=False)
     analysis = analyse(table_of(noisy()), spec_for(model, also=("trust",)))
@@ -244,7 +255,6 @@ CHANGED = {
     "cuts": (400.0,),
     "perceptron": PerceptronRule(bias=False),
     "threshold": 0.9,
-    "robust": True,
     "interval": "classical",
     "level": 0.6,
     "weights": "trust",
@@ -263,7 +273,9 @@ CHANGED = {
 }
 
 
-@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize(
+    "model", swept(MODELS, lambda model: model in ("least-squares", "logistic", "smooth"))
+)
 @pytest.mark.parametrize("option", OPTIONS)
 def test_a_choice_either_takes_effect_or_is_refused(model, option):
     spec = spec_for(model)
@@ -309,7 +321,7 @@ def test_nothing_outside_the_families_asks_which_model_it_is():
         for path in files
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if path.parent.name != "families"
-        and path.name != "migrations.py"
+        and path.parent.name != "migrations"
         and isinstance(node, ast.Compare | ast.Match)
         and any(isinstance(part, ast.Constant) and part.value in FAMILIES for part in ast.walk(node))
         and (

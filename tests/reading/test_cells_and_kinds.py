@@ -15,6 +15,7 @@ from core.results.analysis import analyse
 from core.search.fixes import applied, label_of
 from core.settings import MEGABYTE
 from core.spec import Reading, Spec
+from core.storage.migrations.first_reader import as_first_read
 from core.workspace.wording import change_in_words
 from tests.helpers import houses, read, said, table_of
 
@@ -90,10 +91,10 @@ def test_levels_that_only_look_different_are_merged_on_request():
 
 def test_serials_become_dates_where_the_name_suggests_it():
     assert (
-        fixed(column_of(44927, 45000.5, name="sale date"), "Make them dates")["sale date"].text(19358)
+        fixed(column_of(44927, 45000.5, name="sale date"), "Treat it as a date")["sale date"].text(19358)
         == "2023-01-01"
     )
-    assert fixed(column_of(44927, 45000, name="date"), "Make them dates")["date"].values[0] == 19358
+    assert fixed(column_of(44927, 45000, name="date"), "Treat it as a date")["date"].values[0] == 19358
     assert not column_of(44927, 45000, name="price").notes
 
 
@@ -199,7 +200,8 @@ def test_the_first_and_last_lines_have_their_roles():
 def test_the_first_rules_keep_names_and_categories():
     rows = [f"{2010 + at % 2}Q1,{['1', '2', 'more'][at % 3]},{at}" for at in range(30)]
     text = "\n".join(["P,Q1,Q2", "Period,Rooms in the house,Age", *rows])
-    now, then = read(text), read(text, first_rules=True)
+    stored = as_first_read(Spec(target="Q2 Age", features=("P Period",)), Source("a", text.encode()))
+    now, then = read(text), read(text, **vars(stored.reading))
     assert [(c.name, c.kind) for c in now.columns.values()][:2] == [("P", "date"), ("Q1", "nominal")]
     assert [(c.name, c.kind) for c in then.columns.values()][:2] == [
         ("P Period", "nominal"),

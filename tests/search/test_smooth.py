@@ -164,7 +164,7 @@ def test_advice_that_does_harm_is_not_given_and_the_rest_says_what_it_gains():
         shapes=(),
     )
     assert LOG_TARGET in [check.fix for check in diagnose(plain)]
-    assert LOG_TARGET.label not in [label_of(fix) for fix in advice(plain, bundled_table("ames"))]
+    assert "log target" not in [fix.kind for fix in advice(plain, bundled_table("ames"))]
     bent = table_of(houses().assign(price=lambda own: own["price"] + (own["age"] - 40) ** 2 / 10))
     (spline,) = [
         fix for fix in advice(analyse(bent, Spec(target="price")), bent) if "spline" in label_of(fix)

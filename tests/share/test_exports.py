@@ -24,7 +24,7 @@ CODE = '"""\'\'\'\\" + str(1 / 0) #'
     "choices",
     [
         {},
-        {"view": View(robust=True), "log_target": True, "intercept": False},
+        {"view": View(errors="HC3"), "log_target": True, "intercept": False},
         {"model": "logistic", "features": (CODE, "noise")},
         {"model": "logistic", "target": "district", "features": (CODE, "age")},
         {"model": "ridge", "alpha": 0.3},

@@ -16,6 +16,7 @@ import pytest
 import fitboard
 from core.data.catalog import bundled_source, catalog, load
 from core.data.table import Source
+from core.models.families.errors import errors_of
 from core.models.families.registry import idle_choices
 from core.notes import InputError
 from core.results.analysis import analyse
@@ -164,9 +165,16 @@ def test_version_2_keeps_the_defaults_that_it_was_made_with():
         ]
 
     assert (opened().missing, opened().subject, opened().view.errors) == ("fill", "", "auto")
-    assert opened(model="poisson").errors == opened(model="logistic", weights="w").errors == "classical"
+    assert (
+        errors_of(opened(model="poisson")) == errors_of(opened(model="logistic", weights="w")) == "classical"
+    )
     assert idle_choices(opened(model="ridge", weights="w")) == []
-    assert [opened(**own).split.rules for own in ({"frequency": "n"}, {"cluster": "school"}, {})] == [1, 1, 2]
+    assert [opened(**own).split.divide_cases for own in ({"frequency": "n"}, {"cluster": "school"}, {})] == [
+        False,
+        False,
+        True,
+    ]
+    assert errors_of(opened(view={"robust": True})) == "HC3"
 
 
 def test_a_workspace_of_version_2_opens():
@@ -185,16 +193,16 @@ def test_version_1_keeps_its_centres_and_sheds_what_its_model_ignored():
         "spec": spec,
     }
     opened = open_address(token_of(document)).analysis().spec
-    assert (opened.location.method, opened.cuts, opened.view.robust) == ("scikit-learn", (), False)
+    assert (len(opened.location.points), opened.cuts, opened.view.errors) == (5, (), "auto")
     assert Spec.from_dict(opened.to_dict(brief=True)) == opened
-    new = opened.but(location=Location("latitude", "longitude"))
-    assert Spec.from_dict(new.to_dict(brief=True)).location.method == "exact"
-    with pytest.warns(UserWarning, match="cuts has no effect"):  # as in a script that version 1 wrote
-        assert Spec.from_dict({"target": "price", "cuts": [9.0]}).cuts == ()
-    with pytest.warns(UserWarning, match="robust has no effect"):
-        assert not Spec.from_dict({"target": "price", "model": "ridge", "view": {"robust": True}}).view.robust
-    with pytest.warns(UserWarning, match="names no method"):
-        Spec.from_dict({"target": "price", "location": {"latitude": "a", "longitude": "b"}})
+
+
+def test_a_workspace_of_version_2_runs_the_first_rules_once_on_its_upload():
+    (state,) = SECOND.glob("workspaces/*/state")
+    text = zlib.decompress(state.read_bytes()).replace(b'"first_rules":false', b'"first_rules":true')
+    contents = decode(zlib.compress(text), lambda digest: (state.parent / digest).read_bytes())
+    readings = {data.file.bundled is None: data.history.now.state.spec.reading for data in contents.data_sets}
+    assert readings[True].keep_codes and not readings.get(False, Reading()).keep_codes
 
 
 def rewritten(content, **members):

@@ -86,7 +86,7 @@ def test_what_the_user_removes_does_not_come_back():
 
 @pytest.mark.parametrize("name", catalog().datasets)
 def test_a_spec_comes_apart_and_together_again(name):
-    for spec in (catalog().datasets[name].spec, elaborate().spec.with_view(robust=True)):
+    for spec in (catalog().datasets[name].spec, elaborate().spec.with_view(errors="HC3")):
         assert spec_of(choices_in(spec)) == spec
 
 
@@ -264,7 +264,7 @@ def test_a_pin_goes_without_the_column_that_now_makes_the_groups():
 
 def test_further_targets_and_a_familys_own_choices_wait_their_turn():
     work = uploaded()
-    work.change(work.spec.with_view(robust=True).but(log_target=True))
+    work.change(work.spec.with_view(errors="HC3").but(log_target=True))
     before = work.spec
     work.change(with_model(work.spec.with_also(["age"]), "perceptron"))
     assert work.analysis().also and "age" not in work.spec.chosen

@@ -71,8 +71,8 @@ def test_a_percent_sign_that_is_only_shown_changes_nothing():
     assert read(percent_xlsx('0.0"%"'))["x"].values.tolist() == SHARES
 
 
-def test_the_first_rules_keep_shares_and_still_predict_from_percentages():
-    table = read(percent_xlsx(), first_rules=True)
+def test_without_formats_shares_stay_shares_and_still_predict_from_percentages():
+    table = read(percent_xlsx(), ignore_formats=True)
     assert table["x"].values.tolist() == SHARES
     analysis = analyse(
         table, Spec.from_dict({"target": "y", "split": {"train": 100, "validation": 0, "test": 0}})
