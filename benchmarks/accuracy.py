@@ -81,9 +81,7 @@ def _price_errors(analysis: Analysis) -> list[list[float]]:
     y, actual = np.log(analysis.train.actual), np.log(analysis.part("test").actual)
     logs = _boosted(analysis, y)
     smearing = np.exp(y - logs[analysis.rows("train")]).mean()
-    ours = (
-        analysis.part("test").scores if analysis.spec.log_target else np.log(analysis.part("test").predicted)
-    )
+    ours = analysis.part("test").eta if analysis.spec.log_target else np.log(analysis.part("test").predicted)
     in_logs = [float(np.sqrt(np.mean((actual - own) ** 2))) for own in (ours, logs[analysis.rows("test")])]
     return [in_logs, [loss_on_test(analysis), loss_on_test(analysis, np.exp(logs) * smearing)]]
 

@@ -76,7 +76,7 @@ def _least_squares(X: Floats, y: Floats) -> Iterator[Result]:
     fit = fit_least_squares(X, y)
     _require_equal(fit.std_errors, statsmodels()[1], 1e-12)
     for name, (peer, required) in peers.items():
-        _require_equal(fit.weights, peer(), 1e-9)
+        _require_equal(fit.coefficients, peer(), 1e-9)
         ours, theirs = seconds(lambda: fit_least_squares(X, y), peer)
         yield faster(f"Least squares with standard errors, 1M × 50, against {name}", ours, theirs, required)
 
@@ -133,7 +133,7 @@ def _quantile(X: Floats, y: Floats) -> Result:
     """statsmodels only nears the answer, and is timed at its default tolerance all the same."""
     with_ones = sm.add_constant(X)
     works: list[Callable[[], Any]] = [
-        lambda: quantile(Rows.of(X, y), True, 0.5).weights,
+        lambda: quantile(Rows.of(X, y), True, 0.5).coefficients,
         lambda: sm.QuantReg(y, with_ones).fit(0.5).params[1:],
     ]
     _require_equal(works[0](), works[1](), 1e-3)

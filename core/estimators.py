@@ -53,9 +53,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 f"X has a column with the target's name, {quoted(spec.target)}. Drop or rename it."
             )
         # y is the target as it stands, and the Spec's row numbers mean nothing in a fold.
-        derived = tuple(own for own in spec.derived if own.name != spec.target)
-        known = {*frame.columns, *(own.name for own in derived)}
-        kinds = tuple(own for own in spec.kinds if own.column in known)
+        derived = tuple(column for column in spec.derived if column.name != spec.target)
+        known = {*frame.columns, *(column.name for column in derived)}
+        kinds = tuple(kind for kind in spec.kinds if kind.column in known)
         spec = spec.but(
             derived=derived, kinds=kinds, also=(), left_out=(), split=Split(100, 0, 0, spec.split.seed)
         )
@@ -104,14 +104,14 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             )
         # Each class goes by its rank, so that no spelling is read as anything else.
         ranked = sorted(
-            (own for own in y.categories if own in self.classes_),
-            key=lambda own: (*order, str(own)).index(str(own)),
+            (category for category in y.categories if category in self.classes_),
+            key=lambda label: (*order, str(label)).index(str(label)),
         )
-        self._labels = np.array([f"class {ranked.index(own):02}" for own in self.classes_])
+        self._labels = np.array([f"class {ranked.index(value):02}" for value in self.classes_])
         if spec.positive is not None:
             by_name = {
-                exact(own) if isinstance(own, float) else str(own): label
-                for own, label in zip(self.classes_.tolist(), self._labels.tolist(), strict=True)
+                exact(value) if isinstance(value, float) else str(value): label
+                for value, label in zip(self.classes_.tolist(), self._labels.tolist(), strict=True)
             }
             spec = spec.but(positive=by_name.get(spec.positive, spec.positive))
         return self._fit(

@@ -38,7 +38,7 @@ def rss(sample: Sample, intercept: float, slope: float) -> float:
 
 def best_line(sample: Sample) -> tuple[float, float]:
     fit = fit_least_squares(sample.x, sample.y)
-    return float(fit.intercept), float(fit.weights[0])
+    return float(fit.intercept), float(fit.coefficients[0])
 
 
 def true_curve(x: Floats) -> Floats:
@@ -65,11 +65,11 @@ def errors_by_degree(train: Sample, validation: Sample, test: Sample) -> pd.Data
     nodes, weights = np.polynomial.legendre.leggauss(60)
     rows = []
     for degree in range(1, HIGHEST_DEGREE + 1):
-        scores = [
+        metrics = [
             regression_metrics(Truth(s.y), polynomial(train, degree, s.x)) for s in (train, validation, test)
         ]
         risk = NOISE**2 + weights @ (polynomial(train, degree, nodes) - true_curve(nodes)) ** 2 / 2
-        rows.append((degree, scores[0]["mse"], scores[1]["mse"], risk, scores[2]["r2"]))
+        rows.append((degree, metrics[0]["mse"], metrics[1]["mse"], risk, metrics[2]["r2"]))
     return pd.DataFrame(rows, columns=["x", "train", "validation", "risk", "test_r2"]).set_index(
         "x", drop=False
     )
@@ -87,7 +87,7 @@ def log_likelihood(sample: Sample, intercept: float, slope: float) -> float:
 
 def likeliest(sample: Sample) -> tuple[float, float]:
     fit = fit_logistic(sample.x, sample.y)
-    return float(fit.intercept), float(fit.weights[0])
+    return float(fit.intercept), float(fit.coefficients[0])
 
 
 def perceptron_sample(pattern: Pattern) -> pd.DataFrame:
@@ -97,9 +97,9 @@ def perceptron_sample(pattern: Pattern) -> pd.DataFrame:
     else:
         random = np.random.RandomState(4)
         points = random.uniform(-2, 2, (200, 2)).round(1)
-        score = points @ [1.0, 0.7] - 0.5
-        clear = np.flatnonzero(np.abs(score) > 0.15)[:60]
-        points, y = points[clear], score[clear] + random.normal(0, 0.9, 60) * (pattern == "Overlapping") > 0
+        eta = points @ [1.0, 0.7] - 0.5
+        clear = np.flatnonzero(np.abs(eta) > 0.15)[:60]
+        points, y = points[clear], eta[clear] + random.normal(0, 0.9, 60) * (pattern == "Overlapping") > 0
     return pd.DataFrame({"x₁": points[:, 0], "x₂": points[:, 1], "y": np.where(y, 1, -1)})
 
 

@@ -119,7 +119,7 @@ def publish() -> None:
     table = work.remember(
         ("model table", stars, by_name, *work.models().items()),
         lambda: model_table(
-            models if by_name else {f"({at})": own for at, own in enumerate(models.values(), 1)}, stars
+            models if by_name else {f"({at})": model for at, model in enumerate(models.values(), 1)}, stars
         ),
     )
     with st.container(horizontal=True):

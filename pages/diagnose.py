@@ -40,8 +40,8 @@ def check_card(check: Check) -> None:
     display.fix_buttons(check, check.name)
 
 
-def tried_checks(own: Analysis) -> list[Check]:
-    return state.work().advised(own, diagnose(own))
+def tried_checks(shown: Analysis) -> list[Check]:
+    return state.work().advised(shown, diagnose(shown))
 
 
 def checks() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.data.catalog import is_on_cluster
+from core.data.catalog import is_distributed
 from core.export.findings import findings
 from core.export.predictions import as_file, file_name, predict_open_parts
 from core.export.report import report
@@ -53,7 +53,7 @@ def by_link(analysis: Analysis) -> None:
 
 
 def as_files(analysis: Analysis) -> None:
-    of_rows = file_name(work.table().habits.workbook)
+    of_rows = file_name(work.table().conventions.workbook)
     downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
         "Report": (
             "report.html",
@@ -89,7 +89,7 @@ def as_files(analysis: Analysis) -> None:
             lambda: as_file(predict_open_parts(analysis, workspace.source(file)), of_rows),
         ),
     }
-    if is_on_cluster(file.bundled):  # the others hold or read every row
+    if is_distributed(file.bundled):  # the others hold or read every row
         downloads = {title: downloads[title] for title in ("Report", "Choices", "Coefficients")}
     grid = st.grid(3, min_column_width=240)
     for title, (name, about, content) in downloads.items():

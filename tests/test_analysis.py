@@ -73,7 +73,7 @@ def test_row_order_never_changes_the_fit(seed, model):
 def test_units_and_origin_never_change_the_predictions(seed, model):
     frame = with_parts(seed)
     moved = frame.assign(area=frame["area"] * 1e-7, age=frame["age"] * 1e6 + 1.7e12)
-    before, after = (fitted(rows, **choices(model)).part("validation").scores for rows in (frame, moved))
+    before, after = (fitted(rows, **choices(model)).part("validation").eta for rows in (frame, moved))
     assert_allclose(before, after, rtol=1e-6, atol=1e-6)
 
 

@@ -172,7 +172,7 @@ def test_the_textbook_perceptron_matches_exact_arithmetic():
             target="y", features=("x1", "x2"), model="perceptron", perceptron=TEXTBOOK_RULE, split=ALL
         )
         fit = (analysis := analyse(frame, spec)).model.fit
-        assert ([*fit.weights, fit.intercept], sum(fit.runs[0].mistakes)) == by_hand(frame, 100)
+        assert ([*fit.coefficients, fit.intercept], sum(fit.runs[0].mistakes)) == by_hand(frame, 100)
         assert all(step.score * step.y <= 0 for step in updates(analysis))
 
 

@@ -91,8 +91,8 @@ def test_weights_of_zero_are_explained():
     spec = Spec(
         target="y", model="perceptron", perceptron=replace(TEXTBOOK_RULE, bias=False), split=Split(100, 0, 0)
     )
-    assert "no line to draw" in why_no_line(analyse(perceptron_sample("XOR"), spec).model.fit.weights)
-    assert not why_no_line(perceptron_lesson("AND", 20).model.fit.weights)
+    assert "no line to draw" in why_no_line(analyse(perceptron_sample("XOR"), spec).model.fit.coefficients)
+    assert not why_no_line(perceptron_lesson("AND", 20).model.fit.coefficients)
 
 
 def test_the_lesson_steps_forward_and_back_and_its_formula_follows_the_bias():
@@ -112,7 +112,7 @@ if sys.argv[1] == "without":
     sys.modules["numba"] = None
 from tests.helpers import fitted, houses
 for model in ("perceptron", "lasso", "smooth"):
-    print(*fitted(houses(80), model=model).scores("validation"))
+    print(*fitted(houses(80), model=model).decision_function("validation"))
 """
 
 

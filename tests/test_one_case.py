@@ -94,7 +94,8 @@ def test_comparables_are_near_and_keep_their_own_misses_once_adjusted(county):
         assert len(found.rows) == 5 and found.km.max() < 3 and np.isin(found.rows, county.rows("train")).all()
         prices = county.problem.target.values[found.rows]
         change = np.exp(
-            county.model.scores(case.table, FIRST) - county.model.scores(county.table, found.rows)
+            county.model.decision_function(case.table, FIRST)
+            - county.model.decision_function(county.table, found.rows)
         )
         assert_allclose(prices + found.adjustments.sum(), prices * change)
         assert not ((found.adjustments.abs() > 0) & (found.adjustments.abs() < 1e-6)).any(axis=None)

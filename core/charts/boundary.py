@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Floats
 from ..models.solvers.moments import spread
 from ..results.analysis import Analysis
-from ..results.explain.what_if import slice_scores, sweep
+from ..results.explain.what_if import slice_decisions, sweep
 from .canvas import (
     ALERT_COLOUR,
     GUIDE_COLOUR,
@@ -45,13 +45,13 @@ class Plane:
         x, y = (np.linspace(*_ends(analysis, name), steps) for name in names)
         return cls(names, x, y, tuple(analysis.table[name].levels is not None for name in names))
 
-    def scores(self, score: Callable[[dict[str, Floats]], Floats]) -> Floats:
+    def decision_function(self, decide: Callable[[dict[str, Floats]], Floats]) -> Floats:
         """`score` is asked only about values that can occur. Between two levels, it runs straight."""
         grids = (self.x, self.y)
         x, y = (
             np.array([0.0, 1.0]) if two else grid for two, grid in zip(self.has_levels, grids, strict=True)
         )
-        found = score(dict(zip(self.names, (own.ravel() for own in np.meshgrid(x, y)), strict=True)))
+        found = decide(dict(zip(self.names, (axis.ravel() for axis in np.meshgrid(x, y)), strict=True)))
         z = found.reshape(len(y), len(x), -1)
         if self.has_levels[0]:
             z = z[:, :1] + self.x[None, :, None] * (z[:, 1:] - z[:, :1])
@@ -108,16 +108,16 @@ def _ends(analysis: Analysis, name: str) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def margins(analysis: Analysis, scores: Floats) -> dict[int, Floats]:
+def margins(analysis: Analysis, eta: Floats) -> dict[int, Floats]:
     """For each class that has a region of its own: how far ahead it is.
 
     It is predicted where that is above 0.
     """
-    if scores.ndim == 1:
-        return {1: scores - analysis.model.link.cut(analysis.spec.view.threshold)}
+    if eta.ndim == 1:
+        return {1: eta - analysis.model.link.cut(analysis.spec.view.threshold)}
     ahead = {}
-    for k in range(scores.shape[1]):
-        leads = scores[:, [k]] - np.delete(scores, k, axis=1)
+    for k in range(eta.shape[1]):
+        leads = eta[:, [k]] - np.delete(eta, k, axis=1)
         # On one scale, or a steep lead would kink the minimum within a grid cell and move the drawn line.
         ahead[k] = (leads / spread(leads)).min(axis=1)
     return ahead
@@ -142,14 +142,15 @@ def class_points(analysis: Analysis, drawn: Cloud, mark_mistakes: bool = True) -
             ("mistake", actual != predicted, {"color": ALERT_COLOUR, "symbol": "circle-open", "size": 11})
         )
     traces = [
-        points(where[0][own], where[1][own], name, marker, drawn.rows[own]) for name, own, marker in groups
+        points(where[0][members], where[1][members], name, marker, drawn.rows[members])
+        for name, members, marker in groups
     ]
     if len(where) == 3:
-        for trace, (_, own, marker) in zip(traces, groups, strict=True):
+        for trace, (_, shown, marker) in zip(traces, groups, strict=True):
             symbol = marker["symbol"] if not marker["symbol"].startswith("triangle") else "cross"
             trace |= {
                 "type": "scatter3d",
-                "z": where[2][own],
+                "z": where[2][shown],
                 "marker": marker | {"size": marker["size"] / 2, "symbol": symbol},
             }
     return traces
@@ -157,20 +158,20 @@ def class_points(analysis: Analysis, drawn: Cloud, mark_mistakes: bool = True) -
 
 def boundary(analysis: Analysis, names: tuple[str, str], contours: bool = False) -> Figure:
     plane = Plane.over(analysis, names)
-    scores = plane.scores(partial(slice_scores, analysis))
-    ahead = margins(analysis, scores)
-    regions = ahead | ({0: -ahead[1]} if scores.ndim == 1 else {})
+    eta = plane.decision_function(partial(slice_decisions, analysis))
+    ahead = margins(analysis, eta)
+    regions = ahead | ({0: -ahead[1]} if eta.ndim == 1 else {})
     traces = [plane.region(margin, class_colour(k, 0.14)) for k, margin in regions.items()]
-    if contours and (chances := analysis.model.link.probabilities(scores)) is not None:
+    if contours and (chances := analysis.model.link.probabilities(eta)) is not None:
         levels = {"start": 0.1, "end": 0.9, "size": 0.2, "coloring": "none", "showlabels": True}
-        shown = chances[:, 1] if scores.ndim == 1 else chances.max(axis=1)
+        shown = chances[:, 1] if eta.ndim == 1 else chances.max(axis=1)
         traces.append(
             plane.contour(
                 shown, contours=levels, line={"color": GUIDE_COLOUR, "width": 1}, name="probability"
             )
         )
     drawn = class_cloud(analysis, names)
-    arrows = _weight_arrow(plane, ahead[1]) if scores.ndim == 1 else []
+    arrows = _weight_arrow(plane, ahead[1]) if eta.ndim == 1 else []
     return with_far_rows_at_the_edge(
         figure(
             [*traces, *class_points(analysis, drawn)],
@@ -213,7 +214,7 @@ def boundary_3d(analysis: Analysis, names: tuple[str, str, str]) -> Figure:
         grid.ravel()
         for grid in np.meshgrid(*(sweep(analysis, name, 14, 0.04) for name in names), indexing="ij")
     )
-    ahead = margins(analysis, slice_scores(analysis, dict(zip(names, (x, y, z), strict=True))))
+    ahead = margins(analysis, slice_decisions(analysis, dict(zip(names, (x, y, z), strict=True))))
     hidden = {"show": False}
     surfaces = [
         {

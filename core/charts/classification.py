@@ -8,7 +8,7 @@ from ..arrays import Bools, Floats, equal_bins, sample_of
 from ..design.split import Part
 from ..models.families.errors import is_binomial
 from ..results.analysis import Analysis
-from ..results.explain.what_if import slice_scores, sweep
+from ..results.explain.what_if import slice_decisions, sweep
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
@@ -32,11 +32,11 @@ from .wire import Figure, Trace
 CURVE_POINTS = 300
 
 
-def against_the_rest(scores: Floats, focus: int) -> Floats:
+def against_the_rest(eta: Floats, focus: int) -> Floats:
     """Set one class against all the others, on the link's scale."""
-    if scores.ndim == 1:
-        return scores
-    return np.asarray(scores[:, focus] - np.logaddexp.reduce(np.delete(scores, focus, axis=1), axis=1))
+    if eta.ndim == 1:
+        return eta
+    return np.asarray(eta[:, focus] - np.logaddexp.reduce(np.delete(eta, focus, axis=1), axis=1))
 
 
 def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: bool = False) -> Figure:
@@ -45,12 +45,12 @@ def sigmoid(analysis: Analysis, feature: str | None, focus: int = 1, as_logit: b
     along = (
         values_of(analysis, feature)
         if feature
-        else lambda part: against_the_rest(analysis.part(part).scores, focus)
+        else lambda part: against_the_rest(analysis.part(part).eta, focus)
     )
     drawn = cloud(analysis, along, lambda part: analysis.part(part).actual, most=1000)
     if feature:
         grid = sweep(analysis, feature, 150)
-        curve = against_the_rest(slice_scores(analysis, {feature: grid}), focus)
+        curve = against_the_rest(slice_decisions(analysis, {feature: grid}), focus)
     else:
         # Under separation scores run to hundreds, so the bend gets points of its own.
         least, most = drawn.span()
@@ -135,7 +135,7 @@ def confusion(analysis: Analysis) -> Figure:
 class _Ranking:
     part: Part
     positive: Bools
-    scores: Floats
+    eta: Floats
     called: Bools
 
 
@@ -143,14 +143,14 @@ def _rankings(analysis: Analysis, focus: int) -> list[_Ranking]:
     rankings = []
     for part in analysis.open_parts:
         cases = analysis.part(part).cases
-        scores, positive = analysis.part(part).scores[cases], analysis.part(part).actual[cases] == focus
-        own = (
-            against_the_rest(scores, focus)
-            if analysis.model.has_probabilities or scores.ndim == 1
-            else scores[:, focus]
+        eta, positive = analysis.part(part).eta[cases], analysis.part(part).actual[cases] == focus
+        ranked = (
+            against_the_rest(eta, focus)
+            if analysis.model.has_probabilities or eta.ndim == 1
+            else eta[:, focus]
         )
         if positive.any() and not positive.all():
-            rankings.append(_Ranking(part, positive, own, analysis.part(part).predicted[cases] == focus))
+            rankings.append(_Ranking(part, positive, ranked, analysis.part(part).predicted[cases] == focus))
     return rankings
 
 
@@ -166,7 +166,7 @@ def roc(analysis: Analysis, focus: int = 1) -> Figure:
 
     traces = [guide([0, 1], [0, 1])]
     for r in _rankings(analysis, focus):
-        false_rate, true_rate, _ = roc_curve(r.positive, r.scores)
+        false_rate, true_rate, _ = roc_curve(r.positive, r.eta)
         traces += _curve_and_point(
             r.part, false_rate, true_rate, (r.called[~r.positive].mean(), r.called[r.positive].mean())
         )
@@ -178,7 +178,7 @@ def precision_recall(analysis: Analysis, focus: int = 1) -> Figure:
 
     traces = []
     for r in _rankings(analysis, focus):
-        precision, recall, _ = precision_recall_curve(r.positive, r.scores)
+        precision, recall, _ = precision_recall_curve(r.positive, r.eta)
         here = (r.called[r.positive].mean(), r.positive[r.called].mean() if r.called.any() else np.nan)
         traces += _curve_and_point(r.part, recall, precision, here)
     return figure(traces, axis("Recall"), axis("Precision", range=[0, 1.04]), height=340)
@@ -188,8 +188,8 @@ def calibration(analysis: Analysis, focus: int = 1) -> Figure:
     traces = [guide([0, 1], [0, 1], "perfect")]
     for r in _rankings(analysis, focus):
         chance, bins = (
-            analysis.model.link.inverse(r.scores),
-            equal_bins(r.scores, min(10, len(r.scores) // 10)),
+            analysis.model.link.inverse(r.eta),
+            equal_bins(r.eta, min(10, len(r.eta) // 10)),
         )
         promised, happened = (
             [float(values[rows].mean()) for rows in bins] for values in (chance, r.positive)
@@ -201,7 +201,7 @@ def calibration(analysis: Analysis, focus: int = 1) -> Figure:
 def binned_residuals(analysis: Analysis) -> Figure:
     """Most bins should lie within two standard errors of zero."""
     cases = analysis.train.cases
-    chance, actual = analysis.model.link.inverse(analysis.train.scores)[cases], analysis.train.actual[cases]
+    chance, actual = analysis.model.link.inverse(analysis.train.eta)[cases], analysis.train.actual[cases]
     bins = equal_bins(chance, min(int(np.sqrt(len(chance))), 40))
     x = np.array([chance[rows].mean() for rows in bins])
     y = np.array([actual[rows].mean() for rows in bins]) - x

@@ -65,8 +65,8 @@ def group_effects(analysis: Analysis) -> Figure:
         analysis.table[groups.column].in_levels(groups.levels)[rows],
         analysis.train.truth.weights,
     )
-    misses = analysis.train.residuals * (1 if weights is None else weights)
-    raw = groups.effects + np.bincount(codes, misses) / np.bincount(codes, weights)
+    residuals = analysis.train.residuals * (1 if weights is None else weights)
+    raw = groups.effects + np.bincount(codes, residuals) / np.bincount(codes, weights)
     order = np.argsort(groups.effects, kind="stable")
     shown = order[np.unique(np.linspace(0, len(order) - 1, MOST_GROUPS).round().astype(int))]
     places = np.arange(len(shown))
@@ -85,11 +85,11 @@ def group_effects(analysis: Analysis) -> Figure:
 
 def weight_paths(analysis: Analysis) -> Figure:
     path, terms = path_of(analysis), analysis.model.encoding.terms
-    largest = np.argsort(-np.abs(path.weights).max(axis=0), kind="stable")[:MOST_PATHS]
+    largest = np.argsort(-np.abs(path.coefficients).max(axis=0), kind="stable")[:MOST_PATHS]
     traces = [
         line(
             path.alphas,
-            path.weights[:, term],
+            path.coefficients[:, term],
             terms[term].name,
             class_colour(rank, 1 if rank < 8 else 0.25),
             1.8,
@@ -97,7 +97,7 @@ def weight_paths(analysis: Analysis) -> Figure:
         )
         for rank, term in enumerate(largest)
     ]
-    traces.append(guide([analysis.alpha] * 2, [path.weights.min(), path.weights.max()], "α in use"))
+    traces.append(guide([analysis.alpha] * 2, [path.coefficients.min(), path.coefficients.max()], "α in use"))
     remark = f"The {len(largest)} largest of {len(terms)} terms" if len(largest) < len(terms) else ""
     return figure(
         traces,

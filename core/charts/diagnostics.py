@@ -9,7 +9,7 @@ from ..models.families.registry import outcome_of
 from ..results.analysis import Analysis
 from ..results.checks.diagnostics.stability import HIGH_COOKS
 from ..results.checks.influence import Influence
-from ..results.explain.what_if import slice_scores, sweep
+from ..results.explain.what_if import slice_decisions, sweep
 from ..results.inference.sandwich import FULL_LEVERAGE
 from .canvas import (
     ALERT_COLOUR,
@@ -54,7 +54,7 @@ def qq(analysis: Analysis, found: Influence) -> Figure:
 
 
 def scale_location(analysis: Analysis, found: Influence) -> Figure:
-    x, y = analysis.train.scores, np.sqrt(np.abs(found.studentised))
+    x, y = analysis.train.eta, np.sqrt(np.abs(found.studentised))
     dots, remark = _training_points(x, y, analysis.train.origins)
     traces = [dots, line(*trend(x, y), "local average", width=2)]
     return with_far_rows_at_the_edge(
@@ -81,13 +81,13 @@ def leverage(analysis: Analysis, found: Influence) -> Figure:
     return figure(traces, axis("Leverage"), axis("Studentised residual"), remark)
 
 
-def misses(analysis: Analysis, part: Part) -> Floats:
+def signed_errors(analysis: Analysis, part: Part) -> Floats:
     """For a classifier: the true class's probability less 1, or signed by class if there are two."""
     if not analysis.classes:
         return analysis.part(part).residuals
     actual, chances = (
         analysis.part(part).actual,
-        analysis.model.link.probabilities(analysis.part(part).scores),
+        analysis.model.link.probabilities(analysis.part(part).eta),
     )
     if len(analysis.classes) == 2:
         return np.asarray(actual - (analysis.part(part).predicted if chances is None else chances[:, 1]))
@@ -96,7 +96,7 @@ def misses(analysis: Analysis, part: Part) -> Floats:
     return np.asarray(1 - chances[np.arange(len(actual)), actual.astype(int)])
 
 
-def _miss_title(analysis: Analysis) -> str:
+def _residual_title(analysis: Analysis) -> str:
     if not analysis.classes:
         return residual_title(analysis)
     return "Actual − predicted" if len(analysis.classes) == 2 else "Size of the miss"
@@ -104,27 +104,27 @@ def _miss_title(analysis: Analysis) -> str:
 
 def residuals_against(analysis: Analysis, name: str) -> Figure:
     column, along = analysis.table[name], values_of(analysis, name)
-    drawn = cloud(analysis, along, lambda part: misses(analysis, part))
-    x, y = trend(along("train"), misses(analysis, "train"), 15 if column.levels is None else 300)
+    drawn = cloud(analysis, along, lambda part: signed_errors(analysis, part))
+    x, y = trend(along("train"), signed_errors(analysis, "train"), 15 if column.levels is None else 300)
     average = line_over(column, x, y, "training average", 2)
     traces = [*drawn.by_part(column), guide(placed(column, drawn.span()), [0, 0]), average]
     return with_far_rows_at_the_edge(
-        figure(traces, column_axis(column), axis(_miss_title(analysis)), drawn.remark)
+        figure(traces, column_axis(column), axis(_residual_title(analysis)), drawn.remark)
     )
 
 
 def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
     """With partial residuals for regression: a pattern round the curve is a shape that the model misses."""
     column, grid = analysis.table[name], sweep(analysis, name)
-    scores = slice_scores(analysis, {name: grid})
-    own = (
-        scores
-        if scores.ndim == 1
-        else against_the_rest(scores, focus)
+    eta = slice_decisions(analysis, {name: grid})
+    heights = (
+        eta
+        if eta.ndim == 1
+        else against_the_rest(eta, focus)
         if analysis.model.has_probabilities
-        else scores[:, focus]
+        else eta[:, focus]
     )
-    curve = line_over(column, grid, own, "effect")
+    curve = line_over(column, grid, heights, "effect")
     if analysis.classes:
         return figure([curve], column_axis(column), axis(f"Score for {analysis.classes[focus]}"))
     x, rows = values_of(analysis, name)("train"), analysis.rows("train")
@@ -133,7 +133,7 @@ def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
         residuals = residuals / np.sqrt(analysis.train.predicted)
     known = np.flatnonzero(~np.isnan(x))
     shown = known[thinned(x[known], residuals[known])]
-    partial = slice_scores(analysis, {name: x[shown]}) + residuals[shown]
+    partial = slice_decisions(analysis, {name: x[shown]}) + residuals[shown]
     dots = points(
         placed(column, x[shown], True),
         partial,
@@ -149,12 +149,15 @@ def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
 
 def residual_map(analysis: Analysis, latitude: str, longitude: str) -> Figure:
     where = values_of(analysis, longitude), values_of(analysis, latitude)
-    drawn = cloud(analysis, *where, lambda part: misses(analysis, part), most=3500)
-    east, north, miss = drawn.coordinates
-    reach = float(np.quantile(np.abs(miss), 0.95)) if len(miss) else 1.0
-    bar = {"title": {"text": axis(_miss_title(analysis))["title"]["text"], "side": "right"}, "thickness": 12}
+    drawn = cloud(analysis, *where, lambda part: signed_errors(analysis, part), most=3500)
+    east, north, residuals = drawn.coordinates
+    reach = float(np.quantile(np.abs(residuals), 0.95)) if len(residuals) else 1.0
+    bar = {
+        "title": {"text": axis(_residual_title(analysis))["title"]["text"], "side": "right"},
+        "thickness": 12,
+    }
     marker = {
-        "color": miss,
+        "color": residuals,
         "colorscale": DIVERGING,
         "cmin": -reach,
         "cmax": reach,

@@ -32,7 +32,7 @@ def with_far_rows_at_the_edge(figure: Figure) -> Figure:
         way: found for way in "xy" if dots and (found := _limits(dots, way, figure.layout[f"{way}axis"]))
     }
     is_far = {id(trace): _is_far(trace, limits) for trace in dots}
-    if not any(own.any() for own in is_far.values()):
+    if not any(flags.any() for flags in is_far.values()):
         return figure
     near = [_only(trace, ~is_far[id(trace)]) if id(trace) in is_far else trace for trace in figure.data]
     far = [_at_the_edge(_only(trace, is_far[id(trace)]), limits) for trace in dots]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, sample_of
 from ..results.analysis import Analysis
-from ..results.explain.what_if import slice_scores, sweep, typical_case, what_if_table
+from ..results.explain.what_if import slice_decisions, sweep, typical_case, what_if_table
 from ..results.inference.effects import band
 from .canvas import axis, class_colour, column_axis, figure, line, literal, placed, points
 from .wire import Figure, Trace
@@ -20,11 +20,11 @@ def prediction_band(analysis: Analysis, name: str, split_by: str | None = None, 
     traces = []
     for at, (label, held) in enumerate(slices.items()):
         table = what_if_table(analysis, typical_case(analysis) | held, {name: grid})
-        X, scores = (
+        X, eta = (
             of(table, np.arange(len(grid)))
-            for of in (analysis.model.encoding.matrix, analysis.model.own_scores)
+            for of in (analysis.model.encoding.matrix, analysis.model.linear_predictor)
         )
-        middle, lower, upper = band(analysis.inference.fit, X, scores, focus if classes else 0)
+        middle, lower, upper = band(analysis.inference.fit, X, eta, focus if classes else 0)
         if column.is_quantity:
             traces += _ribbon(placed(column, grid), middle, lower, upper, label, at)
             continue
@@ -59,11 +59,11 @@ def stacked_chances(analysis: Analysis, name: str | None) -> Figure:
     model = analysis.model
     if name:
         column, grid = analysis.table[name], sweep(analysis, name)
-        x, x_axis, scores = placed(column, grid), column_axis(column), slice_scores(analysis, {name: grid})
+        x, x_axis, scores = placed(column, grid), column_axis(column), slice_decisions(analysis, {name: grid})
     else:
         trained = analysis.rows("train")
-        own = model.own_scores(analysis.table, trained[sample_of(len(trained), 20_000)])
-        grid = np.linspace(own.min() - 0.5, own.max() + 0.5, 120)
+        eta = model.linear_predictor(analysis.table, trained[sample_of(len(trained), 20_000)])
+        grid = np.linspace(eta.min() - 0.5, eta.max() + 0.5, 120)
         x, x_axis, scores = grid - model.fit.intercept, axis("Score"), model.link.completed(grid)
     chances = np.asarray(model.link.probabilities(scores))
     traces = [

@@ -26,9 +26,9 @@ from .wire import Figure
 MOST_GROUPS = 15
 
 
-def group_losses(analysis: Analysis, scores: pd.DataFrame) -> Figure:
+def group_losses(analysis: Analysis, metrics: pd.DataFrame) -> Figure:
     metric, part = outcome_of(analysis.spec).compared_by, analysis.judged_on
-    groups = worst_first(analysis, scores).head(MOST_GROUPS)
+    groups = worst_first(analysis, metrics).head(MOST_GROUPS)
     loss, at = groups[metric.key].to_numpy(), np.arange(len(groups))
     reach = {
         "array": groups["loss_upper"].to_numpy() - loss,
@@ -41,8 +41,8 @@ def group_losses(analysis: Analysis, scores: pd.DataFrame) -> Figure:
         {"color": PART_COLOURS[part], "size": 9},
         error_x=reach | {"width": 0, "color": PART_COLOURS[part]},
     )
-    overall = guide(np.full(2, scores[metric.key].iloc[0]), [-0.5, len(groups) - 0.5], "all groups")
-    remark = f"the worst {len(groups)} of {len(scores) - 1}" * (len(groups) < len(scores) - 1)
+    overall = guide(np.full(2, metrics[metric.key].iloc[0]), [-0.5, len(groups) - 0.5], "all groups")
+    remark = f"the worst {len(groups)} of {len(metrics) - 1}" * (len(groups) < len(metrics) - 1)
     y = labelled_axis("", groups["group"], autorange="reversed")
     return figure(
         [overall, dots], axis(metric.title, rangemode="tozero"), y, remark, height=130 + 26 * len(groups)
@@ -63,7 +63,7 @@ def ratios(analysis: Analysis, time: str | None = None) -> Figure:
     shown, bins = thinned(x, ratio), equal_bins(x, min(12, len(x) // 20)) if len(x) else []
 
     def medians(values: Floats) -> Floats:
-        return np.array([np.median(values[own]) for own in bins])
+        return np.array([np.median(values[members]) for members in bins])
 
     traces = [
         points(

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..models.families.registry import outcome_of
 from ..results.analysis import Analysis
-from ..results.explain.what_if import slice_scores, sweep
+from ..results.explain.what_if import slice_decisions, sweep
 from .canvas import (
     GUIDE_COLOUR,
     MODEL_COLOUR,
@@ -40,10 +40,8 @@ def residual_title(analysis: Analysis) -> str:
 
 
 def residuals_against_fitted(analysis: Analysis) -> Figure:
-    drawn = cloud(
-        analysis, lambda part: analysis.part(part).scores, lambda part: analysis.part(part).residuals
-    )
-    average = line(*trend(analysis.train.scores, analysis.train.residuals), "training average", width=2)
+    drawn = cloud(analysis, lambda part: analysis.part(part).eta, lambda part: analysis.part(part).residuals)
+    average = line(*trend(analysis.train.eta, analysis.train.residuals), "training average", width=2)
     x, y = axis(on_model_scale("Fitted value", analysis)), axis(residual_title(analysis))
     return with_far_rows_at_the_edge(
         figure([*drawn.by_part(), guide(drawn.span(), [0, 0]), average], x, y, drawn.remark)
@@ -71,12 +69,12 @@ def fitted_line(analysis: Analysis, name: str) -> Figure:
         analysis,
         values_of(analysis, name),
         lambda part: analysis.part(part).actual,
-        lambda part: analysis.part(part).scores,
+        lambda part: analysis.part(part).eta,
         most=400,
     )
-    x, actual, scores = drawn.coordinates
-    on_line = slice_scores(analysis, {name: x})
-    fitted, moved = model.link.predict(on_line), model.link.moved(actual, on_line - scores)
+    x, actual, eta = drawn.coordinates
+    on_line = slice_decisions(analysis, {name: x})
+    fitted, moved = model.link.predict(on_line), model.link.moved(actual, on_line - eta)
     dots = replace(drawn, coordinates=(x, moved)).by_part(column)
     at = np.concatenate([dot["x"] for dot in dots]) if dots else x
     segments = line(
@@ -84,7 +82,7 @@ def fitted_line(analysis: Analysis, name: str) -> Figure:
     )
 
     grid = sweep(analysis, name)
-    curve = line_over(column, grid, model.link.predict(slice_scores(analysis, {name: grid})), "fitted")
+    curve = line_over(column, grid, model.link.predict(slice_decisions(analysis, {name: grid})), "fitted")
     adjusted = ", adjusted for the other features" if len(analysis.spec.inputs) > 1 else ""
     y = axis(analysis.problem.target.column.title + adjusted)
     return with_far_rows_at_the_edge(
@@ -108,7 +106,9 @@ def fitted_plane(analysis: Analysis) -> Figure:
     )
     xs, ys = sweep(analysis, first.name, 25), sweep(analysis, second.name, 25)
     x, y = np.meshgrid(xs, ys)
-    z = analysis.model.link.predict(slice_scores(analysis, {first.name: x.ravel(), second.name: y.ravel()}))
+    z = analysis.model.link.predict(
+        slice_decisions(analysis, {first.name: x.ravel(), second.name: y.ravel()})
+    )
     surface = {"type": "surface", "x": placed(first, xs), "y": placed(second, ys), "z": z.reshape(x.shape)}
     surface |= {
         "opacity": 0.45,
@@ -117,11 +117,11 @@ def fitted_plane(analysis: Analysis) -> Figure:
         "name": "fitted",
     }
     dots = []
-    for dot, own in zip(drawn.by_part(first), drawn.parts.values(), strict=True):
+    for dot, members in zip(drawn.by_part(first), drawn.parts.values(), strict=True):
         dot |= {
             "type": "scatter3d",
-            "y": placed(second, drawn.coordinates[1][own]),
-            "z": drawn.coordinates[2][own],
+            "y": placed(second, drawn.coordinates[1][members]),
+            "z": drawn.coordinates[2][members],
         }
         dots.append(dot | {"marker": dot["marker"] | {"size": 2.5, "opacity": 0.8}})
     target = axis(analysis.problem.target.column.title)

@@ -17,12 +17,14 @@ def perceptron_step(analysis: Analysis, names: tuple[str, str], update: Update, 
     """The row that was got wrong, and the boundary before and after the update that it caused."""
     plane, model = Plane.over(analysis, names, 16), analysis.model
 
-    def margin(weights: Floats) -> Floats:
+    def margin(coefficients: Floats) -> Floats:
         def score(varied: dict[str, Floats]) -> Floats:
             grid = what_if_table(analysis, typical_case(analysis), varied)
-            return np.asarray(model.encoding.matrix(grid, np.arange(len(grid))) @ weights[:-1] + weights[-1])
+            return np.asarray(
+                model.encoding.matrix(grid, np.arange(len(grid))) @ coefficients[:-1] + coefficients[-1]
+            )
 
-        return plane.scores(score)
+        return plane.decision_function(score)
 
     before = plane.region(margin(update.before), CLEAR)
     before |= {

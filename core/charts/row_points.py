@@ -45,7 +45,11 @@ def cloud(analysis: Analysis, *coordinates: Callable[[Part], Floats], most: int 
     shown = known[thinned(*whole, most=most)]
     ends = shown.searchsorted([0, *accumulate(len(analysis.rows(part)) for part in parts)]).tolist()
     return Cloud(
-        {part: slice(*own) for part, own in zip(parts, pairwise(ends), strict=True) if own[0] < own[1]},
+        {
+            part: slice(*ends_of_part)
+            for part, ends_of_part in zip(parts, pairwise(ends), strict=True)
+            if ends_of_part[0] < ends_of_part[1]
+        },
         analysis.table.origins(rows[shown]),
         tuple(column[shown] for column in values),
         rows_remark(len(shown), len(known), parts)

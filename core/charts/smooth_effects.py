@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, sample_of
 from ..results.analysis import Analysis
-from ..results.explain.importance import Picture, effect_at, score_unit
+from ..results.explain.importance import Picture, effect_at, link_unit
 from .canvas import (
     DIVERGING,
     MODEL_COLOUR,
@@ -37,7 +37,7 @@ def importance_bars(analysis: Analysis, ranked: list[tuple[Picture, float]]) -> 
     y = labelled_axis("", [picture.name for picture, _ in shown], autorange="reversed")
     remark = f"The {len(shown)} largest of {len(ranked)}" * (len(shown) < len(ranked))
     return figure(
-        [bars], axis(f"SD of its effect ({score_unit(analysis)})"), y, remark, height=110 + 22 * len(shown)
+        [bars], axis(f"SD of its effect ({link_unit(analysis)})"), y, remark, height=110 + 22 * len(shown)
     )
 
 
@@ -96,21 +96,21 @@ def _curve(analysis: Analysis, picture: Picture, focus: int) -> Figure:
                 error_y={"type": "data", "array": REACH * error, "width": 0},
             )
         )
-    y, remark = axis(f"Effect ({score_unit(analysis)})"), f"{len(shown):,} training rows"
+    y, remark = axis(f"Effect ({link_unit(analysis)})"), f"{len(shown):,} training rows"
     return figure(
         [guide(x[[0, -1]], [0, 0]), *traces], column_axis(column), y, remark, height=HEIGHT, showlegend=False
     )
 
 
 def _colours(analysis: Analysis, effects: Floats) -> tuple[float, dict[str, Any]]:
-    bar = {"title": {"text": literal(score_unit(analysis)), "side": "right"}, "thickness": 10}
+    bar = {"title": {"text": literal(link_unit(analysis)), "side": "right"}, "thickness": 10}
     return float(np.abs(effects).max(initial=1e-12)), {"colorscale": DIVERGING, "colorbar": bar}
 
 
 def _surface(analysis: Analysis, picture: Picture, focus: int) -> Figure:
     first, second = (analysis.table[name] for name in picture.columns)
     xs, ys = (_steps(analysis, name, 40) for name in picture.columns)
-    grid = dict(zip(picture.columns, (own.ravel() for own in np.meshgrid(xs, ys)), strict=True))
+    grid = dict(zip(picture.columns, (mesh.ravel() for mesh in np.meshgrid(xs, ys)), strict=True))
     effect = effect_at(analysis, picture, grid, focus)[0].reshape(len(ys), len(xs))
     reach, colours = _colours(analysis, effect)
     heat = {

@@ -108,7 +108,10 @@ def _with_columns(args: Namespace, table: Table, spec: Spec) -> Spec:
     for name, formula in args.derive:
         spec = spec.with_derived(name, formula)
     named = Table(
-        {**table.columns, **{own.name: Column(own.name, "numeric", np.empty(0)) for own in spec.derived}}
+        {
+            **table.columns,
+            **{derived.name: Column(derived.name, "numeric", np.empty(0)) for derived in spec.derived},
+        }
     )
     for name in args.categorical:
         spec = spec.with_kind(column_named(named, name), "nominal")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..data.catalog import catalog, is_on_cluster, load, open_source
+from ..data.catalog import catalog, is_distributed, load, open_source
 from ..data.table import Source, Table
 from ..distributed.pipeline import analyse_whole
 from ..distributed.whole import PartOfWhole, open_whole
@@ -97,8 +97,8 @@ def _fit(args: Namespace) -> Callable[[], None]:
 def _print_fits(found: list[Findings]) -> None:
     if found[1:]:
         _print_table(side_by_side(found[0].analysis))
-    for own in found:
-        _print_fit(own)
+    for findings_of_target in found:
+        _print_fit(findings_of_target)
 
 
 def _with_threshold(analysis: Analysis, said: list[Note], by_cost: bool) -> tuple[Analysis, list[Note]]:
@@ -154,7 +154,7 @@ def _open(args: Namespace, given: dict[str, Any]) -> _Opened:
 
 def _open_on_dask(args: Namespace, given: dict[str, Any]) -> _Opened:
     require_summable(args)
-    start = _start(args, args.data if is_on_cluster(args.data) else None, given)
+    start = _start(args, args.data if is_distributed(args.data) else None, given)
     whole = open_whole(place_of(args), start.reading, args.scheduler or "")
     return _Opened(Source(args.data, b""), whole, start, given)
 

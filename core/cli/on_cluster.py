@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..data.catalog import catalog, is_on_cluster
+from ..data.catalog import catalog, is_distributed
 from ..data.folders import files_in
 from ..export.many_predictions import predict_pieces
 from ..notes import InputError, Note
@@ -22,11 +22,11 @@ _NEED_THE_ROWS = ("predictions", "save", "script", "report", "by", "ratio_study"
 def is_on_dask(args: Namespace) -> bool:
     if args.scheduler and not args.engine:
         raise InputError("--scheduler names a Dask cluster, so it needs --engine dask.")
-    return bool(args.engine) or is_on_cluster(args.data)
+    return bool(args.engine) or is_distributed(args.data)
 
 
 def place_of(args: Namespace) -> str:
-    return str(catalog().datasets[args.data].path if is_on_cluster(args.data) else args.data)
+    return str(catalog().datasets[args.data].path if is_distributed(args.data) else args.data)
 
 
 def files_of(args: Namespace) -> list[str]:
@@ -59,7 +59,7 @@ def predict_folder(args: Namespace, predictor: Predictor, reading: Reading) -> t
         raise InputError(f"Cannot write {output}: {error.strerror}.") from error
     finally:
         unfinished.unlink(missing_ok=True)
-    has_joined = any(output.samefile(own) for own in files_of(args))
+    has_joined = any(output.samefile(path) for path in files_of(args))
     misplaced = f"{output} lies among the table's files. Move it before they are read again."
     return rows, [*said, *[Note(misplaced, warning=True)] * has_joined]
 

@@ -70,13 +70,13 @@ def open_source(data: str | PathLike[str]) -> Source:
 
 
 def load(source: Source, reading: Reading) -> Table:
-    if is_on_cluster(source.bundled):
+    if is_distributed(source.bundled):
         raise InputError(f"{quoted(source.name)} is too large to be held here, and this needs all its rows.")
     table = read_source(source, reading)
     return table if source.bundled is None else described(table, catalog().datasets[source.bundled])
 
 
-def is_on_cluster(name: str | None) -> bool:
+def is_distributed(name: str | None) -> bool:
     return name in catalog().datasets and catalog().datasets[str(name)].on_cluster
 
 

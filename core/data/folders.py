@@ -18,8 +18,8 @@ def files_in(place: str | Path) -> dict[str, Path]:
     place = Path(place).absolute()
     if place.is_file():
         return {place.name: place}
-    folder = next(own for own in (place, *place.parents) if own.is_dir())
-    for lake in (own for own in (folder, *folder.parents, *folder.glob("*/")) if _keeps_a_log(own)):
+    folder = next(path for path in (place, *place.parents) if path.is_dir())
+    for lake in (path for path in (folder, *folder.parents, *folder.glob("*/")) if _keeps_a_log(path)):
         raise InputError(
             f"{lake} is a Delta, Iceberg or Hudi table, whose folder also keeps rows that were removed. "
             "Export its current rows to Parquet, or give Fitboard a Dask DataFrame of them."
@@ -29,7 +29,7 @@ def files_in(place: str | Path) -> dict[str, Path]:
     # Writers leave markers such as _SUCCESS, and a folder may hold notes beside the table.
     names = [
         name
-        for name in (Path(own).as_posix() for own in found)
+        for name in (Path(path).as_posix() for path in found)
         if (folder / name).is_file()
         and not re.search(r"(^|/)[._]", name)
         and (folder != place or re.search(_TABLE, name))

@@ -10,7 +10,7 @@ from ..notes import InputError
 from ..spec import ColumnKind, Kind, Meaning
 from ..words import exact, names, quoted
 from .column import Column
-from .files.conventions import Habits
+from .files.conventions import Conventions
 from .files.dates import parse_dates
 from .files.numbers import plain_forms
 from .files.odd import odd_cells, read_numbers
@@ -19,10 +19,10 @@ from .spellings import alike_levels
 SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
 
 
-def as_kind(column: Column, wanted: ColumnKind, habits: Habits) -> Column:
+def as_kind(column: Column, wanted: ColumnKind, conventions: Conventions) -> Column:
     told = dict(wanted.cells)
     if wanted.kind in ("numeric", "date"):
-        return _with_meanings(_as_quantity(column, wanted.kind, habits), told)
+        return _with_meanings(_as_quantity(column, wanted.kind, conventions), told)
     if wanted.kind == "identifier":
         return replace(column.as_levels() if column.kind == "date" else column, kind="identifier", odd=None)
     labelled = _as_written(column).without_levels({text for text in told if told[text] == "missing"})
@@ -81,7 +81,7 @@ def _with_meanings(column: Column, told: Mapping[str, Meaning]) -> Column:
     return replace(column, values=values, odd=odd, missing_codes=codes)
 
 
-def _as_quantity(column: Column, kind: Kind, habits: Habits) -> Column:
+def _as_quantity(column: Column, kind: Kind, conventions: Conventions) -> Column:
     if column.levels is None and (kind == "numeric" or column.kind == "date"):
         return replace(column, kind=kind)
     if are_serials(column):
@@ -90,11 +90,11 @@ def _as_quantity(column: Column, kind: Kind, habits: Habits) -> Column:
     texts = pd.Series([*(labelled.levels or ()), ""], dtype="str")
     codes = labelled.values % len(texts)
     if kind == "numeric":
-        numbers, odd = read_numbers(texts, codes, habits)
+        numbers, odd = read_numbers(texts, codes, conventions)
         parsed, unit = numbers.values, numbers.unit or column.unit
     else:
         parsed = parse_dates(
-            plain_forms(texts), habits.told.day_first, habits.day_first, digits_only=True
+            plain_forms(texts), conventions.told.day_first, conventions.day_first, digits_only=True
         ).days
         odd, unit = odd_cells(texts, codes, np.isnan(parsed)), ""
     if labelled.levels and np.isnan(parsed).all():

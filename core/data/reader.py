@@ -18,7 +18,7 @@ from .files import totals, unpack
 from .files.cells import Grid, clean, is_text, texts_of
 from .files.codebooks import Codebook, as_labelled
 from .files.columns import Form, Typed, type_column
-from .files.conventions import Habits
+from .files.conventions import Conventions
 from .files.grid import grid_of_sheet, grid_of_text
 from .files.layout import Layout
 from .files.numbers import Mark, decimal_votes
@@ -35,7 +35,7 @@ _MARKUP = r'(?i)\ufeff?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<(?:\?xml|!doctype|htm
 
 
 @dataclass(frozen=True)
-class Precedent:
+class TrainingFormat:
     """How the table that a model was trained on was read."""
 
     forms: dict[str, Form]
@@ -45,10 +45,10 @@ class Precedent:
     missing_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
 
-def precedent_of(table: Table) -> Precedent:
+def training_format_of(table: Table) -> TrainingFormat:
     used, as_read = table.reading, table.as_read or table.columns
     forms = {name: _form(column) for name, column in as_read.items()}
-    return Precedent(
+    return TrainingFormat(
         forms, used.decimal, used.day_first, used.header_rows or 1, _codes(table.columns.values())
     )
 
@@ -57,15 +57,17 @@ def _codes(columns: Iterable[Column]) -> dict[str, tuple[float, ...]]:
     return {column.name: column.missing_codes for column in columns if column.missing_codes}
 
 
-def precedent_from_cells(grid: Grid, told: Reading, used: Reading, like: Precedent | None) -> Precedent:
+def precedent_from_cells(
+    grid: Grid, told: Reading, used: Reading, like: TrainingFormat | None
+) -> TrainingFormat:
     """How one text file of these cells would be read."""
-    habits = _habits(grid, told, used, like)
-    typed = _typed(grid, habits, like)
+    conventions = _conventions(grid, told, used, like)
+    typed = _typed(grid, conventions, like)
     forms = {t.column.name: _form(t.column) for t in typed} | (like.forms if like else {})
     day_first = _day_first(typed, like.day_first if like else told.day_first)
     codes = like.missing_codes if like else _codes(as_meant(t.column, None) for t in typed)
-    return Precedent(
-        forms, habits.decimal, day_first, like.header_rows if like else used.header_rows or 1, codes
+    return TrainingFormat(
+        forms, conventions.decimal, day_first, like.header_rows if like else used.header_rows or 1, codes
     )
 
 
@@ -76,7 +78,7 @@ def read_source(source: Source, reading: Reading) -> Table:
 def read_with_cells(
     source: Source,
     reading: Reading,
-    like: Precedent | None = None,
+    like: TrainingFormat | None = None,
     as_typed: bool = True,
     constants: Mapping[str, str] | None = None,
 ) -> tuple[Table, Grid]:
@@ -92,24 +94,26 @@ def read_with_cells(
         grid, used, sheets = cells_of(content, reading, like.header_rows if like else None, as_typed)
     grid = replace(grid, names=list(reading.names)) if len(reading.names) == len(grid.names) else grid
     grid = grid.with_constants(constants) if constants else grid
-    habits = _habits(grid, reading, used, like)
-    grid, typed = _without_totals(grid, reading, used, habits, like)
+    conventions = _conventions(grid, reading, used, like)
+    grid, typed = _without_totals(grid, reading, used, conventions, like)
     columns = [
         t.column.but(unit=t.column.unit or unit, about=about)
         for t, unit, about in zip(typed, grid.units, grid.abouts, strict=True)
     ]
     day_first = _day_first(typed, reading.day_first)
-    used = replace(used, decimal=habits.decimal, day_first=day_first)
-    habits = habits if day_first is None else replace(habits, day_first=day_first)
+    used = replace(used, decimal=conventions.decimal, day_first=day_first)
+    conventions = conventions if day_first is None else replace(conventions, day_first=day_first)
     table = _as_meant(
-        Table({own.name: own for own in columns}, source.name, digest.result(), used, sheets), like
+        Table({column.name: column for column in columns}, source.name, digest.result(), used, sheets), like
     )
     said = (note for t in typed for note in (*t.notes, *remarks(table[t.column.name], grid.lines)))
-    return replace(table, notes=(*grid.notes, *said), habits=habits, lines=grid.lines, ends=_ends(grid)), grid
+    return replace(
+        table, notes=(*grid.notes, *said), conventions=conventions, lines=grid.lines, ends=_ends(grid)
+    ), grid
 
 
 def _without_totals(
-    grid: Grid, told: Reading, used: Reading, habits: Habits, like: Precedent | None
+    grid: Grid, told: Reading, used: Reading, conventions: Conventions, like: TrainingFormat | None
 ) -> tuple[Grid, list[Typed]]:
     """The label of a total can change what its column seems to hold, so the rest are typed anew."""
 
@@ -118,11 +122,11 @@ def _without_totals(
         return replace(kept, notes=(*grid.notes, *notes))
 
     if told.keep_totals or told.skip_footer == 0:
-        return grid, _typed(grid, habits, like)
+        return grid, _typed(grid, conventions, like)
     if told.skip_footer is None and (used.encoding or all(map(is_text, grid.columns))):
         labelled, said = totals.closing_totals(grid)
         grid = without(range(len(grid.lines) - labelled, len(grid.lines)), *said)
-    typed = _typed(grid, habits, like)
+    typed = _typed(grid, conventions, like)
     rows, said = totals.inner_totals([t.column for t in typed], grid)
     if (
         not rows
@@ -132,25 +136,26 @@ def _without_totals(
     ):
         rows, said = [len(grid.lines) - 1], (totals.skipped_note(grid.lines[-1:]),)
     grid = without(rows, *said)
-    return grid, _typed(grid, habits, like) if rows else typed
+    return grid, _typed(grid, conventions, like) if rows else typed
 
 
-def _as_meant(table: Table, like: Precedent | None) -> Table:
+def _as_meant(table: Table, like: TrainingFormat | None) -> Table:
     """`as_read` keeps the numbers themselves, by which rows are hashed."""
     if table.reading.keep_codes:
         return table
     known = {match_name(name): codes for name, codes in like.missing_codes.items()} if like else {}
     meant = [
-        as_meant(own, known.get(match_name(own.name), ()) if like else None) for own in table.columns.values()
+        as_meant(column, known.get(match_name(column.name), ()) if like else None)
+        for column in table.columns.values()
     ]
     return table.with_columns(*meant) if meant != list(table.columns.values()) else table
 
 
-def bare_table(grid: Grid, reading: Reading, like: Precedent | None) -> Table:
+def bare_table(grid: Grid, reading: Reading, like: TrainingFormat | None) -> Table:
     """The typed columns of a source that declares its types, with nothing remarked on them."""
-    habits = Habits(reading, reading.decimal or ".", bool(reading.day_first), typed_cells=True)
-    columns = {typed.column.name: typed.column for typed in _typed(grid, habits, like)}
-    return _as_meant(Table(columns, habits=habits), like)
+    conventions = Conventions(reading, reading.decimal or ".", bool(reading.day_first), typed_cells=True)
+    columns = {typed.column.name: typed.column for typed in _typed(grid, conventions, like)}
+    return _as_meant(Table(columns, conventions=conventions), like)
 
 
 def _ends(grid: Grid) -> tuple[Line, ...]:
@@ -224,7 +229,7 @@ def _with_layout(reading: Reading, layout: Layout) -> Reading:
     return replace(reading, skip_rows=skipped, header_rows=len(layout.header) + bool(layout.units))
 
 
-def _habits(grid: Grid, told: Reading, used: Reading, like: Precedent | None) -> Habits:
+def _conventions(grid: Grid, told: Reading, used: Reading, like: TrainingFormat | None) -> Conventions:
     written = (column for column in grid.columns[:200] if used.encoding or is_text(column))
     sample = [cell for column in written for cell in texts_of(column[:200])]
     votes = decimal_votes(pd.Series(sample, dtype="str").str.strip())
@@ -234,7 +239,7 @@ def _habits(grid: Grid, told: Reading, used: Reading, like: Precedent | None) ->
     decimal: Mark = told.decimal or (usual if votes["."] == votes[","] else max(votes, key=votes.__getitem__))
     day_first = like.day_first if like else None
     day_first = (continental or decimal == ",") if day_first is None else day_first
-    return Habits(
+    return Conventions(
         told,
         decimal,
         day_first,
@@ -243,14 +248,14 @@ def _habits(grid: Grid, told: Reading, used: Reading, like: Precedent | None) ->
     )
 
 
-def _typed(grid: Grid, habits: Habits, like: Precedent | None) -> list[Typed]:
+def _typed(grid: Grid, conventions: Conventions, like: TrainingFormat | None) -> list[Typed]:
     known = like.forms if like else {}
     loosely = {match_name(name): form for name, form in known.items()}
 
     def one(name: str, cells: object, stored_as_text: bool, book: Codebook) -> Typed:
         form = known.get(name) or loosely.get(match_name(name))
-        if (typed := own_type(name, cells, habits)) is None:
-            return type_column(name, cells, habits, form, stored_as_text)
+        if (typed := own_type(name, cells, conventions)) is None:
+            return type_column(name, cells, conventions, form, stored_as_text)
         return Typed(as_labelled(typed.column, book, None if form is None else form == "text"))
 
     with ThreadPoolExecutor(2) as pool:  # pyarrow releases the GIL

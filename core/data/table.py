@@ -13,7 +13,7 @@ from ..notes import InputError, Note
 from ..spec import ColumnKind, Reading
 from ..words import names, quoted
 from .column import Column
-from .files.conventions import Habits
+from .files.conventions import Conventions
 from .kinds import as_kind
 from .remarks import remarks
 
@@ -63,7 +63,7 @@ class Table:
     sheets: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     credit: str = ""
-    habits: Habits = field(default_factory=Habits)
+    conventions: Conventions = field(default_factory=Conventions)
     lines: Ints | None = None
     ends: tuple[Line, ...] = ()
     as_read: Mapping[str, Column] | None = None  # the columns before any was changed or added
@@ -93,8 +93,8 @@ class Table:
 
     def divided(self, portions: Portions) -> "Table":
         columns = {
-            name: replace(own, values=own.values[portions.origin], odd=None)
-            for name, own in self.columns.items()
+            name: replace(column, values=column.values[portions.origin], odd=None)
+            for name, column in self.columns.items()
         }
         return replace(self, columns=columns, as_read=None, portions=portions)
 
@@ -104,7 +104,7 @@ class Table:
 
     def with_kinds(self, kinds: tuple[ColumnKind, ...]) -> "Table":
         """What was remarked on a column is said anew, so that no note outlives its cause."""
-        changed = [as_kind(self[wanted.column], wanted, self.habits) for wanted in kinds]
+        changed = [as_kind(self[wanted.column], wanted, self.conventions) for wanted in kinds]
         stale = {note.message for column in changed for note in remarks(self[column.name], self.lines)}
         notes = [note for note in self.notes if note.message not in stale]
         notes += [note for column in changed for note in remarks(column, self.lines)]

@@ -18,8 +18,8 @@ from .formulas import Formula, Known
 
 def prepared(table: Table, spec: Spec) -> Table:
     """The table with the Spec's kinds and derived columns."""
-    own = {derived.name for derived in spec.derived}
-    table = table.with_kinds(tuple(kind for kind in spec.kinds if kind.column not in own))
+    derived_names = {derived.name for derived in spec.derived}
+    table = table.with_kinds(tuple(kind for kind in spec.kinds if kind.column not in derived_names))
     for derived in spec.derived:
         table = _with_derived(table, derived)
         table = table.with_kinds(tuple(filter(None, [spec.kind_of(derived.name)])))
@@ -70,9 +70,9 @@ def _with_derived(table: Table, derived: Derived) -> Table:
 
 def in_working_order(columns: list[Derived]) -> tuple[Derived, ...]:
     """As they are, but that none comes before one that it needs."""
-    waiting, ordered = {own.name: own for own in columns}, []
+    waiting, ordered = {column.name: column for column in columns}, []
     while waiting:
-        ready = (name for name, own in waiting.items() if not waiting.keys() & columns_in(own.formula))
+        ready = (name for name, column in waiting.items() if not waiting.keys() & columns_in(column.formula))
         ordered.append(waiting.pop(next(ready, next(iter(waiting)))))
     return tuple(ordered)
 

@@ -60,13 +60,13 @@ class Encoding:
     def _wide(self) -> tuple[tuple[Category, int], ...]:
         """The categories that can be coded, each with its first column."""
         placed = zip(self.encoders, self.groups, strict=True)
-        return tuple((own, int(group[0])) for own, group in placed if is_wide(own))
+        return tuple((encoder, int(group[0])) for encoder, group in placed if is_wide(encoder))
 
     @lazy
     def _written(self) -> Ints:
         """The columns that a coded matrix writes out."""
         placed = zip(self.encoders, self.groups, strict=True)
-        return np.array([at for own, group in placed if not is_wide(own) for at in group], dtype=int)
+        return np.array([at for encoder, group in placed if not is_wide(encoder) for at in group], dtype=int)
 
     def matrix(self, table: Table, rows: Ints) -> Floats:
         require_cells(len(self.terms), len(rows))
@@ -74,10 +74,10 @@ class Encoding:
         evaluate = Evaluator(table, rows, self._shared)
         self._write(X, self._written, self._written, evaluate)
         for category, start in self._wide:
-            own, group = X[:, start : start + category.width], evaluate(category.group)
+            dummies, group = X[:, start : start + category.width], evaluate(category.group)
             filled = np.flatnonzero(group >= category.has_baseline)
-            own[filled, group[filled] - category.has_baseline] = 1
-            own[group < 0] = category.shares[category.has_baseline :]
+            dummies[filled, group[filled] - category.has_baseline] = 1
+            dummies[group < 0] = category.shares[category.has_baseline :]
         return X
 
     def compact(self, table: Table, rows: Ints) -> Matrix:
@@ -88,7 +88,8 @@ class Encoding:
         numbers = np.empty((len(rows), len(self._written)), order="F")
         self._write(numbers, np.arange(len(self._written)), self._written, evaluate)
         groups = (
-            (evaluate(own.group).astype(np.intp) - own.has_baseline, start) for own, start in self._wide
+            (evaluate(category.group).astype(np.intp) - category.has_baseline, start)
+            for category, start in self._wide
         )
         return Coded(
             numbers,

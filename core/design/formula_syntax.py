@@ -79,7 +79,7 @@ def tokens_in(formula: str) -> list[Token]:
 
 def columns_in(formula: str) -> list[str]:
     tokens = [*tokens_in(formula), Token("end", "", len(formula))]
-    named = (own for own, then in pairwise(tokens) if own.kind == "name" and then.written != "(")
+    named = (token for token, then in pairwise(tokens) if token.kind == "name" and then.written != "(")
     return list(dict.fromkeys(token.meaning for token in named if not token.is_word))
 
 

@@ -260,7 +260,9 @@ class Formula:
             test, yes = self._of_sort(arguments[0]), self._value(arguments[1])
             return Parsed(equal(test, 0.0, self._of_sort(arguments[2], yes.sort), yes.expression), yes.sort)
         if name == "missing":
-            column, own = self._column_at(arguments[0]), self._syntax.token(arguments[0]).meaning
-            return Parsed(call("is missing", Number(own) if column else self._value(arguments[0]).expression))
+            column, meaning = self._column_at(arguments[0]), self._syntax.token(arguments[0]).meaning
+            return Parsed(
+                call("is missing", Number(meaning) if column else self._value(arguments[0]).expression)
+            )
         sort, _, _, make = _FUNCTIONS[name]
         return Parsed(make(*(self._of_sort(argument, sort) for argument in arguments)))

@@ -90,7 +90,7 @@ def combined(
     free = mains.keys() - dict(spec.directions)
     products += [Surface(side(a), side(b)) for a, b in spec.surfaces if a in free and b in free]
     crossed = sum(product.width for product in products)
-    coded = {own.name for own in encoders if is_wide(own) and family_of(spec).by_sums}
+    coded = {encoder.name for encoder in encoders if is_wide(encoder) and family_of(spec).by_sums}
     _require_size(widths, coded, crossed + (spec.location.centres if spec.location else 0), length)
     encoders += products
     if spec.location:
@@ -174,9 +174,9 @@ def category_from(known: tuple[str, ...], sizes: Ints, shape: Shape) -> Category
     """`sizes` has the training rows of each known level, and last of those that have none."""
     levels, total = (*known, None), sizes.sum()
     rare = (sizes > 0) & (sizes < shape.pool_below)
-    own = np.flatnonzero((sizes > 0) & ~rare)
-    members: list[tuple[str | None, ...]] = [(levels[at],) for at in own]
-    labels, counts = [MISSING_LEVEL if level is None else level for (level,) in members], list(sizes[own])
+    common = np.flatnonzero((sizes > 0) & ~rare)
+    members: list[tuple[str | None, ...]] = [(levels[at],) for at in common]
+    labels, counts = [MISSING_LEVEL if level is None else level for (level,) in members], list(sizes[common])
     if rare.any():
         members.append(tuple(levels[at] for at in np.flatnonzero(rare)))
         labels.append(POOLED_LEVEL)

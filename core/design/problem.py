@@ -201,16 +201,16 @@ def prepare_problem(table: Table, spec: Spec, for_folds: bool = False) -> Proble
 
 def prepare_further(table: Table, spec: Spec, name: str) -> Problem:
     """A further target. Each row is in the part that it has for the first, so that their scores compare."""
-    own, typed = resolve_defaults(table, spec.for_target(name)), in_portions(prepared(table, spec), spec)
-    if is_binomial(spec) or is_binomial(own):
+    further, typed = resolve_defaults(table, spec.for_target(name)), in_portions(prepared(table, spec), spec)
+    if is_binomial(spec) or is_binomial(further):
         alone = Fix("one target")
         raise InputError("A share with its trials must be the only target.", alone)
     first, (table, notes) = (
         _target(without_blank_words(typed, spec)[0], spec),
-        without_blank_words(typed, own),
+        without_blank_words(typed, further),
     )
     try:
-        problem = _problem(table, own, _target(table, own), _parts_of_rows(table, spec, first))
+        problem = _problem(table, further, _target(table, further), _parts_of_rows(table, spec, first))
         return replace(problem, notes=(*notes, *problem.notes))
     except InputError as error:
         fix = Fix("drop target", (name,))

@@ -67,12 +67,12 @@ def coarse(main: Quantity | Category, table: Table, rows: Ints, knots: int) -> Q
     if isinstance(main, Quantity):
         return with_grid(main, table, rows, min(knots, SURFACE_KNOTS))
     order = np.argsort(-np.array(main.shares), kind="stable").tolist()
-    own, rest = (
+    common, rest = (
         (order, [])
         if len(order) <= SURFACE_LEVELS
         else (sorted(order[: SURFACE_LEVELS - 1]), order[SURFACE_LEVELS - 1 :])
     )
-    groups = [[at] for at in sorted(own)] + [rest] * bool(rest)
+    groups = [[at] for at in sorted(common)] + [rest] * bool(rest)
     return Category(
         main.name,
         tuple(POOLED_LEVEL if group[1:] else main.labels[group[0]] for group in groups),
@@ -158,11 +158,13 @@ def _rising(encoding: Encoding, spec: Spec) -> Floats:
     forced, steps = dict(spec.directions), [np.zeros((0, len(encoding.terms)))]
     for encoder, columns in zip(encoding.encoders, encoding.groups, strict=True):
         if isinstance(encoder, Quantity) and encoder.name in forced:
-            own = (
+            differences = (
                 np.diff(np.c_[encoder.grid, np.eye(len(encoder.grid))], axis=0)
                 if encoder.grid
                 else np.ones((1, 1))
             )
-            steps.append(np.zeros((len(own), len(encoding.terms))))
-            steps[-1][:, columns[: own.shape[1]]] = own if forced[encoder.name] == "rises" else -own
+            steps.append(np.zeros((len(differences), len(encoding.terms))))
+            steps[-1][:, columns[: differences.shape[1]]] = (
+                differences if forced[encoder.name] == "rises" else -differences
+            )
     return np.vstack(steps)

@@ -36,7 +36,9 @@ def without_subject(spec: Spec) -> Spec:
 def find_subject(table: Table, spec: Spec) -> str:
     """Of several, the one whose rows are most alike in the target: the customer, rather than the product."""
     named = [
-        own for own in table.columns.values() if is_named_as_id(own.name) and own.name not in spec.targets
+        candidate
+        for candidate in table.columns.values()
+        if is_named_as_id(candidate.name) and candidate.name not in spec.targets
     ]
     if not named:
         return ""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, sample_of
 from ..data.column import Column
-from ..data.files.conventions import Habits
+from ..data.files.conventions import Conventions
 from ..data.kinds import as_kind
 from ..data.table import Table
 from ..models.families.errors import is_binomial
@@ -47,7 +47,11 @@ def without_blank_words(table: Table, spec: Spec) -> tuple[Table, list[Note]]:
     split_by = spec.split.column if spec.split.method != "column" else None
     groups = () if spec.split.na_is_group else (spec.cluster, spec.group, spec.subject, split_by)
     notes, no_features = [], (spec.target, *groups)
-    for column in [own for own in table.columns.values() if own.name in no_features or own.kind == "ordinal"]:
+    for column in [
+        candidate
+        for candidate in table.columns.values()
+        if candidate.name in no_features or candidate.kind == "ordinal"
+    ]:
         told = spec.kind_of(column.name) or ColumnKind(column.name, column.kind)
         meant = {spec.positive, *told.order, *(text for text, means in told.cells if means == "level")}
         if blank := [level for level in blank_words(column) if level not in meant]:
@@ -148,7 +152,7 @@ def _as_classes(_outcome: Classes, column: Column, spec: Spec) -> Target:
 @as_target.register
 def _as_quantity(_outcome: Quantities, column: Column, _spec: Spec) -> Target:
     if column.labels and column.kind == "nominal":  # a model of numbers can only mean its codes
-        column = as_kind(column, ColumnKind(column.name, "numeric"), Habits())
+        column = as_kind(column, ColumnKind(column.name, "numeric"), Conventions())
     if column.levels is not None and column.kind != "ordinal":
         raise InputError(
             f"The target {quoted(column.name)} holds categories, such as {names(column.levels[:2])}, "

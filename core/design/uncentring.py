@@ -30,7 +30,7 @@ def _from_zero(encoder: Quantity | Category) -> Quantity | Category:
     return replace(encoder, centre=None) if isinstance(encoder, Quantity) else encoder
 
 
-def spill(encoding: Encoding) -> sparse.csr_array:
+def uncentring_matrix(encoding: Encoding) -> sparse.csr_array:
     """How much of each coefficient (a column) goes to each lower one (a row), the intercept first."""
     entries = np.array([entry for entry in _spilt(encoding) if entry[2]]).reshape(-1, 3)
     places = (entries[:, 0].astype(int), entries[:, 1].astype(int))
@@ -40,20 +40,20 @@ def spill(encoding: Encoding) -> sparse.csr_array:
 def _spilt(encoding: Encoding) -> Iterator[tuple[int, int, float]]:
     places = [group + 1 for group in encoding.groups]
     mains = {
-        own.name: at
-        for own, at in zip(encoding.encoders, places, strict=True)
-        if isinstance(own, Quantity | Category)
+        encoder.name: at
+        for encoder, at in zip(encoding.encoders, places, strict=True)
+        if isinstance(encoder, Quantity | Category)
     }
-    for encoder, own in zip(encoding.encoders, places, strict=True):
+    for encoder, columns in zip(encoding.encoders, places, strict=True):
         if isinstance(encoder, Quantity) and encoder.shape.curve == "polynomial":
-            powers = [0, *own[: encoder.shape.degree]]
+            powers = [0, *columns[: encoder.shape.degree]]
             for low, high in combinations(range(len(powers)), 2):
                 if high > 1:  # the plain term is not centred
                     yield powers[low], powers[high], comb(high, low) * (-_centre(encoder)) ** (high - low)
         elif isinstance(encoder, Product):
             c, d = _centre(encoder.left), _centre(encoder.right)
             sides = (mains[side.name][: len(side.factors)] for side in (encoder.left, encoder.right))
-            for at, (left, right) in zip(own, product(*sides), strict=True):
+            for at, (left, right) in zip(columns, product(*sides), strict=True):
                 yield from ((left, at, -d), (right, at, -c), (0, at, c * d))
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..arrays import sample_of
 from ..data.files.cells import Grid, is_filled
 from ..data.files.unpack import uncompress
-from ..data.reader import Precedent, cells_of, precedent_from_cells
+from ..data.reader import TrainingFormat, cells_of, precedent_from_cells
 from ..notes import NoRowsError, Note
 from ..spec import Reading
 from ..words import names
@@ -24,7 +24,7 @@ CELLS_OF_A_COLUMN, FEWEST_OF_A_PIECE = 50_000, 20
 @dataclass(frozen=True)
 class Census:
     pieces: tuple[Piece, ...]  # without the empty files
-    like: Precedent | None
+    like: TrainingFormat | None
     notes: tuple[Note, ...]
 
 
@@ -37,7 +37,7 @@ class _Glimpse:
 
 
 def take_census(
-    pieces: tuple[Piece, ...], reading: Reading, scheduler: str, like: Precedent | None = None
+    pieces: tuple[Piece, ...], reading: Reading, scheduler: str, like: TrainingFormat | None = None
 ) -> Census:
     """`like` is given for new rows. Parquet files and DataFrames need no pass."""
     files = [piece for piece in pieces if isinstance(piece, Lines)]
@@ -50,10 +50,10 @@ def take_census(
         return results(scheduler, at, work, "Looking at every file")
 
     # A short file's only row could pass for more header, so the first file says how deep that is.
-    depths = (own.used.header_rows or 1 for piece in files for own in look([piece], None) if own)
+    depths = (glimpse.used.header_rows or 1 for piece in files for glimpse in look([piece], None) if glimpse)
     found = dict(zip(files, look(files, like.header_rows if like else next(depths, None)), strict=True))
-    empty = {piece: piece.name for piece, own in found.items() if own is None}
-    texts = [own for own in found.values() if own and own.cells]
+    empty = {piece: piece.name for piece, glimpse in found.items() if glimpse is None}
+    texts = [glimpse for glimpse in found.values() if glimpse and glimpse.cells]
     return Census(
         tuple(piece for piece in pieces if piece not in empty),
         precedent_from_cells(_pooled(texts), reading, texts[0].used, like) if texts else like,
@@ -79,11 +79,11 @@ def _some(cells: Any, most: int) -> list[str]:
 
 def _pooled(glimpses: Sequence[_Glimpse]) -> Grid:
     """Its columns differ in length. They are shuffled, since the reader takes its habits from the top."""
-    headings = list(dict.fromkeys(name for own in glimpses for name in own.cells))
+    headings = list(dict.fromkeys(name for glimpse in glimpses for name in glimpse.cells))
     columns = [
-        pa.array([cell for own in glimpses for cell in own.cells.get(name, ())], pa.string())
+        pa.array([cell for glimpse in glimpses for cell in glimpse.cells.get(name, ())], pa.string())
         for name in headings
     ]
-    mixed = [own.take(np.random.RandomState(0).permutation(len(own))) for own in columns]
+    mixed = [column.take(np.random.RandomState(0).permutation(len(column))) for column in columns]
     blank = [""] * len(headings)
     return Grid(headings, blank, blank, mixed, [False] * len(headings), np.empty(0, dtype=int))

@@ -15,7 +15,7 @@ from ..design.split import hashed_folds
 from ..models.rows import Block, Folds, Rows, added
 from ..notes import InputError
 from ..results.training import response
-from .plan import Question
+from .plan import Plan
 from .whole import Whole
 
 Result = TypeVar("Result")
@@ -27,13 +27,13 @@ Change = Callable[[Rows], Rows]
 class Recipe:
     """How a worker makes training rows of its piece. `folds` keeps only those folds."""
 
-    question: Question
+    plan: Plan
     encoding: Encoding
     changes: tuple[Change, ...] = ()
     folds: tuple[int, ...] | None = None
 
     def positions(self, problem: Problem) -> Ints:
-        spec, train = self.question.spec, problem.parts.train
+        spec, train = self.plan.spec, problem.parts.train
         if self.folds is None:
             return train
         return train[np.isin(hashed_folds(problem.table, spec.split, spec.folds)[train], self.folds)]
@@ -41,13 +41,13 @@ class Recipe:
     def rows(self, problem: Problem) -> Rows | None:
         if not len(at := self.positions(problem)):
             return None
-        y = response(problem, self.question.spec, at)
+        y = response(problem, self.plan.spec, at)
         rows = problem.roles[at].given_to(self.encoding.rows(problem.table, at, y, passes=1, compact=True))
-        return reduce(lambda own, change: change(own), self.changes, rows)
+        return reduce(lambda changed, change: change(changed), self.changes, rows)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ClusterRows(Rows):
+class DaskRows(Rows):
     """The inherited fields are a sample's. Only sums, counts and the median are of all the rows."""
 
     table: Whole
@@ -56,7 +56,7 @@ class ClusterRows(Rows):
     cases: float
 
     @classmethod
-    def like(cls, sample: Rows, table: Whole, recipe: Recipe, size: int, cases: float) -> "ClusterRows":
+    def like(cls, sample: Rows, table: Whole, recipe: Recipe, size: int, cases: float) -> "DaskRows":
         return cls(**_fields(sample), table=table, recipe=recipe, size=size, cases=cases)
 
     def __len__(self) -> int:
@@ -80,7 +80,7 @@ class ClusterRows(Rows):
         recipe = self.recipe
 
         def of_piece(table: Table, _at: int) -> Result | None:
-            rows = recipe.rows(recipe.question.posed(table))
+            rows = recipe.rows(recipe.plan.prepare(table))
             return None if rows is None else rows.reduce(work, merge)
 
         return self.table.reduce("Fitting", of_piece, merge)
@@ -94,10 +94,10 @@ class ClusterRows(Rows):
 
     def in_folds(self, _sample_folds: Folds) -> list[tuple[Rows, Rows]]:
         """The folds follow a hash of the row."""
-        recipe, spec = self.recipe, self.recipe.question.spec
+        recipe, spec = self.recipe, self.recipe.plan.spec
 
         def counted(table: Table, _at: int) -> Floats:
-            problem = recipe.question.posed(table)
+            problem = recipe.plan.prepare(table)
             train = problem.parts.train
             fold = hashed_folds(problem.table, spec.split, spec.folds)[train]
             return np.array(
@@ -111,8 +111,10 @@ class ClusterRows(Rows):
         sizes, cases = self.table.reduce("Making folds", counted)
 
         def only(folds: Ints) -> Rows:
-            own = replace(recipe, folds=tuple(folds.tolist()))
-            return replace(self, recipe=own, size=int(sizes[folds].sum()), cases=float(cases[folds].sum()))
+            narrowed = replace(recipe, folds=tuple(folds.tolist()))
+            return replace(
+                self, recipe=narrowed, size=int(sizes[folds].sum()), cases=float(cases[folds].sum())
+            )
 
         filled = np.flatnonzero(sizes)
         return [(only(filled[filled != k]), only(np.array([k]))) for k in filled]
@@ -137,7 +139,7 @@ class ClusterRows(Rows):
 
 
 def _fields(rows: Rows) -> dict[str, Any]:
-    return {own.name: getattr(rows, own.name) for own in fields(Rows)}
+    return {field.name: getattr(rows, field.name) for field in fields(Rows)}
 
 
 def _around(

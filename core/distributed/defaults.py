@@ -21,7 +21,7 @@ from .survey import Survey
 
 def obstacle(table: Table, spec: Spec) -> str:
     """Why this needs all the rows in memory, if it does."""
-    read = {name for own in spec.derived for name in columns_in(own.formula)}
+    read = {name for derived in spec.derived for name in columns_in(derived.formula)}
     typed = prepared(table, spec)
     reasons = {
         f"The model {spec.model} is not made of sums over the rows": not family_of(spec).by_sums,
@@ -29,7 +29,7 @@ def obstacle(table: Table, spec: Spec) -> str:
         "A share with its trials is made into rows": trials_of(spec) and holds_shares(typed[spec.target]),
         "A location effect has to cluster the rows": spec.location,
         "Rows that are left out by hand are known by their place": spec.left_out,
-        "Merged levels take their commonest spelling": any(own.merged for own in spec.kinds),
+        "Merged levels take their commonest spelling": any(kind.merged for kind in spec.kinds),
         "A formula with an ordinal has to know all its levels": any(
             typed[name].kind == "ordinal" for name in read
         ),
@@ -49,8 +49,8 @@ def settled(table: Table, spec: Spec) -> Spec:
     spec, typed = with_hash_split(spec), prepared(table, spec)
     if spec.features is None:
         varied = (
-            replace(own, values=np.arange(2), levels=own.levels and ("", ""))
-            for own in typed.columns.values()
+            replace(column, values=np.arange(2), levels=column.levels and ("", ""))
+            for column in typed.columns.values()
         )
         spec = spec.but(features=default_features(typed.with_columns(*varied), spec))
     if spec.subject is None:

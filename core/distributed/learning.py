@@ -16,35 +16,33 @@ from ..design.learning import (
 )
 from ..design.problem import Problem
 from ..spec import Spec
-from .plan import Question
+from .plan import Plan
 from .survey import Survey
 from .whole import Whole
 
 
-def learn_on_cluster(whole: Whole, survey: Survey, question: Question, sample: Problem) -> Encoding:
-    spec, table = question.spec, sample.table
+def learn_distributed(whole: Whole, survey: Survey, plan: Plan, sample: Problem) -> Encoding:
+    spec, table = plan.spec, sample.table
     require_features(table, spec)
     quantities = [name for name in spec.chosen if table[name].is_quantity]
-    values = _values(
-        whole, survey, question, [name for name in quantities if _needs_a_pass(name, survey, spec)]
-    )
+    values = _values(whole, survey, plan, [name for name in quantities if _needs_a_pass(name, survey, spec)])
     mains: dict[str, Quantity | Category] = {}
     for name in spec.chosen:
         if name in quantities:
             some = values[name] if name in values else table[name].numbers(sample.parts.train)
-            mains[name] = quantity_from(Extent(*span_of(name, survey, question), some), spec.shape(name))
+            mains[name] = quantity_from(Extent(*span_of(name, survey, plan), some), spec.shape(name))
         else:
-            cases = survey.levels[name].counts.loc[[*question.levels[name], ""], "cases"].to_numpy()
-            mains[name] = category_from(question.levels[name], cases, spec.shape(name))
+            cases = survey.levels[name].counts.loc[[*plan.levels[name], ""], "cases"].to_numpy()
+            mains[name] = category_from(plan.levels[name], cases, spec.shape(name))
     return combined(mains, table, sample.parts.train, spec)
 
 
-def span_of(name: str, survey: Survey, question: Question) -> tuple[float, float]:
+def span_of(name: str, survey: Survey, plan: Plan) -> tuple[float, float]:
     """Of the training rows. An ordinal's ranks are known only once all its levels are."""
-    if name not in question.levels:
+    if name not in plan.levels:
         return survey.ranges[name].low, survey.ranges[name].high
-    ranks = np.flatnonzero(survey.levels[name].counts.loc[list(question.levels[name]), "train"])
-    return float(ranks.min(initial=len(question.levels[name]))), float(ranks.max(initial=-1))
+    ranks = np.flatnonzero(survey.levels[name].counts.loc[list(plan.levels[name]), "train"])
+    return float(ranks.min(initial=len(plan.levels[name]))), float(ranks.max(initial=-1))
 
 
 def _needs_a_pass(name: str, survey: Survey, spec: Spec) -> bool:
@@ -58,11 +56,11 @@ def _needs_a_pass(name: str, survey: Survey, spec: Spec) -> bool:
     )
 
 
-def _values(whole: Whole, survey: Survey, question: Question, names: list[str]) -> dict[str, Floats]:
+def _values(whole: Whole, survey: Survey, plan: Plan, names: list[str]) -> dict[str, Floats]:
     shares = {name: survey.positions(survey.ranges[name].cases, MOST_QUANTILE_ROWS) for name in names}
 
     def of_piece(table: Table, at: int) -> tuple[list[Floats], ...]:
-        problem = question.posed(table)
+        problem = plan.prepare(table)
         train = problem.parts.train
         frequency = problem.roles[train].frequency
 
@@ -73,4 +71,4 @@ def _values(whole: Whole, survey: Survey, question: Question, names: list[str]) 
         return tuple([chosen(name)] for name in shares)
 
     found = whole.reduce("Finding medians", of_piece) if names else ()
-    return {name: np.concatenate(own) for name, own in zip(names, found, strict=True)}
+    return {name: np.concatenate(pieces) for name, pieces in zip(names, found, strict=True)}

@@ -19,7 +19,7 @@ from ..data.files.typed import damage_named, grid_of_parquet
 from ..data.files.unpack import require_upload_size
 from ..data.folders import files_in
 from ..data.frames import table_from_frame
-from ..data.reader import Precedent, bare_table, read_source, read_with_cells
+from ..data.reader import TrainingFormat, bare_table, read_source, read_with_cells
 from ..data.table import Source, Table
 from ..notes import InputError
 from ..spec import Reading
@@ -36,7 +36,9 @@ class RowGroups:
     path: Path
     groups: range
 
-    def read(self, reading: Reading, like: Precedent | None, as_typed: bool = False) -> tuple[Table, Grid]:
+    def read(
+        self, reading: Reading, like: TrainingFormat | None, as_typed: bool = False
+    ) -> tuple[Table, Grid]:
         with damage_named("Parquet"), pa.OSFile(str(self.path)) as file:
             grid = grid_of_parquet(file, self.groups).without(DASK_INDEX)
         grid = grid.with_constants(of_folders(self.name))
@@ -51,7 +53,9 @@ class Lines:
     path: Path
     span: range | None
 
-    def read(self, reading: Reading, like: Precedent | None, as_typed: bool = False) -> tuple[Table, Grid]:
+    def read(
+        self, reading: Reading, like: TrainingFormat | None, as_typed: bool = False
+    ) -> tuple[Table, Grid]:
         source = Source(self.name, self.content(reading))
         return read_with_cells(source, reading, like, as_typed, of_folders(self.name))
 
@@ -75,7 +79,9 @@ class Partition:
     name: str
     frame: Any
 
-    def read(self, _reading: Reading, _like: Precedent | None, as_typed: bool = False) -> tuple[Table, None]:
+    def read(
+        self, _reading: Reading, _like: TrainingFormat | None, as_typed: bool = False
+    ) -> tuple[Table, None]:
         return table_from_frame(self.frame), None
 
 
@@ -109,9 +115,9 @@ def naming(name: str) -> Iterator[None]:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
 
 
-def require_same_columns(own: Collection[str], wanted: Collection[str], source: str) -> None:
+def require_same_columns(given: Collection[str], wanted: Collection[str], source: str) -> None:
     """In any order."""
-    lacks, has = ([name for name in a if name not in b] for a, b in ((wanted, own), (own, wanted)))
+    lacks, has = ([name for name in a if name not in b] for a, b in ((wanted, given), (given, wanted)))
     if what := " and ".join([f"lacks {names(lacks)}"] * bool(lacks) + [f"has {names(has)}"] * bool(has)):
         raise InputError(f"Its columns are not those of {source}: it {what}.")
 

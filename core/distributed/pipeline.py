@@ -18,8 +18,8 @@ from ..results.training import Trained, finished
 from ..spec import Spec
 from ..words import quoted
 from .defaults import settled, without_constants
-from .learning import learn_on_cluster, span_of
-from .plan import Question
+from .learning import learn_distributed, span_of
+from .plan import Plan
 from .population import OnDask
 from .survey import Survey
 from .whole import PartOfWhole
@@ -41,10 +41,10 @@ def _learn(table: PartOfWhole, asked: Spec) -> tuple[Spec, tuple[Problem, Traine
     sample = table.with_rows(survey.drawn)
     survey = replace(survey, drawn=replace(survey.drawn, tables=[]))
     is_withheld = survey.gaps.treatment == "withheld"
-    question = Question.of(survey, sample, spec.but(missing="fill") if is_withheld else spec)
-    problem = _sample_problem(sample, survey, question)
-    encoding = learn_on_cluster(sample.whole, survey, question, problem)
-    population = OnDask(sample, survey, question, problem, lambda other: _learn(sample, other)[1])
+    plan = Plan.of(survey, sample, spec.but(missing="fill") if is_withheld else spec)
+    problem = _sample_problem(sample, survey, plan)
+    encoding = learn_distributed(sample.whole, survey, plan, problem)
+    population = OnDask(sample, survey, plan, problem, lambda other: _learn(sample, other)[1])
     model = _trained(population, encoding)
     if reordered := categories_first(encoding, model.fit.redundant):
         model = _trained(population, reordered)
@@ -54,8 +54,8 @@ def _learn(table: PartOfWhole, asked: Spec) -> tuple[Spec, tuple[Problem, Traine
 def _surveyed(table: PartOfWhole, spec: Spec, drop_constants: bool) -> tuple[Spec, Survey]:
     """It takes a second pass only where gaps make the first one count the wrong training rows."""
 
-    def survey_for(own: Spec) -> Survey:
-        of_piece = partial(Survey.of, pieces=len(table.whole.pieces), spec=own)
+    def survey_for(surveyed: Spec) -> Survey:
+        of_piece = partial(Survey.of, pieces=len(table.whole.pieces), spec=surveyed)
         return table.whole.reduce("Surveying the table", of_piece)
 
     survey = survey_for(spec)
@@ -70,20 +70,20 @@ def _surveyed(table: PartOfWhole, spec: Spec, drop_constants: bool) -> tuple[Spe
     return spec, replace(filled, gaps=replace(filled.gaps, treatment="withheld"))
 
 
-def _sample_problem(sample: PartOfWhole, survey: Survey, question: Question) -> Problem:
-    spec, problem = question.spec, question.posed(sample)
+def _sample_problem(sample: PartOfWhole, survey: Survey, plan: Plan) -> Problem:
+    spec, problem = plan.spec, plan.prepare(sample)
     if len(problem.parts.train) < FEWEST_TRAINING_ROWS:
         raise InputError(
             f"There are too few rows: {survey.sizes[0]:,} of {sample.whole.rows:,} train. Use fewer "
             "filters, or fit those rows in memory."
         )
-    if not question.classes:
+    if not plan.classes:
         make_target(problem.target.column, spec)  # which refuses categories
-        if np.ptp(span_of(spec.target, survey, question)) == 0:
+        if np.ptp(span_of(spec.target, survey, plan)) == 0:
             raise InputError(f"The target {quoted(spec.target)} has the same value in every training row.")
     if require := family_of(spec).require:
         outcome = replace(summarise_target(problem.target.column), lowest=survey.lowest)
-        require(outcome, spec, len(question.classes))
+        require(outcome, spec, len(plan.classes))
     notes = (*lost_notes(survey.lost), *split_notes(problem.table, spec.split, survey.sizes))
     of_reading = (*sample.whole.notes, *survey.notes.said())
     return replace(problem, table=replace(problem.table, notes=of_reading), notes=notes, gaps=survey.gaps)
@@ -92,16 +92,17 @@ def _sample_problem(sample: PartOfWhole, survey: Survey, question: Question) -> 
 def _respelt_later(survey: Survey, table: PartOfWhole) -> dict[str, list[str]]:
     """The levels, commonest first, of columns in which only pieces after the first differ in spelling."""
     counts = {
-        name: own.counts["all"]
-        for name, own in survey.levels.items()
+        name: found.counts["all"]
+        for name, found in survey.levels.items()
         if name in (table.whole.template.spellings or ())
     }
     levels = {
-        name: own.sort_values(ascending=False, kind="stable").index.tolist() for name, own in counts.items()
+        name: sizes.sort_values(ascending=False, kind="stable").index.tolist()
+        for name, sizes in counts.items()
     }
-    return {name: own for name, own in levels.items() if usual_spellings(own)}
+    return {name: spellings for name, spellings in levels.items() if usual_spellings(spellings)}
 
 
 def _trained(population: OnDask, encoding: Encoding) -> Trained:
-    task, problem = population.task(population.question.spec, encoding), population.problem
+    task, problem = population.task(population.plan.spec, encoding), population.problem
     return finished(family_of(task.spec).fit(task), task, problem, encoding, problem.parts.train)

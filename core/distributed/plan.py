@@ -15,11 +15,11 @@ from ..design.target import Target, make_target
 from ..notes import InputError
 from ..spec import Spec
 from ..words import quoted
-from .survey import Levels, Posed, Survey
+from .survey import Levels, PreparedPiece, Survey
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Plan:
     """With it, a worker poses the same problem of any piece. `codes` has the class of each label."""
 
     spec: Spec
@@ -30,7 +30,7 @@ class Question:
     classes: tuple[str, ...]
 
     @classmethod
-    def of(cls, survey: Survey, sample: Table, spec: Spec) -> "Question":
+    def of(cls, survey: Survey, sample: Table, spec: Spec) -> "Plan":
         def in_order(name: str, found: Levels) -> tuple[str, ...]:
             told, were_numbers = spec.kind_of(name), name not in sample.columns or sample[name].levels is None
             return found.in_order(were_numbers, told.order if told else ())
@@ -50,15 +50,17 @@ class Question:
         )
         return cls(spec, levels, clusters, labels, target.values, target.classes)
 
-    def posed(self, table: Table) -> Problem:
-        posed = Posed.of(table, self.spec, self.levels, self.clusters)
-        column = posed.table[self.spec.target]
+    def prepare(self, table: Table) -> Problem:
+        piece_rows = PreparedPiece.of(table, self.spec, self.levels, self.clusters)
+        column = piece_rows.table[self.spec.target]
         values = (
-            np.r_[self.codes, np.nan][posed.outcomes.in_levels(self.labels)]
+            np.r_[self.codes, np.nan][piece_rows.outcomes.in_levels(self.labels)]
             if self.classes
             else column.numbers()
         )
-        return Problem(posed.table, Target(column, values, self.classes), posed.parts, (), posed.roles)
+        return Problem(
+            piece_rows.table, Target(column, values, self.classes), piece_rows.parts, (), piece_rows.roles
+        )
 
 
 def _classes(labels: tuple[str, ...], counts: pd.DataFrame, spec: Spec, are_bands: bool) -> Target:

@@ -21,13 +21,13 @@ from ..models.rows import Block, added
 from ..models.solvers.moments import Moments, Spread, moments_in, origin_of
 from ..notes import Note
 from ..results.population import Learnt
-from ..results.predict.intervals import Misses
+from ..results.predict.intervals import CalibrationRows
 from ..results.scored_rows import ScoredRows
 from ..results.training import Trained
 from ..spec import Spec, Split
-from .dask_rows import ClusterRows, Recipe
+from .dask_rows import DaskRows, Recipe
 from .learning import span_of
-from .plan import Question
+from .plan import Plan
 from .survey import Share, Survey
 from .whole import PartOfWhole
 
@@ -38,7 +38,7 @@ MOST_RANKED = (
 RANKING_STEPS = 100_000  # to a standard deviation
 
 # A part's tally, its rows to calibrate on and, for the training rows, the moments of the terms and of y.
-Sums = tuple[Tally, list[Misses], tuple[Moments, ...]]
+Sums = tuple[Tally, list[CalibrationRows], tuple[Moments, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class OnDask:
 
     sample: PartOfWhole
     survey: Survey
-    question: Question
+    plan: Plan
     problem: Problem
     learn: Callable[[Spec], Learnt]
     _known: dict[tuple[Part, float], Sums] = field(default_factory=dict)  # by part and threshold
@@ -56,14 +56,14 @@ class OnDask:
         return int(self.survey.sizes[PARTS.index(part)])
 
     def task(self, _spec: Spec, encoding: Encoding, /) -> Task:
-        spec, recipe = self.question.spec, Recipe(self.question, encoding)
+        spec, recipe = self.plan.spec, Recipe(self.plan, encoding)
         some, cases = recipe.rows(self.problem), float(sum(piece[0] for piece in self.survey.cases))
         assert some is not None
-        rows = ClusterRows.like(some, self.sample.whole, recipe, self.size("train"), cases)
+        rows = DaskRows.like(some, self.sample.whole, recipe, self.size("train"), cases)
         return Task(
             rows,
             spec,
-            len(self.question.classes),
+            len(self.plan.classes),
             encoding.unit_scale,
             list,
             partial(prior_of, encoding, spec),
@@ -72,9 +72,11 @@ class OnDask:
     def tally(self, part: Part, sample: ScoredRows) -> Tally:
         return self._sums(part, sample)[0]
 
-    def misses(self, part: Part, sample: ScoredRows) -> Misses:
-        pieces = self._sums(part, sample)[1] if self.size(part) else [sample.misses(sample.rows)]
-        return Misses(*map(np.concatenate, zip(*(vars(piece).values() for piece in pieces), strict=True)))
+    def calibration_rows(self, part: Part, sample: ScoredRows) -> CalibrationRows:
+        pieces = self._sums(part, sample)[1] if self.size(part) else [sample.calibration_rows(sample.rows)]
+        return CalibrationRows(
+            *map(np.concatenate, zip(*(vars(piece).values() for piece in pieces), strict=True))
+        )
 
     def spread(self, trained: ScoredRows) -> Spread:
         moments = self._sums("train", trained)[2][0]
@@ -84,7 +86,7 @@ class OnDask:
         return float(np.sqrt(self._sums("train", trained)[2][1].covariance))
 
     def span(self, name: str) -> tuple[float, float] | None:
-        low, high = span_of(name, self.survey, self.question) if name in self.survey.ranges else (1, 0)
+        low, high = span_of(name, self.survey, self.plan) if name in self.survey.ranges else (1, 0)
         return (low, high) if low <= high else None
 
     def mean_precision(self) -> float:
@@ -111,7 +113,7 @@ class OnDask:
         return self.learn(spec.but(split=Split(100, 0, 0), also=()))
 
     def _origins(self, model: Trained) -> tuple[Floats, Floats]:
-        first = self.task(self.question.spec, model.encoding).rows.sample(101).whole()
+        first = self.task(self.plan.spec, model.encoding).rows.sample(101).whole()
         return origin_of(first.design), origin_of(first.y)
 
     def _sums(self, part: Part, sample: ScoredRows) -> Sums:
@@ -126,7 +128,7 @@ class OnDask:
             }
             light = replace(model, fitted=model.fitted[:0])
             work = partial(
-                _of_piece, Recipe(self.question, model.encoding), light, spec, plans, self._origins(model)
+                _of_piece, Recipe(self.plan, model.encoding), light, spec, plans, self._origins(model)
             )
             found = self.sample.whole.reduce("Scoring", work, _merged)
             self._known.update({(name, threshold): sums for name, sums in found.items()})
@@ -159,9 +161,9 @@ def _of_piece(
         """The training terms are made once, for their predictions and for their spread."""
         columns = zip((block.design, block.y), origins, strict=True)
         moments = tuple(moments_in(block, Z, origin, products=False) for Z, origin in columns)
-        return [model.link.completed(model.fit.scores_in(block))], moments
+        return [model.link.completed(model.fit.linear_predictor_in(block))], moments
 
-    problem, found = recipe.question.posed(table), {}
+    problem, found = recipe.plan.prepare(table), {}
     for part, (context, share) in plans.items():
         if len(rows := problem.parts[part]):
             trained = recipe.rows(problem) if part == "train" else None
@@ -171,7 +173,7 @@ def _of_piece(
             chosen = share.within(at, np.ones(len(rows)) if frequency is None else frequency)
             found[part] = (
                 scored.tally(context),
-                [scored.misses(chosen)] if takes(spec, "level") else [],
+                [scored.calibration_rows(chosen)] if takes(spec, "level") else [],
                 moments,
             )
     return found

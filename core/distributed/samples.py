@@ -28,13 +28,15 @@ def merged_levels(
 
 def rows_of(table: Table, rows: Ints) -> Table:
     def taken(column: Column) -> Column:
-        own = replace(column, values=column.values[rows], odd=None)
-        if own.kind != "identifier" or own.levels is None:
-            return own
-        used = tuple(own.levels[code] for code in np.unique(own.values[own.values >= 0]))
-        return in_levels(own, used)
+        drawn = replace(column, values=column.values[rows], odd=None)
+        if drawn.kind != "identifier" or drawn.levels is None:
+            return drawn
+        used = tuple(drawn.levels[code] for code in np.unique(drawn.values[drawn.values >= 0]))
+        return in_levels(drawn, used)
 
-    return Table({name: taken(column) for name, column in table.columns.items()}, habits=table.habits)
+    return Table(
+        {name: taken(column) for name, column in table.columns.items()}, conventions=table.conventions
+    )
 
 
 def in_levels(column: Column, levels: tuple[str, ...]) -> Column:
@@ -44,12 +46,15 @@ def in_levels(column: Column, levels: tuple[str, ...]) -> Column:
 def stacked(tables: Sequence[Table]) -> Table:
     def whole(parts: list[Column]) -> Column:
         if parts[0].levels is not None:
-            levels = merged_levels([own.levels or () for own in parts])
-            parts = [in_levels(own, levels) for own in parts]
-        return replace(parts[0], values=np.concatenate([own.values for own in parts]), odd=None)
+            levels = merged_levels([part.levels or () for part in parts])
+            parts = [in_levels(part, levels) for part in parts]
+        return replace(parts[0], values=np.concatenate([part.values for part in parts]), odd=None)
 
     first = tables[0]
-    return Table({name: whole([own[name] for own in tables]) for name in first.columns}, habits=first.habits)
+    return Table(
+        {name: whole([piece[name] for piece in tables]) for name in first.columns},
+        conventions=first.conventions,
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,7 +32,7 @@ MOST_LEVELS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Posed:
+class PreparedPiece:
     """One piece, with the Spec's kinds, and its rows in their parts."""
 
     table: Table
@@ -45,10 +45,10 @@ class Posed:
     @classmethod
     def of(
         cls, table: Table, spec: Spec, levels: Mapping[str, tuple[str, ...]], clusters: tuple[str, ...] = ()
-    ) -> "Posed":
+    ) -> "PreparedPiece":
         """`levels` and `clusters` are the whole table's, once they are known."""
         table = without_blank_words(prepared(table, spec), spec)[0]
-        table = table.with_columns(*(in_levels(table[name], own) for name, own in levels.items()))
+        table = table.with_columns(*(in_levels(table[name], order) for name, order in levels.items()))
         outcomes, roles = _outcomes(table[spec.target], spec), roles_in(table, spec)
         if spec.cluster and clusters:
             roles = replace(roles, groups=table[spec.cluster].as_levels().in_levels(clusters))
@@ -83,12 +83,12 @@ class Levels:
     counts: pd.DataFrame
 
     @classmethod
-    def of(cls, column: Column, posed: Posed) -> "Levels":
-        levels, codes, train = column.levels or (), column.values + 1, posed.parts.train
+    def of(cls, column: Column, piece_rows: PreparedPiece) -> "Levels":
+        levels, codes, train = column.levels or (), column.values + 1, piece_rows.parts.train
         counted = partial(np.bincount, minlength=len(levels) + 1)
-        counts = {str(part): counted(codes[posed.parts[part]]) for part in PARTS}
+        counts = {str(part): counted(codes[piece_rows.parts[part]]) for part in PARTS}
         counts |= {
-            "cases": counted(codes[train], posed.roles[train].frequency).astype(float),
+            "cases": counted(codes[train], piece_rows.roles[train].frequency).astype(float),
             "all": counted(codes),
         }
         return cls(levels, pd.DataFrame(counts, index=["", *levels]))  # no level is empty
@@ -115,11 +115,11 @@ class Range:
     cases: list[float]  # in training, that have a value, by piece
 
     @classmethod
-    def of(cls, column: Column, posed: Posed, cases: float) -> "Range":
-        train, gaps = posed.parts.train, np.zeros(len(PARTS), dtype=int)
+    def of(cls, column: Column, piece_rows: PreparedPiece, cases: float) -> "Range":
+        train, gaps = piece_rows.parts.train, np.zeros(len(PARTS), dtype=int)
         if column.has_gaps:
-            gaps = np.array([np.count_nonzero(column.missing[posed.parts[part]]) for part in PARTS])
-            cases = posed.cases(train := train[~column.missing[train]])
+            gaps = np.array([np.count_nonzero(column.missing[piece_rows.parts[part]]) for part in PARTS])
+            cases = piece_rows.cases(train := train[~column.missing[train]])
         x = column.numbers(train)
         return cls(float(x.min(initial=np.inf)), float(x.max(initial=-np.inf)), gaps, [cases])
 
@@ -151,30 +151,37 @@ class Survey:
 
     @classmethod
     def of(cls, table: Table, at: int, pieces: int, spec: Spec) -> "Survey":
-        posed = Posed.of(table, spec, {})
-        parts, y = [posed.parts[part] for part in PARTS], posed.outcomes.numbers()
+        piece_rows = PreparedPiece.of(table, spec, {})
+        parts, y = [piece_rows.parts[part] for part in PARTS], piece_rows.outcomes.numbers()
         columns = [
-            posed.table[name] for name in dict.fromkeys([spec.target, *sorted(lineage(spec, spec.inputs))])
+            piece_rows.table[name]
+            for name in dict.fromkeys([spec.target, *sorted(lineage(spec, spec.inputs))])
         ]
         outcomes = [y.take(rows) for rows in parts]
-        cases = np.array([posed.cases(rows) for rows in parts], dtype=float)
-        trained = posed.roles[parts[0]]
+        cases = np.array([piece_rows.cases(rows) for rows in parts], dtype=float)
+        trained = piece_rows.roles[parts[0]]
         return cls(
             Drawn.of(table, at, pieces),
             [at],
-            posed.lost,
-            posed.gaps,
+            piece_rows.lost,
+            piece_rows.gaps,
             np.array([len(rows) for rows in parts]),
             [cases],
-            np.array([_totals(own, posed.roles[rows]) for own, rows in zip(outcomes, parts, strict=True)]),
+            np.array(
+                [
+                    _totals(values, piece_rows.roles[rows])
+                    for values, rows in zip(outcomes, parts, strict=True)
+                ]
+            ),
             len(parts[0]) if trained.precision is None else float(trained.precision.sum()),
-            {own.name: Levels.of(own, posed) for own in columns if own.levels is not None},
-            {own.name: Range.of(own, posed, cases[0]) for own in columns if own.is_quantity},
-            Levels.of(posed.outcomes, posed) if isinstance(outcome_of(spec), Classes) else None,
-            Levels.of(posed.table[spec.cluster].as_levels(), posed) if spec.cluster else None,
-            min(float(own.min(initial=np.inf)) for own in outcomes),
+            {column.name: Levels.of(column, piece_rows) for column in columns if column.levels is not None},
+            {column.name: Range.of(column, piece_rows, cases[0]) for column in columns if column.is_quantity},
+            Levels.of(piece_rows.outcomes, piece_rows) if isinstance(outcome_of(spec), Classes) else None,
+            Levels.of(piece_rows.table[spec.cluster].as_levels(), piece_rows) if spec.cluster else None,
+            min(float(values.min(initial=np.inf)) for values in outcomes),
             PieceNotes.of(
-                table.name, [*posed.table.notes, *chain(*(remarks(own, table.lines) for own in columns))]
+                table.name,
+                [*piece_rows.table.notes, *chain(*(remarks(column, table.lines) for column in columns))],
             ),
         )
 
@@ -183,8 +190,8 @@ class Survey:
         return replace(
             self,
             **{name: getattr(self, name) + getattr(other, name) for name in summed},
-            levels={name: own + other.levels[name] for name, own in self.levels.items()},
-            ranges={name: own + other.ranges[name] for name, own in self.ranges.items()},
+            levels={name: found + other.levels[name] for name, found in self.levels.items()},
+            ranges={name: found + other.ranges[name] for name, found in self.ranges.items()},
             outcomes=self.outcomes and other.outcomes and self.outcomes + other.outcomes,
             clusters=self.clusters and other.clusters and self.clusters + other.clusters,
             lowest=min(self.lowest, other.lowest),

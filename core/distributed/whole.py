@@ -13,7 +13,7 @@ from ..arrays import sample_of
 from ..data.column import Column, tells_rows_apart
 from ..data.kinds import respelt
 from ..data.likely import is_postcode
-from ..data.reader import Precedent, precedent_of
+from ..data.reader import TrainingFormat, training_format_of
 from ..data.spellings import usual_spellings
 from ..data.table import Table
 from ..models.rows import added
@@ -36,7 +36,7 @@ class Template:
 
     source: str
     reading: Reading
-    like: Precedent
+    like: TrainingFormat
     columns: Mapping[str, Column]  # with no rows
     # By column, the spellings that others give way to. None where levels are taken as they are written.
     spellings: Mapping[str, tuple[str, ...]] | None
@@ -56,11 +56,13 @@ class Template:
                 name,
                 warning=True,
             )
-            for name, own in columns.items()
-            if own.levels and table[name].levels is None
+            for name, column in columns.items()
+            if column.levels and table[name].levels is None
         )
         notes = (*table.notes, *relabelled)
-        return Table(columns, notes=notes, habits=table.habits, lines=table.lines, as_read=table.as_read)
+        return Table(
+            columns, notes=notes, conventions=table.conventions, lines=table.lines, as_read=table.as_read
+        )
 
     def _matched(self, column: Column) -> Column:
         model = self.columns[column.name]
@@ -72,7 +74,7 @@ class Template:
                 dict.fromkeys([*self.spellings.get(column.name, ()), *(column.levels or ())])
             )
             return (
-                in_levels(own := respelt(column, usual), tuple(sorted(own.levels or ())))
+                in_levels(respelled := respelt(column, usual), tuple(sorted(respelled.levels or ())))
                 if usual.keys() & set(column.levels or ())
                 else column
             )
@@ -105,7 +107,12 @@ class Whole:
             return work(table, at) if len(table) else None
 
         return reduce(
-            merge, (own for own in results(self.scheduler, self.pieces, of_piece, doing) if own is not None)
+            merge,
+            (
+                result
+                for result in results(self.scheduler, self.pieces, of_piece, doing)
+                if result is not None
+            ),
         )
 
 
@@ -117,7 +124,7 @@ class PartOfWhole(Table):
 
     @classmethod
     def of(cls, table: Table, whole: Whole) -> "PartOfWhole":
-        return cls(**{own.name: getattr(table, own.name) for own in fields(Table)}, whole=whole)
+        return cls(**{field.name: getattr(table, field.name) for field in fields(Table)}, whole=whole)
 
     @property
     def rows_in_all(self) -> int:
@@ -126,7 +133,9 @@ class PartOfWhole(Table):
     def spelt_as(self, more: Mapping[str, Iterable[str]]) -> "PartOfWhole":
         """With these spellings after those of the first rows."""
         template = self.whole.template
-        known = {name: (*own, *more.get(name, ())) for name, own in (template.spellings or {}).items()}
+        known = {
+            name: (*spellings, *more.get(name, ())) for name, spellings in (template.spellings or {}).items()
+        }
         return replace(self, whole=replace(self.whole, template=replace(template, spellings=known)))
 
     def sampled(self) -> "PartOfWhole":
@@ -138,8 +147,8 @@ class PartOfWhole(Table):
     def with_rows(self, drawn: Drawn) -> "PartOfWhole":
         (sample,) = drawn.trimmed().tables
         columns = {
-            name: replace(own, unit=self[name].unit, about=self[name].about)
-            for name, own in sample.columns.items()
+            name: replace(column, unit=self[name].unit, about=self[name].about)
+            for name, column in sample.columns.items()
         }
         return replace(self, columns=columns, as_read=None, whole=replace(self.whole, rows=drawn.rows))
 
@@ -152,32 +161,38 @@ def open_whole(data: Any, reading: Reading, scheduler: str = "") -> PartOfWhole:
     # A column that is empty in one piece says nothing of its kind.
     models = {
         name: next(
-            (own[name] for own in first.values() if name in own.columns and not own[name].missing.all()),
+            (
+                piece_table[name]
+                for piece_table in first.values()
+                if name in piece_table.columns and not piece_table[name].missing.all()
+            ),
             table[name],
         )
         for name in table.columns
     }
     used = replace(table.reading, day_first=census.like.day_first) if census.like else table.reading
-    like = precedent_of(Table(models, reading=used, as_read=_numbers_as_read(models)))
+    like = training_format_of(Table(models, reading=used, as_read=_numbers_as_read(models)))
     bare = {
-        name: replace(own, values=own.values[:0], levels=own.levels and (), odd=None)
-        for name, own in models.items()
+        name: replace(model, values=model.values[:0], levels=model.levels and (), odd=None)
+        for name, model in models.items()
     }
     template, matched = Template(source.name, reading, like, bare, None), []
-    for piece, own in first.items():
+    for piece, found in first.items():
         with naming(piece.name):
-            matched.append(template.matched(own))
-    columns = {name: _with_kind(own) for name, own in stacked(matched).columns.items()}
+            matched.append(template.matched(found))
+    columns = {name: _with_kind(column) for name, column in stacked(matched).columns.items()}
     template = replace(
-        template, columns={name: replace(own, kind=columns[name].kind) for name, own in bare.items()}
+        template, columns={name: replace(column, kind=columns[name].kind) for name, column in bare.items()}
     )
     if not (reading.keep_case or isinstance(source, Partition)):
         template = replace(
             template,
-            spellings={name: _commonest_first(own) for name, own in columns.items() if own.kind == "nominal"},
+            spellings={
+                name: _commonest_first(column) for name, column in columns.items() if column.kind == "nominal"
+            },
         )
         columns = dict(template.matched(Table(columns)).columns)
-    head = Table(columns, "data", template.token, used, habits=table.habits)
+    head = Table(columns, "data", template.token, used, conventions=table.conventions)
     return PartOfWhole.of(head, Whole(census.pieces, scheduler, template, census.notes))
 
 
@@ -187,7 +202,7 @@ def _first_pieces(census: Census, reading: Reading, scheduler: str) -> dict[Piec
 
     def start(piece: Piece, _at: int) -> Table:
         table = piece.read(reading, like)[0]
-        firsts = [own.missing.argmin() for own in table.columns.values() if own.has_gaps]
+        firsts = [column.missing.argmin() for column in table.columns.values() if column.has_gaps]
         rows = np.union1d(sample_of(len(table), FIRST_ROWS), np.array(firsts, dtype=int))
         return replace(rows_of(table, rows), reading=table.reading)
 
@@ -213,13 +228,13 @@ def _commonest_first(column: Column) -> tuple[str, ...]:
 def _numbers_as_read(columns: Mapping[str, Column]) -> dict[str, Column]:
     """A postcode is read as a number first, in every piece as in memory, so that rows hash alike."""
     return {
-        name: replace(own, levels=None) if own.levels and is_postcode(own) else own
-        for name, own in columns.items()
+        name: replace(column, levels=None) if column.levels and is_postcode(column) else column
+        for name, column in columns.items()
     }
 
 
 def _empty_columns(table: Table) -> set[str]:
-    return {name for name, own in table.columns.items() if own.missing.all()}
+    return {name for name, column in table.columns.items() if column.missing.all()}
 
 
 def _with_kind(column: Column) -> Column:

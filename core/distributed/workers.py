@@ -88,8 +88,10 @@ def _runner() -> Callable[..., bytes]:
         # The dashboard calls the core by its plain name.
         if package == "core" and package not in sys.modules:
             sys.path.insert(0, str(pathlib.Path(fitboard.__file__).parent))
-        own = pickle.loads(piece)
-        found = pickle.loads(job)(own if frame is None else dataclasses.replace(own, frame=frame), at)
+        unpacked = pickle.loads(piece)
+        found = pickle.loads(job)(
+            unpacked if frame is None else dataclasses.replace(unpacked, frame=frame), at
+        )
         return bytes(cloudpickle.dumps(found))
 
     return run

@@ -8,7 +8,7 @@ import pandas as pd
 from ..notes import Note
 from ..results.analysis import Analysis
 from ..results.checks.cross_check import CrossCheck, cross_check
-from ..results.checks.group_metrics import group_scores
+from ..results.checks.group_metrics import metrics_by_group
 from ..search.leaks import find_leaks
 from ..search.suspects import leak_notes, suspicions
 
@@ -26,13 +26,13 @@ def findings(
 ) -> list[Findings]:
     """For each target. What was `said` beforehand goes with the first."""
     found: list[Findings] = []
-    for own in analysis.every_target:
+    for each in analysis.every_target:
         suspects = [
-            *leak_notes(find_leaks(own.problem, own.spec), own.spec),
-            *suspicions(own.problem, own.spec),
+            *leak_notes(find_leaks(each.problem, each.spec), each.spec),
+            *suspicions(each.problem, each.spec),
         ]
-        groups = group_scores(own, by, with_ratios) if by or with_ratios else None
+        groups = metrics_by_group(each, by, with_ratios) if by or with_ratios else None
         found.append(
-            Findings(own, cross_check(own), (*(() if found else said), *own.notes, *suspects), groups)
+            Findings(each, cross_check(each), (*(() if found else said), *each.notes, *suspects), groups)
         )
     return found

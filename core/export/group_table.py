@@ -24,35 +24,38 @@ def standard_text(key: str) -> str:
     return " to ".join(map(number, STANDARD[key]))
 
 
-def readable_groups(analysis: Analysis, scores: pd.DataFrame) -> pd.DataFrame:
+def readable_groups(analysis: Analysis, metrics: pd.DataFrame) -> pd.DataFrame:
     """All rows, and then each group from the worst."""
-    scores, metric = (
-        pd.concat([scores.iloc[:1], worst_first(analysis, scores)]),
+    metrics, metric = (
+        pd.concat([metrics.iloc[:1], worst_first(analysis, metrics)]),
         outcome_of(analysis.spec).compared_by,
     )
 
     def loss(value: float) -> str:
         return shown(metric.key, value, analysis.unit)
 
-    ends = zip(scores["loss_lower"], scores["loss_upper"], strict=True)
+    ends = zip(metrics["loss_lower"], metrics["loss_upper"], strict=True)
     table = pd.DataFrame(
-        {"Group": scores["group"], "Rows": scores["rows"], metric.title: scores[metric.key].map(loss)}
+        {"Group": metrics["group"], "Rows": metrics["rows"], metric.title: metrics[metric.key].map(loss)}
     )
     table["95% interval"] = ["" if pd.isna(low) else f"{loss(low)} to {loss(high)}" for low, high in ends]
-    if "bias" in scores:
-        table["Too high by"] = [amount(own, analysis.unit) for own in scores["bias"]]
-    if "cod" in scores:
+    if "bias" in metrics:
+        table["Too high by"] = [amount(bias, analysis.unit) for bias in metrics["bias"]]
+    if "cod" in metrics:
         table = table.assign(
-            **{title: [ratio_text(key, own) for own in scores[key]] for key, (title, _) in RATIOS.items()}
+            **{
+                title: [ratio_text(key, value) for value in metrics[key]]
+                for key, (title, _) in RATIOS.items()
+            }
         )
-        outside = off_standard(scores).rename(columns={key: title for key, (title, _) in RATIOS.items()})
+        outside = off_standard(metrics).rename(columns={key: title for key, (title, _) in RATIOS.items()})
         table["Outside the standard"] = [", ".join(outside.columns[flags]) for flags in outside.to_numpy()]
     return table
 
 
-def groups_sentence(analysis: Analysis, scores: pd.DataFrame, by: str) -> str:
-    key, groups = outcome_of(analysis.spec).compared_by.key, worst_first(analysis, scores)
-    worse = groups["group"][groups["loss_lower"] > scores[key].iloc[0]]
+def groups_sentence(analysis: Analysis, metrics: pd.DataFrame, by: str) -> str:
+    key, groups = outcome_of(analysis.spec).compared_by.key, worst_first(analysis, metrics)
+    worse = groups["group"][groups["loss_lower"] > metrics[key].iloc[0]]
     of = f"{count(len(groups), 'group')} of {quoted(by)}"
     if not len(worse):
         return f"None of the {of} is clearly worse than all the rows together."
@@ -62,8 +65,8 @@ def groups_sentence(analysis: Analysis, scores: pd.DataFrame, by: str) -> str:
     )
 
 
-def ratios_sentence(scores: pd.DataFrame) -> str:
-    outside = off_standard(scores.iloc[1:]).sum()
+def ratios_sentence(metrics: pd.DataFrame) -> str:
+    outside = off_standard(metrics.iloc[1:]).sum()
     counts = listed(
         f"{outside[key]} on {title.replace('Median', 'the median')}"
         for key, (title, _) in RATIOS.items()
@@ -72,6 +75,6 @@ def ratios_sentence(scores: pd.DataFrame) -> str:
     if not counts:
         return "Every group is within the standard's ranges."
     return (
-        f"Of {count(len(scores) - 1, 'group')}, the standard is missed by {counts}. "
+        f"Of {count(len(metrics) - 1, 'group')}, the standard is missed by {counts}. "
         "A group of few rows can be so by chance."
     )

@@ -28,7 +28,7 @@ def predict_pieces(
     predictor: Predictor, data: str, reading: Reading, scheduler: str, out: BinaryIO, keep_format: bool
 ) -> tuple[int, list[Note]]:
     """Returns the number of rows, and what was said against them."""
-    census = take_census(pieces_of(data), reading, scheduler, predictor.precedent)
+    census = take_census(pieces_of(data), reading, scheduler, predictor.training_format)
     if not census.pieces:
         raise InputError("The table has no rows of data.")
     like, first, rest = census.like, census.pieces[0], census.pieces[1:]

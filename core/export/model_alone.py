@@ -21,9 +21,11 @@ def calculator_of(analysis: Analysis, refit: bool = False) -> Calculator:
     if refit:
         quality += " It was then fitted again, to the held-out rows too."
     needed = {known.name for known in predictor.inputs}
-    forms = {name: form for name, form in predictor.precedent.forms.items() if name in needed}
-    codes = {name: own for name, own in predictor.precedent.missing_codes.items() if name in needed}
-    predictor = replace(predictor, precedent=replace(predictor.precedent, forms=forms, missing_codes=codes))
+    forms = {name: form for name, form in predictor.training_format.forms.items() if name in needed}
+    codes = {name: codes for name, codes in predictor.training_format.missing_codes.items() if name in needed}
+    predictor = replace(
+        predictor, training_format=replace(predictor.training_format, forms=forms, missing_codes=codes)
+    )
     return Calculator(predictor, fields_of(analysis), f"{family_of(analysis.spec).title}. {quality}")
 
 
@@ -43,16 +45,16 @@ def written(calculator: Calculator, form: Form, dialect: str = "sqlite") -> byte
 
 def holdings(predictor: Predictor) -> str:
     levels = sum(len(known.levels or ()) for known in predictor.inputs)
-    encoders = [own for output in predictor.outputs for own in output.model.encoding.encoders]
+    encoders = [encoder for output in predictor.outputs for encoder in output.model.encoding.encoders]
     held = {
         "the weights": True,
         f"the names of {count(len(predictor.inputs), 'column')}": True,
         f"the names of their {count(levels, 'level')}": levels,
         "each number's median, lowest and highest value": any(known.span for known in predictor.inputs),
         "the values at which curves bend": any(
-            getattr(own, "grid", ()) or getattr(own, "knots", ()) for own in encoders
+            getattr(encoder, "grid", ()) or getattr(encoder, "knots", ()) for encoder in encoders
         ),
-        "the centres of clusters of rows on the map": any(isinstance(own, Place) for own in encoders),
+        "the centres of clusters of rows on the map": any(isinstance(encoder, Place) for encoder in encoders),
     }
     said = f"It holds no rows. It does hold {listed(what for what, holds in held.items() if holds)}."
     return said + " The weight of a level with very few rows tells something of those rows." * bool(levels)

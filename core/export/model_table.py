@@ -35,21 +35,21 @@ class ModelTable:
 
 
 def numbered(models: Iterable[Analysis]) -> dict[str, Analysis]:
-    every = (own for analysis in models for own in analysis.every_target)
-    return {f"({at})": own for at, own in enumerate(every, start=1)}
+    every = (target for analysis in models for target in analysis.every_target)
+    return {f"({at})": model for at, model in enumerate(every, start=1)}
 
 
 def model_table(models: Mapping[str, Analysis], stars: bool) -> ModelTable:
     estimates = [_estimates(analysis, stars) for analysis in models.values()]
     statistics = list(map(_statistics, models.values()))
     terms = [
-        (term[0] * (line == 0), *(own.get(term, ("", ""))[line] for own in estimates))
-        for term in dict.fromkeys(term for own in estimates for term in own)
+        (term[0] * (line == 0), *(column.get(term, ("", ""))[line] for column in estimates))
+        for term in dict.fromkeys(term for column in estimates for term in column)
         for line in (0, 1)
     ]
     below = [
-        (name, *(own.get(name, "") for own in statistics))
-        for name in dict.fromkeys(name for own in statistics for name in own)
+        (name, *(column.get(name, "") for column in statistics))
+        for name in dict.fromkeys(name for column in statistics for name in column)
     ]
     note = " ".join(
         ["Standard errors in brackets. All figures are from the training rows.", *_methods(models)]
@@ -69,8 +69,8 @@ def _methods(models: Mapping[str, Analysis]) -> Iterator[str]:
     for name, analysis in models.items():
         for sentence in method_notes(analysis):
             about.setdefault(sentence, []).append(name)
-    for sentence, own in about.items():
-        yield sentence if len(own) == len(models) else f"{listed(own, len(own))}: {sentence}"
+    for sentence, numbers in about.items():
+        yield sentence if len(numbers) == len(models) else f"{listed(numbers, len(numbers))}: {sentence}"
 
 
 def _estimates(analysis: Analysis, stars: bool) -> dict[tuple[str, int], tuple[str, str]]:

@@ -19,13 +19,15 @@ def predict_open_parts(analysis: Analysis, source: Source) -> Predictions:
     table, grid = read_with_cells(source, analysis.spec.reading)
     cells = grid.as_typed()
     inside = np.zeros((len(cells), len(PARTS)), dtype=bool)
-    for own in analysis.every_target:
+    for target in analysis.every_target:
         for at, name in enumerate(PARTS):
-            inside[own.table.origins(own.rows(name)), at] = True
+            inside[target.table.origins(target.rows(name)), at] = True
     is_sealed = (inside == [False, False, True]).all(axis=1) & (not analysis.spec.view.reveal_test)
     rows = np.flatnonzero(~is_sealed)
     # The cases of one row can be in several parts.
-    labels = [listed(compress(PARTS, own)) or "left out" for own in product([False, True], repeat=len(PARTS))]
+    labels = [
+        listed(compress(PARTS, flags)) or "left out" for flags in product([False, True], repeat=len(PARTS))
+    ]
     part = np.array(labels, dtype=object)[inside[rows] @ [4, 2, 1]]
     answers = analysis.predictor.columns(analysis.table, rows)
     cautions = analysis.predictor.cautions(analysis.table, rows, answers)

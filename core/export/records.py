@@ -60,5 +60,5 @@ def fit_results(first: Findings, *further: Findings) -> dict[str, Any]:
         "groups": [] if first.groups is None else first.groups.to_dict("records"),
         "cross_check": {"verdict": check.verdict, "explanation": check.explanation},
         "notes": note_records(notes),
-        "also": [fit_results(own) for own in further],
+        "also": [fit_results(target) for target in further],
     }

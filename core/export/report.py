@@ -36,7 +36,7 @@ def report(found: list[Findings]) -> str:
         credit=first.table.credit,
         colours=PART_COLOURS,
         overview=side_by_side(first) if first.also else None,
-        sections=[_section(own) for own in found],
+        sections=[_section(target) for target in found],
         plotly=plotly_script(),
     )
 
@@ -83,7 +83,8 @@ def _charts(analysis: Analysis) -> dict[str, Figure]:
     if learns_curves(analysis.spec):
         ranked = ranked_pictures(analysis)
         pictures = {
-            f"The effect of {own.name}": picture_chart(analysis, own) for own, _ in ranked[:MOST_PICTURES]
+            f"The effect of {picture.name}": picture_chart(analysis, picture)
+            for picture, _ in ranked[:MOST_PICTURES]
         }
         return charts | {"What matters": importance_bars(analysis, ranked)} | pictures
     return charts | {"Standardised effects": coefficients.effects(analysis)}

@@ -49,7 +49,7 @@ def to_xlsx(frame: pd.DataFrame, written: Written) -> bytes:
         raise InputError(f"A workbook holds {MOST_SHEET_ROWS:,} rows, and this has more. Write it as CSV.")
     with Workbook(content := io.BytesIO(), {"in_memory": True, "remove_timezone": True}) as book:
         sheet = book.add_worksheet()
-        styles = {own: book.add_format({"num_format": own}) for own in ("General", "0.0#%", "yyyy-mm-dd")}
+        styles = {form: book.add_format({"num_format": form}) for form in ("General", "0.0#%", "yyyy-mm-dd")}
         for row, cells in enumerate(header):
             for at, name in enumerate(cells):
                 sheet.write_string(row, at, name)
@@ -83,8 +83,8 @@ def _header(frame: pd.DataFrame, written: Written) -> list[list[str]]:
         return [names]
     first, *others = written.header
     ours = names[len(first) :]
-    own = [name if typed in ours else typed for typed, name in zip(first, names, strict=False)]
-    return [[*own, *ours], *([*cells, *[""] * len(ours)] for cells in others)]
+    theirs = [name if typed in ours else typed for typed, name in zip(first, names, strict=False)]
+    return [[*theirs, *ours], *([*cells, *[""] * len(ours)] for cells in others)]
 
 
 def _inert(cell: object) -> object:

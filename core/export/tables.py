@@ -61,7 +61,7 @@ def readable_effects(analysis: Analysis) -> pd.DataFrame:
 
 def with_units(analysis: Analysis, terms: pd.Series) -> pd.Series:
     """A date has no unit that could be guessed."""
-    dates = (own.name for own in analysis.inputs if own.kind == "date")
+    dates = (known.name for known in analysis.inputs if known.kind == "date")
     return terms.replace({name: f"{name} (per day)" for name in dates})
 
 
@@ -102,5 +102,5 @@ def every_term(analysis: Analysis) -> pd.DataFrame:
     """At full precision. With several targets, a first column names each."""
     if not analysis.also:
         return analysis.terms
-    tables = {own.spec.target: own.terms for own in analysis.every_target}
+    tables = {target.spec.target: target.terms for target in analysis.every_target}
     return pd.concat(tables, names=["target"]).reset_index(level=0).reset_index(drop=True)

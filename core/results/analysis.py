@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..data.frames import table_from_frame
-from ..data.reader import Precedent, precedent_of
+from ..data.reader import TrainingFormat, training_format_of
 from ..data.table import Table
 from ..design.learning import Remember, forget
 from ..design.problem import Problem, cache_key, prepare_further, prepare_problem, resolve_defaults
@@ -79,21 +79,23 @@ def _train_all(problems: list[Problem], spec: Spec, remember: Remember) -> list[
 class Analysis(Fitted):
     """A fitted model with its results. `also` has an analysis of each further target."""
 
-    precedent: Precedent
+    training_format: TrainingFormat
     also: tuple["Analysis", ...] = ()
     _tallies: dict[Part, Tally] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, spec: Spec, learnt: Learnt, as_read: Table) -> "Analysis":
         problem, model, _ = learnt
-        held_out = model.scores(problem.table, problem.parts.validation)
-        return cls(spec, *learnt, held_out, precedent=precedent_of(as_read))
+        held_out = model.decision_function(problem.table, problem.parts.validation)
+        return cls(spec, *learnt, held_out, training_format=training_format_of(as_read))
 
     def viewed(self, view: View) -> "Analysis":
         """Return the same fit, shown another way."""
         if view == self.spec.view:
             return self
-        return replace(self, spec=self.spec.but(view=view), also=tuple(own.viewed(view) for own in self.also))
+        return replace(
+            self, spec=self.spec.but(view=view), also=tuple(further.viewed(view) for further in self.also)
+        )
 
     @property
     def every_target(self) -> tuple["Analysis", ...]:
@@ -166,7 +168,9 @@ class Analysis(Fitted):
 
     @lazy
     def predictor(self) -> Predictor:
-        return Predictor(self.inputs, self.precedent, tuple(own.output for own in self.every_target))
+        return Predictor(
+            self.inputs, self.training_format, tuple(target.output for target in self.every_target)
+        )
 
     def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
         return self.predictor.predict(data)
@@ -199,8 +203,10 @@ def refitted(analysis: Analysis) -> Predictor:
     renewed, outputs = [], []
     for old in analysis.every_target:
         spec = old.spec.but(alpha=old.alpha if takes(old.spec, "alpha") else None)
-        renewed.append(new := Analysis(spec, *old.population.all_for_training(spec), precedent=old.precedent))
+        renewed.append(
+            new := Analysis(spec, *old.population.all_for_training(spec), training_format=old.training_format)
+        )
         # No rows are left to calibrate on, and the old width is, if anything, a little too wide.
         is_kept = isinstance(old.output.interval, Conformal)
         outputs.append(replace(new.output, interval=old.output.interval) if is_kept else new.output)
-    return Predictor(renewed[0].inputs, analysis.precedent, tuple(outputs))
+    return Predictor(renewed[0].inputs, analysis.training_format, tuple(outputs))

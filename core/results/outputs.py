@@ -7,7 +7,7 @@ from ..design.target import summarise_target
 from ..models.families.family import TargetSummary
 from ..models.families.registry import takes
 from .fitted import Fitted
-from .predict.imputation_error import doubts_of, new_group_doubt
+from .predict.imputation_error import fill_uncertainties, new_group_uncertainty
 from .predict.intervals import MeanInterval, calibrate
 from .predict.new_rows import Input, describe_inputs
 from .predict.predictor import Output
@@ -28,15 +28,27 @@ def output_of(fitted: Fitted, of_mean: MeanInterval | None) -> Output:
     spec, model, view, interval = fitted.spec, fitted.model, fitted.spec.view, None
     if takes(spec, "level"):
         trained, held = (
-            fitted.population.misses(part, fitted.part(part)).like_training(fitted.problem.gaps)
+            fitted.population.calibration_rows(part, fitted.part(part)).like_training(fitted.problem.gaps)
             for part in PARTS[:2]
         )
         interval = calibrate(spec, model.fit, trained, held, fitted.population.mean_precision())
     finite = fitted.rows("train")[model.is_finite]
-    doubts = doubts_of(model, fitted.table, finite, view.level) if view.widen_for_gaps or not interval else ()
+    uncertainties = (
+        fill_uncertainties(model, fitted.table, finite, view.level)
+        if view.widen_for_gaps or not interval
+        else ()
+    )
     if model.groups:
-        doubts += (new_group_doubt(model.groups, model.fit.statistics["group_sd"], view.level),)
+        uncertainties += (new_group_uncertainty(model.groups, model.fit.statistics["group_sd"], view.level),)
     never_negative = bool(interval and summary_of(fitted).lowest >= 0)
     return Output(
-        spec.target, fitted.unit, model, view.threshold, view.level, interval, of_mean, doubts, never_negative
+        spec.target,
+        fitted.unit,
+        model,
+        view.threshold,
+        view.level,
+        interval,
+        of_mean,
+        uncertainties,
+        never_negative,
     )

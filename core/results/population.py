@@ -14,7 +14,7 @@ from ..models.outcomes.outcome import Context, Tally
 from ..models.solvers.moments import Spread, spread_of
 from ..notes import Note
 from ..spec import Spec
-from .predict.intervals import Misses
+from .predict.intervals import CalibrationRows
 from .predict.new_rows import known_values
 from .scored_rows import ScoredRows
 from .training import Trained, task_for, train
@@ -26,7 +26,7 @@ class Population(Protocol):
     def size(self, part: Part) -> int: ...
     def task(self, spec: Spec, encoding: Encoding, /) -> Task: ...
     def tally(self, part: Part, sample: ScoredRows, /) -> Tally: ...
-    def misses(self, part: Part, sample: ScoredRows, /) -> Misses: ...
+    def calibration_rows(self, part: Part, sample: ScoredRows, /) -> CalibrationRows: ...
     def spread(self, trained: ScoredRows) -> Spread: ...
     def target_sd(self, trained: ScoredRows) -> float: ...
     def span(self, name: str) -> tuple[float, float] | None: ...
@@ -51,9 +51,9 @@ class InMemory:
     def tally(self, _part: Part, sample: ScoredRows) -> Tally:
         return sample.tally(Context(sample.truth, self.problem.truth(self.problem.parts.train)))
 
-    def misses(self, _part: Part, sample: ScoredRows) -> Misses:
+    def calibration_rows(self, _part: Part, sample: ScoredRows) -> CalibrationRows:
         frequency, rows = self.problem.roles[sample.rows].frequency, len(sample.rows)
-        return sample.misses(
+        return sample.calibration_rows(
             np.arange(rows) if frequency is None or not rows else unrolled(frequency, 1_000_000)
         )
 

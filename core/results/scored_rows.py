@@ -13,7 +13,7 @@ from ..models.families.errors import is_binomial
 from ..models.families.registry import outcome_of
 from ..models.outcomes.outcome import Context, Tally, Truth
 from ..spec import Spec
-from .predict.intervals import Misses
+from .predict.intervals import CalibrationRows
 from .training import Trained
 
 MOST_CASES = 50_000
@@ -30,8 +30,10 @@ class ScoredRows:
     known: Floats | None = None
 
     @lazy
-    def scores(self) -> Floats:
-        return self.model.scores(self.problem.table, self.rows) if self.known is None else self.known
+    def eta(self) -> Floats:
+        return (
+            self.model.decision_function(self.problem.table, self.rows) if self.known is None else self.known
+        )
 
     @property
     def origins(self) -> Ints:
@@ -49,15 +51,15 @@ class ScoredRows:
     @property
     def predicted(self) -> Floats:
         """Return values in the target's units, or class numbers."""
-        return self.model.link.predict(self.scores, self.spec.view.threshold)
+        return self.model.link.predict(self.eta, self.spec.view.threshold)
 
     @property
     def residuals(self) -> Floats:
         """Return them on the fit's scale: Pearson's for a count, and −∞ where there is no logarithm."""
         link = self.model.link
         if outcome_of(self.spec).noise == "count":
-            return np.asarray((self.actual - (mean := link.inverse(self.scores))) / np.sqrt(mean))
-        return np.asarray(link.link(np.maximum(self.actual, 0)) if link.is_log else self.actual) - self.scores
+            return np.asarray((self.actual - (mean := link.inverse(self.eta))) / np.sqrt(mean))
+        return np.asarray(link.link(np.maximum(self.actual, 0)) if link.is_log else self.actual) - self.eta
 
     @property
     def weighted_residuals(self) -> Floats:
@@ -77,14 +79,14 @@ class ScoredRows:
         return np.random.RandomState(0).permutation(rows)
 
     def tally(self, context: Context) -> Tally:
-        return outcome_of(self.spec).tally(self.truth, self.scores, self.model.link, self.spec, context)
+        return outcome_of(self.spec).tally(self.truth, self.eta, self.model.link, self.spec, context)
 
-    def misses(self, chosen: Ints) -> Misses:
+    def calibration_rows(self, chosen: Ints) -> CalibrationRows:
         """Return the residuals of some rows, as they would be if the model knew each one's group."""
         rows, model = self.rows[chosen], self.model
         evaluate = Evaluator(self.problem.table, rows)
-        some = replace(self, rows=rows, known=model.middle(self.scores[chosen], evaluate))
+        some = replace(self, rows=rows, known=model.middle(self.eta[chosen], evaluate))
         residuals = some.residuals
         if model.groups:
             residuals *= np.sqrt(1 - model.fit.statistics["intraclass"] * evaluate(model.groups.unseen))
-        return Misses(some.scores, residuals, gaps_in(self.problem.table, self.spec, rows)[1])
+        return CalibrationRows(some.eta, residuals, gaps_in(self.problem.table, self.spec, rows)[1])

@@ -106,8 +106,8 @@ def _fit_each(problems: list[Problem], spec: Spec, rows: Ints, encoding: Encodin
         for problem in problems
     ]
     tasks = [
-        task_for(problem, own, rows, encoding, compact=True)
-        for problem, own in zip(problems, specs, strict=True)
+        task_for(problem, choices, rows, encoding, compact=True)
+        for problem, choices in zip(problems, specs, strict=True)
     ]
     matrix = tasks[0].rows
     tasks = [replace(task, rows=replace(matrix, y=task.rows.y)) for task in tasks]
@@ -130,7 +130,7 @@ def _require_suitable(problem: Problem, spec: Spec) -> None:
 def finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: Ints) -> Trained:
     spec, roles = task.spec, problem.roles[rows]
     at_hand = task.rows if task.rows.is_at_hand else task.rows.sample(len(rows))
-    fitted = at_hand.gather(lambda block: fit.link.completed(fit.scores_in(block)))
+    fitted = at_hand.gather(lambda block: fit.link.completed(fit.linear_predictor_in(block)))
     limits = _limits(fitted, roles.frequency) if learns_curves(spec) and not task.classes else None
     fitted = np.clip(fitted, *limits) if limits else fitted
     if spec.log_target:
@@ -165,7 +165,7 @@ def _smearing(fit: Fit, rows: Rows, fitted: Floats) -> float:
     known = fitted if rows.is_at_hand else None
 
     def sums(block: Block) -> tuple[float, float]:
-        residuals = block.y - (fit.scores_in(block) if known is None else known[block.at])
+        residuals = block.y - (fit.linear_predictor_in(block) if known is None else known[block.at])
         return float(block.weighted(np.exp(residuals)).sum()), block.mass
 
     summed, mass = rows.reduce(sums)
@@ -176,7 +176,7 @@ def _averaging_finite_levels(fit: Fit, encoder: Encoder, terms: Ints) -> Encoder
     """A level with only zeros has an effect of −∞, which an unseen level must not get a share of."""
     if not isinstance(encoder, Category):
         return encoder
-    effects = np.r_[[0.0] * encoder.has_baseline, np.nan_to_num(fit.weights[terms])]
+    effects = np.r_[[0.0] * encoder.has_baseline, np.nan_to_num(fit.coefficients[terms])]
     shares = np.array(encoder.shares) * (effects > effects.max() - AS_GOOD_AS_NEVER)
     return replace(encoder, shares=tuple((shares / shares.sum()).tolist()))
 
@@ -193,7 +193,9 @@ def _trend(fit: Fit, encoding: Encoding, name: str, table: Table, rows: Ints) ->
     at = [encoder.name for encoder in encoding.encoders].index(name)
     rows = rows[~table[name].missing[rows]]
     times, some = table[name].numbers(rows), sample_of(len(rows), 20_000)
-    curve = Encoding((encoding.encoders[at],)).matrix(table, rows[some]) @ fit.weights[encoding.groups[at]]
+    curve = (
+        Encoding((encoding.encoders[at],)).matrix(table, rows[some]) @ fit.coefficients[encoding.groups[at]]
+    )
     centred = times[some] - (times[some].mean() if len(rows) else 0)
     return Trend(
         name, float(times.max(initial=-1e300)), np.asarray(centred @ curve / (centred @ centred or np.inf))

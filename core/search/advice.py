@@ -31,10 +31,10 @@ BADLY_WRONG = 0.15
 
 def held_out_loss(problem: Problem, model: Trained, rows: Ints, judge: Spec) -> float:
     """Log loss where the judge has probabilities, and otherwise the error that Compare shows."""
-    truth, scores = problem.truth(rows), model.scores(problem.table, rows)
+    truth, eta = problem.truth(rows), model.decision_function(problem.table, rows)
     if _by_log_loss(judge) and model.has_probabilities:
-        return outcome_of(judge).loss(truth, scores, model.link, judge)
-    return outcome_of(judge).error(truth, model.link.predict(scores, judge.view.threshold), judge)
+        return outcome_of(judge).loss(truth, eta, model.link, judge)
+    return outcome_of(judge).error(truth, model.link.predict(eta, judge.view.threshold), judge)
 
 
 def _by_log_loss(spec: Spec) -> bool:
@@ -44,7 +44,10 @@ def _by_log_loss(spec: Spec) -> bool:
 def with_tried_fixes(analysis: Analysis, table: Table, remarks: Iterable[Remark]) -> list[Remark]:
     """`table` is as it was read. Each fix that is left says what it would gain."""
     trial = _Trial(analysis, table)
-    return [replace(own, fix=trial.tried(own.fix), other_fix=trial.tried(own.other_fix)) for own in remarks]
+    return [
+        replace(remark, fix=trial.tried(remark.fix), other_fix=trial.tried(remark.other_fix))
+        for remark in remarks
+    ]
 
 
 class _Trial:
@@ -84,17 +87,17 @@ class _Trial:
         """Over the folds of the training rows, and on the validation rows."""
         if spec not in self._losses:
             judged = self._analysis.problem.for_any_features()
-            own = prepare_problem(self._table, spec.but(left_out=()))
+            problem = prepare_problem(self._table, spec.but(left_out=()))
             most = int(np.clip(MOST_CELLS / len(self._analysis.model.encoding.terms), 1000, MOST_ROWS))
-            rows, validation = (np.intersect1d(judged.parts[part], own.parts[part]) for part in PARTS[:2])
+            rows, validation = (np.intersect1d(judged.parts[part], problem.parts[part]) for part in PARTS[:2])
             rows, validation = rows[sample_of(len(rows), most)], validation[sample_of(len(validation), most)]
-            losses, folds = [], make_folds(own.table, rows, spec.split, spec.folds)
+            losses, folds = [], make_folds(problem.table, rows, spec.split, spec.folds)
             for done, (fitting, held) in enumerate(folds):
                 report("Trying the advice", done / len(folds))
-                model = train_on_fold(own, spec, rows[fitting])
+                model = train_on_fold(problem, spec, rows[fitting])
                 losses.append(
                     [
-                        held_out_loss(own, model, at, self._spec) if len(at) else 1.0
+                        held_out_loss(problem, model, at, self._spec) if len(at) else 1.0
                         for at in (rows[held], validation)
                     ]
                 )

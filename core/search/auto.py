@@ -188,7 +188,7 @@ def _best_scales(problem: Problem, spec: Spec) -> Grown:
         allowances[logged.but(log_target=True)] = allowances[logged] * (
             CLEARLY_WORSE if _skewness(targets[0]) > LEANING else 1.0
         )
-    tried = (Grown.of(problem, own, rows) for own in allowances)
+    tried = (Grown.of(problem, candidate, rows) for candidate in allowances)
     return min(
         zip(tried, allowances.values(), strict=True), key=lambda pair: pair[0].error(problem) / pair[1]
     )[0]

@@ -60,16 +60,22 @@ class _Switch:
 def class_leaks(problem: Problem, spec: Spec, features: list[str], others: list[str]) -> list[Leak]:
     """Among `features`. A switch is cleared if the `others` tell the class nearly as well."""
     rows = search_rows(problem, MOST_ROWS)
-    best = (min(_switches(problem, name, rows), key=lambda own: own.left, default=None) for name in features)
-    suspects = [own for own in best if own and (own.left < TELLING or own.is_one_sided)]
-    honest = [name for name in others if name not in {own.column for own in suspects}]
-    classes = {own.name: own.is_class for own in suspects}
+    best = (
+        min(_switches(problem, name, rows), key=lambda leak: leak.left, default=None) for name in features
+    )
+    suspects = [suspect for suspect in best if suspect and (suspect.left < TELLING or suspect.is_one_sided)]
+    honest = [name for name in others if name not in {suspect.column for suspect in suspects}]
+    classes = {suspect.name: suspect.is_class for suspect in suspects}
     without = {name: _left_by(problem, spec, honest, is_class) for name, is_class in classes.items()}
     return [
-        Leak(own.column, own.reason, certain=own.of_gaps or (own.left < TELLING and bool(honest)))
-        for own in suspects
-        if without[own.name] > max(ORDINARY, 1.5 * own.left)
-        or (own.of_gaps and len(problem.target.classes) == 2)
+        Leak(
+            suspect.column,
+            suspect.reason,
+            certain=suspect.of_gaps or (suspect.left < TELLING and bool(honest)),
+        )
+        for suspect in suspects
+        if without[suspect.name] > max(ORDINARY, 1.5 * suspect.left)
+        or (suspect.of_gaps and len(problem.target.classes) == 2)
     ]
 
 
@@ -112,7 +118,9 @@ def _left_by(problem: Problem, spec: Spec, features: list[str], is_class: Bools)
     X, lost, at_first = found.Z[:, : -found.targets], 0.0, 0.0
     for fitting, held in found.folds:
         if is_class[fitting].any() and not is_class[fitting].all():
-            scores = logistic(Rows.of(X[fitting], is_class[fitting] * 1.0), 2, True, PENALTY).scores(X[held])
-            lost += float(np.logaddexp(0, np.where(is_class[held], -scores, scores)).sum())
+            eta = logistic(Rows.of(X[fitting], is_class[fitting] * 1.0), 2, True, PENALTY).decision_function(
+                X[held]
+            )
+            lost += float(np.logaddexp(0, np.where(is_class[held], -eta, eta)).sum())
             at_first += _log_loss(is_class) * len(held) / len(is_class)
     return lost / at_first if at_first else 1.0

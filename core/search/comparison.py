@@ -53,7 +53,7 @@ def common_ground(spec: Spec) -> Hashable:
 
 def _without_features(spec: Spec) -> Spec:
     kinds = tuple(kind for kind in spec.kinds if kind.column in deciding_columns(spec))
-    derived = tuple(own for own in spec.derived if own.name in deciding_columns(spec))
+    derived = tuple(column for column in spec.derived if column.name in deciding_columns(spec))
     plain = spec.but(features=(), location=None, left_out=(), kinds=kinds, derived=derived, subject=None)
     making_rows = (
         ("frequency", "weights")
@@ -87,9 +87,12 @@ def compare(table: Table, specs: Mapping[str, Spec], boosting: bool) -> Comparis
     learners: dict[str, Learner] = {}
     for name, spec in specs.items():
         try:
-            own = prepare_problem(table, spec.but(left_out=()), for_folds=True)
-            learners[name], rows = partial(_ours, own, spec), np.intersect1d(rows, own.parts.train)
-            columns |= {name: own.table[name] for name in spec.inputs}
+            prepared_problem = prepare_problem(table, spec.but(left_out=()), for_folds=True)
+            learners[name], rows = (
+                partial(_ours, prepared_problem, spec),
+                np.intersect1d(rows, prepared_problem.parts.train),
+            )
+            columns |= {name: prepared_problem.table[name] for name in spec.inputs}
         except InputError as error:
             refused[name] = str(error)
     learners[BASELINE] = partial(_baseline, problem, judge)
@@ -133,7 +136,7 @@ def _board(errors: pd.DataFrame, folds: Folds) -> pd.DataFrame:
 
 def _ours(problem: Problem, spec: Spec, fit: Ints, held: Ints) -> Floats:
     model = train_on_fold(problem, spec, fit)
-    return model.link.predict(model.scores(problem.table, held), spec.view.threshold)
+    return model.link.predict(model.decision_function(problem.table, held), spec.view.threshold)
 
 
 def _baseline(problem: Problem, judge: Spec, fit: Ints, held: Ints) -> Floats:

@@ -66,9 +66,9 @@ class Grown:
 
     def without_weak_surfaces(self, table: Table, keep: Collection[tuple[str, str]]) -> Spec:
         weak = {
-            own.columns
-            for own, size in by_importance(self.model, table, self.rows)
-            if not own.is_map and self._is_weak(own.name, size)
+            picture.columns
+            for picture, size in by_importance(self.model, table, self.rows)
+            if not picture.is_map and self._is_weak(picture.name, size)
         }
         return self.spec.but(
             surfaces=tuple(pair for pair in self.spec.surfaces if pair in keep or pair not in weak)
@@ -86,7 +86,7 @@ class Grown:
             return decided < LEAST_DECIDED
         return self.task.rows.count * size**2 < (1 + decided) * (smoothed.bend / BEND) ** 2
 
-    def misses(self) -> tuple[Floats, Floats]:
+    def residuals(self) -> tuple[Floats, Floats]:
         """Each row's residual for each score, and the variance that chance alone would give it."""
         y, smoothed, weights = (
             self.task.rows.y,
@@ -122,8 +122,8 @@ def growing_rows(problem: Problem, spec: Spec) -> Ints:
 
 def with_surfaces(problem: Problem, grown: Grown) -> Spec:
     """Tries the most promising pairs, keeps those that earn their room, and looks again."""
-    spec, own = grown.spec, grown.spec.surfaces
-    tried = set(map(frozenset, (*own, *spec.products)))
+    spec, surfaces = grown.spec, grown.spec.surfaces
+    tried = set(map(frozenset, (*surfaces, *spec.products)))
     for done in range(ROUNDS):
         report("Trying pairs of features", 0.3 + 0.7 * done / ROUNDS)
         if not (
@@ -137,7 +137,7 @@ def with_surfaces(problem: Problem, grown: Grown) -> Spec:
             break
         tried |= set(map(frozenset, new))
         grown = Grown.of(problem, spec.but(surfaces=(*spec.surfaces, *new)), grown.rows)
-        spec = grown.without_weak_surfaces(problem.table, own)
+        spec = grown.without_weak_surfaces(problem.table, surfaces)
         if not set(new) & set(spec.surfaces):
             break
     return spec
@@ -154,9 +154,11 @@ def _untried_pairs(
     mains = {main.name: main for main in encoders if isinstance(main, Quantity | Category)}
     side = cache(lambda name: coarse(mains[name], table, rows, spec.knots))
     room = most_terms(problem) - sum(
-        own.width for own in encoders if not isinstance(own, Surface) or own.columns in spec.surfaces
+        encoder.width
+        for encoder in encoders
+        if not isinstance(encoder, Surface) or encoder.columns in spec.surfaces
     )
-    for pair in promising_pairs(grown.model, table, rows, *grown.misses(), free):
+    for pair in promising_pairs(grown.model, table, rows, *grown.residuals(), free):
         if (
             frozenset(pair) not in tried
             and 0 < (width := Surface(side(pair[0]), side(pair[1])).width) <= room
@@ -173,11 +175,15 @@ def shortened(problem: Problem, spec: Spec) -> tuple[Spec, float]:
     rows = growing_rows(problem, spec)
     fitting, held = (rows[at] for at in make_folds(problem.table, rows, spec.split, 3)[-1])
 
-    def tried(own: Spec) -> tuple[float, list[str]]:
-        report(f"Trying {count(len(own.chosen), 'feature')}", 1 - len(own.chosen) / len(spec.chosen))
-        model = train(problem, own, fitting)
+    def tried(candidate: Spec) -> tuple[float, list[str]]:
+        report(
+            f"Trying {count(len(candidate.chosen), 'feature')}", 1 - len(candidate.chosen) / len(spec.chosen)
+        )
+        model = train(problem, candidate, fitting)
         ranked = features_by_importance(model, problem.table, fitting)
-        return held_out_loss(problem, model, held, own), [name for name in ranked if name in own.chosen]
+        return held_out_loss(problem, model, held, candidate), [
+            name for name in ranked if name in candidate.chosen
+        ]
 
     (whole, ranked), best, share, spared = tried(spec), spec, 1.0, 0
     at_once = max(len(ranked) // 3, 1)

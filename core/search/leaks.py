@@ -48,7 +48,7 @@ def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
         else []
     )
     found = sorted(
-        [*by_formula, *of_classes, *_searched(problem, plain, shortlist)], key=lambda own: not own.certain
+        [*by_formula, *of_classes, *_searched(problem, plain, shortlist)], key=lambda leak: not leak.certain
     )
     return list({leak.column: leak for leak in reversed(found)}.values())[::-1]
 

@@ -68,12 +68,12 @@ def _curve(analysis: Analysis, refits: Iterable[tuple[float, Spec, Ints]]) -> pd
             model = train(analysis.problem, spec, rows)
         except InputError:
             continue  # too few rows for this many terms: the curve starts later
-        parts = ((rows, model.fitted), (held, model.scores(analysis.table, held)))
+        parts = ((rows, model.fitted), (held, model.decision_function(analysis.table, held)))
         errors = (
             outcome_of(analysis.spec).error(
-                analysis.problem.truth(at), model.link.predict(scores, spec.view.threshold), analysis.spec
+                analysis.problem.truth(at), model.link.predict(metrics, spec.view.threshold), analysis.spec
             )
-            for at, scores in parts
+            for at, metrics in parts
         )
         points.append((x, *errors))
     return pd.DataFrame(points, columns=["x", "train", "validation"])

@@ -44,8 +44,8 @@ class Refits:
 
     def affordable(self, steps: int) -> int:
         """How many subsets each step of a search can try."""
-        weights = self.task.rows.width * max(self.task.classes - 1, 1) / 2
-        each = len(self.folds) * (len(self.task.rows) * weights**2 + WORK_OF_A_CALL)
+        n_coefficients = self.task.rows.width * max(self.task.classes - 1, 1) / 2
+        each = len(self.folds) * (len(self.task.rows) * n_coefficients**2 + WORK_OF_A_CALL)
         return max(1, int(MOST_WORK / steps / each))
 
     def losses(self, chosen: Sequence[int]) -> Floats:
@@ -68,7 +68,7 @@ class Refits:
         # With its scale left free, a likelihood falls with the log of the loss, or twice that if it is
         # no square.
         is_square = outcome_of(self.task.spec).selected_by in ("mse", "deviance")
-        return float((2 - is_square) * n * np.log(max(loss, 1e-300)) + fit.coefficients.size * np.log(n))
+        return float((2 - is_square) * n * np.log(max(loss, 1e-300)) + fit.params.size * np.log(n))
 
     def _fitted(self, chosen: Sequence[int], fitting: Ints, held: Ints) -> tuple[Fit, float]:
         task, columns = self.task, np.concatenate([self.groups[at] for at in sorted(chosen)])
@@ -80,5 +80,5 @@ class Refits:
         )
         if fit.group_effects is not None and rows.groups is not None:  # a group may be held out whole
             fit = replace(fit, group_effects=np.pad(fit.group_effects, (0, rows.groups.max())))
-        scores = fit.link.completed(fit.scores_in(rows.take(held).whole()))
-        return fit, outcome_of(spec).loss(self.truth[held], scores, fit.link, spec)
+        eta = fit.link.completed(fit.linear_predictor_in(rows.take(held).whole()))
+        return fit, outcome_of(spec).loss(self.truth[held], eta, fit.link, spec)

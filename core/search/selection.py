@@ -123,16 +123,17 @@ def select_for(
     )
 
 
-def _refitted_path(found: Candidates, method: Method, score: Score, tries: int) -> Iterable[list[int]]:
+def _refitted_path(found: Candidates, method: Method, criterion_of: Score, tries: int) -> Iterable[list[int]]:
     def judge(errors: Floats, _chosen: list[int]) -> float:
         return float(errors.mean())
 
     if method == "forward":
         return (
-            chosen for chosen, _ in forward(found.cross_validated, judge, MOST_STEPS, score, max(tries, 3))
+            chosen
+            for chosen, _ in forward(found.cross_validated, judge, MOST_STEPS, criterion_of, max(tries, 3))
         )
     if method == "backward":
-        return (chosen for chosen, _ in _backward(found.cross_validated, judge, score, tries))
+        return (chosen for chosen, _ in _backward(found.cross_validated, judge, criterion_of, tries))
     return _best_subsets(found.in_sample) if method == "best subset" else _lasso_entries(found)
 
 
@@ -141,20 +142,20 @@ def _std_error(errors: Floats) -> float:
 
 
 def forward(
-    subsets: Subsets, judge: Judge, most: int, score: Score | None = None, tries: int = 1
+    subsets: Subsets, judge: Judge, most: int, criterion_of: Score | None = None, tries: int = 1
 ) -> Iterator[tuple[list[int], Floats]]:
     """Of the `tries` additions that the `judge` likes best, `score` picks one."""
     chosen: list[int] = []
     while len(chosen) < min(most, len(subsets.groups)):
         trials = {at: subsets.errors([at]) for at in range(len(subsets.groups)) if at not in chosen}
         ranked = sorted(trials, key=lambda at: judge(trials[at], [*chosen, at]))[:tries]
-        best = min(ranked, key=lambda at: score([*chosen, at])) if score else ranked[0]
+        best = min(ranked, key=lambda at: criterion_of([*chosen, at])) if criterion_of else ranked[0]
         chosen, subsets = [*chosen, best], subsets.adding(best)
         yield chosen, trials[best]
 
 
 def _backward(
-    subsets: Subsets, judge: Judge, score: Score | None = None, tries: int = 1
+    subsets: Subsets, judge: Judge, criterion_of: Score | None = None, tries: int = 1
 ) -> Iterator[tuple[list[int], Floats]]:
     chosen = list(range(len(subsets.groups)))
     if len(chosen) > MOST_STEPS:
@@ -167,7 +168,7 @@ def _backward(
         smaller = ([other for other in chosen if other != at] for at in chosen)
         trials = list(zip(smaller, subsets.errors_without_each(chosen), strict=True))
         trials = sorted(trials, key=lambda trial: judge(trial[1], trial[0]))[:tries]
-        chosen, errors = min(trials, key=lambda trial: score(trial[0])) if score else trials[0]
+        chosen, errors = min(trials, key=lambda trial: criterion_of(trial[0])) if criterion_of else trials[0]
         yield chosen, errors
 
 
@@ -207,12 +208,12 @@ def _lasso_entries(found: Candidates) -> list[list[int]]:
     every, width = Quadratic.of(found.moments, True, found.targets), len(found.encoding.terms)
     entry = np.full(width, np.inf)
     for target in range(found.targets):
-        own = replace(every, cross=every.cross[:, [target]])
-        alphas = penalty_grid(own, 1.0)[0] * np.geomspace(1, 1e-4, 100)
-        weights = np.abs(weight_path(own, alphas, 1.0))
-        first = (weights > 0).argmax(axis=0)
+        single = replace(every, cross=every.cross[:, [target]])
+        alphas = penalty_grid(single, 1.0)[0] * np.geomspace(1, 1e-4, 100)
+        coefficients = np.abs(weight_path(single, alphas, 1.0))
+        first = (coefficients > 0).argmax(axis=0)
         # Of two that enter at one step, the larger weight came first.
-        when = -(alphas[first] + 1e-9 * weights[first, np.arange(width)])
-        entry = np.minimum(entry, np.where(weights.any(axis=0), when, np.inf))
+        when = -(alphas[first] + 1e-9 * coefficients[first, np.arange(width)])
+        entry = np.minimum(entry, np.where(coefficients.any(axis=0), when, np.inf))
     order = np.argsort([entry[group].min() for group in found.encoding.groups], kind="stable").tolist()
     return [order[: size + 1] for size in range(min(len(order), MOST_STEPS))]

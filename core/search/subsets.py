@@ -45,36 +45,40 @@ class Subsets:
         """What is left of every column once this group has been regressed out, fold by fold."""
         checkpoint()
         fitting, held, columns = self.fitting, self.held, self.groups[group]
-        weights = np.linalg.solve(_block(fitting, columns), fitting[:, columns])
-        half = held[:, :, columns] - weights.mT @ held[:, columns][:, :, columns] / 2
-        shift = half @ weights
-        return replace(self, fitting=fitting - fitting[:, :, columns] @ weights, held=held - shift - shift.mT)
+        coefficients = np.linalg.solve(_block(fitting, columns), fitting[:, columns])
+        half = held[:, :, columns] - coefficients.mT @ held[:, columns][:, :, columns] / 2
+        shift = half @ coefficients
+        return replace(
+            self, fitting=fitting - fitting[:, :, columns] @ coefficients, held=held - shift - shift.mT
+        )
 
     def errors_without_each(self, chosen: Sequence[int]) -> Iterator[Floats]:
         """One inverse serves every drop."""
         columns = self.columns(chosen)
         inverse = _by_fold(np.linalg.inv, _block(self.fitting, columns))
-        weights = self._weights(columns)
+        coefficients = self._weights(columns)
         held = self.held[:, columns[:, None], columns]
-        held_inverse, held_weights = _by_fold(np.matmul, held, inverse), held @ weights
+        held_inverse, held_weights = _by_fold(np.matmul, held, inverse), held @ coefficients
         start = 0
         for group in chosen:
-            own = slice(start, start := start + len(self.groups[group]))
-            shift = np.linalg.solve(inverse[:, own, own], weights[:, own])
-            without = weights - inverse[:, :, own] @ shift
-            yield self._held_out(columns, without, held_weights - held_inverse[:, :, own] @ shift)
+            span = slice(start, start := start + len(self.groups[group]))
+            shift = np.linalg.solve(inverse[:, span, span], coefficients[:, span])
+            without = coefficients - inverse[:, :, span] @ shift
+            yield self._held_out(columns, without, held_weights - held_inverse[:, :, span] @ shift)
 
     def _weights(self, columns: Ints) -> Floats:
         fitting = self.fitting
         block, cross = _block(fitting, columns), fitting[:, columns, -self.targets :]
         return cross / block if len(columns) == 1 else np.linalg.solve(block, cross)
 
-    def _held_out(self, columns: Ints, weights: Floats, held_times_weights: Floats | None = None) -> Floats:
+    def _held_out(
+        self, columns: Ints, coefficients: Floats, held_times_weights: Floats | None = None
+    ) -> Floats:
         checkpoint()
         held, last = self.held, slice(-self.targets, None)
         if held_times_weights is None:
-            held_times_weights = held[:, columns[:, None], columns] @ weights
-        change = weights * (held_times_weights - 2 * held[:, columns, last])
+            held_times_weights = held[:, columns[:, None], columns] @ coefficients
+        change = coefficients * (held_times_weights - 2 * held[:, columns, last])
         return np.asarray(
             np.maximum(np.trace(held[:, last, last], axis1=1, axis2=2) + change.sum(axis=(1, 2)), 0)
         )

@@ -28,9 +28,9 @@ def promising_pairs(
     The curves have taken some of that already, so half is allowed for. A finer grid must find more.
     """
     mains = [
-        own
-        for own in model.encoding.encoders
-        if isinstance(own, Quantity | Category) and own.name in features[:MOST_FEATURES]
+        encoder
+        for encoder in model.encoding.encoders
+        if isinstance(encoder, Quantity | Category) and encoder.name in features[:MOST_FEATURES]
     ]
     sides = [cells_of(coarse(main, table, rows, SCREENING_KNOTS)) for main in mains]
     ends = np.cumsum([0, *map(len, sides)])
@@ -46,8 +46,8 @@ def promising_pairs(
         sums, chance = (cells * residual) @ cells.T, (cells**2 * variance) @ (cells**2).T
         excess += (sums**2 - chance / 2) / (chance + SHRINKAGE * variance.mean() + 1e-30)
     gains = {
-        (mains[a].name, mains[b].name): (own := excess[ends[a] : ends[a + 1], ends[b] : ends[b + 1]]).sum()
-        / max(own.size, 1) ** 0.25
+        (mains[a].name, mains[b].name): (block := excess[ends[a] : ends[a + 1], ends[b] : ends[b + 1]]).sum()
+        / max(block.size, 1) ** 0.25
         for a, b in combinations(range(len(mains)), 2)
     }
     return sorted((pair for pair, gain in gains.items() if gain > 0), key=lambda pair: -gains[pair])

@@ -71,7 +71,7 @@ class DataChoices(Choices):
         """A changed formula keeps its place, and `None` removes the column."""
         formulas = {old.name: old.formula for old in self.derived} | {name: formula}
         return self.but(
-            derived=tuple(Derived(own, text) for own, text in formulas.items() if text is not None)
+            derived=tuple(Derived(column, text) for column, text in formulas.items() if text is not None)
         )
 
 

@@ -40,6 +40,6 @@ def _failing_fast(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     is_collection = schema.get("type") in ("list", "tuple", "dict", "set", "frozenset")
-    return {key: _failing_fast(own) for key, own in schema.items()} | (
+    return {key: _failing_fast(part) for key, part in schema.items()} | (
         {"fail_fast": True} if is_collection else {}
     )

@@ -53,7 +53,7 @@ def open_model(content: bytes) -> Calculator:
     except (*ARCHIVE_ERRORS, ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged("file") from error
     asked = [(known.name, known.kind, known.levels) for known in asked_for(found.predictor.inputs)]
-    given = [(own.name, own.kind, own.levels) for own in found.fields if own.accepts(own.start)]
+    given = [(field.name, field.kind, field.levels) for field in found.fields if field.accepts(field.start)]
     if len(found.fields) != len(asked) or set(given) != set(asked):
         raise damaged("file")
     return found

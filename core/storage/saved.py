@@ -85,12 +85,12 @@ class Saved:
 def headline_results(analysis: Analysis) -> Results:
     """A sealed test score is not among them."""
     return {
-        f"{part} {key}" + ("" if own is analysis else f" of {own.spec.target}"): value
+        f"{part} {key}" + ("" if target is analysis else f" of {target.spec.target}"): value
         if math.isfinite(value)
         else None
-        for own in analysis.every_target
-        for part in own.open_parts
-        for key, value in own.metrics(part).items()
+        for target in analysis.every_target
+        for part in target.open_parts
+        for key, value in target.metrics(part).items()
     }
 
 

@@ -17,7 +17,7 @@ _READER = BoundedReader(_ADAPTER)
 
 
 def write_predictor(predictor: Predictor) -> bytes:
-    return _ADAPTER.dump_json(predictor)
+    return _ADAPTER.dump_json(predictor, by_alias=True)
 
 
 def read_predictor(content: bytes) -> Predictor:
@@ -27,7 +27,7 @@ def read_predictor(content: bytes) -> Predictor:
             raise ValueError("it predicts nothing")
         for output in predictor.outputs:  # before any product is multiplied out
             terms = sum(encoder.width for encoder in output.model.encoding.encoders)
-            if not terms == len(output.model.fit.weights) <= settings().max_terms:
+            if not terms == len(output.model.fit.coefficients) <= settings().max_terms:
                 raise ValueError("the terms and weights do not match")
         predictor.columns(completed(_one_blank_row(predictor), predictor.inputs), np.arange(1))
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:

@@ -60,7 +60,7 @@ class Locker:
             [] if contents.is_blank else [STATE, *contents.unread, *contents.uploads],
         )
         # The state goes last, since uploads without one are taken for damage.
-        for name in sorted(inside.keys() - wanted, key=lambda own: own == STATE):
+        for name in sorted(inside.keys() - wanted, key=lambda entry: entry == STATE):
             self.storage.remove(inside.pop(name).name)
         if not wanted:
             return frozenset()
@@ -79,9 +79,9 @@ class Locker:
         return frozenset(kept)
 
     def _room(self, inside: dict[str, Stored]) -> float:
-        limits, own = settings(), sum(item.size for name, item in inside.items() if name != STATE)
+        limits, used = settings(), sum(item.size for name, item in inside.items() if name != STATE)
         everyone = sum(charge(item.size) for item in self.storage.listing(FOLDER, deep=True))
-        return min(limits.workspace_mb * MEGABYTE - own, limits.all_workspaces_mb * MEGABYTE - everyone)
+        return min(limits.workspace_mb * MEGABYTE - used, limits.all_workspaces_mb * MEGABYTE - everyone)
 
     def _inside(self) -> dict[str, Stored]:
         return {item.name.rpartition("/")[2]: item for item in self.storage.listing(f"{FOLDER}/{self.name}")}

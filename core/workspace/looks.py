@@ -43,7 +43,7 @@ def _unpacked(rows: str) -> Bools:
 
 def sketch(analysis: Analysis) -> Sketch:
     """The size of the test predictions, then a few fixed mixtures of them."""
-    predicted = np.concatenate([_shown(own) for own in analysis.every_target])
+    predicted = np.concatenate([_shown(target) for target in analysis.every_target])
     mixtures = np.random.RandomState(0).normal(size=(SKETCH_LENGTH, len(predicted))) @ predicted
     spread = np.linalg.norm(predicted - predicted.mean()) + 1e-6 * np.linalg.norm(predicted)
     return tuple(np.nan_to_num(np.r_[spread, mixtures]).tolist())
@@ -53,9 +53,7 @@ def _shown(analysis: Analysis) -> Floats:
     """A class hides small changes of its score, so for classes both count."""
     predicted = analysis.part("test").predicted
     return (
-        np.r_[predicted, np.tanh(analysis.part("test").scores.ravel() / 10)]
-        if analysis.classes
-        else predicted
+        np.r_[predicted, np.tanh(analysis.part("test").eta.ravel() / 10)] if analysis.classes else predicted
     )
 
 

@@ -25,7 +25,9 @@ def merged(agreed: Contents, stored: Contents, live: Contents) -> Contents:
         merged_looks(stored.looks, live.looks),
         _kept(agreed.shares, stored.shares, live.shares),
         _kept(agreed.unread, stored.unread, live.unread),
-        tuple(own for own in _kept(agreed.rescued, stored.rescued, live.rescued) if own.digest not in opened),
+        tuple(
+            file for file in _kept(agreed.rescued, stored.rescued, live.rescued) if file.digest not in opened
+        ),
         max(stored.told_of, live.told_of),
     )
 
@@ -33,7 +35,7 @@ def merged(agreed: Contents, stored: Contents, live: Contents) -> Contents:
 def _kept(agreed: tuple[Item, ...], stored: tuple[Item, ...], live: tuple[Item, ...]) -> tuple[Item, ...]:
     """What either has, but for what one of them has deleted."""
     deleted = set(agreed) - (set(stored) & set(live))
-    return tuple(own for own in dict.fromkeys((*stored, *live)) if own not in deleted)
+    return tuple(item for item in dict.fromkeys((*stored, *live)) if item not in deleted)
 
 
 def _newer(agreed: DataSet | None, stored: DataSet | None, live: DataSet | None) -> DataSet | None:

@@ -48,8 +48,8 @@ def _mark(workspace: Workspace, data_id: str) -> str:
 
 def resumed(workspace: Workspace, query: Mapping[str, str]) -> Work | None:
     """The work as it now is, if the address is one of this browser's own. Another tab may have gone on."""
-    own = (data for data in workspace.contents.data_sets if _mark(workspace, data.id) == query.get("own"))
-    return open_by_id(workspace, data.id) if "s" in query and (data := next(own, None)) else None
+    marked = (data for data in workspace.contents.data_sets if _mark(workspace, data.id) == query.get("own"))
+    return open_by_id(workspace, data.id) if "s" in query and (data := next(marked, None)) else None
 
 
 def is_behind(work: Work, query: Mapping[str, str]) -> bool:
@@ -222,7 +222,7 @@ def _add(workspace: Workspace, file: File, first: State, remark: str = "") -> st
     new = DataSet(file.bundled or secrets.token_hex(6), file, History((Step(first, remark=remark),)))
 
     def added(old: Contents) -> Contents:
-        rescued = tuple(own for own in old.rescued if own.digest != file.digest)
+        rescued = tuple(other for other in old.rescued if other.digest != file.digest)
         return replace(old.with_data_set(new), rescued=rescued)
 
     workspace.keeper.update(added)

@@ -31,13 +31,13 @@ class Pin:
 
     def on_rows_of(self, current: Spec) -> Spec:
         """The pinned model, with the current reading, filters, split and view. It keeps its errors."""
-        own = lineage(
+        needed = lineage(
             self.spec, [*self.spec.targets[:1], *self.spec.inputs, *self.spec.roles.values()]
         ) - deciding_columns(current)
-        formulas = {column.name: column for column in self.spec.derived if column.name in own}
+        formulas = {column.name: column for column in self.spec.derived if column.name in needed}
         derived = [formulas.pop(column.name, column) for column in current.derived]
-        pinned = {kind.column: kind for kind in self.spec.kinds if kind.column in own}
-        kinds = [pinned.pop(k.column, None) if k.column in own else k for k in current.kinds]
+        pinned = {kind.column: kind for kind in self.spec.kinds if kind.column in needed}
+        kinds = [pinned.pop(k.column, None) if k.column in needed else k for k in current.kinds]
         model = self.spec.without(*self.barred_by(current))
         return without_idle(
             model.but(

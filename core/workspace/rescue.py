@@ -24,7 +24,7 @@ def rescued(state: bytes, sizes: Mapping[str, int]) -> Contents:
         looks=_alone(document, "looks").looks if is_sound else (),
         shares=tuple(_shares(document)),
     )
-    names = {own.get("digest"): own.get("name") for own in _records(document) if "digest" in own}
+    names = {record.get("digest"): record.get("name") for record in _records(document) if "digest" in record}
     files = (
         File(str(names.get(digest) or f"Rescued file {at}"), digest, sizes[digest])
         for at, digest in enumerate(sorted(sizes.keys() - found.uploads.keys()), start=1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
-from ..data.catalog import catalog, described, is_on_cluster, load
+from ..data.catalog import catalog, described, is_distributed, load
 from ..data.table import Table
 from ..design.derived import prepared
 from ..design.problem import Problem, cache_key, prepare_problem, resolve_defaults
@@ -40,7 +40,7 @@ class Results:
         return self.remember(reading, lambda: self._read(reading))
 
     def _read(self, reading: Reading) -> Table:
-        if not is_on_cluster(self.file.bundled):
+        if not is_distributed(self.file.bundled):
             return load(self.workspace.source(self.file), reading)
         dataset = catalog().datasets[str(self.file.bundled)]
         sample = open_whole(dataset.path, reading, settings().scheduler).sampled()

@@ -27,13 +27,13 @@ def share(work: Work, visitor: str, holds: Holds = "analysis") -> None:
 
 def live_shares(workspace: Workspace) -> list[OwnShare]:
     """The newest first."""
-    return [own for own in reversed(workspace.contents.shares) if own.share.expires > time.time()]
+    return [share for share in reversed(workspace.contents.shares) if share.share.expires > time.time()]
 
 
 def share_of(work: Work, holds: Holds = "analysis") -> OwnShare | None:
     """The share that holds exactly what is on screen."""
     now, shares = (work.data.file, work.spec, holds, _pins(work, holds)), live_shares(work.workspace)
-    return next((own for own in shares if (own.file, own.spec, own.holds, own.pins) == now), None)
+    return next((share for share in shares if (share.file, share.spec, share.holds, share.pins) == now), None)
 
 
 def _pins(work: Work, holds: Holds) -> tuple[Pin, ...]:
@@ -43,7 +43,7 @@ def _pins(work: Work, holds: Holds) -> tuple[Pin, ...]:
 def delete(workspace: Workspace, delete_key: str) -> None:
     """The key is let go only once the store has answered that the share is gone."""
     share_id = store.id_for(delete_key)
-    is_own = any(own.share.id == share_id for own in workspace.contents.shares)
+    is_own = any(shared.share.id == share_id for shared in workspace.contents.shares)
     with suppress(*[store.NoSuchShareError] * is_own):
         store.delete(delete_key)
     workspace.keeper.update(lambda old: _without(old, share_id))
@@ -53,4 +53,6 @@ def _without(contents: Contents, share_id: str) -> Contents:
     for data in contents.data_sets:
         if data.share_id == share_id:
             contents = contents.with_data_set(replace(data, share_id=None))
-    return replace(contents, shares=tuple(own for own in contents.shares if own.share.id != share_id))
+    return replace(
+        contents, shares=tuple(shared for shared in contents.shares if shared.share.id != share_id)
+    )

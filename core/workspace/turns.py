@@ -25,18 +25,18 @@ class Turns:
 
     @contextmanager
     def take(self) -> Iterator[None]:
-        own = _Turn()
+        turn = _Turn()
         with self._lock:
-            before, self._last = self._last, own
+            before, self._last = self._last, turn
         if before:
             before.begun.wait()
             before.done.wait(max(before.ends - time.monotonic(), 0))
-        own.ends = time.monotonic() + self._seconds
-        own.begun.set()
+        turn.ends = time.monotonic() + self._seconds
+        turn.begun.set()
         try:
             yield
         finally:
-            own.done.set()
+            turn.done.set()
 
 
 TURNS = Turns()

@@ -93,11 +93,11 @@ class Work:
     def view(self) -> View:
         """The Spec's view, with the looks at its test rows counted."""
         spec, digest = self.spec, self.data.file.digest
-        own = tuple(seen for seen in self.workspace.contents.looks if seen.data == digest)
+        of_file = tuple(seen for seen in self.workspace.contents.looks if seen.data == digest)
         with suppress(InputError):  # there are no test rows to count
-            if own:
+            if of_file:
                 rows = self.results.test_rows(spec)
-                models, seen = self.remember((own, rows), lambda: looks.counts(own, digest, rows))
+                models, seen = self.remember((of_file, rows), lambda: looks.counts(of_file, digest, rows))
                 return replace(spec.view, test_looks=models, test_rows_seen=seen)
         return spec.view
 
@@ -274,5 +274,5 @@ def _reopened(old: Spec, new: Spec) -> tuple[Spec, Spec]:
         decided = tuple(name for name in new.decided if name != "cuts")
         old, new = old.but(cuts=()), new.but(cuts=(), decided=decided)
     if "subject" in new.decided and (new.filters, new.reading) != (old.filters, old.reading):
-        old, new = (without_subject(own).but(subject=None) for own in (old, new))
+        old, new = (without_subject(spec).but(subject=None) for spec in (old, new))
     return old, new

@@ -16,7 +16,9 @@ def draw() -> None:
     calculator, entry = work.results.calculator(), work.data.entry
     predictor, values = calculator.predictor, calculator.start | dict(entry.typed)
     case = case_table(calculator.fields, predictor.inputs, values)
-    st.title(display.literal(f"Predict {listed(own.target for own in predictor.outputs)}"), anchor=False)
+    st.title(
+        display.literal(f"Predict {listed(output.target for output in predictor.outputs)}"), anchor=False
+    )
     for output in predictor.outputs:
         case_form.cards(answers(output, case))
     notes = [note for output in predictor.outputs for note in case_notes(output, predictor.inputs, case)]

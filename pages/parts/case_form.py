@@ -38,26 +38,26 @@ def draw(fields: Sequence[Field], values: Mapping[str, Typed], entry: Entry) -> 
 
     def some(which: Sequence[Field]) -> None:
         with st.grid(4, min_column_width=170):
-            for own in which:
-                field(own, values[own.name], entry)
+            for shown in which:
+                field(shown, values[shown.name], entry)
 
     some(fields[:FIELDS_SHOWN])
     if rest := fields[FIELDS_SHOWN:]:
         display.drawer(st.expander, count(len(rest), "more feature"), "more fields", partial(some, rest))
 
 
-def field(own: Field, value: Typed, entry: Entry, label: str = "", **options: Any) -> None:
+def field(field: Field, value: Typed, entry: Entry, label: str = "", **options: Any) -> None:
     """It can be left blank."""
 
     def change(new: Typed) -> None:
         work = state.work()
-        work.amend(entry=replace(work.data.entry, row=entry.row).with_value(own.name, new))
+        work.amend(entry=replace(work.data.entry, row=entry.row).with_value(field.name, new))
 
-    label, key = display.label(label or own.title), f"case {state.work().id} {own.kind} {own.name}"
-    options["help"] = literal(own.about) or None
-    if own.levels is not None:
+    label, key = display.label(label or field.title), f"case {state.work().id} {field.kind} {field.name}"
+    options["help"] = literal(field.about) or None
+    if field.levels is not None:
         state.mirror(
-            partial(st.selectbox, options=own.levels, index=None),
+            partial(st.selectbox, options=field.levels, index=None),
             label,
             value,
             change,
@@ -65,12 +65,12 @@ def field(own: Field, value: Typed, entry: Entry, label: str = "", **options: An
             placeholder="unknown",
             **options,
         )
-    elif own.kind == "date":
+    elif field.kind == "date":
         widget = partial(st.date_input, value=None, min_value=FIRST_DAY, max_value=LAST_DAY)
         day = None if value is None else as_day(float(value))
         state.mirror(widget, label, day, lambda new: change(new and day_number(new)), key, **options)
     else:
-        step = round_step(float(own.start or 0))
+        step = round_step(float(field.start or 0))
         number = partial(
             st.number_input, value=None, min_value=-1e300, max_value=1e300, step=step, format="%.10g"
         )

@@ -40,12 +40,12 @@ def draw() -> None:
         display.notes(found.notes)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _look_up(analysis, when)
-        for own in (field for field in case.fields if field.name == when):
+        for field_of_name in (field for field in case.fields if field.name == when):
             case_form.field(
-                own,
-                case.values[own.name],
+                field_of_name,
+                case.values[field_of_name.name],
                 entry,
-                "Valuation date" if own.kind == "date" else f"Value as of {own.name}",
+                "Valuation date" if field_of_name.kind == "date" else f"Value as of {field_of_name.name}",
                 width=220,
             )
         state.button(
@@ -81,7 +81,7 @@ def _answer(analysis: Analysis, case: Case) -> None:
         and output.interval.method == "classical"
         and (found := statsmodels_interval(analysis, case.table, FIRST))
     ):
-        ours, theirs = replace(output, doubts=()).columns(case.table, FIRST), np.concatenate(found)
+        ours, theirs = replace(output, uncertainties=()).columns(case.table, FIRST), np.concatenate(found)
         agrees = np.allclose(theirs, [ours["lower"][0], ours["upper"][0]], rtol=1e-6)
         said += (
             f" Taking every value as known, statsmodels {'agrees' if agrees else 'differs'}: "
@@ -117,7 +117,9 @@ def _look_up(analysis: Analysis, when: str | None) -> None:
 def _offer_a_date(analysis: Analysis) -> None:
     spec, columns = analysis.spec, analysis.table.columns.values()
     times = (
-        own.name for own in columns if own.levels is None and is_timely(own) and own.name not in spec.columns
+        column.name
+        for column in columns
+        if column.levels is None and is_timely(column) and column.name not in spec.columns
     )
     if name := next(times, None):
         label = display.literal(f"Add {quoted(name)} to the model, to set a valuation date")

@@ -139,7 +139,7 @@ def decision_boundary() -> None:
         )
         return
     held = held_at(analysis, *pair)
-    about = f"Rings mark the model's mistakes. {why_no_line(analysis.model.fit.weights)} " + (
+    about = f"Rings mark the model's mistakes. {why_no_line(analysis.model.fit.coefficients)} " + (
         f"{held} So a row can be right yet lie on the other side." if held else ""
     )
     display.chart(boundary.boundary(analysis, pair, contours), "Decision boundary", about)

@@ -12,7 +12,7 @@ from core.workspace import keeping, sharing
 
 from . import state
 from .display import drawer, literal
-from .visit import Question
+from .visit import Plan
 
 
 def draw() -> None:
@@ -63,16 +63,16 @@ def _your_data() -> None:
     if (asked := visit.confirming) is not None:
         _confirm(asked)
         return
-    removal = Question(
+    removal = Plan(
         f"{'Reset' if file.bundled else 'Remove'} {title}",
         "Its choices, pins and history go with it.",
         partial(workspace.remove, visit.work.id),
     )
-    uploads = names((own.name for own in workspace.contents.uploads.values()), 10)
+    uploads = names((file.name for file in workspace.contents.uploads.values()), 10)
     shares = (
         " Shares stay until they expire, and their delete keys are forgotten: delete them first, on Share."
     )
-    forgetting = Question(
+    forgetting = Plan(
         "Forget my data",
         f"This deletes {f'{uploads}, and ' * bool(uploads)}all your choices, pins and history."
         + shares * bool(sharing.live_shares(workspace)),
@@ -83,7 +83,7 @@ def _your_data() -> None:
             state.button(literal(question.words), visit.ask, question, icon=f":material/{icon}:", key=icon)
 
 
-def _confirm(question: Question) -> None:
+def _confirm(question: Plan) -> None:
     """The warning takes the place of the button that asked, so a double click cannot answer it."""
     st.warning(literal(f"{question.words}? {question.consequence} This cannot be undone."))
     with st.container(horizontal=True):

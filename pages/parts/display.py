@@ -149,7 +149,11 @@ def chart(
 def table(frame: pd.DataFrame, **options: Any) -> None:
     """Dates with no time of day are shown without one."""
     times = frame.select_dtypes("datetime").items()
-    days = {name: st.column_config.DateColumn() for name, own in times if own.equals(own.dt.normalize())}
+    days = {
+        name: st.column_config.DateColumn()
+        for name, seconds in times
+        if seconds.equals(seconds.dt.normalize())
+    }
     options["column_config"] = days | options.get("column_config", {})
     st.dataframe(frame, placeholder="", **{"hide_index": True, **options})
 

@@ -14,7 +14,7 @@ from core.export.group_table import (
     standard_text,
 )
 from core.results.analysis import Analysis
-from core.results.checks.group_metrics import group_scores, grouping_columns, has_ratios, off_standard
+from core.results.checks.group_metrics import grouping_columns, has_ratios, metrics_by_group, off_standard
 
 from . import display, state
 
@@ -26,16 +26,16 @@ def draw() -> None:
         by = display.choose("Group by", grouping_columns(analysis), "group by", about)
         about = "The assessors' measures of predicted over actual, against the IAAO's standard."
         with_ratios = has_ratios(analysis) and display.switch("Ratio study", "ratio study", about)
-    scores = state.derived(group_scores, by, with_ratios)
+    metrics = state.derived(metrics_by_group, by, with_ratios)
     if with_ratios:
-        _ratio_study(analysis, scores)
+        _ratio_study(analysis, metrics)
     else:
-        st.markdown(display.literal(groups_sentence(analysis, scores, by)))
+        st.markdown(display.literal(groups_sentence(analysis, metrics, by)))
         about = (
             "A line is a 95% interval. It is too short for a small group that has not yet had its large miss."
         )
-        display.chart(charts.group_losses(analysis, scores), "The worst groups", about)
-    display.table(readable_groups(analysis, scores), height=display.table_height(len(scores), 400))
+        display.chart(charts.group_losses(analysis, metrics), "The worst groups", about)
+    display.table(readable_groups(analysis, metrics), height=display.table_height(len(metrics), 400))
     held_out = analysis.judged_on != "train"
     st.caption(
         "On the validation rows."
@@ -44,22 +44,27 @@ def draw() -> None:
     )
 
 
-def _ratio_study(analysis: Analysis, scores: pd.DataFrame) -> None:
-    outside, grid = off_standard(scores).iloc[0], st.grid(4, min_column_width=150)
+def _ratio_study(analysis: Analysis, metrics: pd.DataFrame) -> None:
+    outside, grid = off_standard(metrics).iloc[0], st.grid(4, min_column_width=150)
     for key, (title, about) in RATIOS.items():
         with grid.container(border=True, gap=None):
-            st.metric(title, ratio_text(key, scores[key].iloc[0]), help=about)
+            st.metric(title, ratio_text(key, metrics[key].iloc[0]), help=about)
             verdict = (
                 ":orange[outside]"
                 if outside[key]
                 else ":gray[standard]"
-                if pd.isna(scores[key].iloc[0])
+                if pd.isna(metrics[key].iloc[0])
                 else ":green[within]"
             )
             st.markdown(f":small[{verdict} {standard_text(key)}]")
     time, cells = (
         next(
-            (own.name for own in analysis.table.columns.values() if own.is_quantity and is_timely(own)), None
+            (
+                column.name
+                for column in analysis.table.columns.values()
+                if column.is_quantity and is_timely(column)
+            ),
+            None,
         ),
         display.side_by_side(),
     )
@@ -71,4 +76,4 @@ def _ratio_study(analysis: Analysis, scores: pd.DataFrame) -> None:
             display.chart(
                 charts.ratios(analysis, time), "Ratio over time", "A slope is a trend that the model misses."
             )
-    st.markdown(ratios_sentence(scores))
+    st.markdown(ratios_sentence(metrics))

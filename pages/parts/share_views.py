@@ -41,26 +41,26 @@ def _delete(key: str) -> None:
     )
 
 
-def own_share(own: OwnShare, about: str) -> None:
-    link({"share": own.share.id})
-    until = datetime.fromtimestamp(own.share.expires, UTC).date()
+def own_share(shared: OwnShare, about: str) -> None:
+    link({"share": shared.share.id})
+    until = datetime.fromtimestamp(shared.share.expires, UTC).date()
     st.caption(
         f"{display.literal(about)}, kept until {until}. To delete it from another browser, or once this one "
-        f"has been forgotten, keep this key to yourself: `{own.share.delete_key}`"
+        f"has been forgotten, keep this key to yourself: `{shared.share.delete_key}`"
     )
-    state.button("Delete this share", _delete, own.share.delete_key, key=f"delete {own.share.id}")
+    state.button("Delete this share", _delete, shared.share.delete_key, key=f"delete {shared.share.id}")
 
 
 def other_shares(on_screen: OwnShare | None) -> None:
-    others = [own for own in sharing.live_shares(state.visit().workspace) if own != on_screen]
+    others = [shared for shared in sharing.live_shares(state.visit().workspace) if shared != on_screen]
     if others:
         st.markdown("**Your other shares.** Each shows the model as it was when it was shared.")
-    for own in others:
+    for other in others:
         with st.container(border=True):
             own_share(
-                own,
-                f"{own.file.name}: {nickname(own.spec)}"
-                + f" (the {own.holds} alone)" * (own.holds != "analysis"),
+                other,
+                f"{other.file.name}: {nickname(other.spec)}"
+                + f" (the {other.holds} alone)" * (other.holds != "analysis"),
             )
     with st.popover("Delete a share by its key"):
         st.text_input("Its delete key", key="delete key", help="It was shown when the share was made.")

@@ -32,7 +32,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Question:
+class Plan:
     """Something that cannot be undone, waiting for a second click."""
 
     words: str
@@ -51,7 +51,7 @@ class Tabs:
 class Visit:
     work: Work
     message: Message | None = None
-    confirming: Question | None = None
+    confirming: Plan | None = None
     page: str = ""
     uploads_taken: int = 0
     shown_target: int = 0  # of several, the one that this run of the page is about
@@ -75,7 +75,7 @@ class Visit:
     def open(self, data_id: str) -> None:
         self.work = opening.open_by_id(self.workspace, data_id)
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: Plan) -> None:
         self.confirming = question
 
     def begin_run(self) -> None:

@@ -7,7 +7,7 @@ from textwrap import shorten
 
 import streamlit as st
 
-from core.data.catalog import is_on_cluster
+from core.data.catalog import is_distributed
 from core.notes import InputError
 from core.progress import Stage, watching
 from core.results.summary.description import rows_in_words
@@ -76,7 +76,7 @@ def message() -> None:
 
 def sample() -> None:
     work = state.work()
-    if is_on_cluster(work.data.file.bundled) and (remark := work.results.sample_remark(work.spec)):
+    if is_distributed(work.data.file.bundled) and (remark := work.results.sample_remark(work.spec)):
         st.caption(f":material/dns: {literal(remark)}")
 
 

@@ -72,7 +72,7 @@ def test_the_sigmoid_is_a_line_on_the_logit_scale_and_the_threshold_moves_everyt
     (curve,) = named(classification.sigmoid(analysis, None), "model")
     assert_allclose(curve["y"], expit(np.asarray(curve["x"])))
     (straight,) = named(classification.sigmoid(analysis, "area", as_logit=True), "model")
-    assert_allclose(np.diff(straight["y"]) / np.diff(straight["x"]), analysis.model.fit.weights[0])
+    assert_allclose(np.diff(straight["y"]) / np.diff(straight["x"]), analysis.model.fit.coefficients[0])
 
     strict = analysis.viewed(View(threshold=0.9))
     scores = strict.metrics("validation")
@@ -97,7 +97,9 @@ def test_the_replay_ends_at_the_fitted_boundary():
     steps, fit = updates(analysis), analysis.model.fit
     (last,) = named(replay.perceptron_step(analysis, pair, steps[-1]), "boundary")
     assert len(steps) == sum(fit.runs[0].mistakes)
-    assert last["z"][0][0] == pytest.approx(fit.scores([[last["x"][0], last["y"][0]]])[0], rel=1e-5)
+    assert last["z"][0][0] == pytest.approx(
+        fit.decision_function([[last["x"][0], last["y"][0]]])[0], rel=1e-5
+    )
 
 
 def test_segments_of_the_fitted_line_are_the_residuals():
@@ -188,7 +190,7 @@ def test_a_boundary_runs_between_true_and_false():
     rows = read("a,b,out\nFALSE,FALSE,no\nFALSE,TRUE,no\nTRUE,FALSE,no\nTRUE,TRUE,yes\n")
     analysis = analyse(rows, Spec(target="out", model="perceptron", split=Split(100, 0, 0)))
     region = named(boundary.boundary(analysis, ("a", "b")), "boundary")[0]
-    (first, second), bias = analysis.model.fit.weights, analysis.model.fit.intercept
+    (first, second), bias = analysis.model.fit.coefficients, analysis.model.fit.intercept
     assert_allclose(region["z"], bias + first * region["x"] + second * region["y"][:, None], atol=1e-12)
 
 

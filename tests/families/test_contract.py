@@ -143,7 +143,10 @@ def test_a_perturbed_fit_differs_even_where_only_a_sample_is_refitted(
     analysis, monkeypatch, sample_rows, factor
 ):
     monkeypatch.setattr(checking, "SAMPLE_ROWS", sample_rows)
-    assert cross_check(with_fit(analysis, weights=analysis.model.fit.weights * factor)).verdict == "differs"
+    assert (
+        cross_check(with_fit(analysis, coefficients=analysis.model.fit.coefficients * factor)).verdict
+        == "differs"
+    )
 
 
 @each(SPECS)
@@ -167,8 +170,8 @@ def test_a_frequency_of_two_equals_a_repeated_row(analysis):
             task.rows.take(np.repeat(np.arange(len(times)), times)),
         )
     )
-    assert not np.allclose(weighted.weights, analysis.model.fit.weights)
-    assert_allclose(weighted.coefficients, repeated.coefficients, rtol=1e-6)
+    assert not np.allclose(weighted.coefficients, analysis.model.fit.coefficients)
+    assert_allclose(weighted.params, repeated.params, rtol=1e-6)
     assert_allclose(weighted.errors, repeated.errors, rtol=1e-6)
     assert weighted.statistics == pytest.approx(repeated.statistics)
 

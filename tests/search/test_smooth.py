@@ -16,7 +16,7 @@ from core.results.checks.diagnostics import diagnose
 from core.results.checks.diagnostics.residuals import LOG_TARGET
 from core.results.explain.importance import effect_at, ranked_pictures
 from core.results.explain.one_case import breakdown
-from core.results.explain.what_if import slice_scores, what_if_table
+from core.results.explain.what_if import slice_decisions, what_if_table
 from core.results.summary.headline import headline
 from core.search.advice import with_tried_fixes
 from core.search.auto import build_best
@@ -72,7 +72,7 @@ def test_a_learnt_strength_maximises_the_marginal_likelihood():
 def test_a_forced_curve_keeps_its_direction_for_every_case(model, direction, sign):
     spec = Spec(target="price", model=model, features=("x0", "x2", "x3"), surfaces=(("x0", "x2"),))
     free, forced = (analyse(friedman(), own) for own in (spec, spec.with_direction("x2", direction)))
-    steps = [sign * np.diff(slice_scores(own, {"x2": np.linspace(-1, 2, 300)})) for own in (free, forced)]
+    steps = [sign * np.diff(slice_decisions(own, {"x2": np.linspace(-1, 2, 300)})) for own in (free, forced)]
     assert steps[0].min() < -1e-3 and steps[1].min() > -1e-9 and steps[1].max() > 1e-3
     assert cross_check(forced).verdict == "agrees"
 

@@ -34,9 +34,9 @@ def test_a_fit_is_frozen_and_leaves_its_input_alone(fit_model):
     given = np.array(X)
     fit = fit_model(given, Y)
     assert given.tolist() == X
-    assert (fit.weights.shape, np.ndim(fit.intercept), fit.predict(X).shape) == ((2,), 0, (7,))
+    assert (fit.coefficients.shape, np.ndim(fit.intercept), fit.predict(X).shape) == ((2,), 0, (7,))
     with pytest.raises(dataclasses.FrozenInstanceError):
-        fit.weights = None
+        fit.coefficients = None
 
 
 @pytest.mark.parametrize("fit_model", FITS)

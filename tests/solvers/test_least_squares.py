@@ -25,7 +25,7 @@ def exact_solution(X, y, intercept=True):
 
 
 def coefficients(fit):
-    return np.r_[fit.intercept, fit.weights]
+    return np.r_[fit.intercept, fit.coefficients]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -49,7 +49,7 @@ def test_without_an_intercept():
     X, y = np.random.RandomState(0).uniform(50, 60, (2, 20, 2))
     fit = fit_least_squares(X, y[:, 0], intercept=False)
     assert fit.intercept == 0
-    assert_allclose(fit.weights, exact_solution(X, y[:, 0], intercept=False), rtol=1e-14)
+    assert_allclose(fit.coefficients, exact_solution(X, y[:, 0], intercept=False), rtol=1e-14)
 
 
 @pytest.mark.parametrize("rows", [30, 2000])
@@ -59,7 +59,7 @@ def test_several_targets_with_standard_errors(rows):
     fit = fit_least_squares(X, Y)
     for k in range(2):
         theirs = sm.OLS(Y[:, k], sm.add_constant(X)).fit()
-        assert_allclose(np.r_[fit.intercept[k], fit.weights[:, k]], theirs.params, rtol=1e-9)
+        assert_allclose(np.r_[fit.intercept[k], fit.coefficients[:, k]], theirs.params, rtol=1e-9)
         assert_allclose(np.r_[fit.intercept_std_error[k], fit.std_errors[:, k]], theirs.bse, rtol=1e-10)
 
 
@@ -82,7 +82,7 @@ def test_the_later_of_redundant_columns_gives_way(rows):
     fit = fit_least_squares(np.column_stack([a, np.full(rows, 0.1), b, (a + b).round(1), c]), y)
     theirs = sm.OLS(y, sm.add_constant(np.column_stack([a, b, c]))).fit()
     assert fit.redundant == {1: (), 3: (0, 2)}
-    assert np.isnan(fit.weights[[1, 3]]).all()
+    assert np.isnan(fit.coefficients[[1, 3]]).all()
     assert fit.residual_df == rows - 4
     assert_allclose(fit.std_errors[[0, 2, 4]], theirs.bse[1:])
 

@@ -21,7 +21,7 @@ def sample(classes, rows=400, seed=0):
 def test_matches_statsmodels(classes):
     X, y = sample(classes)
     fit, theirs = fit_logistic(X, y), sm.MNLogit(y, sm.add_constant(X)).fit(disp=False)
-    assert_allclose(fit.weights.reshape(3, -1), theirs.params[1:], rtol=1e-8)
+    assert_allclose(fit.coefficients.reshape(3, -1), theirs.params[1:], rtol=1e-8)
     assert_allclose(fit.std_errors.reshape(3, -1), theirs.bse[1:], rtol=1e-6)
     assert_allclose(fit.log_likelihoods[-1], theirs.llf)
     assert (np.diff(fit.log_likelihoods) > -1e-9).all()
@@ -43,7 +43,7 @@ def test_a_start_from_a_sample_ends_at_the_same_fit(monkeypatch, classes):
     X, y = sample(classes, rows=6000)
     monkeypatch.setattr(newton, "WARM_START_ROWS", 1000)
     fit, theirs = fit_logistic(X, y), sm.MNLogit(y, sm.add_constant(X)).fit(disp=False)
-    assert_allclose(fit.weights.reshape(3, -1), theirs.params[1:], rtol=1e-8)
+    assert_allclose(fit.coefficients.reshape(3, -1), theirs.params[1:], rtol=1e-8)
     assert_allclose(fit.std_errors.reshape(3, -1), theirs.bse[1:], rtol=1e-6)
 
 
@@ -54,7 +54,7 @@ def test_an_extreme_score_is_not_mistaken_for_separation():
     with np.errstate(over="raise", invalid="raise"):
         fit = fit_logistic(X, y)
     assert fit.separation is None
-    assert_allclose(fit.weights, fit_logistic(X[1:], y[1:]).weights, rtol=1e-6)
+    assert_allclose(fit.coefficients, fit_logistic(X[1:], y[1:]).weights, rtol=1e-6)
 
 
 def test_complete_separation_by_a_combination_names_only_its_columns():
@@ -92,7 +92,7 @@ def test_weights_and_an_offset_match_statsmodels():
     theirs = sm.GLM(y, sm.add_constant(X), sm.families.Binomial(), offset, var_weights=precision).fit(
         tol=1e-12
     )
-    assert_allclose(fit.coefficients[:, 0], theirs.params, rtol=1e-7)
+    assert_allclose(fit.params[:, 0], theirs.params, rtol=1e-7)
     assert_allclose(fit.covariance.matrix(), theirs.cov_params(), rtol=1e-5)
-    scores = fit.row_scores(rows.whole(), sm.add_constant(X))
+    scores = fit.row_gradients(rows.whole(), sm.add_constant(X))
     assert_allclose(scores, theirs.model.score_obs(theirs.params), rtol=1e-5)

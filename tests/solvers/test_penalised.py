@@ -24,7 +24,7 @@ def correlated(seed, rows, columns=12):
 def test_optimality_conditions(seed, rows, l1_ratio, alpha):
     X, y = correlated(seed, rows)
     fit = penalised_least_squares(Rows.of(X, y), Penalty(alpha, l1_ratio), True, X.std(axis=0))
-    residuals, w = y - fit.predict(X), fit.weights * X.std(axis=0)
+    residuals, w = y - fit.predict(X), fit.coefficients * X.std(axis=0)
     slope = (X / X.std(axis=0)).T @ residuals / rows - alpha * (1 - l1_ratio) * w
     assert fit.converged
     assert abs(residuals.mean()) < 1e-9
@@ -62,11 +62,11 @@ def test_without_an_intercept_columns_far_from_zero_spoil_nothing(l1_ratio, orig
     A, ridge = exact(X), exact(80 * alpha * (1 - l1_ratio) * scales**2)
     system = np.c_[
         A.T @ A + np.diag(ridge),
-        A.T @ exact(y) - exact(80 * alpha * l1_ratio * scales * np.sign(fit.weights)),
+        A.T @ exact(y) - exact(80 * alpha * l1_ratio * scales * np.sign(fit.coefficients)),
     ]
     for i in range(len(system)):
         system[i] /= system[i, i]
         for k in set(range(len(system))) - {i}:
             system[k] -= system[k, i] * system[i]
     assert fit.converged
-    assert_allclose(fit.weights, system[:, -1].astype(float), rtol=1e-5)
+    assert_allclose(fit.coefficients, system[:, -1].astype(float), rtol=1e-5)

@@ -22,9 +22,9 @@ def test_the_textbook_rule_equals_a_naive_loop(seed):
             if label * sum(w * x) <= 0:
                 history.append(w := w + label * x)
     fit = fit_perceptron(X, y, max_epochs=7)
-    assert_array_equal(fit.weights, w)
+    assert_array_equal(fit.coefficients, w)
     assert sum(fit.runs[0].mistakes) == len(history)
-    assert_array_equal(fit.runs[0].weights[:, :4], history[:MOST_RECORDED_UPDATES])
+    assert_array_equal(fit.runs[0].coefficients[:, :4], history[:MOST_RECORDED_UPDATES])
 
 
 @pytest.mark.parametrize("intercept", [False, True])
@@ -34,7 +34,7 @@ def test_equals_scikit_learn(intercept, classes):
     y = y if classes == 2 else np.where(X[:, 3] > 1, 2, y)
     theirs = Perceptron(fit_intercept=intercept, shuffle=False, max_iter=10, tol=None).fit(X, y)
     fit = fit_perceptron(X, y, intercept=intercept)
-    assert_array_equal(fit.weights.reshape(4, -1).T, theirs.coef_)
+    assert_array_equal(fit.coefficients.reshape(4, -1).T, theirs.coef_)
     assert_array_equal(fit.predict(X), theirs.predict(X))
 
 
@@ -43,7 +43,7 @@ def test_averaging_equals_scikit_learn():
     settings = {"learning_rate": "constant", "eta0": 1, "penalty": None, "shuffle": False, "tol": None}
     theirs = SGDClassifier("perceptron", average=True, max_iter=10, **settings).fit(X, y)
     fit = fit_perceptron(X, y, intercept=True, average=True)
-    assert_allclose(np.r_[fit.weights, fit.intercept], np.r_[theirs.coef_[0], theirs.intercept_])
+    assert_allclose(np.r_[fit.coefficients, fit.intercept], np.r_[theirs.coef_[0], theirs.intercept_])
 
 
 @pytest.mark.parametrize("seed", range(10))

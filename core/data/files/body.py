@@ -90,7 +90,7 @@ def _below_the_body(table: Any, keep: Bools, numeric: Bools) -> list[int]:
     """
     start = max(len(table) - MOST_FOOTNOTES, 0)
     cells = pd.Series(
-        [cell.strip() for own in table.slice(start).columns for cell in texts_of(own)], dtype="str"
+        [cell.strip() for column in table.slice(start).columns for cell in texts_of(column)], dtype="str"
     )
     value, mark, prose = (
         flags.reshape(table.num_columns, -1)

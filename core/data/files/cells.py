@@ -43,8 +43,10 @@ class Grid:
     def as_typed(self) -> pd.DataFrame:
         """The cells as the file has them."""
         cells = (
-            own.cast(pa.string()).to_pandas() if is_text(own) else own.to_pandas(types_mapper=pd.ArrowDtype)
-            for own in self.columns
+            column.cast(pa.string()).to_pandas()
+            if is_text(column)
+            else column.to_pandas(types_mapper=pd.ArrowDtype)
+            for column in self.columns
         )
         return pd.DataFrame(dict(zip(self.names, cells, strict=True)))
 
@@ -67,9 +69,11 @@ class Grid:
         )
 
     def without(self, name: str) -> "Grid":
-        kept = [at for at, own in enumerate(self.names) if own != name]
+        kept = [at for at, other in enumerate(self.names) if other != name]
         by_column = ("names", "units", "abouts", "columns", "stored_as_text")
-        left: dict[str, Any] = {own: [getattr(self, own)[at] for at in kept] for own in by_column}
+        left: dict[str, Any] = {
+            attribute: [getattr(self, attribute)[at] for at in kept] for attribute in by_column
+        }
         return replace(self, **left)
 
 

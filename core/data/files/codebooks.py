@@ -48,7 +48,11 @@ def as_declared_dates(values: pd.Series, form: str, package: str) -> pd.Series:
     if package == "dta" and re.match(r"%-?tw", form):  # a year has 52, and the first begins on 1 January
         return as_declared_dates(values // 52 + 1960, "%ty", package) + pd.to_timedelta(values % 52 * 7, "D")
     formats = _DATES.get(package, _DATES["sas"])
-    if (found := next((own for start, own in formats.items() if re.match(start, form)), None)) is None:
+    if (
+        found := next(
+            (form_of_date for start, form_of_date in formats.items() if re.match(start, form)), None
+        )
+    ) is None:
         return values
     origin, step, unit = found
     steps = np.floor(values.to_numpy(float) * step).astype(f"timedelta64[{unit}]")

@@ -16,7 +16,7 @@ from ...words import exact, quoted, words_in
 from ..column import Column, has_id_word, tells_rows_apart
 from ..spellings import NO_ANSWER, TRUTHS, spelling_notes, usual_spellings
 from .cells import ROW_NAMES, clean
-from .conventions import Habits
+from .conventions import Conventions
 from .dates import looks_like_date, looks_like_duration, parse_dates, parse_durations
 from .numbers import Numbers, looks_missing, looks_numeric, plain_forms
 from .odd import odd_cells, read_numbers, unqualified
@@ -45,18 +45,20 @@ class _Texts:
     marks: Bools  # the texts that mean "missing" among numbers
 
 
-def type_column(name: str, cells: Any, habits: Habits, form: Form | None, stored_as_text: bool) -> Typed:
+def type_column(
+    name: str, cells: Any, conventions: Conventions, form: Form | None, stored_as_text: bool
+) -> Typed:
     """`form` is given for new rows, which must be read as the training rows were."""
     if form is None and stored_as_text:
-        return _stored_text(_distinct(name, cells), habits)
-    if form in (None, "number") and (values := _plain_numbers(cells, habits)) is not None:
-        return numeric(name, values, habits)
+        return _stored_text(_distinct(name, cells), conventions)
+    if form in (None, "number") and (values := _plain_numbers(cells, conventions)) is not None:
+        return numeric(name, values, conventions)
     distinct = _distinct(name, cells)
-    typed = _as_quantity(distinct, habits, form) if form != "text" else None
-    return typed or _as_text(distinct, habits.told.keep_case or form is not None)
+    typed = _as_quantity(distinct, conventions, form) if form != "text" else None
+    return typed or _as_text(distinct, conventions.told.keep_case or form is not None)
 
 
-def numeric(name: str, values: Floats, habits: Habits) -> Typed:
+def numeric(name: str, values: Floats, conventions: Conventions) -> Typed:
     column = Column(name, "numeric", values)
     if column.has_infinities:
         infinite = np.isinf(values)
@@ -65,13 +67,13 @@ def numeric(name: str, values: Floats, habits: Habits) -> Typed:
     return Typed(column.but(kind=_number_kind(name, column.values)))
 
 
-def _as_quantity(distinct: _Texts, habits: Habits, form: Form | None) -> Typed | None:
+def _as_quantity(distinct: _Texts, conventions: Conventions, form: Form | None) -> Typed | None:
     if form is None and not _mostly(distinct, plain_forms(distinct.texts).str.contains(r"\d").to_numpy()):
         return None
-    if distinct.name in habits.told.as_text or (form is None and _are_answers(distinct.texts)):
+    if distinct.name in conventions.told.as_text or (form is None and _are_answers(distinct.texts)):
         return None
-    typed = _as_dates(distinct, habits, forced=form == "date") if form != "number" else None
-    return typed or _as_durations(distinct) or _as_numbers(distinct, habits, forced=form is not None)
+    typed = _as_dates(distinct, conventions, forced=form == "date") if form != "number" else None
+    return typed or _as_durations(distinct) or _as_numbers(distinct, conventions, forced=form is not None)
 
 
 def _are_answers(texts: pd.Series) -> bool:
@@ -80,13 +82,13 @@ def _are_answers(texts: pd.Series) -> bool:
     return words <= TRUTHS.keys() and not all(word[0].isdigit() for word in words)
 
 
-def _stored_text(distinct: _Texts, habits: Habits) -> Typed:
+def _stored_text(distinct: _Texts, conventions: Conventions) -> Typed:
     """What its source calls text stays text. In a workbook, numbers and dates are often text by mishap."""
     could_be_codes = _mostly(distinct, distinct.texts.str.fullmatch(r"\d+[A-Za-z]|\d{16,}").to_numpy())
-    quantity = _as_quantity(distinct, habits, None)
-    if quantity and habits.workbook and not could_be_codes:
+    quantity = _as_quantity(distinct, conventions, None)
+    if quantity and conventions.workbook and not could_be_codes:
         return quantity
-    typed = _as_text(distinct, habits.told.keep_case)
+    typed = _as_text(distinct, conventions.told.keep_case)
     if quantity is None or quantity.column.kind == "identifier":
         return typed
     noun = "dates" if quantity.column.kind == "date" else "numbers"
@@ -95,7 +97,7 @@ def _stored_text(distinct: _Texts, habits: Habits) -> Typed:
     return replace(typed, notes=(*typed.notes, Note(message, distinct.name, warning=True, fix=fix)))
 
 
-def _plain_numbers(cells: Any, habits: Habits) -> Floats | None:
+def _plain_numbers(cells: Any, conventions: Conventions) -> Floats | None:
     """The quick way, for a column that is nothing but clean numbers and empty cells."""
     if pa.types.is_dictionary(cells.type):
         return None
@@ -107,7 +109,11 @@ def _plain_numbers(cells: Any, habits: Habits) -> Floats | None:
         )
     except pa.ArrowInvalid:
         return None
-    if habits.decimal == "," and not habits.typed_cells and pc.any(pc.match_substring(cells, ".")).as_py():
+    if (
+        conventions.decimal == ","
+        and not conventions.typed_cells
+        and pc.any(pc.match_substring(cells, ".")).as_py()
+    ):
         return None  # 1.234 may be a thousand here
     padded = np.asarray(pc.starts_with(cells, "0")) & (values >= 1)
     return None if padded.any() else values
@@ -138,11 +144,11 @@ def _are_seasons(texts: pd.Series) -> bool:
     return all(season and (int(season[1]) + 1) % 100 == int(season[2]) for season in found)
 
 
-def _as_dates(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
+def _as_dates(distinct: _Texts, conventions: Conventions, forced: bool) -> Typed | None:
     texts = plain_forms(distinct.texts)
     if not forced and (not _mostly(distinct, looks_like_date(texts)) or _are_seasons(texts[~distinct.marks])):
         return None
-    dates = parse_dates(texts, habits.told.day_first, habits.day_first)
+    dates = parse_dates(texts, conventions.told.day_first, conventions.day_first)
     if not forced and not _mostly(distinct, ~np.isnan(dates.days)):
         return None
     notes: tuple[Note, ...] = ()
@@ -180,11 +186,11 @@ def _as_durations(distinct: _Texts) -> Typed | None:
     return Typed(column, (Note(f"The times in {quoted(name)} are read as numbers: {example}.", name),))
 
 
-def _as_numbers(distinct: _Texts, habits: Habits, forced: bool) -> Typed | None:
+def _as_numbers(distinct: _Texts, conventions: Conventions, forced: bool) -> Typed | None:
     name, texts = distinct.name, distinct.texts
     if not forced and (not _mostly(distinct, looks_numeric(unqualified(texts))) or _are_codes(distinct)):
         return None
-    numbers, odd = read_numbers(texts, distinct.codes, habits)
+    numbers, odd = read_numbers(texts, distinct.codes, conventions)
     if not forced and (not _mostly(distinct, ~np.isnan(numbers.values)) or _are_labels(distinct, numbers)):
         return None
     values = numbers.values[distinct.codes]
@@ -211,18 +217,20 @@ def _are_labels(distinct: _Texts, numbers: Numbers) -> bool:
 
 
 def _number_notes(distinct: _Texts, numbers: Numbers) -> tuple[Note, ...]:
-    column, doubts = quoted(distinct.name), []
+    column, uncertainties = quoted(distinct.name), []
     if numbers.doubt and ("," in numbers.doubt or numbers.decimal == ","):
         value = numbers.values[numbers.doubt_at]
-        doubts.append(
+        uncertainties.append(
             f"In {column}, the mark in {numbers.doubt} could be a decimal mark or a thousands mark. "
             f"It is read as {exact(value)}; set the decimal mark if that is wrong."
         )
     if numbers.mixed_marks:
-        doubts.append(f"{column} has both decimal points and decimal commas. Each is read as a decimal mark.")
+        uncertainties.append(
+            f"{column} has both decimal points and decimal commas. Each is read as a decimal mark."
+        )
     if numbers.bare_among_percents:
-        doubts.append(f"Only some values in {column} have a % sign. All are read as percentages.")
-    notes = [Note(message, distinct.name, warning=True) for message in doubts]
+        uncertainties.append(f"Only some values in {column} have a % sign. All are read as percentages.")
+    notes = [Note(message, distinct.name, warning=True) for message in uncertainties]
     if numbers.scaled:
         notes.append(
             Note(f"In {column}, K, M and B are read as thousands, millions and billions.", distinct.name)

@@ -7,7 +7,7 @@ from .numbers import Mark
 
 
 @dataclass(frozen=True)
-class Habits:
+class Conventions:
     told: Reading = field(default_factory=Reading)
     decimal: Mark = "."
     day_first: bool = False

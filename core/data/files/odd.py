@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
 from ..column import OddCells
-from .conventions import Habits
+from .conventions import Conventions
 from .dates import looks_like_date, looks_like_duration
 from .numbers import ACCOUNTANTS_ZERO, Numbers, looks_missing, looks_numeric, parse_numbers, plain_forms
 
@@ -24,15 +24,17 @@ def looks_like_value(texts: pd.Series) -> Bools:
     return looks_numeric(unqualified(texts)) | looks_like_date(texts) | looks_like_duration(texts)
 
 
-def read_numbers(texts: pd.Series, codes: Ints, habits: Habits) -> tuple[Numbers, OddCells | None]:
+def read_numbers(texts: pd.Series, codes: Ints, conventions: Conventions) -> tuple[Numbers, OddCells | None]:
     """The values of a column's distinct texts, with the odd ones taken for what they most likely mean."""
     counts, bare = np.bincount(codes, minlength=len(texts)).astype(float), unqualified(texts)
     qualified = (bare != plain_forms(texts)).to_numpy()
     if qualified.any():  # a letter is a unit if nearly all have it, and b among k and m is billions
-        whole = parse_numbers(texts, counts, habits.told.decimal, habits.decimal)
+        whole = parse_numbers(texts, counts, conventions.told.decimal, conventions.decimal)
         if whole.scaled or counts[qualified].sum() > 0.9 * counts[~looks_missing(texts)].sum():
             qualified = qualified & np.isnan(whole.values)
-    numbers = parse_numbers(bare.where(qualified, texts), counts, habits.told.decimal, habits.decimal)
+    numbers = parse_numbers(
+        bare.where(qualified, texts), counts, conventions.told.decimal, conventions.decimal
+    )
     zero = plain_forms(texts).str.fullmatch(ACCOUNTANTS_ZERO).to_numpy()
     is_odd = qualified | np.isnan(numbers.values)
     inside = numbers.values.copy()
@@ -40,7 +42,9 @@ def read_numbers(texts: pd.Series, codes: Ints, habits: Habits) -> tuple[Numbers
         digits = (
             texts[unread].str.extract(r"^\D*?(-?\d+(?:[.,]\d+)*)\D*$")[0].fillna("").reset_index(drop=True)
         )
-        inside[unread] = parse_numbers(digits, counts[unread], habits.told.decimal, numbers.decimal).values
+        inside[unread] = parse_numbers(
+            digits, counts[unread], conventions.told.decimal, numbers.decimal
+        ).values
     means = np.select([zero, ~unread], ["zero", "number"], "missing")
     return replace(numbers, values=np.where(zero, 0, numbers.values)), odd_cells(
         texts, codes, is_odd, inside, means

@@ -124,8 +124,8 @@ def _is_subheading(looks: _Looks, at: int, later: Ints, misfits: Bools) -> bool:
     others = np.flatnonzero(looks.present[at] & ~misfits)
     below = [list(looks.cells[later[later != at], column]) for column in others]
     foreign = [
-        4 * len(set(own)) <= len(own) and looks.cells[at, column] not in own
-        for column, own in zip(others, below, strict=True)
+        4 * len(set(cell)) <= len(cell) and looks.cells[at, column] not in cell
+        for column, cell in zip(others, below, strict=True)
     ]
     return all(foreign) and (
         bool(misfits.any()) or (len(foreign) > 1 and len(foreign) < looks.cells.shape[1])

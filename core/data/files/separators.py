@@ -23,9 +23,9 @@ def choose_separator(text: str) -> Separator:
     sample = "\n".join(sample.split("\n")[:SAMPLE_RECORDS])
     if looks_like_date(pd.Series(sample.split("\n"), dtype="str")).sum() > sample.count("\n") / 2:
         return "\t"  # one column of dates, whose spaces and commas are their own
-    scores = {separator: _regularity(sample, separator) for separator in get_args(Separator)}
-    best: Separator = max(scores, key=scores.__getitem__)
-    if scores[best] >= 0.3:
+    regularity = {separator: _regularity(sample, separator) for separator in get_args(Separator)}
+    best: Separator = max(regularity, key=regularity.__getitem__)
+    if regularity[best] >= 0.3:
         return best
     # One column. Its commas, if it has any, are then decimal commas.
     return ";" if "," in sample and ";" not in sample else ","

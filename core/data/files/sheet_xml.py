@@ -26,7 +26,7 @@ def without_far_rows(content: bytes) -> tuple[bytes, list[int]]:
     """Cuts off a few rows far below the rest, as a slip of Ctrl+Down leaves them. Also their numbers."""
     archive, cut, strays = zipfile.ZipFile(io.BytesIO(content)), {}, []
     require_unpacked_size(sum(member.file_size for member in archive.infolist()))
-    for name in (own for own in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+", own)):
+    for name in (member for member in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+", member)):
         if re.search(rb'<dimension ref="[^"]*\d{5}"', archive.open(name).read(2000)):
             xml = read_member(archive, name)
             end = xml.rfind(b"</sheetData>")
@@ -58,7 +58,7 @@ def require_small_workbook(archive: zipfile.ZipFile) -> None:
             rows = (int(cell[1]) for cell in re.finditer(_REFERENCE + rb"[A-Za-z]{1,9}(\d{1,12})", xml))
             height, width = (
                 max(rows, default=0),
-                max((_column_number(own.upper()) for own in letters), default=0),
+                max((_column_number(letter.upper()) for letter in letters), default=0),
             )
         require_unpacked_size(height * width * BYTES_PER_CELL)
 
@@ -124,15 +124,21 @@ def _xlsx_percents(archive: zipfile.ZipFile, sheet: int) -> list[Place]:
         return [element.attrib for element in root.iterfind(path)]
 
     custom = [
-        own["numFmtId"] for own in found("xl/styles.xml", "{*}numFmts/*") if _multiplies(own["formatCode"])
+        element["numFmtId"]
+        for element in found("xl/styles.xml", "{*}numFmts/*")
+        if _multiplies(element["formatCode"])
     ]
     formats = [style.get("numFmtId") for style in found("xl/styles.xml", "{*}cellXfs/*")]
-    if not (styles := [str(at) for at, own in enumerate(formats) if own in (*_BUILT_IN_PERCENTS, *custom)]):
+    if not (
+        styles := [str(at) for at, style in enumerate(formats) if style in (*_BUILT_IN_PERCENTS, *custom)]
+    ):
         return []
     link = next(
         value for key, value in found("xl/workbook.xml", "{*}sheets/*")[sheet].items() if key.endswith("}id")
     )
-    target = next(own["Target"] for own in found("xl/_rels/workbook.xml.rels", "*") if own["Id"] == link)
+    target = next(
+        element["Target"] for element in found("xl/_rels/workbook.xml.rels", "*") if element["Id"] == link
+    )
     xml = read_member(archive, posixpath.join("xl", target).lstrip("/"))
     cells = re.findall(rf'c r="([A-Z]+)(\d+)"[^<>]*? s="(?:{"|".join(styles)})"'.encode(), xml)
     columns = {letters: _column_number(letters) - 1 for letters in {letters for letters, _ in cells}}
@@ -145,7 +151,7 @@ def _xls_percents(content: bytes, sheet: str) -> list[Place]:
     book = xlrd.open_workbook(
         file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO()
     )
-    formats = {key for key, own in book.format_map.items() if _multiplies(own.format_str or "")}
+    formats = {key for key, style in book.format_map.items() if _multiplies(style.format_str or "")}
     if not (styles := {at for at, style in enumerate(book.xf_list) if style.format_key in formats}):
         return []
     cells = book.sheet_by_name(sheet)

@@ -82,7 +82,7 @@ def inner_totals(columns: list[Column], grid: Grid) -> tuple[list[int], tuple[No
     if not called and not wordless:
         return [], ()
     X = np.column_stack(
-        [own.values for own in columns if own.kind == "numeric"] or [np.zeros(len(grid.lines))]
+        [column.values for column in columns if column.kind == "numeric"] or [np.zeros(len(grid.lines))]
     )
     sums = _Sums(X, sorted(called or wordless))
     if not called:
@@ -109,7 +109,7 @@ def inner_totals(columns: list[Column], grid: Grid) -> tuple[list[int], tuple[No
 def _called_totals(columns: list[Column]) -> dict[int, tuple[Column, str]]:
     """Labels stand on the left or in a category, and searching every identifier would be slow."""
     called: dict[int, tuple[Column, str]] = {}
-    for column in (own for at, own in enumerate(columns) if at < 3 or own.kind == "nominal"):
+    for column in (column for at, column in enumerate(columns) if at < 3 or column.kind == "nominal"):
         odd = column.odd
         texts = pd.Series(odd.texts.index if odd else column.levels or (), dtype="str")
         codes, rows = (odd.codes, odd.rows) if odd else (column.values, None)
@@ -152,8 +152,10 @@ class _Sums:
         if not above_only:
             runs += [*(self._running[below] - self._running[row]), self._running[-1]]
             runs += [] if namesakes is None else [self._cases[namesakes].sum(axis=0)]
-        sums, own = np.array(runs), self._X[row]
-        equal = (np.isclose(sums[:, 1:], own, rtol=1e-4, atol=0) & (own != 0)).sum(axis=1)
+        sums, values = np.array(runs), self._X[row]
+        equal = (np.isclose(sums[:, 1:], values, rtol=1e-4, atol=0) & (values != 0)).sum(axis=1)
         # One row's total is a copy of it, so then every number must match.
-        is_telling = (sums[:, 0] > 1) | ((equal == np.count_nonzero(np.nan_to_num(own))) & (not above_only))
+        is_telling = (sums[:, 0] > 1) | (
+            (equal == np.count_nonzero(np.nan_to_num(values))) & (not above_only)
+        )
         return int((equal * is_telling).max())

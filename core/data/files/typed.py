@@ -21,7 +21,7 @@ from ..days import as_days, by_local_clocks
 from .cells import Grid, clean, distinct_names
 from .codebooks import Codebook, as_declared_dates
 from .columns import Typed, numeric
-from .conventions import Habits
+from .conventions import Conventions
 from .unpack import require_columns, require_unpacked_size
 
 _SIGNATURES = {
@@ -69,7 +69,7 @@ def _grid(headings: list[str], columns: list[Any], abouts: list[str], ignore_for
     )
 
 
-def own_type(name: str, cells: Any, habits: Habits) -> Typed | None:
+def own_type(name: str, cells: Any, conventions: Conventions) -> Typed | None:
     """None for text, which is tidied as any text is."""
     kind = cells.type
     if isinstance(kind, pa.DictionaryType) and kind.value_type == pa.large_string():  # see _category
@@ -91,7 +91,7 @@ def own_type(name: str, cells: Any, habits: Habits) -> Typed | None:
     if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
         # By way of text, a float32 of 0.1 stays 0.1.
         exactly = cells if kind == pa.float64() or pa.types.is_integer(kind) else cells.cast(pa.string())
-        return numeric(name, np.asarray(exactly.cast(pa.float64(), safe=False)), habits)
+        return numeric(name, np.asarray(exactly.cast(pa.float64(), safe=False)), conventions)
     return None
 
 
@@ -114,8 +114,12 @@ def grid_of_parquet(file: Any, row_groups: Iterable[int], ignore_formats: bool =
     table = parquet.ParquetFile(
         file, read_dictionary=schema.names, pre_buffer=False, buffer_size=1 << 16
     ).read_row_groups(row_groups)
-    in_pandas = {own["field_name"]: own for own in (table.schema.pandas_metadata or {}).get("columns", [])}
-    columns = [own.chunk(0) if own.num_chunks == 1 else own.combine_chunks() for own in table.columns]
+    in_pandas = {
+        entry["field_name"]: entry for entry in (table.schema.pandas_metadata or {}).get("columns", [])
+    }
+    columns = [
+        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
+    ]
     columns = [
         _as_text(getattr(cells, "storage", cells))
         if ignore_formats
@@ -136,7 +140,7 @@ def _as_declared(cells: Any, field: Any, in_pandas: dict[str, Any]) -> Any:
         values = pd.Categorical(cells.to_pandas())
         return _category(
             values.codes,
-            [exact(own) if isinstance(own, float) else str(own) for own in values.categories],
+            [exact(level) if isinstance(level, float) else str(level) for level in values.categories],
             ordered,
         )
     return _plain(cells)

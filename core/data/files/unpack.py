@@ -86,7 +86,9 @@ def _words(content: bytes) -> bytes:
 def uncompress(content: bytes) -> bytes:
     """The file inside an archive; anything else as it is."""
     try:
-        if opener := next((own for start, own in _PACKED.items() if re.match(start, content)), None):
+        if opener := next(
+            (unpacker for start, unpacker in _PACKED.items() if re.match(start, content)), None
+        ):
             return _read_within_limit(lambda: opener(io.BytesIO(content)))
         if content.startswith(ZIP) and not is_workbook(content):
             archive = zipfile.ZipFile(io.BytesIO(content))

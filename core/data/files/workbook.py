@@ -46,7 +46,8 @@ class Sheet:
                     sources[left] = np.arange(len(self.cells))
                 sources[left][top : bottom + 1] = top
         columns = [
-            own.take(sources[at]) if at in sources else own for at, own in enumerate(self.cells.columns)
+            column.take(sources[at]) if at in sources else column
+            for at, column in enumerate(self.cells.columns)
         ]
         return pa.table(columns, self.cells.column_names).slice(first_row)
 
@@ -92,10 +93,11 @@ def _open(content: bytes, wanted: str | None) -> tuple[Any, tuple[str, ...]]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if wanted is not None and wanted not in book.sheet_names:
         raise InputError(f"There is no sheet {quoted(wanted)}. The sheets are {names(book.sheet_names)}.")
-    tables = [own for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
-    visible = [own.name for own in tables if own.visible == SheetVisibleEnum.Visible]
+    tables = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    visible = [candidate.name for candidate in tables if candidate.visible == SheetVisibleEnum.Visible]
     sheets = map(
-        book.get_sheet_by_name, (visible or [own.name for own in tables]) if wanted is None else [wanted]
+        book.get_sheet_by_name,
+        (visible or [candidate.name for candidate in tables]) if wanted is None else [wanted],
     )
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     require_columns(sheet.width)

@@ -20,11 +20,11 @@ TEMPLATE = Path(__file__).with_name("model.py.txt")
 def python_file(predictor: Predictor) -> str:
     writer = _Python(recipe := recipe_of(predictor))
     steps = [f"    {step.name} = {writer.definition(node)}" for node, step in recipe.steps.items()]
-    results = [f"        {own.name!r}: {writer.result(own)}," for own in recipe.results]
+    results = [f"        {result.name!r}: {writer.result(result)}," for result in recipe.results]
     return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
         remarks="\n".join(recipe.remarks),
         inputs=pformat(
-            {own.name: _described(own) for own in recipe.inputs},
+            {known.name: _described(known) for known in recipe.inputs},
             sort_dicts=False,
         ),
         formula=repr(FORMULA.pattern),

@@ -88,23 +88,25 @@ def _sums(model: Model) -> list[Value]:
         total(
             [float(b[0]), *(Named(f"effect of {e.name}", _effect(e, b[1:][at], cells)) for e, at in placed)]
         )
-        for b in np.nan_to_num(model.fit.coefficients).T
+        for b in np.nan_to_num(model.fit.params).T
     ]
 
 
-def _effect(encoder: Encoder, weights: Floats, cells: Callable[[Quantity | Category], list[Value]]) -> Value:
+def _effect(
+    encoder: Encoder, coefficients: Floats, cells: Callable[[Quantity | Category], list[Value]]
+) -> Value:
     """Sum its terms. A category is one lookup and a curve is one broken line, which is far shorter."""
     if isinstance(encoder, Category):
-        every = np.r_[[0.0] * encoder.has_baseline, weights]
+        every = np.r_[[0.0] * encoder.has_baseline, coefficients]
         table = {
             level: x for group, x in zip(encoder.members, every.tolist(), strict=True) for level in group
         }
         return ByLevel(encoder.name, table, float(every @ encoder.shares))
     if isinstance(encoder, Surface):
         left, right = cells(encoder.left), cells(encoder.right)
-        rows = weights.reshape(len(left), len(right)).tolist()
+        rows = coefficients.reshape(len(left), len(right)).tolist()
         return total(a * total(map(mul, right, row)) for a, row in zip(left, rows, strict=True))
-    by_term, curve = dict(zip(encoder.terms, weights.tolist(), strict=True)), []
+    by_term, curve = dict(zip(encoder.terms, coefficients.tolist(), strict=True)), []
     if isinstance(encoder, Quantity) and encoder.grid:
         curve = [interpolated(encoder.plain.expression, encoder.grid, map(by_term.pop, encoder.tents))]
     return total([*curve, *(term.expression * w for term, w in by_term.items())])

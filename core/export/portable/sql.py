@@ -30,9 +30,9 @@ def sql(predictor: Predictor, dialect: str) -> str:
         "It adds its predictions to each row of the table data.",
         "Numbers and dates must be stored as such, and what is missing as NULL.",
         *(
-            f"{own.name!a} is in {own.unit!a}{_EXAMPLES.get(own.unit, '')}."
-            for own in writer.recipe.inputs
-            if own.unit
+            f"{known.name!a} is in {known.unit!a}{_EXAMPLES.get(known.unit, '')}."
+            for known in writer.recipe.inputs
+            if known.unit
         ),
         *filter(None, [_ABOUT_NAMES.get(writer.dialect.names)]),
         *writer.recipe.remarks,
@@ -60,16 +60,18 @@ class _Sql(Writer):
     def query(self) -> str:
         steps, dialect = self.recipe.steps, self.dialect
         stages = [
-            [f"{self.definition(node)} AS {step.name}" for node, step in own]
-            for _, own in groupby(steps.items(), key=lambda pair: pair[1].stage)
+            [f"{self.definition(node)} AS {step.name}" for node, step in stage]
+            for _, stage in groupby(steps.items(), key=lambda pair: pair[1].stage)
         ]
-        names = distinct_names([self._folded(own.name) for own in self.recipe.results])
+        names = distinct_names([self._folded(result.name) for result in self.recipe.results])
         results = [
-            f"{self.result(own)} AS {self._quoted(name)}"
-            for own, name in zip(self.recipe.results, names, strict=True)
+            f"{self.result(result)} AS {self._quoted(name)}"
+            for result, name in zip(self.recipe.results, names, strict=True)
         ]
         if dialect.join:
-            joins = (f"{dialect.join.format(_select(*own))} AS stage{at}" for at, own in enumerate(stages))
+            joins = (
+                f"{dialect.join.format(_select(*stage))} AS stage{at}" for at, stage in enumerate(stages)
+            )
             return "\n".join([_select("data.*", *results), "FROM data", *joins])
         if dialect.without:
             own_columns = f"* {dialect.without} ({', '.join(step.name for step in steps.values())})"
@@ -95,9 +97,9 @@ class _Sql(Writer):
         otherwise = self.number(UNSEEN)
         if self.dialect.sqlglot == "tsql":  # it writes a FLOAT as text with six digits
             codes = {
-                self.number(float(own)): self.number(at)
-                for own, at in level.spellings.items()
-                if own.isascii() and own.isdigit()
+                self.number(float(spelling)): self.number(at)
+                for spelling, at in level.spellings.items()
+                if spelling.isascii() and spelling.isdigit()
             }
             otherwise = _case(f"TRY_CAST({self._column(level.column)} AS FLOAT)", codes, otherwise)
         return self._double(self._matched(level.column, level.spellings, level.ignores_case, otherwise))
@@ -154,9 +156,11 @@ class _Sql(Writer):
     def _column(self, name: str) -> str:
         if self.dialect.names == "lower" and re.fullmatch(_PLAIN_NAME, name) and name != name.lower():
             # Only the table knows if its names were quoted. With neither, the cast fails and says so.
-            own, folded = (f"TO_JSONB(data.*) -> {self._string(own)}" for own in (name, name.lower()))
+            as_typed, folded = (
+                f"TO_JSONB(data.*) -> {self._string(spelling)}" for spelling in (name, name.lower())
+            )
             neither = f"CAST(CONCAT({self._string(name)}, '_is_no_column') AS JSONB)"
-            return f"(COALESCE({own}, {folded}, {neither}) #>> '{{}}')"
+            return f"(COALESCE({as_typed}, {folded}, {neither}) #>> '{{}}')"
         # Alone, SQLite would take an unknown name for a string.
         return f"data.{self._quoted(self._folded(name))}"
 
@@ -183,6 +187,6 @@ def _case(subject: str, cases: dict[str, str], otherwise: str) -> str:
 def _chained(stages: list[list[str]], hint: str) -> str:
     sources = ["data", *(f"stage{at} AS data" for at in range(1, len(stages)))]
     return "WITH " + ",\n".join(
-        f"stage{at} AS {hint}({_select('*', *own)}\nFROM {source})"
-        for at, (own, source) in enumerate(zip(stages, sources, strict=True), start=1)
+        f"stage{at} AS {hint}({_select('*', *stage)}\nFROM {source})"
+        for at, (stage, source) in enumerate(zip(stages, sources, strict=True), start=1)
     )

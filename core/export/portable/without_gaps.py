@@ -61,7 +61,7 @@ class WithoutGaps:
 
     def _by_level(self, name: str, table: Mapping[str | None, float], otherwise: float) -> Value:
         positions = {level: float(at) for at, level in enumerate(self.inputs[name].levels or ())}
-        found = {BLANK if level is None else positions[level]: float(own) for level, own in table.items()}
+        found = {BLANK if level is None else positions[level]: float(value) for level, value in table.items()}
         return Lookup(self.position(name), found, float(otherwise))
 
     def _position(self, name: str) -> Value:
@@ -98,7 +98,7 @@ class WithoutGaps:
         value = self.value(formula.value.expression)
         if formula.value.sort == "text":  # that the user has called numbers
             numbers = pd.to_numeric(formula.texts, errors="coerce")
-            table = {float(at): float(own) for at, own in enumerate(numbers) if math.isfinite(own)}
+            table = {float(at): float(number) for at, number in enumerate(numbers) if math.isfinite(number)}
             is_text = Lookup(value.number, dict.fromkeys(table, 0.0), 1.0)
             value = Flagged(Lookup(value.number, table, 0.0), any_of(value.gap, is_text))
         shift = SERIAL_OF_1970 * (known.kind == "date" and formula.value.sort == "number")
@@ -118,11 +118,11 @@ class WithoutGaps:
             case Named(label, inner):
                 return replace(value := self.value(inner), number=Named(label, value.number))
             case Call("finite", (Call("/" | "^" | "log" | "log10" | "exp" as operation, arguments),)):
-                values = [self.value(own) for own in arguments]
-                guarded = _GUARDED[operation](*(own.number for own in values))
-                return Flagged(guarded.number, any_of(guarded.gap, *(own.gap for own in values)))
+                values = [self.value(argument) for argument in arguments]
+                guarded = _GUARDED[operation](*(part.number for part in values))
+                return Flagged(guarded.number, any_of(guarded.gap, *(part.gap for part in values)))
             case Call(operation, arguments):
-                return _called(operation, [self.value(own) for own in arguments])
+                return _called(operation, [self.value(argument) for argument in arguments])
         assert not isinstance(expression, Node)
         return Flagged(float(expression)) if math.isfinite(expression) else Flagged(0.0, 1.0)
 

@@ -27,7 +27,9 @@ def workbook(predictor: Predictor, example: Mapping[str, float | str | None]) ->
     """`example` fills the first row. Each row has its working in hidden columns, so rows can be sorted."""
     writer = _Formulas(recipe := recipe_of(predictor))
     steps = [(f"working: {step.label}", writer.definition(node)) for node, step in recipe.steps.items()]
-    results = [(own.name, f'IF({writer.is_empty}, "", {writer.result(own)})') for own in recipe.results]
+    results = [
+        (result.name, f'IF({writer.is_empty}, "", {writer.result(result)})') for result in recipe.results
+    ]
     size = sum(len(formula) for _, formula in steps + results)
     rows = min(max(MOST_CHARACTERS // size // 50 * 50, FEWEST_ROWS), MOST_ROWS)
     with Workbook(content := io.BytesIO(), {"in_memory": True}) as book:

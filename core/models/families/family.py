@@ -148,14 +148,14 @@ def penalty_scales(spread: Spread, unit_scale: Bools) -> Floats:
 def refitted_likelihood(fit: Fit, rows: Rows) -> float:
     """For a family whose loss has all that it needs."""
     assert fit.loss is not None and fit.covariance is not None
-    loss, scores = fit.loss, fit.coefficients.shape[1]
+    loss, n_etas = fit.loss, fit.params.shape[1]
     if not rows.width + fit.has_intercept:
-        zero = np.zeros((scores, 1))
+        zero = np.zeros((n_etas, 1))
         found = rows.total(
             lambda b: loss(zero + (0 * b.y if b.offset is None else b.offset), b.y).log_likelihood
         )
     else:
         found = maximise(
-            rows, loss, fit.has_intercept, scores, guess=rough_log if fit.link.is_log else None
+            rows, loss, fit.has_intercept, n_etas, guess=rough_log if fit.link.is_log else None
         ).point.log_likelihood
     return found / float(fit.covariance.scale) ** 2

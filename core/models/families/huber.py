@@ -39,9 +39,9 @@ def _by_statsmodels(given: Inputs) -> Answer:
 def _gradient(given: Inputs) -> Floats:
     from statsmodels.robust.norms import HuberT
 
-    misses = given.y - given.Z @ given.ours[:, 0]
-    weights = HuberT(BEND).weights(misses * given.sharpness / given.fit.statistics["scale"])
-    return np.asarray((given.weights * weights * misses) @ given.Z)[:, None]
+    residuals = given.y - given.Z @ given.ours[:, 0]
+    weights = HuberT(BEND).weights(residuals * given.sharpness / given.fit.statistics["scale"])
+    return np.asarray((given.weights * weights * residuals) @ given.Z)[:, None]
 
 
 HUBER = Family(

@@ -28,11 +28,11 @@ from .reference import Answer, Inputs, Reference, chosen_covariance, glm_answer
 
 
 def _fit(task: Task) -> Fit:
-    spec, terms, scores, limits = task.spec, task.rows.width, task.classes - 1, settings()
+    spec, terms, n_etas, limits = task.spec, task.rows.width, task.classes - 1, settings()
     if not spec.alpha:
         task.require_more_rows_than_terms()
-    cells = len(task.rows) * terms * (scores > 1 and task.rows.is_at_hand)  # two classes have had their limit
-    if terms * scores > limits.max_terms or cells * scores**2 > 4 * limits.max_cells:
+    cells = len(task.rows) * terms * (n_etas > 1 and task.rows.is_at_hand)  # two classes have had their limit
+    if terms * n_etas > limits.max_terms or cells * n_etas**2 > 4 * limits.max_cells:
         raise InputError(
             f"{task.classes} classes with {terms:,} terms each is past the limit. Use fewer of either."
         )
@@ -41,46 +41,46 @@ def _fit(task: Task) -> Fit:
     )
 
 
-def _class_name(scores: int) -> str:
-    return "Logit" if scores == 1 else "MNLogit"
+def _class_name(n_etas: int) -> str:
+    return "Logit" if n_etas == 1 else "MNLogit"
 
 
-def _model(Z: Floats, y: Floats, scores: int) -> Any:
+def _model(Z: Floats, y: Floats, n_etas: int) -> Any:
     from statsmodels.discrete import discrete_model
 
     # As indicators, so that a class is known though these rows lack it.
-    outcomes = y if scores == 1 else np.eye(scores + 1)[y.astype(int)]
-    return getattr(discrete_model, _class_name(scores))(outcomes, Z, check_rank=False)
+    outcomes = y if n_etas == 1 else np.eye(n_etas + 1)[y.astype(int)]
+    return getattr(discrete_model, _class_name(n_etas))(outcomes, Z, check_rank=False)
 
 
 def logistic_gradient(given: Inputs) -> Floats:
     """Its model gets the scores as columns, and a column of ones, by which its slope is the residual."""
-    rows, scores = len(given.y), given.ours.shape[1]
-    model = _model(np.c_[np.ones(rows), given.Z @ given.ours], given.y, scores)
-    residuals = model.score_obs(np.c_[np.zeros(scores), np.eye(scores)].ravel())[:, :: scores + 1]
+    rows, n_etas = len(given.y), given.ours.shape[1]
+    model = _model(np.c_[np.ones(rows), given.Z @ given.ours], given.y, n_etas)
+    residuals = model.score_obs(np.c_[np.zeros(n_etas), np.eye(n_etas)].ravel())[:, :: n_etas + 1]
     return np.asarray((residuals.T * given.weights) @ given.Z).T
 
 
 def _call(fit: Fit, spec: Spec) -> str:
-    if fit.weights.ndim == 1 and spec.weights:
+    if fit.coefficients.ndim == 1 and spec.weights:
         return "sm.GLM(y, X, sm.families.Binomial(), var_weights=w)"
-    return "" if spec.weights else f"sm.{_class_name(fit.coefficients.shape[1])}(y, X)"
+    return "" if spec.weights else f"sm.{_class_name(fit.params.shape[1])}(y, X)"
 
 
 def _by_statsmodels(given: Inputs) -> Answer:
-    width, scores = given.ours.shape
-    model, name = _model(given.Z, given.y, scores), _class_name(scores)
-    if given.precision is not None and scores == 1 and not given.alphas.any():
+    width, n_etas = given.ours.shape
+    model, name = _model(given.Z, given.y, n_etas), _class_name(n_etas)
+    if given.precision is not None and n_etas == 1 and not given.alphas.any():
         from statsmodels.genmod.families import Binomial
 
         return glm_answer(given, Binomial(), "GLM")
     given.require_no_precisions(name)
     if given.alphas.any():
         params, settled = _penalised_likelihood(
-            model, np.kron(between_classes(scores + 1), np.diag(given.alphas))
+            model, np.kron(between_classes(n_etas + 1), np.diag(given.alphas))
         )
-        shaped = params.reshape(scores, -1).T
-        predictions = model.predict(params if scores == 1 else shaped)
+        shaped = params.reshape(n_etas, -1).T
+        predictions = model.predict(params if n_etas == 1 else shaped)
         return Answer(f"{name}'s likelihood with the penalty", shaped, predictions, settled=settled)
     result = model.fit(disp=False, maxiter=200, tol=1e-10, ridge_factor=0, callback=lambda _: checkpoint())
     # Its summary would otherwise fit a model of the intercepts alone, slowly and with no way to stop.

@@ -61,8 +61,8 @@ def _gradient(given: Inputs) -> Floats:
     """A block may lack a class, so one row of each, with no weight, goes in front."""
     cuts = np.array(given.fit.link.cuts) - given.ours[0, 0]
     classes = len(cuts) + 1
-    scores = np.r_[np.arange(classes), given.Z[:, 1:] @ given.ours[1:, 0]]
-    model = _model(np.arange(1.0, len(scores) + 1)[:, None], np.r_[np.arange(classes), given.y], scores)
+    eta = np.r_[np.arange(classes), given.Z[:, 1:] @ given.ours[1:, 0]]
+    model = _model(np.arange(1.0, len(eta) + 1)[:, None], np.r_[np.arange(classes), given.y], eta)
     by_score = model.score_obs_(np.r_[0, cuts[0], np.log(np.diff(cuts))])[:, 0] / model.exog[:, 0]
     return np.asarray((given.weights * by_score[classes:]) @ given.Z)[:, None]
 

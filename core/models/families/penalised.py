@@ -20,7 +20,7 @@ COLD_START_TERMS = 25
 
 
 def _family(name: str, title: str, fixed_share: float | None, use_when: str) -> Family:
-    own: set[Option] = {"alpha", "l1_ratio"} if fixed_share is None else {"alpha"}
+    options: set[Option] = {"alpha", "l1_ratio"} if fixed_share is None else {"alpha"}
 
     def share(task: Task) -> float:
         return task.spec.l1_ratio if fixed_share is None else fixed_share
@@ -43,7 +43,7 @@ def _family(name: str, title: str, fixed_share: float | None, use_when: str) -> 
         suits=lambda summary: usual_if(summary.is_number and fixed_share is not None, summary.is_quantity),
         outcome=QUANTITY,
         assumes=PLAIN_ERRORS,
-        options=lambda spec: (CLASSICAL if spec.alpha == 0 else FOR_QUANTITIES) | own,
+        options=lambda spec: (CLASSICAL if spec.alpha == 0 else FOR_QUANTITIES) | options,
         default_errors=lambda spec: "classical" if spec.alpha == 0 else None,
         penalised=lambda spec: spec.alpha != 0,
         penalised_form={},

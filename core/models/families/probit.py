@@ -38,9 +38,9 @@ class Probit(BinaryLink):
         return np.asarray(np.exp(-(eta**2) / 2) / np.sqrt(2 * np.pi))
 
 
-def probit_loss(scores: Floats, y: Floats) -> Slopes:
+def probit_loss(eta: Floats, y: Floats) -> Slopes:
     sign = 2.0 * y - 1
-    margin = sign * scores[0]
+    margin = sign * eta[0]
     mills = np.sqrt(2 / np.pi) / erfcx(-margin / np.sqrt(2))  # φ / Φ, even where both vanish
     return Slopes(log_ndtr(margin), (sign * mills)[None], lambda _a, _b: mills * (mills + margin))
 

@@ -43,10 +43,10 @@ def _gradient(given: Inputs) -> Floats:
     """The loss has corners. A row on the line may pull either way, so this is the least pull that is left."""
     from scipy.optimize import lsq_linear
 
-    share, misses = given.spec.quantile, given.y - given.Z @ given.ours[:, 0]
+    share, residuals = given.spec.quantile, given.y - given.Z @ given.ours[:, 0]
     size = float(np.abs(given.y).mean())
-    on_line, pulls = np.abs(misses) <= 1e-7 * size, given.Z * given.weights[:, None]
-    gradient = (share - (misses < 0))[~on_line] @ pulls[~on_line]
+    on_line, gradients = np.abs(residuals) <= 1e-7 * size, given.Z * given.weights[:, None]
+    gradient = (share - (residuals < 0))[~on_line] @ gradients[~on_line]
     if on_line.any():
         rows, same = np.unique(given.Z[on_line], axis=0, return_inverse=True)
         free = rows.T * np.bincount(same, given.weights[on_line])

@@ -86,7 +86,7 @@ class Reference:
 
 
 def chosen_covariance(
-    given: Inputs, classical: Floats, scores: Callable[[], Floats], hat: Callable[[], Floats] | None = None
+    given: Inputs, classical: Floats, gradients: Callable[[], Floats], hat: Callable[[], Floats] | None = None
 ) -> Floats:
     """statsmodels' sandwich, from a model's own row `scores`.
 
@@ -96,12 +96,12 @@ def chosen_covariance(
 
     if (errors := given.errors) == "classical":
         return classical
-    pulls = scores() / (1 - hat()[:, None] if errors == "HC3" and hat else 1)
+    adjusted = gradients() / (1 - hat()[:, None] if errors == "HC3" and hat else 1)
     if errors == "clustered":
         return np.asarray(
-            cov_cluster((pulls, classical), np.unique(np.asarray(given.groups), return_inverse=True)[1])
+            cov_cluster((adjusted, classical), np.unique(np.asarray(given.groups), return_inverse=True)[1])
         )
-    return np.asarray(cov_white_simple((pulls, classical), use_correction=errors == "HC1"))
+    return np.asarray(cov_white_simple((adjusted, classical), use_correction=errors == "HC1"))
 
 
 def glm(given: Inputs, family: Any) -> Any:

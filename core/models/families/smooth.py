@@ -29,8 +29,8 @@ def _gradient(given: Inputs) -> Floats:
     from statsmodels.robust.norms import HuberT
 
     assert given.fit.smoothed is not None
-    pulls = HuberT(given.fit.smoothed.bend).psi(given.y - given.Z @ given.ours[:, 0])
-    return np.asarray((given.weights * pulls) @ given.Z)[:, None]
+    gradients = HuberT(given.fit.smoothed.bend).psi(given.y - given.Z @ given.ours[:, 0])
+    return np.asarray((given.weights * gradients) @ given.Z)[:, None]
 
 
 SMOOTH = Family(

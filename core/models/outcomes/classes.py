@@ -137,9 +137,9 @@ class Classes(Outcome):
 
     def loss_interval(self, losses: Truth, size: float) -> Floats:
         """Return Wilson's interval."""
-        share, pull = losses.mean(losses.actual), ndtri(0.975) ** 2 / size
-        reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-        return np.asarray((share + pull / 2 + np.array([-1, 1]) * reach) / (1 + pull))
+        share, shrinkage = losses.mean(losses.actual), ndtri(0.975) ** 2 / size
+        reach = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
+        return np.asarray((share + shrinkage / 2 + np.array([-1, 1]) * reach) / (1 + shrinkage))
 
 
 def _log_losses(truth: Truth, chances: Floats) -> Floats:

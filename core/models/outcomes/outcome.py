@@ -47,7 +47,8 @@ class Truth:
 
     def __getitem__(self, rows: Ints) -> "Truth":
         return Truth(
-            self.actual[rows], *(None if own is None else own[rows] for own in (self.weights, self.exposure))
+            self.actual[rows],
+            *(None if values is None else values[rows] for values in (self.weights, self.exposure)),
         )
 
     @property

@@ -155,4 +155,4 @@ class Rows:
         return Block(at, lambda: self.matrix(at), **self._per_row(at))
 
     def _per_row(self, at: Selection) -> dict[str, Any]:
-        return {name: None if (own := getattr(self, name)) is None else own[at] for name in _PER_ROW}
+        return {name: None if (values := getattr(self, name)) is None else values[at] for name in _PER_ROW}

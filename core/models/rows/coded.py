@@ -33,7 +33,7 @@ class Coded:
 
     def __matmul__(self, weights: Floats) -> Floats:
         padded = np.concatenate([weights, np.zeros_like(weights[:1])])
-        return sum((padded.take(own, axis=0) for own in self.ones), self.numbers @ weights[self.at])
+        return sum((padded.take(codes, axis=0) for codes in self.ones), self.numbers @ weights[self.at])
 
     def __rmatmul__(self, left: Floats) -> Floats:
         rows = np.atleast_2d(left)
@@ -81,14 +81,14 @@ class Coded:
         padded = np.pad(matrix, (0, 1))
         by_numbers = padded[:, self.at]
         forms = (self.numbers @ by_numbers[self.at] * self.numbers).sum(axis=1)
-        for own in self.ones:
-            forms += 2 * (by_numbers[own] * self.numbers).sum(axis=1) + padded[own, self.ones].sum(axis=0)
+        for codes in self.ones:
+            forms += 2 * (by_numbers[codes] * self.numbers).sum(axis=1) + padded[codes, self.ones].sum(axis=0)
         return np.asarray(forms)
 
     def _by_level(self, values: Floats | None) -> Floats:
-        return np.asarray(sum(np.bincount(own, values, self.width + 1) for own in self.ones), dtype=float)[
-            :-1
-        ]
+        return np.asarray(
+            sum(np.bincount(codes, values, self.width + 1) for codes in self.ones), dtype=float
+        )[:-1]
 
 
 Matrix = Floats | Coded
@@ -130,7 +130,7 @@ def squares(X: Matrix, weights: Floats) -> Floats:
     return np.asarray(weights @ with_numbers(X, lambda numbers, _at: numbers**2))
 
 
-def by_pairs(scores: int, products: Callable[[int, int], Floats]) -> Floats:
+def by_pairs(n_etas: int, products: Callable[[int, int], Floats]) -> Floats:
     """The symmetric matrix that has a Gram matrix for each pair of scores."""
-    lower = {(a, b): products(a, b) for a in range(scores) for b in range(a + 1)}
-    return np.block([[lower[max(a, b), min(a, b)] for b in range(scores)] for a in range(scores)])
+    lower = {(a, b): products(a, b) for a in range(n_etas) for b in range(a + 1)}
+    return np.block([[lower[max(a, b), min(a, b)] for b in range(n_etas)] for a in range(n_etas)])

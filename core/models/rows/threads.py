@@ -17,7 +17,10 @@ MOST_THREADS, ITEMS_PER_THREAD = 4, 8
 
 def in_threads(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
     """In order. Only a few results are held at once."""
-    threads, errors = min([MOST_THREADS, *(own.num_threads for own in _blas().lib_controllers)]), np.geterr()
+    threads, errors = (
+        min([MOST_THREADS, *(library.num_threads for library in _blas().lib_controllers)]),
+        np.geterr(),
+    )
     if threads == 1:
         yield from map(work, items)
         return

@@ -33,16 +33,16 @@ class Start:
         def columns(X: Matrix) -> Matrix:
             return whitener.basis.of(X) if isinstance(X, Coded) else whitener.whiten(X)
 
-        def whitened(own: Rows) -> Rows:
-            residuals = own.gather(lambda block: block.y - fit.own_scores(block.design, block.offset))
+        def whitened(some: Rows) -> Rows:
+            residuals = some.gather(lambda block: block.y - fit.linear_predictor(block.design, block.offset))
             found = replace(
-                own,
-                matrix=lambda at: columns(own.matrix(at)),
+                some,
+                matrix=lambda at: columns(some.matrix(at)),
                 width=whitener.basis.width,
                 y=residuals,
                 offset=None,
             )
-            is_kept = len(own) * found.width <= MOST_KEPT_CELLS
+            is_kept = len(some) * found.width <= MOST_KEPT_CELLS
             return replace(found, matrix=found.whole().design.__getitem__) if is_kept else found
 
         return cls(fit, whitener, rows.changed(whitened))
@@ -51,7 +51,7 @@ class Start:
         """From coefficients of the columns that `rows` have."""
         return step if isinstance(self.rows.sample(1).whole().design, Coded) else self.whitener.root @ step
 
-    def scores(self, step: Floats) -> Floats:
+    def linear_predictor(self, step: Floats) -> Floats:
         return self.rows.gather(lambda block: block.X @ step)
 
     def gram(self, weights: Floats) -> Floats:
@@ -75,7 +75,7 @@ class Start:
         change = basis.spread_out(basis.unshift() @ self.in_basis(step), 0.0)
         return replace(
             self.fit,
-            weights=self.fit.weights + change[1:],
+            coefficients=self.fit.coefficients + change[1:],
             intercept=self.fit.intercept + change[0],
             loss=None,
             covariance=Covariance(basis, self.whitener.root @ root, np.array(scale)),

@@ -28,9 +28,9 @@ class Covariance:
         return self.root if self.cuts is None else np.vstack([self.root, self.cuts])
 
     def with_whole_root(self, root: Floats) -> "Covariance":
-        own = len(self.root)
+        size = len(self.root)
         return Covariance(
-            self.basis, root[:own], np.ones(()), self.undefined, root[own:] if len(root) > own else None
+            self.basis, root[:size], np.ones(()), self.undefined, root[size:] if len(root) > size else None
         )
 
     def unshifted_root(self) -> Floats:

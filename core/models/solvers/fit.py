@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+from pydantic import Field
 from scipy import sparse
 
 from ...arrays import Bools, Floats, Ints, StoredFloats, as_matrix
@@ -21,23 +22,27 @@ NOT_FINITE = "X and y must hold finite numbers: fill or drop the missing values 
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """All that predicting needs. `weights` is (p,), or (p, m) for m scores, and NaN where not estimable."""
+    """All that predicting needs. `coefficients` is (p,) or (p, m), and NaN where not estimable."""
 
-    weights: StoredFloats
+    coefficients: Annotated[StoredFloats, Field(alias="weights")]
     intercept: StoredFloats
     link: StoredLink
 
-    def own_scores(self, X: ArrayLike | Coded, offset: Floats | None = None) -> Floats:
-        scores = (X if isinstance(X, Coded) else as_matrix(X)) @ np.nan_to_num(self.weights) + self.intercept
-        return scores if offset is None else (scores.T + offset).T
+    def linear_predictor(self, X: ArrayLike | Coded, offset: Floats | None = None) -> Floats:
+        eta = (X if isinstance(X, Coded) else as_matrix(X)) @ np.nan_to_num(
+            self.coefficients
+        ) + self.intercept
+        return eta if offset is None else (eta.T + offset).T
 
-    def scores(self, X: ArrayLike) -> Floats:
-        return self.link.completed(self.own_scores(X))
+    def decision_function(self, X: ArrayLike) -> Floats:
+        return self.link.completed(self.linear_predictor(X))
 
     @property
-    def coefficients(self) -> Floats:
+    def params(self) -> Floats:
         """(1 + p, m), with the intercept first."""
-        return np.vstack([np.atleast_1d(self.intercept), self.weights.reshape(len(self.weights), -1)])
+        return np.vstack(
+            [np.atleast_1d(self.intercept), self.coefficients.reshape(len(self.coefficients), -1)]
+        )
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class PenaltyPath:
     """From the strongest penalty down: the scaled weights, and each fold's held-out MSE."""
 
     alphas: Floats
-    weights: Floats
+    coefficients: Floats
     errors: Floats
 
     @property
@@ -74,7 +79,7 @@ class Run:
 
     mistakes: tuple[int, ...]
     rows: Ints
-    weights: Floats
+    coefficients: Floats
 
     @property
     def converged(self) -> bool:
@@ -114,16 +119,15 @@ class Fit(Linear):
     runs: tuple[Run, ...] = field(default=(), repr=False)
     group_effects: Floats | None = field(default=None, repr=False)  # by the groups' codes
     smoothed: Smoothed | None = field(default=None, repr=False)
-    classes: NDArray[Any] | None = None  # the labels, for a fit to arrays
 
     @property
     def errors(self) -> Floats:
-        """Shaped like `coefficients`."""
-        return self.covariance.errors() if self.covariance else np.full(self.coefficients.shape, np.nan)
+        """Return the standard errors, shaped like `params`."""
+        return self.covariance.errors() if self.covariance else np.full(self.params.shape, np.nan)
 
     @property
     def std_errors(self) -> Floats:
-        return self.errors[1:].reshape(self.weights.shape)
+        return self.errors[1:].reshape(self.coefficients.shape)
 
     @property
     def intercept_std_error(self) -> Floats:
@@ -135,17 +139,17 @@ class Fit(Linear):
         statistics = {key: value for key, value in self.statistics.items() if key not in ("f", "f_p_value")}
         return replace(self, covariance=None, statistics=statistics)
 
-    def scores_in(self, block: Block) -> Floats:
+    def linear_predictor_in(self, block: Block) -> Floats:
         """Its own scores for training rows, with their offsets and their groups' effects."""
-        scores = self.own_scores(block.design, block.offset)
-        return scores if self.group_effects is None else scores + self.group_effects[block.groups]
+        eta = self.linear_predictor(block.design, block.offset)
+        return eta if self.group_effects is None else eta + self.group_effects[block.groups]
 
     def slopes(self, block: Block) -> Slopes:
         if self.loss is None:
             raise InputError("This model has no likelihood.")
-        return self.loss(np.atleast_2d(self.own_scores(block.design, block.offset).T), block.y)
+        return self.loss(np.atleast_2d(self.linear_predictor(block.design, block.offset).T), block.y)
 
-    def row_scores(self, block: Block, A: Matrix) -> Any:
+    def row_gradients(self, block: Block, A: Matrix) -> Any:
         """Each row's gradient: by the coefficients of the columns A, score after score, then by any cuts.
 
         For coded columns it is a sparse matrix.
@@ -153,15 +157,6 @@ class Fit(Linear):
         slopes, precision = self.slopes(block), 1.0 if block.precision is None else block.precision
         residuals = slopes.residuals * precision
         if isinstance(A, Coded):
-            return sparse.hstack([sparse.diags_array(own) @ A.sparse() for own in residuals], format="csr")
+            return sparse.hstack([sparse.diags_array(row) @ A.sparse() for row in residuals], format="csr")
         found = (residuals.T[:, :, None] * A[:, None, :]).reshape(len(A), -1)
         return found if slopes.by_cuts is None else np.hstack([found, (slopes.by_cuts * precision).T])
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        predicted = self.link.predict(self.scores(X))
-        return predicted if self.classes is None else np.asarray(self.classes[predicted.astype(int)])
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        if (chances := self.link.probabilities(self.scores(X))) is None:
-            raise InputError("This model gives no probabilities.")
-        return chances

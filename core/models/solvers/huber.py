@@ -65,7 +65,7 @@ def _spread_factor(rows: Rows, step: Floats, scale: float) -> float:
         times = np.ones(len(scaled)) if block.frequency is None else block.frequency
         return float(times @ (scaled <= BEND)), float(times @ np.minimum(scaled, BEND) ** 2)
 
-    n, rank, (within, pulls) = rows.count, len(step), rows.reduce(sums)
+    n, rank, (within, gradients) = rows.count, len(step), rows.reduce(sums)
     inside = within / n
     correction = 1 + rank / n * (1 - inside) / inside
-    return correction * float(np.sqrt(pulls / (n - rank))) / inside if n > rank else np.nan
+    return correction * float(np.sqrt(gradients / (n - rank))) / inside if n > rank else np.nan

@@ -46,7 +46,7 @@ Solution = tuple[Factor, Floats, Floats, _Targets]
 
 def least_squares(rows: Rows, intercept: bool) -> list[Fit]:
     """A fit for each column of y. A column of X that repeats earlier ones gets a weight of NaN."""
-    rows = rows.changed(lambda own: replace(own, y=as_matrix(own.y)))
+    rows = rows.changed(lambda some: replace(some, y=as_matrix(some.y)))
     factor, solved, rss, targets = _by_gram(rows, intercept) or _by_qr(rows, intercept)
     basis, root = factor.basis, factor.root()
     df, coefficients = targets.count - basis.width, basis.spread_out(solved, 0.0)

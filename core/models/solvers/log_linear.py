@@ -58,7 +58,7 @@ def rough_log(y: Floats) -> Floats:
 
 
 def _means(fit: Fit, block: Block) -> Floats:
-    return np.asarray(fit.link.inverse(fit.own_scores(block.design, block.offset)))
+    return np.asarray(fit.link.inverse(fit.linear_predictor(block.design, block.offset)))
 
 
 def _counted(found: Maximum, fit: Fit, dispersion: float, estimated: int) -> Fit:
@@ -97,7 +97,7 @@ def _likeliest_dispersion(rows: Rows, fit: Fit) -> float:
     from scipy.optimize import brentq
 
     # With the means in place of X, the many sums that follow are quick.
-    rows = rows.changed(lambda own: replace(own.without_X(), offset=own.gather(partial(_means, fit))))
+    rows = rows.changed(lambda some: replace(some.without_X(), offset=some.gather(partial(_means, fit))))
 
     def slope(log_dispersion: float) -> float:
         return rows.total(lambda block: _by_size(np.exp(-log_dispersion), block.y, np.asarray(block.offset)))

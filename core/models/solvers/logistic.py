@@ -62,5 +62,5 @@ def class_statistics(rows: Rows, classes: int, fit: Fit) -> dict[str, float]:
     }
     if fit.penalty:  # the criteria count parameters, and a penalised weight is less than one
         return found
-    estimated = int((~np.isnan(fit.weights)).sum()) + fit.has_intercept * (classes - 1)
+    estimated = int((~np.isnan(fit.coefficients)).sum()) + fit.has_intercept * (classes - 1)
     return found | criteria(deviance / -2, estimated, count)

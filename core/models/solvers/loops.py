@@ -66,11 +66,11 @@ def perceptron_epoch(
     for position in range(len(order)):
         i = order[position]
         sign = y[i]
-        score, size = _quick_dot(w, X, i)
+        eta, size = _quick_dot(w, X, i)
         constant = w[width] + offset[i] if len(offset) else w[width]
-        if abs(score + constant) <= 1e-10 * size:
-            score = _dot(w, X, i)  # so near a tie that the order of the sum could decide it
-        if sign * (score + constant) > 0:
+        if abs(eta + constant) <= 1e-10 * size:
+            eta = _dot(w, X, i)  # so near a tie that the order of the sum could decide it
+        if sign * (eta + constant) > 0:
             continue
         for j in range(width):
             w[j] += sign * X[i, j]
@@ -91,9 +91,9 @@ def coordinate_descent(gram: Floats, slope: Floats, l1: float, l2: float, w: Flo
     """Soft-thresholds each weight in turn. `slope` is Xᵀ(y − X w) / n, and is kept up to date."""
     for _ in range(sweeps):
         for j in range(len(w)):
-            pull = slope[j] + gram[j, j] * w[j]
-            excess = abs(pull) - l1
-            new = (excess if pull > 0 else -excess) / (gram[j, j] + l2) if excess > 0 else 0.0
+            partial_residual = slope[j] + gram[j, j] * w[j]
+            excess = abs(partial_residual) - l1
+            new = (excess if partial_residual > 0 else -excess) / (gram[j, j] + l2) if excess > 0 else 0.0
             change = new - w[j]
             if change != 0:
                 w[j] = new

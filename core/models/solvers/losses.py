@@ -23,14 +23,14 @@ class Slopes:
 Loss = Callable[[Floats, Floats], Slopes]
 
 
-def squared_loss(scores: Floats, y: Floats) -> Slopes:
-    residuals = y - scores
+def squared_loss(eta: Floats, y: Floats) -> Slopes:
+    residuals = y - eta
     return Slopes(-(residuals[0] ** 2) / 2, residuals, lambda _a, _b: np.ones(len(y)))
 
 
-def huber_loss(bend: float, scores: Floats, y: Floats) -> Slopes:
+def huber_loss(bend: float, eta: Floats, y: Floats) -> Slopes:
     """An outlier has no curvature, but a little keeps a coefficient that rests on them from overshooting."""
-    residuals = y - scores[0]
+    residuals = y - eta[0]
     clipped = np.clip(residuals, -bend, bend)
     return Slopes(
         clipped * (clipped / 2 - residuals),
@@ -39,56 +39,56 @@ def huber_loss(bend: float, scores: Floats, y: Floats) -> Slopes:
     )
 
 
-def log_loss(scores: Floats, y: Floats) -> Slopes:
+def log_loss(eta: Floats, y: Floats) -> Slopes:
     """`y` holds class numbers. Class 0 scores 0, and the others have a score each."""
-    if len(scores) == 1:
-        return _two_class_loss(scores[0], y)
-    observed = (y == np.arange(1, len(scores) + 1, dtype=y.dtype)[:, None]).astype(float)
-    top = reduce(np.maximum, scores, np.zeros(len(y)))  # subtracted, so that exp never overflows
-    chances = np.exp(scores - top)
+    if len(eta) == 1:
+        return _two_class_loss(eta[0], y)
+    observed = (y == np.arange(1, len(eta) + 1, dtype=y.dtype)[:, None]).astype(float)
+    top = reduce(np.maximum, eta, np.zeros(len(y)))  # subtracted, so that exp never overflows
+    chances = np.exp(eta - top)
     total = np.exp(-top)
     for odds in chances:
         total += odds
     chances /= total
     return Slopes(
-        np.einsum("mn,mn->n", scores, observed) - top - np.log(total),
+        np.einsum("mn,mn->n", eta, observed) - top - np.log(total),
         observed - chances,
         lambda a, b: chances[a] * ((a == b) - chances[b]),
     )
 
 
-def _two_class_loss(score: Floats, y: Floats) -> Slopes:
+def _two_class_loss(eta: Floats, y: Floats) -> Slopes:
     """The same, with half the work."""
-    odds = np.exp(-np.abs(score))  # of the less likely class
+    odds = np.exp(-np.abs(eta))  # of the less likely class
     total = 1 + odds
-    unlikely, is_positive = odds / total, score > 0
-    misses = y.astype(float) - is_positive
+    unlikely, is_positive = odds / total, eta > 0
+    residuals = y.astype(float) - is_positive
     return Slopes(
-        misses * score - np.log(total),
-        (misses + np.copysign(unlikely, is_positive - 0.5))[None],
+        residuals * eta - np.log(total),
+        (residuals + np.copysign(unlikely, is_positive - 0.5))[None],
         lambda _a, _b: unlikely / total,
     )
 
 
-def count_loss(dispersion: float, scores: Floats, y: Floats, expected: bool = True) -> Slopes:
+def count_loss(dispersion: float, eta: Floats, y: Floats, expected: bool = True) -> Slopes:
     """The negative binomial's, or at 0 Poisson's, without the terms that no score changes.
 
     Standard errors use the `expected` curvature, as R's do. Newton's method is quicker with the observed.
     """
-    mean = np.exp(np.minimum(scores[0], 300))
+    mean = np.exp(np.minimum(eta[0], 300))
     if not dispersion:
-        return Slopes(y * scores[0] - mean, (y - mean)[None], lambda _a, _b: mean)
+        return Slopes(y * eta[0] - mean, (y - mean)[None], lambda _a, _b: mean)
     excess = 1 + dispersion * mean
     return Slopes(
-        y * scores[0] - (y + 1 / dispersion) * np.log1p(dispersion * mean),
+        y * eta[0] - (y + 1 / dispersion) * np.log1p(dispersion * mean),
         ((y - mean) / excess)[None],
         lambda _a, _b: mean / excess * (1 if expected else (1 + dispersion * y) / excess),
     )
 
 
-def gamma_loss(scores: Floats, y: Floats, expected: bool = True) -> Slopes:
+def gamma_loss(eta: Floats, y: Floats, expected: bool = True) -> Slopes:
     """Minus half the deviance."""
-    gap = np.minimum(np.log(y) - scores[0], 300)
+    gap = np.minimum(np.log(y) - eta[0], 300)
     ratio = np.exp(gap)
     return Slopes(
         gap - np.expm1(gap), (ratio - 1)[None], lambda _a, _b: np.ones(len(y)) if expected else ratio

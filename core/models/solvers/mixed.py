@@ -25,7 +25,7 @@ class _Solution:
     step: Floats
     root: Floats
     rss: float
-    group_misses: Floats
+    group_residuals: Floats
     slope: float  # of −2 × the restricted log-likelihood, by the ratio
     deviance: float  # but for a constant
 
@@ -46,11 +46,11 @@ class _Groups:
         root = root_of(products[:-1, :-1], inverse=True)
         step = root @ (root.T @ products[:-1, -1])
         mixture = np.r_[-step, 1]
-        rss, misses = max(float(mixture @ products @ mixture), 1e-300), self.means @ mixture
+        rss, residuals = max(float(mixture @ products @ mixture), 1e-300), self.means @ mixture
         leverage = ((self.means[:, :-1] @ root) ** 2).sum(axis=1)
-        slope = trust.sum() - trust**2 @ (self.df * misses**2 / rss + leverage)
+        slope = trust.sum() - trust**2 @ (self.df * residuals**2 / rss + leverage)
         deviance = self.df * np.log(rss) + np.log1p(ratio * self.sizes).sum() - 2 * np.linalg.slogdet(root)[1]
-        return _Solution(step, root, rss, misses, float(slope), float(deviance))
+        return _Solution(step, root, rss, residuals, float(slope), float(deviance))
 
 
 def mixed(rows: Rows, intercept: bool) -> Fit:
@@ -62,7 +62,7 @@ def mixed(rows: Rows, intercept: bool) -> Fit:
     found = groups.at(ratio)
     sd = float(np.sqrt(found.rss / groups.df))
     statistics = {"group_sd": sd * ratio**0.5, "residual_sd": sd, "intraclass": ratio / (1 + ratio)}
-    shrunken = found.group_misses * ratio * groups.sizes / (1 + ratio * groups.sizes)
+    shrunken = found.group_residuals * ratio * groups.sizes / (1 + ratio * groups.sizes)
     return replace(start.corrected(found.step, found.root, sd, statistics), group_effects=shrunken)
 
 

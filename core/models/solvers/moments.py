@@ -62,8 +62,8 @@ def fold_moments(rows: Rows, folds: Folds) -> list[tuple[Moments, Moments]]:
     held = [moments_of(out) for _, out in pairs]
     if sum(len(out) for _, out in pairs) == len(rows) == len(pairs[0][0]) + len(pairs[0][1]):
         others = [held[:at] + held[at + 1 :] for at in range(len(held))]
-        return [(sum(rest[1:], rest[0]), own) for rest, own in zip(others, held, strict=True)]
-    return [(moments_of(fit), own) for (fit, _), own in zip(pairs, held, strict=True)]
+        return [(sum(rest[1:], rest[0]), fold) for rest, fold in zip(others, held, strict=True)]
+    return [(moments_of(fit), fold) for (fit, _), fold in zip(pairs, held, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)

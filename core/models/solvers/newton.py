@@ -73,13 +73,15 @@ class Likelihood:
     def at(self, theta: Floats) -> Point:
         def sums(block: Block) -> tuple[float, Floats, Floats]:
             A = self.basis.of(block.design)
-            log_likelihood, residuals, slopes = self._slopes(_scores(theta, A), block)
+            log_likelihood, residuals, slopes = self._slopes(_linear_predictors(theta, A), block)
             return log_likelihood, sums_over_rows(residuals, A), _curvature(A, slopes, block)
 
         log_likelihood, gradient, hessian = self.rows.reduce(sums)
-        pull = self._pull(theta)
-        objective = float((theta * pull).sum()) / 2 - log_likelihood
-        return Point(theta, log_likelihood, objective, gradient - pull, hessian + self.mass * self.penalty)
+        penalty_gradient = self._penalty_gradient(theta)
+        objective = float((theta * penalty_gradient).sum()) / 2 - log_likelihood
+        return Point(
+            theta, log_likelihood, objective, gradient - penalty_gradient, hessian + self.mass * self.penalty
+        )
 
     def climb(self, start: Floats) -> "Climb":
         return climb(self.at, start, SMALLEST_GAIN * self.mass)
@@ -87,10 +89,12 @@ class Likelihood:
     def slope(self, theta: Floats) -> tuple[float, Floats]:
         """The log-likelihood and the gradient alone. It copies nothing, and costs a fifth of `at`."""
         basis, coefficients = self.basis, self._unshifted(theta)
-        weights, constant = np.ascontiguousarray(coefficients[1:].T), coefficients[0][:, None]
+        slopes, constant = np.ascontiguousarray(coefficients[1:].T), coefficients[0][:, None]
 
         def sums(block: Block) -> tuple[float, Floats, Floats]:
-            log_likelihood, residuals, _ = self._slopes(_scores(weights, block.design) + constant, block)
+            log_likelihood, residuals, _ = self._slopes(
+                _linear_predictors(slopes, block.design) + constant, block
+            )
             return (
                 log_likelihood,
                 residuals.sum(axis=1, keepdims=True),
@@ -99,21 +103,22 @@ class Likelihood:
 
         log_likelihood, by_ones, by_X = self.rows.reduce(sums)
         gradient = np.hstack([*[by_ones] * basis.intercept, by_X[:, basis.kept]])
-        return log_likelihood, gradient @ basis.unshift() - self._pull(theta)
+        return log_likelihood, gradient @ basis.unshift() - self._penalty_gradient(theta)
 
     def still_moving(self, point: Point) -> bool:
         """Where no maximum exists, the likelihood levels off while some rows' scores run away."""
         step = self._unshifted(point.step)
-        weights, constant = np.ascontiguousarray(step[1:].T), step[0][:, None]
+        coefficients, constant = np.ascontiguousarray(step[1:].T), step[0][:, None]
         return (
             self.rows.reduce(
-                lambda block: float(np.abs(_scores(weights, block.design) + constant).max()), max
+                lambda block: float(np.abs(_linear_predictors(coefficients, block.design) + constant).max()),
+                max,
             )
             > 1e-3
         )
 
-    def _slopes(self, scores: Floats, block: Block) -> tuple[float, Floats, Slopes]:
-        slopes = self.loss(scores if block.offset is None else scores + block.offset, block.y)
+    def _slopes(self, eta: Floats, block: Block) -> tuple[float, Floats, Slopes]:
+        slopes = self.loss(eta if block.offset is None else eta + block.offset, block.y)
         return (
             float(block.weighted(slopes.log_likelihood).sum()),
             block.weighted(slopes.residuals.T).T,
@@ -123,7 +128,7 @@ class Likelihood:
     def _unshifted(self, theta: Floats) -> Floats:
         return np.nan_to_num(self.basis.spread_out(self.basis.unshift() @ theta.T, 0.0))
 
-    def _pull(self, theta: Floats) -> Floats:
+    def _penalty_gradient(self, theta: Floats) -> Floats:
         return self.mass * (self.penalty @ theta.ravel()).reshape(theta.shape)
 
 
@@ -182,7 +187,7 @@ def maximise(
     rows: Rows,
     loss: Loss,
     intercept: bool,
-    scores: int = 1,
+    n_etas: int = 1,
     penalty: Floats | None = None,
     guess: Callable[[Floats], Floats] | None = None,
 ) -> Maximum:
@@ -192,10 +197,10 @@ def maximise(
     """
     free = penalty is None
     basis, redundant = independent_columns(rows, intercept) if free else (Basis.over(rows, intercept), {})
-    size = scores * basis.width
+    size = n_etas * basis.width
     likelihood = Likelihood(rows, loss, basis, np.zeros((size, size)) if penalty is None else penalty)
     start, approach, has_maximum = _start(
-        likelihood, _guessed(likelihood, guess) if guess else np.zeros((scores, basis.width))
+        likelihood, _guessed(likelihood, guess) if guess else np.zeros((n_etas, basis.width))
     )
     point, history, converged = likelihood.climb(start)
     settled = not free or (converged and (has_maximum or not likelihood.still_moving(point)))
@@ -217,9 +222,9 @@ def _guessed(likelihood: Likelihood, guess: Callable[[Floats], Floats]) -> Float
     return np.asarray(np.linalg.lstsq(A / lengths, wanted)[0] / lengths)[None]
 
 
-def _scores(weights: Floats, X: Matrix) -> Floats:
+def _linear_predictors(coefficients: Floats, X: Matrix) -> Floats:
     """A row of scores for each row of weights."""
-    return (X @ weights.T).T if isinstance(X, Coded) else weights @ X.T
+    return (X @ coefficients.T).T if isinstance(X, Coded) else coefficients @ X.T
 
 
 def _curvature(A: Matrix, slopes: Slopes, block: Block) -> Floats:
@@ -265,10 +270,13 @@ def _corrected(inverse: Floats, step: Floats, fall: Floats) -> Floats:
     """BFGS: the nearest inverse Hessian that explains how far the gradient fell over the last step."""
     if not (curvature := float(step @ fall)) > 0:
         return inverse
-    miss = inverse @ fall
-    across = np.outer(miss, step) / curvature
+    predicted_step = inverse @ fall
+    across = np.outer(predicted_step, step) / curvature
     return np.asarray(
-        inverse - across - across.T + (1 + fall @ miss / curvature) * np.outer(step, step) / curvature
+        inverse
+        - across
+        - across.T
+        + (1 + fall @ predicted_step / curvature) * np.outer(step, step) / curvature
     )
 
 

@@ -28,8 +28,11 @@ def ordinal(rows: Rows, classes: int) -> Fit:
     start = np.r_[-cuts[0], np.zeros(basis.width - 1), cuts[1:] - cuts[0]]
     point, history, converged = climb(partial(_point, rows, basis), start, SMALLEST_GAIN * sizes.sum())
 
-    own, later_cuts = np.split(point.theta + point.step, [basis.width])
-    coefficients, link = basis.spread_out(basis.unshift() @ own, 0.0), Cumulative(tuple(later_cuts.tolist()))
+    linear, later_cuts = np.split(point.theta + point.step, [basis.width])
+    coefficients, link = (
+        basis.spread_out(basis.unshift() @ linear, 0.0),
+        Cumulative(tuple(later_cuts.tolist())),
+    )
     root = root_of(point.hessian, inverse=True)
     fit = Fit(
         coefficients[1:],
@@ -46,10 +49,10 @@ def ordinal(rows: Rows, classes: int) -> Fit:
     return with_runaways(fit, point.step[: basis.width], basis, rows)
 
 
-def ordinal_loss(link: Cumulative, scores: Floats, y: Floats) -> Slopes:
+def ordinal_loss(link: Cumulative, eta: Floats, y: Floats) -> Slopes:
     """A row's class lies between a lower and an upper edge, which are its cuts less its score."""
     codes = y.astype(int)
-    low, high = link.edges[codes] - scores[0], link.edges[codes + 1] - scores[0]
+    low, high = link.edges[codes] - eta[0], link.edges[codes + 1] - eta[0]
     above, below, narrow = expit(-high), expit(low), 1 / np.expm1(np.minimum(high - low, 700))
     lower, upper = _edges_moved(codes, len(link.cuts))
     return Slopes(
@@ -67,16 +70,16 @@ def _edges_moved(codes: np.ndarray, cuts: int) -> tuple[Floats, Floats]:
 
 
 def _point(rows: Rows, basis: Basis, theta: Floats) -> Point:
-    own, link = theta[: basis.width], Cumulative(tuple(theta[basis.width :].tolist()))
+    coefficients, link = theta[: basis.width], Cumulative(tuple(theta[basis.width :].tolist()))
 
     def sums(block: Block) -> tuple[float, Floats, Floats]:
         A, codes = basis.express(block.X), block.y.astype(int)
-        scores = A @ own
+        eta = A @ coefficients
         slopes, (lower, upper) = (
-            ordinal_loss(link, scores[None], block.y),
+            ordinal_loss(link, eta[None], block.y),
             _edges_moved(codes, len(link.cuts)),
         )
-        low, high = link.edges[codes] - scores, link.edges[codes + 1] - scores
+        low, high = link.edges[codes] - eta, link.edges[codes + 1] - eta
         at_low, at_high = (block.weighted(expit(edge) * expit(-edge)) for edge in (low, high))
         narrow = 1 / np.expm1(np.minimum(high - low, 700))
         across = -(lower * at_low + upper * at_high) @ A

@@ -60,9 +60,9 @@ def ridge_path(error: Quadratic, alphas: Floats) -> Floats:
     # Sherman and Morrison's formula adds the miss at the means. A second round mends its own rounding.
     towards = vectors @ ((vectors.T @ error.mean)[:, None] / curvature)
     stiffness = error.mean @ towards
-    miss = (error.level - error.mean @ centred) / (1 + stiffness)
-    w = centred + towards * miss[:, None]
-    return np.asarray(w + towards * ((error.level - error.mean @ w - miss) / (1 + stiffness))[:, None])
+    residual = (error.level - error.mean @ centred) / (1 + stiffness)
+    w = centred + towards * residual[:, None]
+    return np.asarray(w + towards * ((error.level - error.mean @ w - residual) / (1 + stiffness))[:, None])
 
 
 def penalised_least_squares(rows: Rows, penalty: Penalty, intercept: bool, scales: Floats) -> Fit:
@@ -77,8 +77,8 @@ def tuned_least_squares(rows: Rows, l1_ratio: float, folds: Folds, intercept: bo
     errors = []
     for fitting, held in fold_moments(rows, folds):
         fitting, held = fitting.scaled(scales), held.scaled(scales)
-        weights = weight_path(Quadratic.of(fitting, intercept), alphas, l1_ratio)
-        errors.append(held.mean_square(np.c_[-weights, np.ones(len(alphas))], fitting.mean * intercept))
+        coefficients = weight_path(Quadratic.of(fitting, intercept), alphas, l1_ratio)
+        errors.append(held.mean_square(np.c_[-coefficients, np.ones(len(alphas))], fitting.mean * intercept))
     path = PenaltyPath(alphas, weight_path(whole, alphas, l1_ratio), np.array(errors))
     return replace(_fit(moments, Penalty(path.best, l1_ratio), intercept, scales), path=path)
 
@@ -89,10 +89,10 @@ def _fit(moments: Moments, penalty: Penalty, intercept: bool, scales: Floats) ->
     stronger = [step for step in penalty_grid(error, l1_ratio)[::4] if l1_ratio and step > penalty.alpha]
     w = weight_path(error, np.array([*stronger, penalty.alpha]), l1_ratio)[-1]
     converged = not l1_ratio or _descend(error, penalty, w, FIT_TOLERANCE, FIT_ROUNDS)
-    weights = w / scales
+    coefficients = w / scales
     return Fit(
-        weights,
-        (moments.mean[-1] - moments.mean[:-1] @ weights) * intercept,
+        coefficients,
+        (moments.mean[-1] - moments.mean[:-1] @ coefficients) * intercept,
         Identity(),
         has_intercept=intercept,
         loss=squared_loss,
@@ -152,11 +152,11 @@ def _newton_on_active(error: Quadratic, l1: float, l2: float, w: Floats) -> None
     Coordinate descent alone crawls when columns are correlated.
     """
     active = np.flatnonzero(w)
-    mean, miss = error.mean[active], error.level[0] - error.mean @ w
+    mean, residual = error.mean[active], error.level[0] - error.mean @ w
     slope = (error.cross[:, 0] - error.gram @ w - l2 * w - l1 * np.sign(w))[active]
     # The miss at the means is one more unknown, so that their products are never formed.
     curvature = error.gram[np.ix_(active, active)] + (l2 + 1e-12) * np.eye(len(active))
     bordered = np.block([[curvature, mean[:, None]], [mean[None], -np.ones((1, 1))]])
-    step = np.linalg.solve(bordered, np.r_[slope, miss])[:-1]
+    step = np.linalg.solve(bordered, np.r_[slope, residual])[:-1]
     crossing = step * w[active] < 0
     w[active] += step * np.min(-w[active][crossing] / step[crossing], initial=1.0)

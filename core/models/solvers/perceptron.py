@@ -53,12 +53,12 @@ def perceptron(rows: Rows, classes: int, rule: Rule, seed: int) -> Fit:
 
     columns, runs = [], []
     for positive in range(classes == 2, classes):
-        weights, run = _train(
+        coefficients, run = _train(
             X, np.where(block.y == positive, sizes, -sizes), offset, rule, per_unit**2, seed
         )
-        columns.append(weights / divisors @ to_units)
+        columns.append(coefficients / divisors @ to_units)
         visited = run.rows if visits is None else visits[run.rows]
-        runs.append(Run(run.mistakes, visited, run.weights / divisors @ to_units))
+        runs.append(Run(run.mistakes, visited, run.coefficients / divisors @ to_units))
     w = columns[0] if len(columns) == 1 else np.column_stack(columns)
     has_intercept = rule.bias or rule.standardise
     return Fit(

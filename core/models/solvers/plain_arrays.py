@@ -1,6 +1,6 @@
 """The solvers for plain arrays: X is (n, p), and y has a value for each row."""
 
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -16,29 +16,55 @@ from .logistic import logistic
 from .perceptron import Rule, perceptron
 
 
-def fit_least_squares(X: ArrayLike, y: ArrayLike, intercept: bool = True) -> Fit:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ArrayFit(Fit):
+    classes: NDArray[Any] | None = None
+
+    @classmethod
+    def of(cls, fit: Fit, **changes: Any) -> "ArrayFit":
+        return cls(**{field.name: getattr(fit, field.name) for field in fields(fit)} | changes)
+
+    @property
+    def weights(self) -> Floats:
+        return self.coefficients
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        predicted = self.link.predict(self.decision_function(X))
+        return predicted if self.classes is None else np.asarray(self.classes[predicted.astype(int)])
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        if (chances := self.link.probabilities(self.decision_function(X))) is None:
+            raise InputError("This model gives no probabilities.")
+        return chances
+
+
+def fit_least_squares(X: ArrayLike, y: ArrayLike, intercept: bool = True) -> ArrayFit:
     """y may be (n, k), for k targets. A column that repeats earlier ones gets a weight of NaN."""
     y = np.asarray(y, dtype=np.float64)
     fits = least_squares(_rows(X, y), intercept)
     if y.ndim == 1:
-        return fits[0]
-    coefficients = np.hstack([fit.coefficients for fit in fits])
+        return ArrayFit.of(fits[0])
+    coefficients = np.hstack([fit.params for fit in fits])
     scales = np.array([fit.covariance.scale for fit in fits if fit.covariance])
     covariance = fits[0].covariance and replace(fits[0].covariance, scale=scales)
-    return replace(
-        fits[0], weights=coefficients[1:], intercept=coefficients[0], covariance=covariance, statistics={}
+    return ArrayFit.of(
+        fits[0],
+        coefficients=coefficients[1:],
+        intercept=coefficients[0],
+        covariance=covariance,
+        statistics={},
     )
 
 
 def fit_logistic(
     X: ArrayLike, y: ArrayLike, alpha: float = 0.0, *, intercept: bool = True, scales: Floats | None = None
-) -> Fit:
+) -> ArrayFit:
     """The first class in sorted order is the reference. `scales` default to the columns' population SDs."""
     rows, classes = _class_rows(X, y)
     if len(classes) < 2 or not alpha >= 0:
         raise InputError("Logistic regression needs two or more classes, and alpha ≥ 0.")
     fit = logistic(rows, len(classes), intercept, alpha, scales)
-    return replace(fit, classes=classes)
+    return ArrayFit.of(fit, classes=classes)
 
 
 def fit_perceptron(
@@ -52,7 +78,7 @@ def fit_perceptron(
     standardise: bool = False,
     tau: float = 0.0,
     seed: int = 0,
-) -> Fit:
+) -> ArrayFit:
     """The defaults are the textbook rule. Weights come back in the units of X."""
     rows, classes = _class_rows(X, y)
     if len(classes) == 1 and classes[0] in (-1, 1):
@@ -61,7 +87,7 @@ def fit_perceptron(
         raise InputError("The perceptron needs two or more classes, and at least one epoch.")
     rule = Rule(standardise, intercept, shuffle, average, max_epochs, tau)
     fit = perceptron(rows, len(classes), rule, seed)
-    return replace(fit, classes=classes)
+    return ArrayFit.of(fit, classes=classes)
 
 
 def _class_rows(X: ArrayLike, y: ArrayLike) -> tuple[Rows, NDArray[Any]]:

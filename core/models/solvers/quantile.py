@@ -20,8 +20,8 @@ MOST_ITERATIONS = 200
 SMALLEST_GAP = 1e-13  # as a share of the least-squares misses
 
 
-def pinball(misses: Floats, share: float) -> Floats:
-    return np.asarray(np.maximum(share * misses, (share - 1) * misses))
+def pinball(residuals: Floats, share: float) -> Floats:
+    return np.asarray(np.maximum(share * residuals, (share - 1) * residuals))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +67,9 @@ def quantile(rows: Rows, intercept: bool, share: float) -> Fit:
         if converged := (gap := state.gap(weights)) <= SMALLEST_GAP * size:
             break
         state = _improved(start, state, gap, share, weights)
-    misses = y - start.scores(state.step)
-    loss = float(np.average(pinball(misses, share), weights=weights))
-    fit = start.corrected(state.step, _powell_root(start, misses, share), 1.0, {"pinball": loss})
+    residuals = y - start.linear_predictor(state.step)
+    loss = float(np.average(pinball(residuals, share), weights=weights))
+    fit = start.corrected(state.step, _powell_root(start, residuals, share), 1.0, {"pinball": loss})
     return replace(fit, converged=converged)
 
 
@@ -81,7 +81,7 @@ def _improved(start: Start, now: _State, gap: float, share: float, weights: Floa
         """Towards rank × below and rest × above of these sizes."""
         below, above = for_below / now.rank - now.below, for_above / now.rest - now.above
         step = root @ (root.T @ start.cross(give * (below - above) + drift))
-        rank = give * (below - above - start.scores(step))
+        rank = give * (below - above - start.linear_predictor(step))
         return _State(
             step, rank, -rank, above + now.above * rank / now.rest, below - now.below * rank / now.rank
         )
@@ -91,21 +91,21 @@ def _improved(start: Start, now: _State, gap: float, share: float, weights: Floa
     return now.moved(direction(aim - bold.rank * bold.below, aim - bold.rest * bold.above))
 
 
-def _powell_root(start: Start, misses: Floats, share: float) -> Floats:
+def _powell_root(start: Start, residuals: Floats, share: float) -> Floats:
     """Powell's kernel sandwich, with Hall and Sheather's bandwidth. It allows each row its own spread."""
     rows, z = start.rows, float(ndtri(share))
     reach = (1.5 * np.exp(-(z**2)) / (2 * np.pi) / (2 * z**2 + 1) * ndtri(0.975) ** 2 / rows.count) ** (1 / 3)
     while not reach < share < 1 - reach:
         reach /= 2
-    centred = misses - np.average(misses, weights=rows.frequency)
+    centred = residuals - np.average(residuals, weights=rows.frequency)
     sd = np.sqrt(np.average(centred**2, weights=rows.frequency) * rows.count / (rows.count - 1))
-    low, high = (weighted_quantile(misses, end, rows.frequency) for end in (0.25, 0.75))
+    low, high = (weighted_quantile(residuals, end, rows.frequency) for end in (0.25, 0.75))
     middle = (high - low) / 1.34
     width = (ndtri(share + reach) - ndtri(share - reach)) * (min(sd, middle) if middle > 1e-7 * sd else sd)
     if not width > 0:
         return np.full((rows.width, rows.width), np.nan)
     bread = root_of(
-        start.gram(np.exp(-((misses / width) ** 2) / 2) / np.sqrt(2 * np.pi) / width), inverse=True
+        start.gram(np.exp(-((residuals / width) ** 2) / 2) / np.sqrt(2 * np.pi) / width), inverse=True
     )
     meat = start.gram(np.ones(len(rows)) if rows.precision is None else rows.precision)
     return np.asarray(bread @ bread.T @ root_of(share * (1 - share) * meat))

@@ -53,12 +53,12 @@ class _Margins:
         """The directions that leave all the chosen margins as they are."""
 
         def products(block: Block) -> Floats:
-            A, own = (
+            A, contrasts = (
                 self.basis.of(block.design),
                 self._contrasts(block) * chosen.reshape(-1, self.rivals, 1)[block.at],
             )
             return by_pairs(
-                self.rivals, lambda a, b: cross_gram(A, (own[:, :, a] * own[:, :, b]).sum(axis=1))
+                self.rivals, lambda a, b: cross_gram(A, (contrasts[:, :, a] * contrasts[:, :, b]).sum(axis=1))
             )
 
         scale = np.tile(self.scale, self.rivals)

@@ -16,7 +16,7 @@ from ..links import Identity, Logit
 from ..rows import Rows
 from .fit import Fit, Smoothed
 from .prior import Prior
-from .sparse_newton import Climber
+from .sparse_newton import SparseNewton
 
 TUNING_ROUNDS, UPDATES_PER_ROUND = 5, 2
 ROUGHLY, EXACTLY = 0.05, 1e-10  # how far a standardised weight may still move: in a search, and in a fit
@@ -27,47 +27,48 @@ FELLOWSHIP = 1.0
 
 def smooth(rows: Rows, unit_scale: Bools, classes: int, prior: Prior, retune: bool = False) -> Fit:
     """Learns the strengths that the prior lacks or, to `retune`, all of them, starting from those it has."""
-    climber = Climber(rows, unit_scale, classes, prior)
+    solver = SparseNewton(rows, unit_scale, classes, prior)
     learnt = np.array([retune or group.strength is None for group in prior.groups])
     if learnt.any():
-        _tune(climber, learnt)
+        _tune(solver, learnt)
     elif not classes:
         for _ in range(2):  # the bend is set by the misses, which it then changes a little
-            climber.refresh()
-            penalty = climber.penalty()
-            climber.take(climber.step(penalty, climber.factors(penalty), 0.01), penalty)
-            climber.set_bend()
-    factors, converged = climber.settle(ROUGHLY if retune else EXACTLY)
-    return replace(_as_fit(climber, prior, _inverses(factors)), converged=converged)
+            solver.refresh()
+            penalty = solver.penalty()
+            solver.take(solver.step(penalty, solver.factors(penalty), 0.01), penalty)
+            solver.set_bend()
+    factors, converged = solver.settle(ROUGHLY if retune else EXACTLY)
+    return replace(_as_fit(solver, prior, _inverses(factors)), converged=converged)
 
 
-def _as_fit(climber: Climber, prior: Prior, inverses: list[Floats]) -> Fit:
-    design, unit, decided = climber.design, climber.unit, _decided(climber, inverses)
-    theta = climber.theta[:, 1:] - climber.theta[:, :1] if climber.classes > 2 else climber.theta
-    weights = theta[:-1] * unit / design.scales[:, None]
-    intercept = climber.level + theta[-1] * unit - design.centre @ weights
+def _as_fit(solver: SparseNewton, prior: Prior, inverses: list[Floats]) -> Fit:
+    design, unit, decided = solver.design, solver.unit, _decided(solver, inverses)
+    theta = solver.theta[:, 1:] - solver.theta[:, :1] if solver.classes > 2 else solver.theta
+    coefficients = theta[:-1] * unit / design.scales[:, None]
+    intercept = solver.level + theta[-1] * unit - design.centre @ coefficients
     to_units = sparse.diags_array(design.scales)
-    noise = _noise(climber, decided) * unit**2
+    noise = _noise(solver, decided) * unit**2
     smoothed = Smoothed(
         strengths={
-            group.label: float(own) for group, own in zip(prior.groups, climber.strengths, strict=True)
+            group.label: float(strength)
+            for group, strength in zip(prior.groups, solver.strengths, strict=True)
         },
-        decided={group.label: float(own) for group, own in zip(prior.groups, decided, strict=True)},
-        penalty=to_units @ climber.penalty()[:-1, :-1] @ to_units,
-        held=climber.held[:-1, 0] * design.scales * unit,
-        bend=climber.bend * unit,
+        decided={group.label: float(count) for group, count in zip(prior.groups, decided, strict=True)},
+        penalty=to_units @ solver.penalty()[:-1, :-1] @ to_units,
+        held=solver.held[:-1, 0] * design.scales * unit,
+        bend=solver.bend * unit,
         covariances=tuple(
-            np.array([_whole(inverse[np.ix_(own, own)]) for inverse in inverses])
+            np.array([_whole(inverse[np.ix_(terms, terms)]) for inverse in inverses])
             * noise
-            / np.outer(design.scales[own], design.scales[own])
-            for own in prior.pictured
+            / np.outer(design.scales[terms], design.scales[terms])
+            for terms in prior.pictured
         ),
     )
-    one = weights.shape[1] == 1
+    one = coefficients.shape[1] == 1
     return Fit(
-        weights[:, 0] if one else weights,
+        coefficients[:, 0] if one else coefficients,
         intercept[0] if one else intercept,
-        Logit() if climber.classes else Identity(),
+        Logit() if solver.classes else Identity(),
         has_intercept=True,
         loss=None,
         covariance=None,
@@ -76,7 +77,7 @@ def _as_fit(climber: Climber, prior: Prior, inverses: list[Floats]) -> Fit:
     )
 
 
-def _decided(climber: Climber, inverses: list[Floats]) -> Floats:
+def _decided(solver: SparseNewton, inverses: list[Floats]) -> Floats:
     """For each group, how many of its weights the data decide, and not the penalty."""
     free = [
         sum(
@@ -84,45 +85,45 @@ def _decided(climber: Climber, inverses: list[Floats]) -> Floats:
             - strength * np.vdot(_whole(inverse[group.columns, group.columns]), group.matrix)
             for inverse in inverses
         )
-        for strength, group in zip(climber.strengths, climber.groups, strict=True)
+        for strength, group in zip(solver.strengths, solver.groups, strict=True)
     ]
-    return np.maximum(free, 1e-12) * (1 - 1 / climber.classes if climber.classes > 2 else 1)
+    return np.maximum(free, 1e-12) * (1 - 1 / solver.classes if solver.classes > 2 else 1)
 
 
-def _noise(climber: Climber, decided: Floats) -> float:
+def _noise(solver: SparseNewton, decided: Floats) -> float:
     """The variance of a row of weight 1. A class has none but its own."""
-    if climber.classes:
-        return float(climber.weights.sum() / climber.count)
-    squares = float((climber.slopes.residuals[:, 0] ** 2 / climber.weights).sum())
+    if solver.classes:
+        return float(solver.weights.sum() / solver.count)
+    squares = float((solver.slopes.residuals[:, 0] ** 2 / solver.weights).sum())
     return max(
-        squares / max(climber.count - 1 - float(decided.sum()), 1),
-        1e-12 * climber.weights.sum() / climber.count,
+        squares / max(solver.count - 1 - float(decided.sum()), 1),
+        1e-12 * solver.weights.sum() / solver.count,
     )
 
 
-def _tune(climber: Climber, learnt: Bools) -> None:
+def _tune(solver: SparseNewton, learnt: Bools) -> None:
     for _ in range(TUNING_ROUNDS):
-        climber.refresh()
+        solver.refresh()
         for _ in range(UPDATES_PER_ROUND):
-            factors = climber.factors(penalty := climber.penalty())
-            climber.take(climber.step(penalty, factors, 0.1), penalty)
-            decided = _decided(climber, _inverses(factors))
-            climber.strengths = np.where(learnt, _wanted(climber, decided), climber.strengths)
-        climber.set_bend()
+            factors = solver.factors(penalty := solver.penalty())
+            solver.take(solver.step(penalty, factors, 0.1), penalty)
+            decided = _decided(solver, _inverses(factors))
+            solver.strengths = np.where(learnt, _wanted(solver, decided), solver.strengths)
+        solver.set_bend()
 
 
-def _wanted(climber: Climber, decided: Floats) -> Floats:
-    own = [climber.theta[group.columns] for group in climber.groups]
+def _wanted(solver: SparseNewton, decided: Floats) -> Floats:
+    blocks = [solver.theta[group.columns] for group in solver.groups]
     rough = np.array(
-        [np.vdot(w, group.matrix @ w) for w, group in zip(own, climber.groups, strict=True)]
-    ) / _noise(climber, decided)
-    kinds = np.unique([group.kind for group in climber.groups], return_inverse=True)[1]
+        [np.vdot(w, group.matrix @ w) for w, group in zip(blocks, solver.groups, strict=True)]
+    ) / _noise(solver, decided)
+    kinds = np.unique([group.kind for group in solver.groups], return_inverse=True)[1]
     common = np.exp(
         np.bincount(kinds, decided * np.log(np.maximum(rough / decided, 1e-30))) / np.bincount(kinds, decided)
     )[kinds]
     wanted = (decided + FELLOWSHIP) / (rough + FELLOWSHIP * common + 1e-30)
     return np.asarray(
-        np.clip(wanted, *(np.array([WEAKEST, STRONGEST]) * climber.weights.sum() / climber.count))
+        np.clip(wanted, *(np.array([WEAKEST, STRONGEST]) * solver.weights.sum() / solver.count))
     )
 
 

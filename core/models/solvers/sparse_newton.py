@@ -35,7 +35,7 @@ class _Slopes:
     chances: Floats | None = None
 
 
-class Climber:
+class SparseNewton:
     """The weights on their way to the minimum. `theta` is (columns of A, scores)."""
 
     def __init__(self, rows: Rows, unit_scale: Bools, classes: int, prior: Prior) -> None:
@@ -45,18 +45,18 @@ class Climber:
             classes,
             rows.count,
         )
-        self.weights = np.ones(len(rows)) if (own := rows.without_X().whole().weights) is None else own
+        self.weights = np.ones(len(rows)) if (given := rows.without_X().whole().weights) is None else given
         self.level, self.unit = (0.0, 1.0) if classes else _level_and_unit(rows)
         self.y, self.bend = (rows.y - self.level) / self.unit, np.inf
         self.rising = np.c_[prior.rising / self.design.scales, np.zeros(len(prior.rising))]
-        width, scores = rows.width + 1, classes if classes > 2 else 1
-        self.theta: Floats = np.zeros((width, scores))
-        self.held: Floats = np.zeros((width, scores))
+        width, n_etas = rows.width + 1, classes if classes > 2 else 1
+        self.theta: Floats = np.zeros((width, n_etas))
+        self.held: Floats = np.zeros((width, n_etas))
         self.strengths = np.array(
             [group.strength or self.weights.sum() / self.count for group in self.groups]
         )
-        self.grams = np.zeros((scores, width, width))
-        self.gram_weights: Floats = np.zeros((len(rows), scores))
+        self.grams = np.zeros((n_etas, width, width))
+        self.gram_weights: Floats = np.zeros((len(rows), n_etas))
         if classes:
             odds = np.log(np.bincount(self.y.astype(int), self.weights))
             self.theta[-1] = odds if classes > 2 else odds[1] - odds[0]
@@ -109,8 +109,8 @@ class Climber:
         def solve(vector: Floats) -> Floats:
             return np.column_stack(
                 [
-                    cho_solve((own, True), side, check_finite=False)
-                    for own, side in zip(factors, vector.T, strict=True)
+                    cho_solve((factor, True), side, check_finite=False)
+                    for factor, side in zip(factors, vector.T, strict=True)
                 ]
             )
 
@@ -148,8 +148,8 @@ class Climber:
 
     def set_bend(self) -> None:
         if not self.classes:
-            misses = self.y - (self.design.A @ self.theta)[:, 0]
-            self.bend = max(BEND * float(np.sqrt(np.average(misses**2, weights=self.weights))), 1e-6)
+            residuals = self.y - (self.design.A @ self.theta)[:, 0]
+            self.bend = max(BEND * float(np.sqrt(np.average(residuals**2, weights=self.weights))), 1e-6)
             self.slopes = self._slopes(self.theta)
 
     def settle(self, tolerance: float) -> tuple[list[Floats], bool]:

@@ -23,19 +23,19 @@ def has_threshold(analysis: Analysis) -> bool:
 class Ranked:
     """A part's rows from the lowest score up, and the weight of each class among the first so many."""
 
-    scores: Floats
+    eta: Floats
     positives: Floats
     negatives: Floats
 
     @classmethod
     def of(cls, analysis: Analysis, part: Part) -> "Ranked":
-        truth, (scores, at) = (
+        truth, (distinct, at) = (
             analysis.part(part).truth,
-            np.unique(analysis.part(part).scores, return_inverse=True),
+            np.unique(analysis.part(part).eta, return_inverse=True),
         )
         weights = np.ones(len(at)) if truth.weights is None else truth.weights
         sums = (np.r_[0, np.cumsum(np.bincount(at, weights * (truth.actual == k)))] for k in (1, 0))
-        return cls(scores, *sums)
+        return cls(distinct, *sums)
 
     def gains(self) -> tuple[Floats, Floats]:
         """Going down from the highest score: the share of rows that are taken, and of positives found."""
@@ -47,7 +47,7 @@ class Ranked:
 def cost_per_row(analysis: Analysis, part: Part, thresholds: Floats) -> Floats:
     ranked, view = Ranked.of(analysis, part), analysis.spec.view
     passed = np.searchsorted(
-        ranked.scores, [analysis.model.link.cut(own) for own in thresholds], side="right"
+        ranked.eta, [analysis.model.link.cut(threshold) for threshold in thresholds], side="right"
     )
     misses, alarms = ranked.positives[passed], ranked.negatives[-1] - ranked.negatives[passed]
     return np.asarray(

@@ -103,7 +103,7 @@ def _on_a_sample(analysis: Analysis) -> Analysis:
     problem = replace(analysis.problem.on_rows(rows), roles=roles)
     spec = analysis.spec.but(alpha=analysis.alpha)
     return Analysis(
-        spec, problem, train(problem, spec, rows), InMemory(problem), precedent=analysis.precedent
+        spec, problem, train(problem, spec, rows), InMemory(problem), training_format=analysis.training_format
     )
 
 

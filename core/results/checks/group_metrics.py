@@ -22,10 +22,10 @@ FEWEST_ROWS = 5  # for an interval
 STANDARD = {"median_ratio": (0.9, 1.1), "cod": (5.0, 15.0), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
 
 
-def group_scores(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.DataFrame:
+def metrics_by_group(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.DataFrame:
     """On the rows that may guide a choice: all of them, and then each group."""
     part, spec = analysis.judged_on, analysis.spec
-    rows, scores = analysis.rows(part), analysis.part(part).scores
+    rows, eta = analysis.rows(part), analysis.part(part).eta
     if with_ratios and not has_ratios(analysis):
         raise InputError(
             f"A ratio study needs a quantity that is always above zero, and {quoted(spec.target)} is not."
@@ -35,8 +35,8 @@ def group_scores(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.Da
     for name, at in groups.items():
         checkpoint()
         truth = analysis.problem.truth(rows[at])
-        found = outcome_of(spec).measure(truth, scores[at], analysis.model.link, spec)
-        predicted = analysis.model.link.predict(scores[at], spec.view.threshold)
+        found = outcome_of(spec).measure(truth, eta[at], analysis.model.link, spec)
+        predicted = analysis.model.link.predict(eta[at], spec.view.threshold)
         found["loss_lower"], found["loss_upper"] = _loss_interval(analysis, rows[at], predicted)
         found |= {} if analysis.classes else {"bias": truth.mean(predicted - truth.actual)}
         found |= ratio_study(truth, predicted) if with_ratios else {}
@@ -46,9 +46,9 @@ def group_scores(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.Da
 
 def grouping_columns(analysis: Analysis) -> list[str]:
     """The model's own categories first, the one with most levels leading."""
-    columns = [own for own in analysis.table.columns.values() if own.kind != "identifier"]
-    columns.sort(key=lambda own: (own.name not in analysis.spec.inputs, -len(own.levels or ())))
-    return [own.name for own in columns]
+    columns = [column for column in analysis.table.columns.values() if column.kind != "identifier"]
+    columns.sort(key=lambda column: (column.name not in analysis.spec.inputs, -len(column.levels or ())))
+    return [column.name for column in columns]
 
 
 def _loss_interval(analysis: Analysis, rows: Ints, predicted: Floats) -> tuple[float, float]:
@@ -65,16 +65,16 @@ def _loss_interval(analysis: Analysis, rows: Ints, predicted: Floats) -> tuple[f
     return lower, upper
 
 
-def worst_first(analysis: Analysis, scores: pd.DataFrame) -> pd.DataFrame:
+def worst_first(analysis: Analysis, metrics: pd.DataFrame) -> pd.DataFrame:
     """The groups alone. Those with too few rows to judge come last."""
-    groups = scores.iloc[1:].assign(too_few=lambda own: own["loss_lower"].isna())
+    groups = metrics.iloc[1:].assign(too_few=lambda groups: groups["loss_lower"].isna())
     return groups.sort_values(["too_few", outcome_of(analysis.spec).compared_by.key], ascending=[True, False])
 
 
-def off_standard(scores: pd.DataFrame) -> pd.DataFrame:
+def off_standard(metrics: pd.DataFrame) -> pd.DataFrame:
     """For each group and measure of a ratio study: is it known, and outside the standard's range?"""
     return pd.DataFrame(
-        {key: (scores[key] < low) | (scores[key] > high) for key, (low, high) in STANDARD.items()}
+        {key: (metrics[key] < low) | (metrics[key] > high) for key, (low, high) in STANDARD.items()}
     )
 
 

@@ -32,7 +32,7 @@ def has_residuals(analysis: Analysis) -> bool:
 
 
 def has_influence(analysis: Analysis) -> bool:
-    return analysis.model.fit.loss is not None and analysis.train.scores.ndim == 1
+    return analysis.model.fit.loss is not None and analysis.train.eta.ndim == 1
 
 
 def influence(analysis: Analysis) -> Influence:
@@ -42,8 +42,8 @@ def influence(analysis: Analysis) -> Influence:
     """
     fit, task = analysis.model.fit, analysis.task()
     if fit.loss is None:
-        misses = analysis.train.weighted_residuals
-        return Influence(np.zeros(len(misses)), misses / (misses.std() or np.nan), np.zeros(len(misses)), 0.0)
+        errors = analysis.train.weighted_residuals
+        return Influence(np.zeros(len(errors)), errors / (errors.std() or np.nan), np.zeros(len(errors)), 0.0)
     whiten = fit.covariance.whiten if fit.covariance else _penalised_whitener(fit, task)
 
     def of_block(block: Block) -> Floats:
@@ -76,7 +76,7 @@ def influence(analysis: Analysis) -> Influence:
 
 def _penalised_whitener(fit: Fit, task: Task) -> Callable[[Floats], Floats]:
     """Under a penalty, the hat matrix is the ridge one over the weights that are not zero."""
-    active, penalty = np.flatnonzero(fit.weights), fit.penalty or Penalty(0.0)
+    active, penalty = np.flatnonzero(fit.coefficients), fit.penalty or Penalty(0.0)
     basis = Basis.over(task.rows, fit.has_intercept)
     basis = replace(basis, kept=active, shift=basis.shift[active])
     scales = np.r_[[1.0] * fit.has_intercept, task.scales[active]]

@@ -13,14 +13,14 @@ from .standardised import MOST_CASES, Standardised
 
 def coverage(analysis: Analysis) -> pd.DataFrame:
     """The share of test rows inside their interval: all of them, then by fifth of the prediction."""
-    scores, actual = analysis.part("test").scores, analysis.part("test").actual
+    eta, actual = analysis.part("test").eta, analysis.part("test").actual
     ends = analysis.output.columns(analysis.table, analysis.rows("test"))
     inside = (ends["lower"] <= actual) & (actual <= ends["upper"])
     cases = analysis.problem.roles[analysis.rows("test")].frequency
-    groups: dict[str, Ints] = {"All": np.arange(len(scores))}
-    if len(scores) >= 25:
+    groups: dict[str, Ints] = {"All": np.arange(len(eta))}
+    if len(eta) >= 25:
         groups |= dict(
-            zip(("Lowest fifth", "2nd", "3rd", "4th", "Highest fifth"), equal_bins(scores, 5), strict=True)
+            zip(("Lowest fifth", "2nd", "3rd", "4th", "Highest fifth"), equal_bins(eta, 5), strict=True)
         )
     return pd.DataFrame(
         [

@@ -29,14 +29,14 @@ def optimality_digits(design: Standardised, task: Task, reference: Reference) ->
         task.rows.reduce(sums) if reference.by_blocks else sums(task.rows.whole())
     )
     if fit.smoothed:
-        pull = (
-            fit.smoothed.penalty @ fit.coefficients[1:] @ between_classes(ours.shape[1] + 1)
+        penalty_gradient = (
+            fit.smoothed.penalty @ fit.params[1:] @ between_classes(ours.shape[1] + 1)
             - fit.smoothed.held[:, None]
         )
-        gradient[1:] -= pull / design.scales[:, None]
+        gradient[1:] -= penalty_gradient / design.scales[:, None]
     alphas = design.alphas[:, None]
     slope = gradient / curvature - alphas * (1 - penalty.l1_ratio) * ours @ between_classes(ours.shape[1] + 1)
     l1 = alphas * penalty.l1_ratio
     violation = np.where(ours == 0, np.maximum(np.abs(slope) - l1, 0), slope - l1 * np.sign(ours))
     lengths = np.sqrt(np.where(squared > 0, squared / mass, 1))
-    return digits(violation / lengths[:, None], design.score_size)
+    return digits(violation / lengths[:, None], design.eta_size)

@@ -37,13 +37,13 @@ def side_by_side(
         more.append((STATISTICS[key], value, their_value))
 
     link, predictions = analysis.model.link, theirs.predictions + design.level
-    ours = scores = analysis.train.scores[cases]
-    if (chances := link.probabilities(scores)) is not None:
-        ours = chances[:, 1] if scores.ndim == 1 else chances
+    ours = eta = analysis.train.eta[cases]
+    if (chances := link.probabilities(eta)) is not None:
+        ours = chances[:, 1] if eta.ndim == 1 else chances
     elif link.ratio:
-        ours = link.inverse(scores)
+        ours = link.inverse(eta)
     found["predictions"] = digits(
-        ours - predictions, design.score_size * (ours if link.is_log and link.ratio else 1)
+        ours - predictions, design.eta_size * (ours if link.is_log and link.ratio else 1)
     )
     more.append(("first prediction", np.ravel(ours)[0], np.ravel(predictions)[0]))
     extra = pd.DataFrame(more, columns=["term", "estimate", "their_estimate"])
@@ -72,10 +72,10 @@ def _terms(analysis: Analysis, design: Standardised, theirs: Answer) -> tuple[pd
 
 def _to_reported(reporting: Reporting, design: Standardised, theirs: Answer) -> Floats:
     """From their coefficients, score after score and then the cuts, to the rows of the term table."""
-    scores, size = theirs.params.shape[1], theirs.params.size
-    by_score = np.pad(np.kron(np.eye(scores), design.to_units), ((0, 0), (0, len(theirs.cuts))))
+    n_etas, size = theirs.params.shape[1], theirs.params.size
+    by_score = np.pad(np.kron(np.eye(n_etas), design.to_units), ((0, 0), (0, len(theirs.cuts))))
     later_cuts = np.eye(len(theirs.cuts), by_score.shape[1], size)
-    mixed = reporting.mixed(by_score.reshape(scores, -1, by_score.shape[1]).swapaxes(0, 1), later_cuts)
+    mixed = reporting.mixed(by_score.reshape(n_etas, -1, by_score.shape[1]).swapaxes(0, 1), later_cuts)
     return np.concatenate(mixed.swapaxes(0, 1))
 
 

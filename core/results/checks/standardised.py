@@ -45,8 +45,8 @@ class Standardised:
         )
         as_given = task.unit_scale & keep_dummies
         centre, scales = np.where(as_given, 0.0, centre), np.where((scales > 0) & ~as_given, scales, 1.0)
-        kept = ~np.isnan(fit.coefficients[1:, 0])
-        largest = np.r_[1, np.abs(spread.mean) + spread.sd] @ np.abs(np.nan_to_num(fit.coefficients))
+        kept = ~np.isnan(fit.params[1:, 0])
+        largest = np.r_[1, np.abs(spread.mean) + spread.sd] @ np.abs(np.nan_to_num(fit.params))
         level = float(y.mean()) * (fit.has_intercept and centre_target)
         return cls(
             fit,
@@ -94,9 +94,9 @@ class Standardised:
 
     @property
     def ours(self) -> Floats:
-        intercept, weights = self.fit.coefficients[0], self.fit.coefficients[1:][self.kept]
-        at_centre = intercept + self.centre @ weights - self.level
-        return np.vstack([*[at_centre] * self.fit.has_intercept, weights * self.scales[:, None]])
+        intercept, coefficients = self.fit.params[0], self.fit.params[1:][self.kept]
+        at_centre = intercept + self.centre @ coefficients - self.level
+        return np.vstack([*[at_centre] * self.fit.has_intercept, coefficients * self.scales[:, None]])
 
     @property
     def penalty(self) -> Penalty:
@@ -107,7 +107,7 @@ class Standardised:
         return np.array([0.0] * self.fit.has_intercept + [self.penalty.alpha] * len(self.scales))
 
     @property
-    def score_size(self) -> float:
+    def eta_size(self) -> float:
         """What a difference in scores is judged against. Far from zero they have fewer digits to show."""
         return float(max(self.size, self.rounding * 10**DIGITS_TO_AGREE))
 

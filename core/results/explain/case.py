@@ -56,11 +56,20 @@ def fields_of(analysis: Analysis) -> tuple[Field, ...]:
     start = typical_case(analysis)
     if (known := map_of(analysis)) and (area := next(iter(known.areas), None)) in start:
         start |= {name: value for name, value in known.middle_of(area, start[area]).items() if name in start}
-    order = dict.fromkeys(own for name in ranked for own in sorted(lineage(spec, [name])) if own in start)
+    order = dict.fromkeys(
+        source for name in ranked for source in sorted(lineage(spec, [name])) if source in start
+    )
     columns = (analysis.table[name] for name in order)
     return tuple(
-        Field(own.name, own.kind, own.levels, own.title, own.about, _typed(own, start[own.name]))
-        for own in columns
+        Field(
+            column.name,
+            column.kind,
+            column.levels,
+            column.title,
+            column.about,
+            _typed(column, start[column.name]),
+        )
+        for column in columns
     )
 
 
@@ -78,7 +87,11 @@ def typical_row(analysis: Analysis) -> int:
     if analysis.classes:
         return int(rows[0])
     return int(
-        rows[np.abs(analysis.model.scores(analysis.table, rows) - np.median(analysis.train.scores)).argmin()]
+        rows[
+            np.abs(
+                analysis.model.decision_function(analysis.table, rows) - np.median(analysis.train.eta)
+            ).argmin()
+        ]
     )
 
 
@@ -86,33 +99,35 @@ def case_of(analysis: Analysis, fields: tuple[Field, ...], entry: Entry, typical
     """What was typed for a column of another kind, or for another model's, waits in the entry."""
     table, typed = analysis.table, dict(entry.typed)
     row = entry.row if entry.row is not None and entry.row < len(table) else typical
-    own = {
+    each = {
         field.name: _typed(table[field.name], table[field.name].numbers(np.array([row]))[0])
         for field in fields
     }
     changes = {
         f.name: typed[f.name]
         for f in fields
-        if f.name in typed and f.accepts(typed[f.name]) and typed[f.name] != own[f.name]
+        if f.name in typed and f.accepts(typed[f.name]) and typed[f.name] != each[f.name]
     }
     return Case(
-        row, fields, own | changes, tuple(changes), case_table(fields, analysis.inputs, own | changes)
+        row, fields, each | changes, tuple(changes), case_table(fields, analysis.inputs, each | changes)
     )
 
 
 def valuation_column(analysis: Analysis) -> str | None:
     """The input that says when. Setting it values every case, and every comparable, as of that time."""
     times = [
-        own.name
-        for own in asked_for(analysis.inputs)
-        if own.levels is None and is_timely(analysis.table[own.name])
+        known.name
+        for known in asked_for(analysis.inputs)
+        if known.levels is None and is_timely(analysis.table[known.name])
     ]
     of_sale = [name for name in times if {"sold", "sale"} & set(words_in(name))]
     return next(iter(of_sale or times), None) if analysis.output.never_negative else None
 
 
 def identifiers(table: Table) -> list[str]:
-    return [name for name, own in table.columns.items() if own.kind == "identifier" or is_named_as_id(name)]
+    return [
+        name for name, column in table.columns.items() if column.kind == "identifier" or is_named_as_id(name)
+    ]
 
 
 def find_row(table: Table, typed: str) -> int:
@@ -143,7 +158,7 @@ def _rows_with(column: Column, wanted: str) -> Ints:
 def row_name(table: Table, row: int) -> str:
     known = (table[name] for name in identifiers(table) if not table[name].missing[row])
     return f"row {table.origins(np.array(row)) + 1}" + next(
-        (f" ({own.name} {own.text(own.values[row])})" for own in known), ""
+        (f" ({entry.name} {entry.text(entry.values[row])})" for entry in known), ""
     )
 
 

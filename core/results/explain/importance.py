@@ -35,18 +35,20 @@ class Picture:
         if self.is_map or len(self.columns) == 1:
             return spec.without(*self.columns)
         products, surfaces = (
-            tuple(pair for pair in own if pair != self.columns) for own in (spec.products, spec.surfaces)
+            tuple(pair for pair in pairs if pair != self.columns) for pairs in (spec.products, spec.surfaces)
         )
         return spec.but(products=products, surfaces=surfaces)
 
 
 def pictures_of(model: Model) -> list[Picture]:
     encoders, groups = model.encoding.encoders, model.encoding.groups
-    place = next((own for own in encoders if isinstance(own, Place)), None)
-    mapped = tuple(at for at, own in enumerate(encoders) if place and set(own.columns) <= set(place.columns))
+    place = next((encoder for encoder in encoders if isinstance(encoder, Place)), None)
+    mapped = tuple(
+        at for at, encoder in enumerate(encoders) if place and set(encoder.columns) <= set(place.columns)
+    )
     found = [
-        Picture(own.name, own.columns, (at,), groups[at])
-        for at, own in enumerate(encoders)
+        Picture(encoder.name, encoder.columns, (at,), groups[at])
+        for at, encoder in enumerate(encoders)
         if at not in mapped
     ]
     if place:
@@ -58,10 +60,13 @@ def pictures_of(model: Model) -> list[Picture]:
 
 def by_importance(model: Model, table: Table, rows: Ints) -> list[tuple[Picture, float]]:
     """Each with the SD, over these rows, of what it adds to the score. Largest first."""
-    X, weights = model.encoding.matrix(table, rows[sample_of(len(rows), MOST_ROWS)]), _class_weights(model)
+    X, coefficients = (
+        model.encoding.matrix(table, rows[sample_of(len(rows), MOST_ROWS)]),
+        _class_weights(model),
+    )
     sizes = [
-        (own, float(np.sqrt((X[:, own.terms] @ weights[own.terms]).var(axis=0).mean())))
-        for own in pictures_of(model)
+        (picture, float(np.sqrt((X[:, picture.terms] @ coefficients[picture.terms]).var(axis=0).mean())))
+        for picture in pictures_of(model)
     ]
     return sorted(sizes, key=lambda pair: -pair[1])
 
@@ -81,10 +86,10 @@ def features_by_importance(model: Model, table: Table, rows: Ints) -> list[str]:
 
 def _class_weights(model: Model) -> Floats:
     """(terms, scores). Of three or more classes, each one's weights less their mean over the classes."""
-    weights = np.nan_to_num(model.fit.weights)
-    if weights.ndim == 1:
-        return weights[:, None]
-    every = model.link.completed(weights)
+    coefficients = np.nan_to_num(model.fit.coefficients)
+    if coefficients.ndim == 1:
+        return coefficients[:, None]
+    every = model.link.completed(coefficients)
     return np.asarray(every - every.mean(axis=1, keepdims=True))
 
 
@@ -95,25 +100,31 @@ def effect_at(
     encoder's.
     """
     model, columns = analysis.model, [analysis.table[name] for name in picture.columns]
-    given = (replace(own, values=values[own.name].astype(own.values.dtype), odd=None) for own in columns)
-    table, score = Table({own.name: own for own in given}), focus if model.fit.weights.ndim == 2 else 0
+    given = (
+        replace(column, values=values[column.name].astype(column.values.dtype), odd=None)
+        for column in columns
+    )
+    table, k = (
+        Table({column.name: column for column in given}),
+        focus if model.fit.coefficients.ndim == 2 else 0,
+    )
     X = Encoding(tuple(model.encoding.encoders[at] for at in picture.members)).matrix(
         table, np.arange(len(table))
     )
     X -= analysis.spread.mean[picture.terms]
-    effect = X @ _class_weights(model)[picture.terms, score]
+    effect = X @ _class_weights(model)[picture.terms, k]
     if model.fit.smoothed is None or len(picture.members) > 1:
         return effect, np.full(len(X), np.nan)
-    covariance = model.fit.smoothed.covariances[picture.members[0]][score]
+    covariance = model.fit.smoothed.covariances[picture.members[0]][k]
     return effect, np.sqrt(np.maximum(((X @ covariance) * X).sum(axis=1), 0))
 
 
 def importance_table(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(
-        [(own.name, size) for own, size in ranked_pictures(analysis)],
-        columns=["Feature", f"SD of its effect ({score_unit(analysis)})"],
+        [(picture.name, size) for picture, size in ranked_pictures(analysis)],
+        columns=["Feature", f"SD of its effect ({link_unit(analysis)})"],
     )
 
 
-def score_unit(analysis: Analysis) -> str:
+def link_unit(analysis: Analysis) -> str:
     return analysis.model.link.scale or analysis.unit or analysis.spec.target

@@ -47,19 +47,19 @@ def _effects(analysis: Analysis, table: Table, rows: Ints, known: Map | None) ->
 
     Coordinates and districts stand in for each other, so only their sum means anything.
     """
-    model, weights = analysis.model, np.nan_to_num(analysis.model.fit.weights)
+    model, coefficients = analysis.model, np.nan_to_num(analysis.model.fit.coefficients)
     X, places = model.encoding.matrix(table, rows), {*known.columns, *known.areas} if known else set()
     pictures, found = pictures_of(model), defaultdict[str, Any](float)
-    of_place = [own for own in pictures if set(own.columns) <= places]
+    of_place = [picture for picture in pictures if set(picture.columns) <= places]
     together = f"location, with {listed(known.areas, 2)}" if known and known.areas else "location"
-    for own in pictures:
-        name = together if own in of_place and len(of_place) > 1 else own.name
-        found[name] += (X - analysis.spread.mean)[:, own.terms] @ weights[own.terms]
+    for each in pictures:
+        name = together if each in of_place and len(of_place) > 1 else each.name
+        found[name] += (X - analysis.spread.mean)[:, each.terms] @ coefficients[each.terms]
     for part in model.shifts:
         usual = model.shift_of(part, analysis.table, analysis.rows("train")).mean(axis=0)
         found[part.column] += model.shift_of(part, table, rows) - usual
     if model.limits:
-        free = model.fit.own_scores(X)
+        free = model.fit.linear_predictor(X)
         found[HELD] = np.clip(free, *model.limits) - free
     return found
 
@@ -68,16 +68,16 @@ def breakdown(analysis: Analysis, case: Table, known: Map | None = None) -> Brea
     """In the target's units; for classes in percent, or in the score where there are no probabilities."""
     model, first = analysis.model, np.array([0])
     effects = {
-        name: own[0]
-        for name, own in _effects(analysis, case, first, known).items()
-        if name != HELD or own.any()
+        name: effect[0]
+        for name, effect in _effects(analysis, case, first, known).items()
+        if name != HELD or effect.any()
     }
-    steps, end = np.array(list(effects.values())), model.own_scores(case, first)[0]
+    steps, end = np.array(list(effects.values())), model.linear_predictor(case, first)[0]
     start = end - steps.sum(axis=0)
-    focus = 1 if len(model.classes) == 2 else int(model.scores(case, first).argmax())
+    focus = 1 if len(model.classes) == 2 else int(model.decision_function(case, first).argmax())
     if model.classes and not model.has_probabilities:
         title, unit = f"Score for {model.classes[focus]}", ""
-        start, steps, end = (own if end.ndim == 0 else own[..., focus] for own in (start, steps, end))
+        start, steps, end = (value if end.ndim == 0 else value[..., focus] for value in (start, steps, end))
     else:
         column, scale = analysis.problem.target.column, 100 if model.classes else 1
         title, unit = (
@@ -85,7 +85,7 @@ def breakdown(analysis: Analysis, case: Table, known: Map | None = None) -> Brea
             if model.classes
             else (column.title, column.unit)
         )
-        start, steps, end = (scale * own for own in _shared_out(model.link, start, steps, focus))
+        start, steps, end = (scale * value for value in _shared_out(model.link, start, steps, focus))
     return Breakdown(title, unit, float(start), _largest(pd.Series(steps, list(effects))), float(end))
 
 
@@ -129,11 +129,11 @@ def comparables(analysis: Analysis, case: Case, known: Map | None) -> Comparable
         rows, km = known.rows[nearest], away[nearest]
     else:
         rows, km = most_similar(analysis, case.table, analysis.rows("train"), LIKEST), None
-    own, theirs = (
+    of_case, theirs = (
         _effects(analysis, case.table, np.array([0]), known),
         _effects(analysis, analysis.table, rows, known),
     )
-    steps = np.array([own[name] - theirs[name] for name in own])
+    steps = np.array([of_case[name] - theirs[name] for name in of_case])
     steps[np.abs(steps) < 1e-12 * np.abs(steps).max(initial=0)] = 0  # rounding, where the values are the same
     gross = np.abs(steps).reshape(len(steps), len(rows), -1).sum(axis=(0, 2))
     order = np.argsort(gross, kind="stable")
@@ -144,7 +144,7 @@ def comparables(analysis: Analysis, case: Case, known: Map | None) -> Comparable
         return Comparables(rows, km, None)
     if analysis.model.link.is_log:  # shared out as in the breakdown
         steps = steps * analysis.problem.target.values[rows] * exprel(np.minimum(steps.sum(axis=0), 300))
-    return Comparables(rows, km, pd.DataFrame(steps, list(own)))
+    return Comparables(rows, km, pd.DataFrame(steps, list(of_case)))
 
 
 def comparables_table(analysis: Analysis, case: Case, found: Comparables) -> pd.DataFrame:
@@ -161,11 +161,16 @@ def comparables_table(analysis: Analysis, case: Case, found: Comparables) -> pd.
         [
             target.name,
             "",
-            *(amount(own, target.unit) if target.kind == "numeric" else target.text(own) for own in actual),
+            *(
+                amount(value, target.unit) if target.kind == "numeric" else target.text(value)
+                for value in actual
+            ),
         ]
     ]
     lines += (
-        [] if found.km is None else [["distance", "", *(f"{number(round(own, 2))} km" for own in found.km)]]
+        []
+        if found.km is None
+        else [["distance", "", *(f"{number(round(distance, 2))} km" for distance in found.km)]]
     )
     if (adjustments := found.adjustments) is None:
         lines += [[field.name, *cells(field.name)] for field in case.fields[:MOST_STEPS]]
@@ -175,14 +180,18 @@ def comparables_table(analysis: Analysis, case: Case, found: Comparables) -> pd.
         steps = {name: adjustments.loc[name] for name in shown} | (
             {f"{len(rest)} others": adjustments.loc[rest].sum()} if len(rest) else {}
         )
-        for name, own in steps.items():
+        for name, each in steps.items():
             ours, *theirs = cells(name)
-            moves = (signed_amount(step, target.unit) if step else "" for step in own)
+            moves = (signed_amount(step, target.unit) if step else "" for step in each)
             lines.append(
                 [name, ours, *(": ".join(filter(None, pair)) for pair in zip(theirs, moves, strict=True))]
             )
         lines.append(
-            [f"adjusted {target.name}", "", *(amount(own, target.unit) for own in actual + adjustments.sum())]
+            [
+                f"adjusted {target.name}",
+                "",
+                *(amount(value, target.unit) for value in actual + adjustments.sum()),
+            ]
         )
     return pd.DataFrame(lines, columns=["", "This case", *(row_name(table, row) for row in rows)])
 

@@ -50,8 +50,8 @@ class Update:
     @property
     def change(self) -> str:
         return "\n".join(
-            f"{name:<6} w = {vector(weights[:-1])}" + f", b = {number(weights[-1])}" * self.has_bias
-            for name, weights in (("before", self.before), ("after", self.after))
+            f"{name:<6} w = {vector(coefficients[:-1])}" + f", b = {number(coefficients[-1])}" * self.has_bias
+            for name, coefficients in (("before", self.before), ("after", self.after))
         )
 
 
@@ -62,15 +62,15 @@ def updates(analysis: Analysis, run: int = 0) -> list[Update]:
     rows = analysis.rows("train")[history.rows]
     X, signs = model.encoding.matrix(analysis.table, rows), analysis.problem.target.values[rows] == positive
     epochs = 1 + np.searchsorted(np.cumsum(history.mistakes), np.arange(len(rows)), side="right")
-    weights = np.vstack([np.zeros(X.shape[1] + 1), history.weights])
+    coefficients = np.vstack([np.zeros(X.shape[1] + 1), history.coefficients])
     return [
         Update(
             int(epochs[at]),
             int(analysis.table.origins(row)),
             X[at],
             1 if signs[at] else -1,
-            weights[at],
-            weights[at + 1],
+            coefficients[at],
+            coefficients[at + 1],
             model.fit.has_intercept,
         )
         for at, row in enumerate(rows)
@@ -95,11 +95,11 @@ def as_table(steps: list[Update]) -> pd.DataFrame:
     )
 
 
-def why_no_line(weights: Floats) -> str:
+def why_no_line(coefficients: Floats) -> str:
     """Nothing, if there is a line."""
     return (
         ""
-        if np.nan_to_num(weights).any()
+        if np.nan_to_num(coefficients).any()
         else "w = 0, so every row gets the same score: there is no line to draw."
     )
 

@@ -45,10 +45,10 @@ def what_if_table(analysis: Analysis, case: Case, varied: Mapping[str, Floats] |
     return completed(Table(columns), analysis.inputs)
 
 
-def slice_scores(analysis: Analysis, varied: Mapping[str, Floats]) -> Floats:
+def slice_decisions(analysis: Analysis, varied: Mapping[str, Floats]) -> Floats:
     """Scores of the model that was really fitted, with the other features at their typical values."""
     table = what_if_table(analysis, typical_case(analysis), varied)
-    return analysis.model.scores(table, np.arange(len(table)))
+    return analysis.model.decision_function(table, np.arange(len(table)))
 
 
 def held_at(analysis: Analysis, *shown: str) -> str:

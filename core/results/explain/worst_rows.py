@@ -11,26 +11,26 @@ def worst_predicted(analysis: Analysis, how_many: int = 20) -> Ints:
     """Among the rows that may be shown: the largest misses, or the most confident mistakes."""
     rows, badness = [], []
     for part in analysis.open_parts:
-        actual, scores = analysis.part(part).actual, analysis.part(part).scores
+        actual, eta = analysis.part(part).actual, analysis.part(part).eta
         rows.append(analysis.rows(part))
         if not analysis.classes:
             badness.append(np.abs(actual - analysis.part(part).predicted))
-        elif scores.ndim == 1:
-            badness.append(np.where(actual == 1, -scores, scores))
+        elif eta.ndim == 1:
+            badness.append(np.where(actual == 1, -eta, eta))
         else:
-            own = np.eye(scores.shape[1], dtype=bool)[actual.astype(int)]
-            badness.append(np.where(own, -np.inf, scores).max(axis=1) - scores[own])
+            is_actual = np.eye(eta.shape[1], dtype=bool)[actual.astype(int)]
+            badness.append(np.where(is_actual, -np.inf, eta).max(axis=1) - eta[is_actual])
     ranked = np.concatenate(rows)[np.argsort(-np.concatenate(badness), kind="stable")]
     return np.asarray(ranked[~pd.Index(analysis.table.origins(ranked)).duplicated()][:how_many])
 
 
 def describe_rows(analysis: Analysis, rows: Ints) -> pd.DataFrame:
     """Rows as the user knows them, with their part and prediction in front."""
-    model, scores = analysis.model, analysis.model.scores(analysis.table, rows)
+    model, eta = analysis.model, analysis.model.decision_function(analysis.table, rows)
     part = np.full(len(rows), "left out", dtype=object)
     for name in analysis.open_parts:
         part[np.isin(rows, analysis.rows(name))] = name
-    predicted = model.as_labels(model.link.predict(scores, analysis.spec.view.threshold))
+    predicted = model.as_labels(model.link.predict(eta, analysis.spec.view.threshold))
     if not model.classes:
         predicted = np.array([float(f"{value:.6g}") for value in predicted])
     first = list(dict.fromkeys([analysis.spec.target, *analysis.spec.inputs, *analysis.table.columns]))

@@ -42,7 +42,11 @@ class Contrasts:
     completed: Callable[[Table], Table]
 
     def __iter__(self) -> Iterator[Contrast]:
-        mains = {own.name: own for own in self.encoding.encoders if isinstance(own, Quantity | Category)}
+        mains = {
+            encoder.name: encoder
+            for encoder in self.encoding.encoders
+            if isinstance(encoder, Quantity | Category)
+        }
         for name in self._free_columns():
             column, encoder = self.table[name], mains.get(name)
             if not column.is_quantity:
@@ -58,19 +62,19 @@ class Contrasts:
 
         A derived step, such as "age > 65" or a date's month, is no part of a slope, so it has its own effect.
         """
-        spec, derived = self.spec, {own.name for own in self.spec.derived}
+        spec, derived = self.spec, {derived.name for derived in self.spec.derived}
         sources = {name: sorted(lineage(spec, [name]) - derived) for name in spec.chosen}
-        uses = Counter(source for own in sources.values() for source in own)
+        uses = Counter(source for columns in sources.values() for source in columns)
         moved = {name: self._moved_by(self.table[name]) for name, times in uses.items() if times > 1}
         free = []
-        for name, own in sources.items():
-            free += [source for source in own if name in moved.get(source, ())]
-            free += [name] * any(name not in moved.get(source, ()) for source in own)
+        for name, origins in sources.items():
+            free += [source for source in origins if name in moved.get(source, ())]
+            free += [name] * any(name not in moved.get(source, ()) for source in origins)
         return list(dict.fromkeys(free))
 
     def _moved_by(self, column: Column) -> set[str]:
         if not column.is_quantity or _is_switch(column):
-            return {own.name for own in self._followed(column)}
+            return {follower.name for follower in self._followed(column)}
         slope = self._slope(column, None)
         return {
             to.name
@@ -83,7 +87,7 @@ class Contrasts:
         after = [n for n in self.table.columns if n != column.name and column.name in lineage(self.spec, [n])]
         if not after:
             return (column,)
-        given = {name: own for name, own in self.table.columns.items() if name not in after}
+        given = {name: other for name, other in self.table.columns.items() if name not in after}
         table = self.completed(Table(given | {column.name: column}))
         return (column, *(table[name] for name in after))
 
@@ -91,7 +95,9 @@ class Contrasts:
         rows = len(self.table)
         category = encoder or learn_category(column, np.arange(rows), Shape(column.name))
         if encoder or category.width < MOST_LEVELS:
-            start, *others = (self._followed(_all_at(column.name, own[0], rows)) for own in category.members)
+            start, *others = (
+                self._followed(_all_at(column.name, group[0], rows)) for group in category.members
+            )
             for label, to in zip(category.labels[1:], others, strict=True):
                 yield Contrast(f"{column.name}={label}", start, to, np.ones(rows))
 
@@ -105,7 +111,7 @@ class Contrasts:
         smooth = [
             _without_jumps(low, self.table[low.name], high) for low, high in pairs if low.levels is None
         ]
-        start, to = ((own, *(pair[side] for pair in smooth)) for side, own in enumerate((below, above)))
+        start, to = ((end, *(pair[side] for pair in smooth)) for side, end in enumerate((below, above)))
         return Contrast(column.name, start, to, above.values - below.values)
 
 
@@ -119,7 +125,7 @@ def _without_jumps(below: Column, middle: Column, above: Column) -> tuple[Column
     """A row that lies just where a formula jumps would have a slope without end, so there it is held."""
     left, right = middle.values - below.values, above.values - middle.values
     jumps = ~(np.abs(left - right) <= (np.abs(left) + np.abs(right)) / 2)
-    low, high = (replace(own, values=np.where(jumps, middle.values, own.values)) for own in (below, above))
+    low, high = (replace(end, values=np.where(jumps, middle.values, end.values)) for end in (below, above))
     return low, high
 
 

@@ -29,7 +29,7 @@ class _Averager:
     encoding: Encoding
     table: Table
     X: Floats
-    scores: Floats
+    eta: Floats
     weights: Floats
 
     def effect(self, contrast: Contrast) -> tuple[Floats, Floats]:
@@ -38,35 +38,35 @@ class _Averager:
         known = self.weights * np.isfinite(contrast.per)
         shares = np.nan_to_num(known / contrast.per) / (known.sum() or np.nan)
         moved = {column.name for column in contrast.to}
-        holding = [at for at, own in enumerate(self.encoding.encoders) if moved & set(own.columns)]
+        holding = [at for at, encoder in enumerate(self.encoding.encoders) if moved & set(encoder.columns)]
         columns = np.concatenate([self.encoding.groups[at] for at in holding])
         changed = Encoding(tuple(self.encoding.encoders[at] for at in holding))
         start, to = (
-            changed.matrix(self.table.with_columns(*own), np.arange(len(shares)))
-            for own in (contrast.start, contrast.to)
+            changed.matrix(self.table.with_columns(*state), np.arange(len(shares)))
+            for state in (contrast.start, contrast.to)
         )
-        before, after = (self._summed(columns, own - self.X[:, columns], shares) for own in (start, to))
+        before, after = (self._summed(columns, matrix - self.X[:, columns], shares) for matrix in (start, to))
         estimate, by_ones, by_X = (new - old for new, old in zip(after, before, strict=True))
-        if np.isnan(self.fit.weights[columns[(start != to).any(axis=0)]]).all():  # it is not estimable
+        if np.isnan(self.fit.coefficients[columns[(start != to).any(axis=0)]]).all():  # it is not estimable
             return estimate * np.nan, estimate * np.nan
         return estimate, delta_errors(self.fit, by_ones, by_X)
 
     def _summed(self, columns: Ints, change: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
         """The predictions, and their gradients by the intercepts and cuts, and by the weights."""
         expected, slopes = self.fit.link.expected(
-            self.scores + change @ np.nan_to_num(self.fit.weights[columns])
+            self.eta + change @ np.nan_to_num(self.fit.coefficients[columns])
         )
         slopes = (slopes * shares[:, None, None]).transpose(1, 2, 0)
-        own = slopes[:, : self.fit.coefficients.shape[1]]
-        by_X = own @ self.X
-        by_X[:, :, columns] += own @ change
+        by_eta = slopes[:, : self.fit.params.shape[1]]
+        by_X = by_eta @ self.X
+        by_X[:, :, columns] += by_eta @ change
         return shares @ expected, slopes.sum(axis=2), by_X
 
 
 def training_sample(fit: Fit, encoding: Encoding, classes: int) -> int:
     """How many training rows the effects can afford to be averaged over."""
-    size = (fit.coefficients.size + 5) * max(classes, 1)
-    contrasts = sum(own.width if isinstance(own, Category) else 1 for own in encoding.encoders)
+    size = (fit.params.size + 5) * max(classes, 1)
+    contrasts = sum(encoder.width if isinstance(encoder, Category) else 1 for encoder in encoding.encoders)
     return max(int(min(MOST_WORK / size / contrasts, MOST_CELLS / size)), FEWEST_ROWS)
 
 
@@ -76,7 +76,9 @@ def marginal_effects(fit: Fit, contrasts: Contrasts, rows: Rows, classes: tuple[
         return pd.DataFrame(columns=EFFECT_COLUMNS)
     block = rows.whole()
     weights = np.ones(len(rows)) if block.weights is None else block.weights
-    averager = _Averager(fit, contrasts.encoding, contrasts.table, block.X, fit.scores_in(block), weights)
+    averager = _Averager(
+        fit, contrasts.encoding, contrasts.table, block.X, fit.linear_predictor_in(block), weights
+    )
     found = [
         (name, contrast.term, estimate, error)
         for contrast in contrasts
@@ -100,20 +102,20 @@ def delta_errors(fit: Fit, by_ones: Floats, by_X: Floats) -> Floats:
     """
     if (covariance := fit.covariance) is None or fit.separation:
         return np.full(len(by_ones), np.nan)
-    basis, scores = covariance.basis, by_X.shape[1]
-    by_intercepts, by_cuts = by_ones[:, :scores, None], by_ones[:, scores:]
+    basis, n_etas = covariance.basis, by_X.shape[1]
+    by_intercepts, by_cuts = by_ones[:, :n_etas, None], by_ones[:, n_etas:]
     in_basis = [*[by_intercepts] * basis.intercept, by_X[:, :, basis.kept] - by_intercepts * basis.shift]
     gradient = np.hstack([np.concatenate(in_basis, axis=2).reshape(len(by_ones), -1), by_cuts])
     return np.asarray(np.linalg.norm(gradient @ covariance.whole_root, axis=1) * covariance.scale)
 
 
-def band(fit: Fit, X: Floats, own_scores: Floats, outcome: int) -> tuple[Floats, Floats, Floats]:
+def band(fit: Fit, X: Floats, linear_predictor: Floats, outcome: int) -> tuple[Floats, Floats, Floats]:
     """One outcome's prediction, and the ends of its confidence band.
 
     The band is made on the link's scale, so that it stays within what is possible.
     """
-    expected, slopes = (found[:, outcome] for found in fit.link.expected(own_scores))
-    errors = delta_errors(fit, slopes, slopes[:, : fit.coefficients.shape[1], None] * X[:, None])
+    expected, slopes = (found[:, outcome] for found in fit.link.expected(linear_predictor))
+    errors = delta_errors(fit, slopes, slopes[:, : fit.params.shape[1], None] * X[:, None])
     reach = inference(np.zeros(len(X)), errors, fit.residual_df)["upper"] * np.array([[-1], [1]])
     with np.errstate(all="ignore"):
         eta = fit.link.link(expected)

@@ -77,7 +77,7 @@ class Inference:
             if self.of.model.classes or self.of.model.link.ratio
             else self.of.population.target_sd(self.of.train)
         )
-        is_as_fitted = self.reporting.spill is None
+        is_as_fitted = self.reporting.uncentring_matrix is None
         spread = (
             self.of.spread if is_as_fitted else spread_of(self.of.summed_task(self.reporting.encoding).rows)
         )
@@ -113,8 +113,10 @@ class Inference:
         most = training_sample(model.fit, model.encoding, len(model.classes))
         rows = self.of.rows("train")[sample_of(len(self.of.rows("train")), most)]
         inputs = inputs_of(self.of)
-        columns = (self.of.table[own.name] for own in inputs)
-        table = Table({own.name: replace(own, values=own.values[rows], odd=None) for own in columns})
+        columns = (self.of.table[known.name] for known in inputs)
+        table = Table(
+            {column.name: replace(column, values=column.values[rows], odd=None) for column in columns}
+        )
         contrasts = Contrasts(model.encoding, table, self.of.spec, partial(completed, inputs=inputs))
         return marginal_effects(self.fit, contrasts, self.of.task().rows.sample(most), model.classes)
 
@@ -127,4 +129,4 @@ class Inference:
 def fitted_r2(fitted: Fitted) -> float:
     """Return the R² of the training rows, on the scale that the model was fitted on."""
     truth = replace(fitted.train.truth, actual=response(fitted.problem, fitted.spec, fitted.rows("train")))
-    return regression_metrics(truth, fitted.train.scores)["r2"]
+    return regression_metrics(truth, fitted.train.eta)["r2"]

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ...arrays import Floats
 from ...design.encoding import Encoding
-from ...design.uncentring import spill, uncentred
+from ...design.uncentring import uncentred, uncentring_matrix
 from ...models.solvers.fit import Fit
 
 INTERCEPT = "(intercept)"
@@ -19,7 +19,7 @@ class Reporting:
     """`encoding` has the terms as they are reported. Between ordered classes, cuts replace the intercept."""
 
     encoding: Encoding
-    spill: sparse.csr_array | None
+    uncentring_matrix: sparse.csr_array | None
     has_intercept: bool
     cuts: tuple[str, ...]
 
@@ -28,14 +28,14 @@ class Reporting:
         cuts = tuple(f"{low}|{high}" for low, high in pairwise(classes)) if fit.link.cuts else ()
         if centred:
             return cls(encoding, None, fit.has_intercept, cuts)
-        lost = np.isnan(fit.coefficients[:, 0])
+        lost = np.isnan(fit.params[:, 0])
         with np.errstate(all="ignore"):
-            spilt = sparse.csr_array(spill(encoding).multiply(~lost))
-        spilt.eliminate_zeros()
+            uncentring = sparse.csr_array(uncentring_matrix(encoding).multiply(~lost))
+        uncentring.eliminate_zeros()
         # A term that is not estimable cannot take a share of another, so then all stay centred.
-        if spilt[np.flatnonzero(lost)].nnz or not np.isfinite(spilt.data).all():
+        if uncentring[np.flatnonzero(lost)].nnz or not np.isfinite(uncentring.data).all():
             return cls(encoding, None, fit.has_intercept, cuts)
-        return cls(uncentred(encoding), spilt if spilt.nnz else None, fit.has_intercept, cuts)
+        return cls(uncentred(encoding), uncentring if uncentring.nnz else None, fit.has_intercept, cuts)
 
     @property
     def names(self) -> list[str]:
@@ -53,8 +53,8 @@ class Reporting:
 
         `values` is (1 + terms, scores, any), and `later_cuts` is (cuts, any).
         """
-        if self.spill is not None:
-            values = values + (self.spill @ values.reshape(len(values), -1)).reshape(values.shape)
+        if self.uncentring_matrix is not None:
+            values = values + (self.uncentring_matrix @ values.reshape(len(values), -1)).reshape(values.shape)
         if not self.cuts:
             return values[int(not self.has_intercept) :]
         later = np.zeros((0, values.shape[2])) if later_cuts is None else later_cuts
@@ -62,10 +62,10 @@ class Reporting:
 
     def estimates(self, fit: Fit) -> Floats:
         """(names, scores)."""
-        return self.mixed(fit.coefficients[:, :, None], np.array(fit.link.cuts[1:]).reshape(-1, 1))[:, :, 0]
+        return self.mixed(fit.params[:, :, None], np.array(fit.link.cuts[1:]).reshape(-1, 1))[:, :, 0]
 
     def errors(self, fit: Fit) -> Floats:
         if (covariance := fit.covariance) is None:
-            return np.full((len(self.names), fit.coefficients.shape[1]), np.nan)
+            return np.full((len(self.names), fit.params.shape[1]), np.nan)
         root = self.mixed(covariance.in_full(), covariance.cuts)
         return np.asarray(np.linalg.norm(root, axis=2) * covariance.scale)

@@ -27,9 +27,9 @@ def with_errors(fit: Fit, rows: Rows, errors: str) -> Fit:
         return replace(fit, covariance=_hc3(fit, classical, rows))
     n, k, df = rows.count, len(classical.whole_root), fit.residual_df
     if errors == "HC1":
-        meat, factor = rows.reduce(lambda block: _squared(_pulls(fit, classical, block), block)), n
+        meat, factor = rows.reduce(lambda block: _squared(_gradients(fit, classical, block), block)), n
     else:
-        clusters, sums = sums_by_group(rows, lambda block: _pulls(fit, classical, block) * _times(block))
+        clusters, sums = sums_by_group(rows, lambda block: _gradients(fit, classical, block) * _times(block))
         df = len(clusters) - 1
         meat, factor = sums.T @ sums, (df + 1) / (df or np.nan) * (n - 1)
     root = _sandwiched(classical.whole_root, meat) * (np.sqrt(factor / (n - k)) if n > k else np.nan)
@@ -37,16 +37,16 @@ def with_errors(fit: Fit, rows: Rows, errors: str) -> Fit:
 
 
 def has_leverage(fit: Fit) -> bool:
-    return fit.weights.ndim == 1 and len(fit.link.cuts) < 2
+    return fit.coefficients.ndim == 1 and len(fit.link.cuts) < 2
 
 
-def _pulls(fit: Fit, classical: Covariance, block: Block) -> Any:
+def _gradients(fit: Fit, classical: Covariance, block: Block) -> Any:
     """Each row's gradient, in the coordinates where the curvature is 1. Coded columns stay sparse instead."""
     if isinstance(block.design, Coded):
-        return fit.row_scores(block, classical.basis.of(block.design))
+        return fit.row_gradients(block, classical.basis.of(block.design))
     if has_leverage(fit):
-        return fit.row_scores(block, classical.whiten(block.X))
-    return fit.row_scores(block, classical.basis.express(block.X)) @ classical.whole_root
+        return fit.row_gradients(block, classical.whiten(block.X))
+    return fit.row_gradients(block, classical.basis.express(block.X)) @ classical.whole_root
 
 
 def _sandwiched(bread: Floats, meat: Any) -> Floats:
@@ -57,8 +57,8 @@ def _times(block: Block) -> Floats | float:
     return 1.0 if block.frequency is None else block.frequency[:, None]
 
 
-def _squared(pulls: Any, block: Block) -> Any:
-    return (pulls * _times(block)).T @ pulls
+def _squared(gradients: Any, block: Block) -> Any:
+    return (gradients * _times(block)).T @ gradients
 
 
 def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
@@ -78,10 +78,10 @@ def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
         leverage = A.quadratic_forms(inverse) if isinstance(A, Coded) else (A**2).sum(axis=1)
         leverage *= fit.slopes(block).curvature(0, 0) * (1 if block.precision is None else block.precision)
         full = leverage > FULL_LEVERAGE
-        pulls = fit.row_scores(block, A) * (1 / np.where(full, np.inf, 1 - leverage))[:, None]
-        return _squared(pulls, block), ((classical.whiten(dense(X[np.flatnonzero(full)])) @ root.T) ** 2).sum(
-            axis=0
-        )
+        gradients = fit.row_gradients(block, A) * (1 / np.where(full, np.inf, 1 - leverage))[:, None]
+        return _squared(gradients, block), (
+            (classical.whiten(dense(X[np.flatnonzero(full)])) @ root.T) ** 2
+        ).sum(axis=0)
 
     meat, resting = rows.reduce(sums)
     undefined = np.union1d(np.flatnonzero(resting > 1e-12 * (root**2).sum(axis=1)), classical.undefined)

@@ -52,15 +52,17 @@ class Tester:
         for at, encoder in enumerate(encoders if self.fit.covariance else ()):
             products = frozenset(
                 k
-                for k, own in enumerate(encoders)
-                if isinstance(own, Product) and encoder.name in own.columns
+                for k, other in enumerate(encoders)
+                if isinstance(other, Product) and encoder.name in other.columns
             )
             table.append({"feature": encoder.name, **vars(self._test(frozenset({at}), products - {at}))})
         return pd.DataFrame(table, columns=ANOVA_COLUMNS)
 
     def joint(self, features: Collection[str]) -> Test:
         """That these features, with every term that holds one of them, have no effect."""
-        holding = (at for at, own in enumerate(self.encoding.encoders) if set(own.columns) & set(features))
+        holding = (
+            at for at, encoder in enumerate(self.encoding.encoders) if set(encoder.columns) & set(features)
+        )
         return self._test(frozenset(holding), frozenset())
 
     def _test(self, tested: Groups, absent: Groups) -> Test:
@@ -78,7 +80,7 @@ class Tester:
         return other._test_as_fitted(frozenset(map(order.index, tested)), frozenset(map(order.index, absent)))
 
     def _test_as_fitted(self, tested: Groups, absent: Groups) -> Test:
-        df, residual_df = len(self._columns(tested)) * self.fit.coefficients.shape[1], self.fit.residual_df
+        df, residual_df = len(self._columns(tested)) * self.fit.params.shape[1], self.fit.residual_df
         worsening = self._deviance if self._refits else self._wald
         statistic = max(worsening(tested | absent) - worsening(absent), 0.0) if df else np.nan
         if self._refits or not np.isfinite(residual_df):
@@ -92,7 +94,7 @@ class Tester:
 
     @lazy
     def _refits(self) -> bool:
-        work = len(self.encoding.encoders) * (len(self.rows) + 2000) * (self.fit.coefficients.size + 10) ** 2
+        work = len(self.encoding.encoders) * (len(self.rows) + 2000) * (self.fit.params.size + 10) ** 2
         return (
             bool(family_of(self.spec).likelihood)
             and errors_of(self.spec) == "classical"
@@ -131,6 +133,4 @@ class Tester:
         # Clusters cannot test more terms than there are of them, less one.
         if errors_of(self.spec) == "clustered" and (len(root) > self.fit.residual_df or lengths[-1] < 1e-7):
             return np.nan
-        return float(
-            ((vectors.T @ (self.fit.coefficients[1:][columns].ravel() / errors) / lengths) ** 2).sum()
-        )
+        return float(((vectors.T @ (self.fit.params[1:][columns].ravel() / errors) / lengths) ** 2).sum())

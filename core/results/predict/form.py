@@ -38,7 +38,7 @@ class Field:
         return Column(self.name, self.kind, np.array([at]), self.levels)
 
     def text(self, value: Typed) -> str:
-        return "(left blank)" if value is None else (own := self.column(value)).text(own.values[0])
+        return "(left blank)" if value is None else (column := self.column(value)).text(column.values[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +71,12 @@ def _filled_note(output: Output, case: Table, filled: list[str]) -> Note:
         f"The model does not know this case's {names(filled)}, and fills in "
         f"{'a typical value' if len(filled) == 1 else 'typical values'}."
     )
-    scores, link = output.model.own_scores(case, FIRST), output.model.link
-    if output.interval and output.interval.method != "none" and output.doubts:
+    eta, link = output.model.linear_predictor(case, FIRST), output.model.link
+    if output.interval and output.interval.method != "none" and output.uncertainties:
         said += " The interval is wider for it."
     elif len(output.model.classes) == 2 and link.has_probabilities:
-        ends = scores + Evaluator(case, FIRST)(reach_of(output.doubts, output.model)) * np.array([-1, 1])
-        low, high = (percent(own) for own in np.asarray(link.probabilities(ends))[:, 1])
+        ends = eta + Evaluator(case, FIRST)(reach_of(output.uncertainties, output.model)) * np.array([-1, 1])
+        low, high = (percent(chance) for chance in np.asarray(link.probabilities(ends))[:, 1])
         said += f" The probability of {quoted(output.model.classes[1])} could really be from {low} to {high}."
     else:
         said += " So it is less sure than it looks."

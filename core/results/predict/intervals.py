@@ -40,11 +40,11 @@ class Conformal:
     of_count: bool
     method: Literal["conformal"] = "conformal"
 
-    def ends(self, scores: Value, link: Link, _per_row: PerRow) -> Ends:
-        down, up = interpolated(scores, self.at, self.below), interpolated(scores, self.at, self.above)
+    def ends(self, eta: Value, link: Link, _per_row: PerRow) -> Ends:
+        down, up = interpolated(eta, self.at, self.below), interpolated(eta, self.at, self.above)
         if not self.of_count:
-            return link.inverse(scores - down), link.inverse(scores + up)
-        root = sqrt(mean := link.inverse(scores))
+            return link.inverse(eta - down), link.inverse(eta + up)
+        root = sqrt(mean := link.inverse(eta))
         return call("max", mean - down * root, 0.0), mean + up * root
 
 
@@ -58,9 +58,9 @@ class Classical:
     noise: float
     method: Literal["classical"] = "classical"
 
-    def ends(self, scores: Floats, link: Link, per_row: PerRow) -> Ends:
+    def ends(self, eta: Floats, link: Link, per_row: PerRow) -> Ends:
         reach = self.t * self.covariance.scale * np.sqrt(self.noise + _leverage(self.covariance, per_row))
-        return link.inverse(scores - reach), link.inverse(scores + reach)
+        return link.inverse(eta - reach), link.inverse(eta + reach)
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ class Distribution:
     level: float
     method: Literal["distribution"] = "distribution"
 
-    def ends(self, scores: Floats, link: Link, _per_row: PerRow) -> Ends:
+    def ends(self, eta: Floats, link: Link, _per_row: PerRow) -> Ends:
         from scipy import stats
 
         mean, spread = (
-            np.minimum(link.inverse(scores), 1e15 if self.noise == "count" else np.inf),
+            np.minimum(link.inverse(eta), 1e15 if self.noise == "count" else np.inf),
             self.dispersion,
         )
         if self.noise == "gamma":
@@ -96,8 +96,8 @@ class NoInterval:
     explanation: str
     method: Literal["none"] = "none"
 
-    def ends(self, scores: Floats, _link: Link, _per_row: PerRow) -> Ends:
-        return np.full(len(scores), np.nan), np.full(len(scores), np.nan)
+    def ends(self, eta: Floats, _link: Link, _per_row: PerRow) -> Ends:
+        return np.full(len(eta), np.nan), np.full(len(eta), np.nan)
 
 
 Interval = Annotated[Conformal | Classical | Distribution | NoInterval, Field(discriminator="method")]
@@ -116,9 +116,9 @@ class MeanInterval:
             return None
         return cls(fit.covariance, float(stdtrit(fit.residual_df, (1 + level) / 2)))
 
-    def ends(self, scores: Floats, link: Link, per_row: PerRow) -> Ends:
+    def ends(self, eta: Floats, link: Link, per_row: PerRow) -> Ends:
         reach = self.t * self.covariance.scale * np.sqrt(_leverage(self.covariance, per_row))
-        return link.predict(scores - reach), link.predict(scores + reach)
+        return link.predict(eta - reach), link.predict(eta + reach)
 
 
 def _leverage(covariance: Covariance, per_row: PerRow) -> Floats:
@@ -126,23 +126,25 @@ def _leverage(covariance: Covariance, per_row: PerRow) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Misses:
+class CalibrationRows:
     """The rows that an interval is calibrated on. `complete` are those with no gap."""
 
-    scores: Floats
+    eta: Floats
     residuals: Floats
     complete: Bools
 
-    def like_training(self, gaps: Gaps) -> "Misses":
+    def like_training(self, gaps: Gaps) -> "CalibrationRows":
         """Keep only complete rows for a model of such rows, since a gap widens the interval anyway."""
         if gaps.treatment != "dropped" or self.complete.sum() < FEWEST_TO_CALIBRATE:
             return self
-        return Misses(*(values[self.complete] for values in vars(self).values()))
+        return CalibrationRows(*(values[self.complete] for values in vars(self).values()))
 
 
-def calibrate(spec: Spec, fit: Fit, trained: Misses, held: Misses, precision: float) -> Interval:
+def calibrate(
+    spec: Spec, fit: Fit, trained: CalibrationRows, held: CalibrationRows, precision: float
+) -> Interval:
     """`precision` is the training rows' mean weight."""
-    level, rows = spec.view.level, len(held.scores)
+    level, rows = spec.view.level, len(held.eta)
     # Cases do not lie evenly about a quantile, so there each end is set apart.
     lopsided = outcome_of(spec).centre == "quantile"
     share = (1 + level) / 2 if lopsided else level
@@ -155,8 +157,8 @@ def calibrate(spec: Spec, fit: Fit, trained: Misses, held: Misses, precision: fl
         return _assumed(few * (not asked), spec, fit, fit.covariance, precision)
     if rank > rows:
         return NoInterval(few + "So there is none.")
-    at, typical = _typical_miss(trained, level)
-    ratios = held.residuals / np.interp(held.scores, at, typical)
+    at, typical = _typical_residual(trained, level)
+    ratios = held.residuals / np.interp(held.eta, at, typical)
     sides = (-ratios, ratios) if lopsided else (np.abs(ratios),) * 2
     below, above = (typical * np.sort(side)[rank - 1] for side in sides)
     said = (
@@ -182,16 +184,16 @@ def _assumed(why: str, spec: Spec, fit: Fit, covariance: Covariance, precision: 
     )
 
 
-def _as_dispersed(why: str, fit: Fit, trained: Misses, level: float) -> Distribution:
+def _as_dispersed(why: str, fit: Fit, trained: CalibrationRows, level: float) -> Distribution:
     """Poisson's own interval is too narrow for counts that vary more than it allows."""
-    excess = float(np.sum(trained.residuals**2 - 1) / fit.link.inverse(trained.scores).sum())
+    excess = float(np.sum(trained.residuals**2 - 1) / fit.link.inverse(trained.eta).sum())
     said = "This interval takes the mean as known, and the counts to vary as much as the training rows do."
     return Distribution(why + said, "count", excess if excess > 1e-6 else 0.0, level)
 
 
-def _typical_miss(trained: Misses, level: float) -> tuple[Floats, Floats]:
+def _typical_residual(trained: CalibrationRows, level: float) -> tuple[Floats, Floats]:
     """How a miss grows with the prediction. Learnt on training rows, so calibration stays valid."""
-    bins = equal_bins(trained.scores, min(len(trained.scores) // ROWS_PER_WIDTH, MOST_WIDTHS))
+    bins = equal_bins(trained.eta, min(len(trained.eta) // ROWS_PER_WIDTH, MOST_WIDTHS))
     typical = np.array([np.quantile(np.abs(trained.residuals[rows]), level) for rows in bins])
-    at = np.array([np.median(trained.scores[rows]) for rows in bins])
+    at = np.array([np.median(trained.eta[rows]) for rows in bins])
     return at, np.maximum(typical, 0.05 * typical.max() or 1.0)

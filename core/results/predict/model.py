@@ -99,12 +99,12 @@ class Model:
             *self.trends,
         ]
 
-    def scores(self, table: Table, rows: Ints) -> Floats:
-        return self.link.completed(self.own_scores(table, rows))
+    def decision_function(self, table: Table, rows: Ints) -> Floats:
+        return self.link.completed(self.linear_predictor(table, rows))
 
-    def own_scores(self, table: Table, rows: Ints) -> Floats:
+    def linear_predictor(self, table: Table, rows: Ints) -> Floats:
         etas = self.shifted(by_class(self.sums(table, rows)), Evaluator(table, rows))
-        return np.column_stack(etas) if self.fit.weights.ndim == 2 else etas[0]
+        return np.column_stack(etas) if self.fit.coefficients.ndim == 2 else etas[0]
 
     def shifted(self, sums: list[Value], evaluate: Evaluate) -> list[Value]:
         """Make each linear predictor from the sum of its terms."""
@@ -112,9 +112,9 @@ class Model:
         return [total([x, *(evaluate(part.shift(k)) for part in self.shifts)]) for k, x in enumerate(held)]
 
     def shift_of(self, part: Exposure | GroupEffects | Trend, table: Table, rows: Ints) -> Floats:
-        shifts = [Evaluator(table, rows)(part.shift(k)) for k in range(self.fit.coefficients.shape[1])]
+        shifts = [Evaluator(table, rows)(part.shift(k)) for k in range(self.fit.params.shape[1])]
         return np.column_stack([shift + np.zeros(len(rows)) for shift in shifts]).reshape(
-            -1, *self.fit.weights.shape[1:]
+            -1, *self.fit.coefficients.shape[1:]
         )
 
     def is_held(self, sums: Value) -> Value:
@@ -136,11 +136,11 @@ class Model:
 
     def sums(self, table: Table, rows: Ints) -> Floats:
         if not len(rows):
-            return self.per_row(table, rows, self.fit.own_scores)
+            return self.per_row(table, rows, self.fit.linear_predictor)
         encoded = self.encoding.rows(table, rows, np.empty(len(rows)), passes=1, compact=True)
-        sums = encoded.gather(lambda block: self.fit.own_scores(block.design))
+        sums = encoded.gather(lambda block: self.fit.linear_predictor(block.design))
         if (unseen := self.encoding.unseen(table, rows)).any():
-            sums[unseen] = self.per_row(table, rows[unseen], self.fit.own_scores)
+            sums[unseen] = self.per_row(table, rows[unseen], self.fit.linear_predictor)
         return sums
 
     def per_row(self, table: Table, rows: Ints, of_matrix: Callable[[Floats], Floats]) -> Floats:

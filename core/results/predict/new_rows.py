@@ -11,7 +11,7 @@ from pydantic import Field
 from ...arrays import Floats, Ints
 from ...data.column import SHARE, Column
 from ...data.days import ZONE, in_zone
-from ...data.files.conventions import Habits
+from ...data.files.conventions import Conventions
 from ...data.kinds import as_kind, respelt
 from ...data.reader import match_name
 from ...data.spellings import TRUTHS, by_value, plain_spelling
@@ -65,15 +65,15 @@ class Input:
     @property
     def answers(self) -> dict[str, str]:
         """Where it is a yes or a no, each way to write one, with the level or number that it means."""
-        own = ("0", "1") if self.is_switch else [x for x in self.levels or () if x.casefold() in TRUTHS]
-        meant = {TRUTHS[text.casefold()]: text for text in own}
-        is_plain = len(own) == len(meant) == 2 and (self.is_switch or len(self.levels or ()) <= 3)
+        written = ("0", "1") if self.is_switch else [x for x in self.levels or () if x.casefold() in TRUTHS]
+        meant = {TRUTHS[text.casefold()]: text for text in written}
+        is_plain = len(written) == len(meant) == 2 and (self.is_switch or len(self.levels or ()) <= 3)
         return {word: meant[truth] for word, truth in TRUTHS.items()} if is_plain else {}
 
 
 def describe_inputs(table: Table, spec: Spec, trained: Ints, span: Callable[[str], Any]) -> tuple[Input, ...]:
     """The columns that new rows must have, and then those that are derived from them."""
-    formulas, needed = {own.name: own.formula for own in spec.derived}, lineage(spec, spec.inputs)
+    formulas, needed = {column.name: column.formula for column in spec.derived}, lineage(spec, spec.inputs)
     forecast = time_columns(table, spec) if learns_curves(spec) else []
     given = dict.fromkeys(name for name in (*spec.inputs, *table.columns) if name not in formulas)
     return tuple(
@@ -138,7 +138,7 @@ def conformed(given: Table, inputs: tuple[Input, ...]) -> Table:
             f"The new rows lack {names(absent, 20)}, which the model needs. They have {names(given.columns)}."
         )
     columns = (
-        _as_in_training(_matching(given, known.name), known, given.habits) for known in asked_for(inputs)
+        _as_in_training(_matching(given, known.name), known, given.conventions) for known in asked_for(inputs)
     )
     scaled = [_on_its_scale(column, known) for column, known in zip(columns, asked_for(inputs), strict=True)]
     notes = tuple(note for _, note in scaled if note)
@@ -178,8 +178,10 @@ def completed(table: Table, inputs: tuple[Input, ...]) -> Table:
     """Adds the derived columns that the table lacks."""
     for known in inputs:
         if known.formula is not None and known.name not in table.columns:
-            column = worked_out(Derived(known.name, known.formula), table, {own.name: own for own in inputs})
-            table = table.with_columns(_as_in_training(column, known, table.habits))
+            column = worked_out(
+                Derived(known.name, known.formula), table, {other.name: other for other in inputs}
+            )
+            table = table.with_columns(_as_in_training(column, known, table.conventions))
     return table
 
 
@@ -215,7 +217,7 @@ def _matching(given: Table, name: str) -> Column:
     return replace(given[found[0]], name=name)
 
 
-def _as_in_training(column: Column, known: Input, habits: Habits) -> Column:
+def _as_in_training(column: Column, known: Input, conventions: Conventions) -> Column:
     if (known.unit, column.unit) == (SHARE, "%"):
         column = replace(column, values=column.values / 100, unit=SHARE)
     if known.unit and column.unit and known.unit != column.unit:
@@ -223,8 +225,8 @@ def _as_in_training(column: Column, known: Input, habits: Habits) -> Column:
             f"{quoted(known.name)} is in {column.unit} here, but was in {known.unit} in training."
         )
     if known.levels is None:
-        return _as_quantity(column, known, habits)
-    column = as_kind(column, ColumnKind(known.name, "nominal", cells=known.cells), habits)
+        return _as_quantity(column, known, conventions)
+    column = as_kind(column, ColumnKind(known.name, "nominal", cells=known.cells), conventions)
     column = replace(respelt(column, _known_spellings(column.levels or (), known)), kind=known.kind)
     if known.kind != "ordinal":
         return column
@@ -233,13 +235,13 @@ def _as_in_training(column: Column, known: Input, habits: Habits) -> Column:
     )  # a new level has no rank
 
 
-def _as_quantity(column: Column, known: Input, habits: Habits) -> Column:
+def _as_quantity(column: Column, known: Input, conventions: Conventions) -> Column:
     words = known.answers | {text.casefold(): code for text, code in known.aliases or ()}
     if words and (column.levels is not None or column.odd):
-        written = as_kind(column, ColumnKind(known.name, "nominal"), habits)
+        written = as_kind(column, ColumnKind(known.name, "nominal"), conventions)
         meant = {text: words[text.casefold()] for text in written.levels or () if text.casefold() in words}
         column = respelt(written, meant) if meant else column
-    column = as_kind(column, ColumnKind(known.name, known.kind, cells=known.cells), habits)
+    column = as_kind(column, ColumnKind(known.name, known.kind, cells=known.cells), conventions)
     if known.kind == "date" and known.zone and column.zone not in ("", known.zone):
         return replace(column, values=in_zone(column.values, column.zone, known.zone), zone=known.zone)
     return column

@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pydantic import Field
 
 from ...arrays import Ints
 from ...data.catalog import open_source
 from ...data.files.cells import Grid, Written, distinct_names
 from ...data.frames import table_from_frame
-from ...data.reader import Precedent, match_name, read_with_cells
+from ...data.reader import TrainingFormat, match_name, read_with_cells
 from ...data.remarks import remarks
 from ...data.table import Source, Table
 from ...expressions.evaluator import Evaluator
@@ -23,7 +24,7 @@ from ...models.links import by_class
 from ...notes import Note
 from ...spec import Reading
 from ...words import exact, in_rows, names, quoted
-from .imputation_error import Doubt, reach_of, widened
+from .imputation_error import FillUncertainty, reach_of, widened
 from .intervals import Conformal, Interval, MeanInterval
 from .model import Evaluate, Model
 from .new_rows import Input, asked_for, conformed, doubtful_inputs, outside_notes
@@ -40,7 +41,7 @@ class Output:
     level: float
     interval: Interval | None
     of_mean: MeanInterval | None
-    doubts: tuple[Doubt, ...]
+    uncertainties: Annotated[tuple[FillUncertainty, ...], Field(alias="doubts")]
     never_negative: bool  # in the training rows
 
     def answers(self, etas: list[Value], evaluate: Evaluate, per_row: Any = None) -> dict[str, Value]:
@@ -52,7 +53,7 @@ class Output:
         etas = link.for_each_class(etas)
         found = {"prediction": link.prediction(etas, self.threshold)}
         if self.interval and (per_row or isinstance(self.interval, Conformal)):
-            middle, reach = model.middle(etas[0], evaluate), evaluate(reach_of(self.doubts, model))
+            middle, reach = model.middle(etas[0], evaluate), evaluate(reach_of(self.uncertainties, model))
             found["lower"], found["upper"] = widened(
                 *self.interval.ends(middle, link, per_row), middle, link, reach
             )
@@ -62,7 +63,10 @@ class Output:
         return found | {f"probability {name}": chance for name, chance in chances}
 
     def columns(self, table: Table, rows: Ints) -> dict[str, NDArray[Any]]:
-        etas, per_row = by_class(self.model.own_scores(table, rows)), partial(self.model.per_row, table, rows)
+        etas, per_row = (
+            by_class(self.model.linear_predictor(table, rows)),
+            partial(self.model.per_row, table, rows),
+        )
         found = self.answers(etas, Evaluator(table, rows), per_row)
         return found | {"prediction": self.model.as_labels(found["prediction"])}
 
@@ -104,13 +108,13 @@ class Predictions:
 @dataclass(frozen=True, eq=False)
 class Predictor:
     inputs: tuple[Input, ...]
-    precedent: Precedent
+    training_format: Annotated[TrainingFormat, Field(alias="precedent")]
     outputs: tuple[Output, ...]
 
     def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
         """For a DataFrame, whose index the result keeps, or a file. Any notes are in `attrs["notes"]`."""
         if isinstance(data, str | PathLike):
-            found, _ = self._predict(read_with_cells(open_source(data), Reading(), self.precedent)[0])
+            found, _ = self._predict(read_with_cells(open_source(data), Reading(), self.training_format)[0])
         else:
             found, _ = self._predict(table_from_frame(data))
             found.frame.index = data.index
@@ -119,7 +123,7 @@ class Predictor:
 
     def predict_file(self, source: Source, reading: Reading) -> Predictions:
         """The file's own cells, then the predictions, and last a `caution` for the rows that need one."""
-        return self.predict_cells(*read_with_cells(source, reading, self.precedent))
+        return self.predict_cells(*read_with_cells(source, reading, self.training_format))
 
     def predict_cells(self, given: Table, grid: Grid) -> Predictions:
         found, table = self._predict(given)
@@ -129,15 +133,15 @@ class Predictor:
     @property
     def prefixed(self) -> dict[str, Output]:
         """A further target's columns have its name in front."""
-        return {f"{own.target}: " * (at > 0): own for at, own in enumerate(self.outputs)}
+        return {f"{output.target}: " * (at > 0): output for at, output in enumerate(self.outputs)}
 
     def columns(self, table: Table, rows: Ints) -> pd.DataFrame:
         """For a table with the kinds of training."""
         return pd.DataFrame(
             {
-                prefix + name: own
+                prefix + name: values
                 for prefix, output in self.prefixed.items()
-                for name, own in output.columns(table, rows).items()
+                for name, values in output.columns(table, rows).items()
             }
         )
 
@@ -164,7 +168,7 @@ class Predictor:
         for reason, flags in flagged.items():
             for row in np.flatnonzero(flags > 0):
                 reasons[row].append(reason)
-        return [", ".join(own) for own in reasons]
+        return [", ".join(of_row) for of_row in reasons]
 
     def _predict(self, given: Table) -> tuple[Predictions, Table]:
         table, rows, first = conformed(given, self.inputs), np.arange(len(given)), self.outputs[0]

@@ -17,15 +17,15 @@ class Answer:
 
 
 def answers(output: Output, case: Table, centre: str = "mean") -> list[Answer]:
-    found = {name: own[0] for name, own in output.columns(case, FIRST).items()}
+    found = {name: values[0] for name, values in output.columns(case, FIRST).items()}
     label, level = f"Predicted {output.target}", f"{percent(output.level)} interval"
     if output.interval is None:
         chances = zip(output.model.classes, list(found.values())[1:], strict=False)
         return [
             Answer(label, found["prediction"], "The class that the model picks.", output.class_rule),
             *(
-                Answer(name, percent(own, 1), "The model's probability of this class.")
-                for name, own in chances
+                Answer(name, percent(chance, 1), "The model's probability of this class.")
+                for name, chance in chances
             ),
         ]
 

@@ -100,7 +100,7 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         else "",
         **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
         "Forced": listed((f"{name} {way}" for name, way in spec.directions), 50),
-        "Derived": "; ".join(f"{own.name} = {own.formula}" for own in spec.derived),
+        "Derived": "; ".join(f"{column.name} = {column.formula}" for column in spec.derived),
     }
     return {name: text for name, text in said.items() if text}
 

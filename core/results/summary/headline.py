@@ -53,15 +53,15 @@ class Headline:
 
 
 def headline(analysis: Analysis) -> Headline:
-    scores = {part: analysis.metrics(part) for part in analysis.open_parts}
-    judged, baseline = scores[analysis.lead], analysis.baseline(analysis.lead)
+    metrics = {part: analysis.metrics(part) for part in analysis.open_parts}
+    judged, baseline = metrics[analysis.lead], analysis.baseline(analysis.lead)
     cards = tuple(
         Card(
             metric,
-            {part: shown(metric.key, found[metric.key], analysis.unit) for part, found in scores.items()},
+            {part: shown(metric.key, found[metric.key], analysis.unit) for part, found in metrics.items()},
             shown(metric.key, baseline[metric.key], analysis.unit),
             metric.undefined_because
-            if any(np.isnan(found[metric.key]) for found in [*scores.values(), baseline])
+            if any(np.isnan(found[metric.key]) for found in [*metrics.values(), baseline])
             else "",
         )
         for metric in outcome_of(analysis.spec).cards
@@ -77,7 +77,7 @@ def shown(key: str, value: float, unit: str) -> str:
     return f"{round(value, 3) + 0.0:,.3f}".replace("-", "−") if abs(value) < 1000 else number(value)
 
 
-def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
+def _sentence(analysis: Analysis, metrics: Metrics, baseline: Metrics) -> str:
     spec, rows = analysis.spec, analysis.size(analysis.lead)
     where = (
         f"On its own {count(rows, 'training row')}"
@@ -85,7 +85,7 @@ def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
         else f"On {count(rows, f'{analysis.lead} row')} it never saw"
     )
     target = quoted(spec.target)
-    verdict = (_of_a_classifier if analysis.classes else _of_a_quantity)(analysis, scores, baseline)
+    verdict = (_of_a_classifier if analysis.classes else _of_a_quantity)(analysis, metrics, baseline)
     remarks = [
         f" The model is fitted to the log of {target}, and its predictions are turned back for scoring."
         * spec.log_target,
@@ -98,15 +98,15 @@ def _sentence(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
     return f"{where}, {verdict}" + "".join(remarks)
 
 
-def _judged(spec: Spec, scores: Metrics, baseline: Metrics, is_better: bool) -> str:
+def _judged(spec: Spec, metrics: Metrics, baseline: Metrics, is_better: bool) -> str:
     cards = outcome_of(spec).cards
-    worse = [card.title for card in cards if card.is_worse(scores[card.key], baseline[card.key])]
+    worse = [card.title for card in cards if card.is_worse(metrics[card.key], baseline[card.key])]
     if not is_better:
         return ", so this model is no better than that."
     return "." + f" But it is worse than that guess by {listed(worse)}." * bool(worse)
 
 
-def _of_a_classifier(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
+def _of_a_classifier(analysis: Analysis, metrics: Metrics, baseline: Metrics) -> str:
     """Accuracy says little where a class is rare or mistakes differ in cost, so it has no last word."""
     spec, target, classes = analysis.spec, quoted(analysis.spec.target), analysis.classes
     claim = (
@@ -116,15 +116,17 @@ def _of_a_classifier(analysis: Analysis, scores: Metrics, baseline: Metrics) -> 
     )
     is_moved = len(classes) == 2 and spec.view.threshold != View().threshold
     said = (
-        f"the model {claim} {percent(scores['accuracy'], 1)} of the time"
+        f"the model {claim} {percent(metrics['accuracy'], 1)} of the time"
         f"{f', at a threshold of {exact(spec.view.threshold)}' * is_moved}. "
         f"Always saying the commonest class gets {percent(baseline['accuracy'], 1)}"
     )
     if len(classes) == 2 and spec.view.miss_cost != spec.view.alarm_cost and (saved := _saving(analysis)) > 0:
         return f"{said}. At your costs, its mistakes cost {percent(saved)} less than the best fixed answer."
-    if scores["accuracy"] <= baseline["accuracy"] and _ranks_beyond_chance(analysis, scores["auc"]):
-        return f"{said}. But the model ranks the rows better than chance, with an AUC of {scores['auc']:.2f}."
-    return said + _judged(spec, scores, baseline, scores["accuracy"] > baseline["accuracy"])
+    if metrics["accuracy"] <= baseline["accuracy"] and _ranks_beyond_chance(analysis, metrics["auc"]):
+        return (
+            f"{said}. But the model ranks the rows better than chance, with an AUC of {metrics['auc']:.2f}."
+        )
+    return said + _judged(spec, metrics, baseline, metrics["accuracy"] > baseline["accuracy"])
 
 
 def _saving(analysis: Analysis) -> float:
@@ -146,21 +148,21 @@ def _ranks_beyond_chance(analysis: Analysis, auc: float) -> bool:
     return rarest > 0 and auc > 0.5 + 1.645 * ((rows + 1) / (12 * rarest * (rows - rarest))) ** 0.5
 
 
-def _of_a_quantity(analysis: Analysis, scores: Metrics, baseline: Metrics) -> str:
+def _of_a_quantity(analysis: Analysis, metrics: Metrics, baseline: Metrics) -> str:
     spec, target, unit = analysis.spec, quoted(analysis.spec.target), analysis.unit
     if outcome_of(spec).centre == "quantile":
         return (
-            f"{target} is at or below the prediction {percent(scores['below'], 1)} of the time, and "
+            f"{target} is at or below the prediction {percent(metrics['below'], 1)} of the time, and "
             f"{exact(round(100 * spec.quantile, 6))}% is the aim. "
-            f"The pinball loss is {amount(scores['pinball'], unit)}. "
+            f"The pinball loss is {amount(metrics['pinball'], unit)}. "
             f"One fixed guess has {amount(baseline['pinball'], unit)}"
-        ) + _judged(spec, scores, baseline, scores["pinball"] < baseline["pinball"])
-    is_better = any(scores[key] < baseline[key] for key in ("mae", "rmse", outcome_of(spec).selected_by))
+        ) + _judged(spec, metrics, baseline, metrics["pinball"] < baseline["pinball"])
+    is_better = any(metrics[key] < baseline[key] for key in ("mae", "rmse", outcome_of(spec).selected_by))
     return (
-        f"the model misses {target} by {amount(scores['mae'], unit)} on average. "
+        f"the model misses {target} by {amount(metrics['mae'], unit)} on average. "
         f"Always guessing the {'overall rate' if spec.exposure else 'mean'} "
         f"misses by {amount(baseline['mae'], unit)}"
-    ) + _judged(spec, scores, baseline, is_better)
+    ) + _judged(spec, metrics, baseline, is_better)
 
 
 def statistics_in_words(analysis: Analysis) -> dict[str, str]:
@@ -253,9 +255,9 @@ def side_by_side(analysis: Analysis) -> pd.DataFrame:
     """A row of cards for each target."""
     return pd.DataFrame(
         {
-            "Target": own.spec.target,
-            "Scored on": count(own.size(own.lead), f"{own.lead} row"),
-            **{card.metric.title: card.values[own.lead] for card in headline(own).cards},
+            "Target": target.spec.target,
+            "Scored on": count(target.size(target.lead), f"{target.lead} row"),
+            **{card.metric.title: card.values[target.lead] for card in headline(target).cards},
         }
-        for own in analysis.every_target
+        for target in analysis.every_target
     )

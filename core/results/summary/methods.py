@@ -27,12 +27,12 @@ def method_notes(analysis: Analysis) -> list[str]:
 
 def units_in_words(analysis: Analysis) -> str:
     """For the features whose step of 1 is not plain from their values."""
-    numbers = [own.name for own in analysis.model.encoding.encoders if isinstance(own, Quantity)]
+    numbers = [encoder.name for encoder in analysis.model.encoding.encoders if isinstance(encoder, Quantity)]
     steps = {"date": "per day", "ordinal": "per step from one level to the next"}
     return " ".join(
-        f"The estimate is {step} for {listed(own)}."
+        f"The estimate is {step} for {listed(among)}."
         for kind, step in steps.items()
-        if (own := [name for name in numbers if analysis.table[name].kind == kind])
+        if (among := [name for name in numbers if analysis.table[name].kind == kind])
     )
 
 
@@ -51,9 +51,9 @@ def _weights(analysis: Analysis) -> str:
 def _reference_levels(analysis: Analysis) -> str:
     model = analysis.model
     levels = [
-        f"{own.name} = {own.labels[0]}"
-        for own in model.encoding.encoders
-        if isinstance(own, Category) and own.has_baseline and own.width
+        f"{encoder.name} = {encoder.labels[0]}"
+        for encoder in model.encoding.encoders
+        if isinstance(encoder, Category) and encoder.has_baseline and encoder.width
     ]
     if model.classes and not model.link.cuts:
         levels.append(f"{analysis.spec.target} = {model.classes[0]}")

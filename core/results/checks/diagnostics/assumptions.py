@@ -65,11 +65,13 @@ def excess_zeros(analysis: Analysis) -> Check:
 def share_below(analysis: Analysis) -> Check:
     """With ties, any share from those below the line to those on it is right."""
     part, wanted = analysis.judged_on, analysis.spec.quantile
-    misses = analysis.part(part).actual - analysis.part(part).predicted
-    if len(misses) < FEWEST_ROWS:
+    residuals = analysis.part(part).actual - analysis.part(part).predicted
+    if len(residuals) < FEWEST_ROWS:
         return unknown("Share below")
-    thirds, tie = equal_bins(analysis.part(part).scores, 3), 1e-9 * np.abs(analysis.part(part).actual).mean()
-    shares = [np.clip(wanted, (misses[rows] < -tie).mean(), (misses[rows] <= tie).mean()) for rows in thirds]
+    thirds, tie = equal_bins(analysis.part(part).eta, 3), 1e-9 * np.abs(analysis.part(part).actual).mean()
+    shares = [
+        np.clip(wanted, (residuals[rows] < -tie).mean(), (residuals[rows] <= tie).mean()) for rows in thirds
+    ]
     worst = float(max(shares, key=lambda share: abs(share - wanted)))
     fault = abs(worst - wanted) > max(OFF_THE_QUANTILE, 3 * np.sqrt(wanted * (1 - wanted) / len(thirds[0])))
     said = (
@@ -89,10 +91,10 @@ def parallel_lines(analysis: Analysis) -> Check:
         or len(np.unique(rows.y)) < classes
     ):
         return unknown("Parallel lines", "There are too few rows or classes, or too many terms, to tell.")
-    shared, own = (
+    shared, separate = (
         fit.statistics["deviance"] for fit in (ordinal(rows, classes), logistic(rows, classes, True))
     )
-    gain, figure = shared - own, percent(max(1 - own / shared, 0) if shared > 1e-6 else 0, 1)
+    gain, figure = shared - separate, percent(max(1 - separate / shared, 0) if shared > 1e-6 else 0, 1)
     if gain < NOT_PARALLEL * shared or not chdtrc(rows.width * (classes - 2), gain) < 0.01:
         return Check(
             "Parallel lines", figure, "Weights of its own for each class would fit little better.", False

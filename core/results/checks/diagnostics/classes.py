@@ -36,7 +36,7 @@ def imbalance(analysis: Analysis) -> Check:
 def calibration(analysis: Analysis) -> Check:
     part = analysis.judged_on
     chances, actual = (
-        analysis.model.link.probabilities(analysis.part(part).scores),
+        analysis.model.link.probabilities(analysis.part(part).eta),
         analysis.part(part).actual,
     )
     if chances is None or len(actual) < FEWEST_ROWS:

@@ -23,8 +23,8 @@ def curvature(analysis: Analysis) -> Check:
     if _cannot_judge_residuals(analysis):
         return unknown("Curvature", "There are too few rows, or too little error, to tell.")
     some = sample_of(len(analysis.rows("train")), 20_000)
-    rows, scores = analysis.rows("train")[some], analysis.train.scores[some]
-    chances = analysis.model.link.probabilities(scores)
+    rows, eta = analysis.rows("train")[some], analysis.train.eta[some]
+    chances = analysis.model.link.probabilities(eta)
     residuals = (
         analysis.train.weighted_residuals[some]
         if chances is None
@@ -36,7 +36,7 @@ def curvature(analysis: Analysis) -> Check:
         for encoder in quantities
     ]
     share, worst = max(bends, key=lambda pair: pair[0], default=(0.0, None))
-    overall = _bend(scores, residuals)
+    overall = _bend(eta, residuals)
     largest = max(share, overall)
     limit = max(CURVED_SHARE, 22 / len(rows))
     if largest < limit:
@@ -74,21 +74,21 @@ def _bend(x: Floats, residuals: Floats) -> float:
 def unequal_variance(analysis: Analysis) -> Check:
     if _cannot_judge_residuals(analysis):
         return unknown("Unequal variance", "There are too few rows, or too little error, to tell.")
-    misses = np.abs(analysis.train.weighted_residuals)
-    thirds = equal_bins(analysis.train.scores, 3)
+    residuals = np.abs(analysis.train.weighted_residuals)
+    thirds = equal_bins(analysis.train.eta, 3)
     low, high = (
-        max(float(misses[rows].mean()), 1e-3 * float(misses.mean())) for rows in (thirds[0], thirds[-1])
+        max(float(residuals[rows].mean()), 1e-3 * float(residuals.mean())) for rows in (thirds[0], thirds[-1])
     )
     ratio = max(high / low, low / high)
     if ratio < max(UNEQUAL_RATIO, np.exp(3.8 / np.sqrt(len(thirds[0])))):
         return Check(
             "Unequal variance",
             f"{ratio:.1f}×",
-            "Misses are of a similar size at high and low predictions.",
+            "CalibrationRows are of a similar size at high and low predictions.",
             False,
         )
     said = (
-        f"Misses are {ratio:.1f} times as large for the "
+        f"CalibrationRows are {ratio:.1f} times as large for the "
         f"{'highest' if high > low else 'lowest'} third of predictions."
     )
     robust = Fix("errors", ("HC3",))
@@ -146,7 +146,7 @@ def capped(analysis: Analysis) -> Check:
 def _cannot_judge_residuals(analysis: Analysis) -> bool:
     """Too few rows, or so exact a fit that the residuals are only rounding."""
     residuals = analysis.train.weighted_residuals
-    return len(residuals) < FEWEST_ROWS or residuals.std() <= 1e-9 * analysis.train.scores.std()
+    return len(residuals) < FEWEST_ROWS or residuals.std() <= 1e-9 * analysis.train.eta.std()
 
 
 def huber_fix(analysis: Analysis) -> Fix | None:

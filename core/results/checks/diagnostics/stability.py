@@ -107,7 +107,7 @@ def overfitting(analysis: Analysis) -> Check:
     if analysis.classes:
         figure, large = f"{100 * gap:+z.1f} points".replace("-", "−"), gap > OVERFIT_GAP
     else:
-        rounding = 1e-18 * float(analysis.train.scores.var()) or 1e-300
+        rounding = 1e-18 * float(analysis.train.eta.var()) or 1e-300
         ratio = float(np.sqrt((held.mean() + rounding) / (trained.mean() + rounding)))
         figure, large = f"{number(ratio, 3)}×", ratio > OVERFIT_RATIO
     if large and not analysis.classes and len(wild := _wild(held)):
