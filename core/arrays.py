@@ -75,7 +75,7 @@ def median(values: Floats) -> float:
 
 
 def weighted_quantile(values: Floats, share: float, weights: Floats | None = None) -> float:
-    """As if each value were repeated by its weight. Where the share falls between two, their mean."""
+    """Take a quantile as if each value were repeated by its weight. Between two values, take their mean."""
     if weights is None:
         return float(np.quantile(values, share, method="averaged_inverted_cdf"))
     order = np.argsort(values, kind="stable")

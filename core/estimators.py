@@ -92,10 +92,8 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     _outcome = CLASSES
 
     def fit(self, X: Any, y: Any) -> Self:
-        spec, y = (
-            self._given,
-            pd.Categorical(y if isinstance(y, pd.Series | pd.Categorical) else column_or_1d(y)),
-        )
+        spec = self._given
+        y = pd.Categorical(y if isinstance(y, pd.Series | pd.Categorical) else column_or_1d(y))
         order = told.order if (told := spec.kind_of(spec.target)) else ()
         self.classes_ = np.unique(np.asarray(y.dropna()))
         if spec.cuts or (spec.positive is not None and len(self.classes_) > 2):

@@ -22,7 +22,7 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def ratio(value: float) -> str:
-    """With digits enough to show how far it is from 1. Blank if there is none."""
+    """Write a ratio with digits enough to show how far it is from 1, or nothing if there is none."""
     if not math.isfinite(value):
         return ""
     return number(value, min(max(4, 2 - math.floor(math.log10(abs(value - 1) or 1))), 15))
@@ -88,7 +88,7 @@ def in_rows(flags: Collection[object]) -> str:
 
 
 def round_step(size: float) -> float:
-    """For the + of a number box: a power of ten that moves a value of this size by a few per cent."""
+    """Return a power of ten that moves a value of this size by a few per cent, for a number box."""
     if not size or not math.isfinite(size):
         return 1.0
     step = 10.0 ** math.floor(math.log10(abs(size) / 20))

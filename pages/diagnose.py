@@ -71,7 +71,7 @@ def offer_to_leave_out(rows: list[int]) -> None:
 
 
 def selected(rows: list[int]) -> None:
-    """Only rows that may be shown: a selection can outlive the model that it was made on."""
+    """Show the selected rows that may be shown: a selection can outlive the model that it was made on."""
     shown = np.intersect1d(
         rows, np.concatenate([analysis.part(part).origins for part in analysis.open_parts])
     ).astype(int)

@@ -24,7 +24,7 @@ def formulas(*parts: str) -> None:
 
 
 def chart_then_controls() -> Sequence[DeltaGenerator]:
-    """On a phone the sliders then come right under the chart that they move."""
+    """Lay out a chart and then its sliders, so that on a phone they come right under it."""
     return st.columns([2, 1], gap="medium")
 
 
@@ -150,7 +150,7 @@ def sigmoid() -> None:
 
 
 def open_as_data(pattern: lessons.Pattern, spec: Spec) -> None:
-    """With the model that the lesson shows."""
+    """Open the lesson's rows as a data set, with the model that the lesson shows."""
     visit, rows = state.visit(), lessons.perceptron_sample(pattern).to_csv(index=False)
     visit.work = open_upload(visit.workspace, Source(f"{pattern}.csv", rows.encode()), spec.reading)
     visit.work.change(spec)

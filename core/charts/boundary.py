@@ -109,7 +109,7 @@ def _ends(analysis: Analysis, name: str) -> tuple[float, float]:
 
 
 def margins(analysis: Analysis, eta: Floats) -> dict[int, Floats]:
-    """For each class that has a region of its own: how far ahead it is.
+    """Return how far ahead each class is, for those that have a region of their own.
 
     It is predicted where that is above 0.
     """

@@ -68,7 +68,7 @@ def map_axis(title: str, latitudes: Floats) -> dict[str, Any]:
 
 
 def placed(column: Column, values: Floats, jitter: bool = False) -> Any:
-    """Where values go on the column's axis. Rows at one level are spread out so that all show."""
+    """Place values on the column's axis. Rows at one level are spread out so that all show."""
     if column.kind == "date":
         return as_dates(values)
     return values + scatter_noise(len(values), 0.25) if jitter and column.levels is not None else values
@@ -91,7 +91,7 @@ def thinned(*coordinates: Floats, most: int = MOST_POINTS) -> Ints:
 
 
 def _extremes(values: Floats) -> Ints:
-    """Only what lies beyond a sample's extremes need be sorted."""
+    """Find the extreme values. Only what lies beyond a sample's extremes need be sorted."""
     some = np.sort(values[sample_of(len(values), 1000)])
     some = some[~np.isnan(some)]
     low, high = (some[EXTREMES], some[-EXTREMES]) if len(some) > EXTREMES else (np.inf, -np.inf)

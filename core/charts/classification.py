@@ -187,10 +187,8 @@ def precision_recall(analysis: Analysis, focus: int = 1) -> Figure:
 def calibration(analysis: Analysis, focus: int = 1) -> Figure:
     traces = [guide([0, 1], [0, 1], "perfect")]
     for r in _rankings(analysis, focus):
-        chance, bins = (
-            analysis.model.link.inverse(r.eta),
-            equal_bins(r.eta, min(10, len(r.eta) // 10)),
-        )
+        chance = analysis.model.link.inverse(r.eta)
+        bins = equal_bins(r.eta, min(10, len(r.eta) // 10))
         promised, happened = (
             [float(values[rows].mean()) for rows in bins] for values in (chance, r.positive)
         )

@@ -61,10 +61,8 @@ def group_effects(analysis: Analysis) -> Figure:
     """Each group's mean miss under the features alone, and the effect that this is shrunk to."""
     groups, rows = analysis.model.groups, analysis.rows("train")
     assert groups is not None
-    codes, weights = (
-        analysis.table[groups.column].in_levels(groups.levels)[rows],
-        analysis.train.truth.weights,
-    )
+    codes = analysis.table[groups.column].in_levels(groups.levels)[rows]
+    weights = analysis.train.truth.weights
     residuals = analysis.train.residuals * (1 if weights is None else weights)
     raw = groups.effects + np.bincount(codes, residuals) / np.bincount(codes, weights)
     order = np.argsort(groups.effects, kind="stable")
@@ -76,10 +74,8 @@ def group_effects(analysis: Analysis) -> Figure:
         points(groups.effects[shown], places, "shrunken", {"color": MODEL_COLOUR, "size": 8}),
     ]
     remark = f"{len(shown)} of {len(order):,} groups, from lowest to highest" * (len(shown) < len(order))
-    x, y = (
-        axis(on_model_scale("Effect", analysis)),
-        labelled_axis(groups.column, [groups.levels[at] for at in shown]),
-    )
+    x = axis(on_model_scale("Effect", analysis))
+    y = labelled_axis(groups.column, [groups.levels[at] for at in shown])
     return figure(traces, x, y, remark, height=140 + 18 * len(shown))
 
 

@@ -82,13 +82,11 @@ def leverage(analysis: Analysis, found: Influence) -> Figure:
 
 
 def signed_errors(analysis: Analysis, part: Part) -> Floats:
-    """For a classifier: the true class's probability less 1, or signed by class if there are two."""
+    """Return the residuals or, for a classifier, how far the probability is from the true class."""
     if not analysis.classes:
         return analysis.part(part).residuals
-    actual, chances = (
-        analysis.part(part).actual,
-        analysis.model.link.probabilities(analysis.part(part).eta),
-    )
+    actual = analysis.part(part).actual
+    chances = analysis.model.link.probabilities(analysis.part(part).eta)
     if len(analysis.classes) == 2:
         return np.asarray(actual - (analysis.part(part).predicted if chances is None else chances[:, 1]))
     if chances is None:
@@ -114,7 +112,7 @@ def residuals_against(analysis: Analysis, name: str) -> Figure:
 
 
 def effect_curve(analysis: Analysis, name: str, focus: int = 1) -> Figure:
-    """With partial residuals for regression: a pattern round the curve is a shape that the model misses."""
+    """Draw a feature's effect. A pattern of partial residuals round the curve is a shape that is missed."""
     column, grid = analysis.table[name], sweep(analysis, name)
     eta = slice_decisions(analysis, {name: grid})
     heights = (

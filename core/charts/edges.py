@@ -17,7 +17,7 @@ REACH = 1.5  # times the span of the values between the tails
 
 
 def usual_span(values: Floats) -> tuple[float, float]:
-    """From the lowest to the highest of the values that are not far from the rest."""
+    """Return the lowest and the highest of the values that are not far from the rest."""
     ordered = np.sort(values)
     tail = max(1, int(TAIL * len(ordered))) if len(ordered) >= FEWEST_ROWS else 0
     low, high = ordered[tail], ordered[-1 - tail]

@@ -95,7 +95,7 @@ def _with_gaps(starts: Floats, ends: Floats) -> Floats:
 
 
 def fitted_plane(analysis: Analysis) -> Figure:
-    """For a model of exactly two quantities."""
+    """Draw the plane of a model of exactly two quantities."""
     first, second = (analysis.table[name] for name in analysis.spec.explanatory)
     drawn = cloud(
         analysis,

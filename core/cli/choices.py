@@ -116,10 +116,8 @@ def _with_columns(args: Namespace, table: Table, spec: Spec) -> Spec:
     for name in args.categorical:
         spec = spec.with_kind(column_named(named, name), "nominal")
     for typed, order in args.order:
-        name, levels = (
-            column_named(named, typed),
-            tuple(level.strip() for level in next(csv.reader([order]), [])),
-        )
+        name = column_named(named, typed)
+        levels = tuple(level.strip() for level in next(csv.reader([order]), []))
         known = prepared(table, spec.with_kind(name, "ordinal", ()))[name].levels or ()
         if strangers := [level for level in levels if level not in known]:
             raise InputError(

@@ -66,7 +66,7 @@ def predict_folder(args: Namespace, predictor: Predictor, reading: Reading) -> t
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """On standard error: one line that is rewritten at a terminal, and otherwise a line for each stage."""
+    """Report on standard error: one line that is rewritten at a terminal, or else a line for each stage."""
     live, last = sys.stderr.isatty(), ""
 
     def show(stage: Stage | None) -> None:

@@ -168,7 +168,7 @@ class Column:
         return replace(self, values=values, odd=odd, missing_codes=(*self.missing_codes, *found))
 
     def without_levels(self, unwanted: Collection[str]) -> "Column":
-        """Their rows become missing."""
+        """Make the rows of these levels missing."""
         kept = tuple(level for level in self.levels or () if level not in unwanted)
         return replace(self, values=self.in_levels(kept), levels=kept)
 

@@ -41,12 +41,10 @@ def remarks(column: Column, lines: Ints | None) -> Iterator[Note]:
 def _odd_notes(column: Column, lines: Ints | None) -> Iterator[Note]:
     if (odd := column.odd) is None:
         return
-    name, texts, means, mark = (
-        column.name,
-        odd.texts.index,
-        odd.texts["means"].to_numpy(),
-        odd.texts["mark"].to_numpy(),
-    )
+    name = column.name
+    texts = odd.texts.index
+    means = odd.texts["means"].to_numpy()
+    mark = odd.texts["mark"].to_numpy()
     is_text = ~mark | odd.texts["number"].isna().to_numpy()  # a code has a note of its own
     for meaning, among, outcome in (
         ("missing", mark & is_text, "means missing"),

@@ -21,7 +21,7 @@ def divides_cases(spec: Spec, for_folds: bool = False) -> bool:
 
 
 def in_portions(table: Table, spec: Spec, for_folds: bool = False) -> Table:
-    """So that a split divides the cases. Held out whole, a line of counts would be missing from the fit."""
+    """Divide each line of counts, which would be missing from the fit if it were held out whole."""
     if not divides_cases(spec, for_folds) or (column := table[str(spec.frequency)]).kind != "numeric":
         return table
     cases = np.where((column.values >= 1) & (column.values % 1 == 0), column.values, 1)  # or it is refused

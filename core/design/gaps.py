@@ -43,7 +43,7 @@ def wants_complete_rows(spec: Spec) -> bool:
 
 
 def gaps_in(table: Table, spec: Spec, rows: Ints) -> tuple[Gaps, Bools]:
-    """Also which of the rows are complete. A gap that the model has a flag for is a value."""
+    """Count the gaps, and mark the complete rows. A gap that the model has a flag for is a value."""
     complete, by_column = np.ones(len(rows), dtype=bool), Counter[str]()
     for name in spec.explanatory:
         if table[name].has_gaps and not spec.shape(name).flag_missing:

@@ -45,7 +45,7 @@ def forget(_key: Hashable, compute: Callable[[], Result], /) -> Result:
 
 @dataclass(frozen=True, eq=False)
 class Extent:
-    """Of a quantity's training values: the ends of them all, and the values that quantiles are taken from."""
+    """The ends of a quantity's training values, and those values that its quantiles are taken from."""
 
     low: float
     high: float

@@ -73,7 +73,7 @@ class Problem:
         return replace(whole, gaps=Gaps(), incomplete=self.incomplete[:0])
 
     def for_features(self, spec: Spec) -> "Problem":
-        """With the training rows that this model learns from. Held-out rows are always scored."""
+        """Keep the training rows that this model learns from. Held-out rows are always scored."""
         rows = self.parts.train
         gaps, complete = gaps_in(self.table, spec, rows)
         gaps = replace(gaps, rows=self.size(rows[~complete]))
@@ -174,7 +174,7 @@ def resolve_defaults(table: Table, spec: Spec) -> Spec:
 
 
 def even_cuts(table: Table, spec: Spec, bands: int) -> tuple[float, ...]:
-    """Where to cut the target into bands of about equal size. `table` must have the Spec's kinds applied.
+    """Find the cuts that make bands of about equal size. `table` must have the Spec's kinds applied.
 
     They come from the training rows. A random split is the exception: it is stratified by these
     very bands, so they must be settled first, from every row.

@@ -116,7 +116,7 @@ def prior_of(encoding: Encoding, spec: Spec) -> Prior:
 
 
 def _penalties(encoder: Encoder) -> Iterator[tuple[str, Floats]]:
-    """For its terms in their order."""
+    """Yield the kind and the matrix of each penalty on the encoder's terms, in their order."""
     if isinstance(encoder, Quantity):
         flags = int(encoder.shape.flag_missing)
         yield "line", np.eye(1)

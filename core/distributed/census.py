@@ -78,7 +78,7 @@ def _some(cells: Any, most: int) -> list[str]:
 
 
 def _pooled(glimpses: Sequence[_Glimpse]) -> Grid:
-    """Its columns differ in length. They are shuffled, since the reader takes its habits from the top."""
+    """Pool the cells into columns of any length. They are shuffled, since the reader judges by the top."""
     headings = list(dict.fromkeys(name for glimpse in glimpses for name in glimpse.cells))
     columns = [
         pa.array([cell for glimpse in glimpses for cell in glimpse.cells.get(name, ())], pa.string())

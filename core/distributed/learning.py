@@ -38,7 +38,7 @@ def learn_distributed(whole: Whole, survey: Survey, plan: Plan, sample: Problem)
 
 
 def span_of(name: str, survey: Survey, plan: Plan) -> tuple[float, float]:
-    """Of the training rows. An ordinal's ranks are known only once all its levels are."""
+    """Return a column's training range. An ordinal's ranks are known only once all its levels are."""
     if name not in plan.levels:
         return survey.ranges[name].low, survey.ranges[name].high
     ranks = np.flatnonzero(survey.levels[name].counts.loc[list(plan.levels[name]), "train"])

@@ -74,7 +74,7 @@ class Lines:
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Of a Dask DataFrame. `frame` is a task until a worker has run it."""
+    """One partition of a Dask DataFrame. `frame` is a task until a worker has run it."""
 
     name: str
     frame: Any
@@ -116,7 +116,7 @@ def naming(name: str) -> Iterator[None]:
 
 
 def require_same_columns(given: Collection[str], wanted: Collection[str], source: str) -> None:
-    """In any order."""
+    """Refuse a piece whose columns differ from the first's, other than in order."""
     lacks, has = ([name for name in a if name not in b] for a, b in ((wanted, given), (given, wanted)))
     if what := " and ".join([f"lacks {names(lacks)}"] * bool(lacks) + [f"has {names(has)}"] * bool(has)):
         raise InputError(f"Its columns are not those of {source}: it {what}.")

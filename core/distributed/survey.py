@@ -107,7 +107,7 @@ class Levels:
 
 @dataclass(frozen=True, eq=False)
 class Range:
-    """Of a quantity. `low` and `high` are the training rows', and `gaps` each part's."""
+    """A quantity's range in the training rows, and its gaps in each part."""
 
     low: float
     high: float
@@ -198,7 +198,7 @@ class Survey:
         )
 
     def positions(self, cases: Sequence[float], most: int) -> "Share":
-        """Of the sample that a table in memory would take of these cases, which are given by piece."""
+        """Locate the sample that a table in memory would take of these cases, which are given by piece."""
         starts = np.cumsum([0, *cases]).astype(int).tolist()
         return Share(dict(zip(self.pieces, starts, strict=False)), starts[-1], most)
 

@@ -131,7 +131,7 @@ class PartOfWhole(Table):
         return self.whole.rows
 
     def spelt_as(self, more: Mapping[str, Iterable[str]]) -> "PartOfWhole":
-        """With these spellings after those of the first rows."""
+        """Add these spellings after those of the first rows."""
         template = self.whole.template
         known = {
             name: (*spellings, *more.get(name, ())) for name, spellings in (template.spellings or {}).items()

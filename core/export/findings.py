@@ -24,7 +24,7 @@ class Findings:
 def findings(
     analysis: Analysis, said: Iterable[Note] = (), by: str | None = None, with_ratios: bool = False
 ) -> list[Findings]:
-    """For each target. What was `said` beforehand goes with the first."""
+    """Gather the findings of each target. What was `said` beforehand goes with the first."""
     found: list[Findings] = []
     for each in analysis.every_target:
         suspects = [

@@ -26,10 +26,8 @@ def standard_text(key: str) -> str:
 
 def readable_groups(analysis: Analysis, metrics: pd.DataFrame) -> pd.DataFrame:
     """All rows, and then each group from the worst."""
-    metrics, metric = (
-        pd.concat([metrics.iloc[:1], worst_first(analysis, metrics)]),
-        outcome_of(analysis.spec).compared_by,
-    )
+    metrics = pd.concat([metrics.iloc[:1], worst_first(analysis, metrics)])
+    metric = outcome_of(analysis.spec).compared_by
 
     def loss(value: float) -> str:
         return shown(metric.key, value, analysis.unit)

@@ -22,7 +22,7 @@ PLAIN = Written()
 
 
 def to_csv(frame: pd.DataFrame, written: Written = PLAIN, header: bool = True) -> bytes:
-    """With a byte-order mark if it has non-ASCII text, which Excel needs to read it as UTF-8."""
+    """Write CSV. Non-ASCII text gets a byte-order mark, which Excel needs to read it as UTF-8."""
     safe = frame.copy()
     for at, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_datetime64_any_dtype(dtype):

@@ -122,7 +122,7 @@ FORMATS: dict[str, tuple[str, Callable[[ModelTable], bytes]]] = {
 
 
 def table_file(table: ModelTable, path: str | PurePath) -> bytes:
-    """In the format that the path's ending names."""
+    """Write the table in the format that the path's ending names."""
     if (ending := PurePath(path).suffix.lower()) not in FORMATS:
         raise InputError(f"The name of a table must end in one of {listed(FORMATS)}, and {path} does not.")
     return FORMATS[ending][1](table)

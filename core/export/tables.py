@@ -99,7 +99,7 @@ def _with_readable_ratios(analysis: Analysis, terms: pd.DataFrame, of: str) -> p
 
 
 def every_term(analysis: Analysis) -> pd.DataFrame:
-    """At full precision. With several targets, a first column names each."""
+    """List the terms at full precision. With several targets, a first column names each."""
     if not analysis.also:
         return analysis.terms
     tables = {target.spec.target: target.terms for target in analysis.every_target}

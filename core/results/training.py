@@ -84,13 +84,13 @@ def train(problem: Problem, spec: Spec, rows: Ints) -> Trained:
 
 
 def train_on_fold(problem: Problem, spec: Spec, rows: Ints) -> Trained:
-    """On those of the rows that the model would learn from, were they all the training rows."""
+    """Train on those of the rows that the model would learn from, were they all the training rows."""
     problem = problem.on_rows(rows[~np.isin(problem.table.origins(rows), spec.left_out)]).for_features(spec)
     return train(problem, spec, problem.parts.train)
 
 
 def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Remember = forget) -> list[Trained]:
-    """For several targets on the same rows. They share the encoding and, if the family can, the solving."""
+    """Train several targets on the same rows. They share the encoding and, if the family can, the solving."""
     for problem in problems:
         _require_suitable(problem, spec)
     encoding = learn_encoding(problems[0].table, rows, spec, remember)

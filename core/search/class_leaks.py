@@ -58,7 +58,7 @@ class _Switch:
 
 
 def class_leaks(problem: Problem, spec: Spec, features: list[str], others: list[str]) -> list[Leak]:
-    """Among `features`. A switch is cleared if the `others` tell the class nearly as well."""
+    """Find leaks among `features`. A switch is cleared if the `others` tell the class nearly as well."""
     rows = search_rows(problem, MOST_ROWS)
     best = (
         min(_switches(problem, name, rows), key=lambda leak: leak.left, default=None) for name in features

@@ -88,11 +88,9 @@ class Grown:
 
     def residuals(self) -> tuple[Floats, Floats]:
         """Each row's residual for each score, and the variance that chance alone would give it."""
-        y, smoothed, weights = (
-            self.task.rows.y,
-            self.model.fit.smoothed,
-            self.task.rows.without_X().whole().weights,
-        )
+        y = self.task.rows.y
+        smoothed = self.model.fit.smoothed
+        weights = self.task.rows.without_X().whole().weights
         assert smoothed is not None
         roots = np.ones((len(y), 1)) if weights is None else np.sqrt(weights / weights.mean())[:, None]
         if (chances := self.model.link.probabilities(self.model.fitted)) is not None:

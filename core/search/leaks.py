@@ -86,15 +86,11 @@ def _searched(problem: Problem, spec: Spec, features: list[str]) -> list[Leak]:
 
 
 def _scales(problem: Problem, spec: Spec, features: list[str]) -> Iterator[tuple[Problem, Spec]]:
-    column, plain = (
-        problem.target.column,
-        spec,
-    )
+    column = problem.target.column
+    plain = spec
     if spec.cuts and column.levels is None:  # what leaks the number leaks its bands
-        problem, plain = (
-            replace(problem, target=Target(column, column.values)),
-            with_model(plain, QUANTITY.usual_model),
-        )
+        problem = replace(problem, target=Target(column, column.values))
+        plain = with_model(plain, QUANTITY.usual_model)
     if not problem.target.classes:
         # A few gaps or zeros would hide an identity, so those rows take no part.
         rows = search_rows(problem, MOST_ROWS)

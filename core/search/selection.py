@@ -94,7 +94,7 @@ def select(found: Candidates, method: Method, criterion: Criterion, most: int = 
 def select_for(
     problem: Problem, spec: Spec, names: list[str], method: Method, criterion: Criterion
 ) -> Selection:
-    """By the model's own loss. Where that takes refits, least squares proposes the subsets worth trying."""
+    """Select by the model's own loss. Where that takes refits, least squares proposes the subsets to try."""
     found = gather(problem, spec, names)
     if not needs_refits(spec):
         return select(found, method, criterion)
@@ -144,7 +144,7 @@ def _std_error(errors: Floats) -> float:
 def forward(
     subsets: Subsets, judge: Judge, most: int, criterion_of: Score | None = None, tries: int = 1
 ) -> Iterator[tuple[list[int], Floats]]:
-    """Of the `tries` additions that the `judge` likes best, `score` picks one."""
+    """Add one feature at a time: the best by the criterion of the `tries` that the `judge` likes most."""
     chosen: list[int] = []
     while len(chosen) < min(most, len(subsets.groups)):
         trials = {at: subsets.errors([at]) for at in range(len(subsets.groups)) if at not in chosen}

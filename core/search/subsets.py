@@ -85,7 +85,7 @@ class Subsets:
 
 
 def _by_fold(operation: Callable[..., Floats], *stacks: Floats) -> Floats:
-    """On a wide table one fold is as much as can be done between two chances to stop."""
+    """Work fold by fold, since on a wide table one is all that fits between two chances to stop."""
     done = []
     for matrices in zip(*stacks, strict=True):
         checkpoint()

@@ -121,7 +121,7 @@ def is_saved(source: Source) -> bool:
 
 
 def predictor_in(content: bytes) -> tuple[Predictor, list[Note]]:
-    """Of either kind of .fitboard file."""
+    """Return the predictor in either kind of .fitboard file."""
     return (open_model(content).predictor, []) if is_model(content) else open_saved(content).predictor()
 
 

@@ -73,7 +73,7 @@ def hashed(text: str) -> str:
 
 
 def live_entries(storage: Storage) -> list[_Entry]:
-    """Also deletes what has expired. Files with other names are not ours, and are left alone."""
+    """List the shares, deleting what has expired. Files with other names are not ours, and are left alone."""
     live = []
     for item in storage.listing():
         name = _NAME.fullmatch(item.name)

@@ -81,14 +81,14 @@ def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Asi
 
 
 def superseded(spec: Spec, table: Table, aside: tuple[Aside, ...]) -> Carried:
-    """For a Spec that must be taken exactly as it is. It has answered whatever would apply to it."""
+    """Take a Spec exactly as it is, and forget the waiting choices that would apply to it."""
     choices = choices_in(spec)
     table = _with_derived(table, choices, aside)
     return Carried(spec, tuple(waiting for waiting in aside if not _applies(waiting, choices, table)))
 
 
 def _with_derived(table: Table, choices: Choices, aside: tuple[Aside, ...]) -> Table:
-    """With each derived column that can be worked out, whether it is in use or waiting."""
+    """Add each derived column that can be worked out, whether it is in use or waiting."""
     every = choices | {waiting.slot: waiting.value for waiting in aside if waiting.slot not in choices}
     derived = [Derived(slot[1], value) for slot, value in every.items() if slot[0] == "derived"]
     kinds = {

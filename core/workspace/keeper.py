@@ -38,7 +38,7 @@ class Keeper:
                 self._catch_up()
 
     def refresh(self) -> None:
-        """For each new visit: another replica may have been at work, and the time to expiry starts anew."""
+        """Read the store for a new visit: another replica may have been at work, and expiry starts anew."""
         with self._changed:
             self.has_read, self.trouble = self.locker is None, ""
             self._catch_up()

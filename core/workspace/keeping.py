@@ -73,7 +73,7 @@ def damage(workspace: Workspace) -> str:
 
 
 def loss(workspace: Workspace) -> str:
-    """For an address whose upload is not here."""
+    """Explain why the upload that an address names is not here."""
     if workspace.keeper.locker is None:
         return f"Your upload was lost when this page was loaded again. {_why_not_kept()} Upload it again."
     return (

@@ -55,10 +55,8 @@ class Locker:
     def write(self, contents: Contents, in_memory: Mapping[str, bytes]) -> frozenset[str]:
         """Makes the folder match `contents`, as far as the quotas allow. Returns the uploads that it has."""
         self._last_written.clear()
-        inside, wanted = (
-            self._inside(),
-            [] if contents.is_blank else [STATE, *contents.unread, *contents.uploads],
-        )
+        inside = self._inside()
+        wanted = [] if contents.is_blank else [STATE, *contents.unread, *contents.uploads]
         # The state goes last, since uploads without one are taken for damage.
         for name in sorted(inside.keys() - wanted, key=lambda entry: entry == STATE):
             self.storage.remove(inside.pop(name).name)

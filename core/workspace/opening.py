@@ -116,7 +116,7 @@ def _first_fit(results: Results, reading: Reading) -> Spec:
 
 
 def reconnect(workspace: Workspace, query: Mapping[str, str]) -> Work:
-    """For a page that was open all along. Its address may be older than what another tab has done since."""
+    """Resume a page that was open all along. Its address may be older than what another tab has done."""
     if "s" in query:
         name, share_id = links.decode_link(query["s"])[1], query.get("share", "")
         for data in workspace.contents.data_sets:

@@ -47,7 +47,7 @@ class Results:
         return described(replace(sample, name=self.file.name, digest=self.file.digest), dataset)
 
     def sample_remark(self, spec: Spec) -> str:
-        """For a table on a cluster: what is of all its rows, and what only of the sample."""
+        """Say which results of a table on Dask are of all its rows, and which only of the sample."""
         table = self.table(spec.reading)
         if len(table) == table.rows_in_all:
             return ""
@@ -60,7 +60,7 @@ class Results:
         )
 
     def calculator(self) -> Calculator:
-        """Of a file that is a model alone."""
+        """Open a file that is a model alone."""
         return self.remember("calculator", lambda: open_model(self.workspace.source(self.file).content))
 
     def typed_table(self, spec: Spec) -> Table:
@@ -72,7 +72,7 @@ class Results:
         return self.remember((table.digest, key), lambda: prepare_problem(table, key))
 
     def fit(self, spec: Spec) -> Analysis:
-        """With the test rows sealed."""
+        """Return the cached analysis, with the test rows sealed."""
         fitting = spec.without_view()
         sealed = spec.with_view(reveal_test=False).view
         return self.remember(fitting, lambda: self._analysed(fitting)).viewed(sealed)

@@ -17,7 +17,7 @@ class _Turn:
 
 
 class Turns:
-    """In the order of arrival: each run waits only for the one before it."""
+    """Lets runs go in their order of arrival: each waits only for the one before it."""
 
     def __init__(self, seconds: float = TURN_SECONDS) -> None:
         self._seconds, self._lock = seconds, threading.Lock()

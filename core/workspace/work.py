@@ -78,10 +78,8 @@ class Work:
         spec, results = self.spec, self.results
         fitted = results.fit(spec)
         if spec.view.reveal_test and len(fitted.rows("test")):
-            rows, model = (
-                results.test_rows(spec),
-                self.remember(("sketch", spec), lambda: looks.sketch(fitted)),
-            )
+            rows = results.test_rows(spec)
+            model = self.remember(("sketch", spec), lambda: looks.sketch(fitted))
             self.workspace.keeper.update(
                 lambda old: replace(old, looks=looks.with_look(old.looks, results.file.digest, rows, model))
             )

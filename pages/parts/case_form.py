@@ -23,11 +23,9 @@ def cards(answers: Sequence[Answer]) -> None:
     narrowest = 280 if any(" to " in answer.value for answer in answers) else 160
     with st.grid(min(len(answers), 4), min_column_width=narrowest):
         for answer in answers:
-            label, value, rule = (
-                display.label(answer.label),
-                literal(answer.value),
-                literal(answer.rule) or None,
-            )
+            label = display.label(answer.label)
+            value = literal(answer.value)
+            rule = literal(answer.rule) or None
             st.metric(
                 label, value, rule, "off", delta_arrow="off", border=True, help=answer.help, height="stretch"
             )

@@ -159,7 +159,7 @@ def table(frame: pd.DataFrame, **options: Any) -> None:
 
 
 def table_height(rows: int, most: int) -> int | Literal["content"]:
-    """Up to `most` pixels. A fixed height would pad a short table with blank rows."""
+    """Return a height of up to `most` pixels. A fixed one would pad a short table with blank rows."""
     return "content" if (rows + 1) * ROW_PIXELS < most else most
 
 

@@ -57,17 +57,15 @@ def _ratio_study(analysis: Analysis, metrics: pd.DataFrame) -> None:
                 else ":green[within]"
             )
             st.markdown(f":small[{verdict} {standard_text(key)}]")
-    time, cells = (
-        next(
-            (
-                column.name
-                for column in analysis.table.columns.values()
-                if column.is_quantity and is_timely(column)
-            ),
-            None,
+    time = next(
+        (
+            column.name
+            for column in analysis.table.columns.values()
+            if column.is_quantity and is_timely(column)
         ),
-        display.side_by_side(),
+        None,
     )
+    cells = display.side_by_side()
     with next(cells):
         about = "A fair model has a level median. Value is midway between predicted and actual."
         display.chart(charts.ratios(analysis), "Ratio by value", about)

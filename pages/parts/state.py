@@ -90,7 +90,7 @@ def derived(compute: Callable[..., Result], *arguments: Hashable) -> Result:
 
 
 def analysis() -> Analysis:
-    """Of the target that the page shows."""
+    """Return the analysis of the target that the page shows."""
     return work().analysis().every_target[visit().shown_target]
 
 

@@ -106,7 +106,7 @@ class Visit:
                 self.workspace.release()
 
     def attempt_as_drawn(self, action: Callable[[], object]) -> None:
-        """For an action that means what it does only on the page as the user sees it."""
+        """Attempt an action that means what it does only on the page as the user sees it."""
 
         def if_current() -> None:
             if self.work.data.history != self._drawn:

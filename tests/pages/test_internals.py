@@ -83,7 +83,7 @@ def test_a_replaced_value_counts_as_an_echo_until_the_page_has_left(monkeypatch)
 
 def test_a_thread_that_serves_another_run_gets_that_runs_visit(monkeypatch):
     for visitor in ("first", "second"):
-        monkeypatch.setattr(state, "get_script_run_ctx", partial(str, visitor))
+        monkeypatch.setattr(state.internals, "current_run", partial(str, visitor))
         monkeypatch.setattr(state.st, "session_state", {"visit": visitor})
         assert [state.visit(), state.visit()] == [visitor] * 2
 

@@ -24,7 +24,7 @@ def correlated(seed, rows, columns=12):
 def test_optimality_conditions(seed, rows, l1_ratio, alpha):
     X, y = correlated(seed, rows)
     fit = penalised_least_squares(Rows.of(X, y), Penalty(alpha, l1_ratio), True, X.std(axis=0))
-    residuals, w = y - fit.predict(X), fit.coefficients * X.std(axis=0)
+    residuals, w = y - fit.linear_predictor(X), fit.coefficients * X.std(axis=0)
     slope = (X / X.std(axis=0)).T @ residuals / rows - alpha * (1 - l1_ratio) * w
     assert fit.converged
     assert abs(residuals.mean()) < 1e-9

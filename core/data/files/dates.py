@@ -88,7 +88,7 @@ def looks_like_duration(texts: pd.Series) -> Bools:
 
 
 def parse_durations(texts: pd.Series) -> Floats:
-    """In the unit of the last part: 1:30:00 is 5400, and 1:30 is 90."""
+    """Read durations in the unit of their last part: 1:30:00 is 5400, and 1:30 is 90."""
     parts = texts.str.extract(f"^{_DURATION}$").astype(float)
     return np.asarray(parts.fillna({0: 0, 1: 0}) @ np.array([86_400, 3600, 60, 1]))
 

@@ -74,7 +74,7 @@ def find_roles(records: list[Record], width: int) -> Roles:
 
 
 def _openings(records: list[Record], wide: Bools) -> list[int]:
-    """Where a table may start: at the first wide record, or after a gap at one fuller than any before."""
+    """Find where a table may start: the first wide record, or one after a gap that is fuller than any before."""
     spanning: list[int] = np.flatnonzero(wide).tolist() or [0]
     first = next((at for at in spanning if not records[at].is_detail), spanning[0])
     after_gaps = [at for at in spanning[:LAST_HEADER_LINE] if at > first and not records[at - 1].filled]
@@ -92,7 +92,7 @@ def _looks(records: list[Record], width: int) -> _Looks:
 
 
 def _against_columns(looks: _Looks, later: Ints) -> tuple[Bools, Bools]:
-    """In the columns of numbers or dates: the cells that hold one, and those that hold something else."""
+    """Mark the cells in columns of numbers or dates that hold one, and those that hold something else."""
     present = looks.present[later].sum(axis=0)
     of_dates = 2 * looks.date[later].sum(axis=0) > present
     of_values = of_dates | (2 * looks.number[later].sum(axis=0) > present)

@@ -36,7 +36,7 @@ class Record:
 
 
 def opening(text: bytes) -> str:
-    """Of UTF-8 text. It is longer than the sample, if the text is."""
+    """Return the start of UTF-8 text. It is longer than the sample, if the text is."""
     return text[: 4 * (SAMPLE_CHARACTERS + 2)].decode(errors="ignore")[: SAMPLE_CHARACTERS + 1]
 
 

@@ -56,10 +56,8 @@ def require_small_workbook(archive: zipfile.ZipFile) -> None:
         else:
             letters = set(re.findall(_REFERENCE + rb"([A-Za-z]{1,9})\d", xml))
             rows = (int(cell[1]) for cell in re.finditer(_REFERENCE + rb"[A-Za-z]{1,9}(\d{1,12})", xml))
-            height, width = (
-                max(rows, default=0),
-                max((_column_number(letter.upper()) for letter in letters), default=0),
-            )
+            height = max(rows, default=0)
+            width = max((_column_number(letter.upper()) for letter in letters), default=0)
         require_unpacked_size(height * width * BYTES_PER_CELL)
 
 

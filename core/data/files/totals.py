@@ -136,7 +136,7 @@ def _namesakes(column: Column, label: str) -> Bools | None:
 
 
 class _Sums:
-    """Of the rows that are not suspected of being totals."""
+    """The running sums of the rows that are not suspected of being totals."""
 
     def __init__(self, X: Floats, suspects: list[int]) -> None:
         is_case = ~np.isin(np.arange(len(X)), suspects)

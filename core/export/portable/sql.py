@@ -117,7 +117,7 @@ class _Sql(Writer):
         return _case(fold.format(self._tidied(column)), cases, otherwise)
 
     def _tidied(self, column: str) -> str:
-        """With single spaces. Each is marked at both ends, and marks that meet are taken out."""
+        """Collapse runs of spaces. Each is marked at both ends, and marks that meet are taken out."""
         text, sign = f"COALESCE({self.dialect.text.format(self._column(column))}, '')", self.dialect.character
         for odd, plain in SPACES.items():
             text = (

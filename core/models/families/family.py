@@ -146,7 +146,7 @@ def penalty_scales(spread: Spread, unit_scale: Bools) -> Floats:
 
 
 def refitted_likelihood(fit: Fit, rows: Rows) -> float:
-    """For a family whose loss has all that it needs."""
+    """Return the greatest log-likelihood of these rows under the fit's own loss."""
     assert fit.loss is not None and fit.covariance is not None
     loss, n_etas = fit.loss, fit.params.shape[1]
     if not rows.width + fit.has_intercept:

@@ -19,7 +19,7 @@ def _fit(task: Task) -> Fit:
 
 
 def _by_statsmodels(given: Inputs) -> Answer:
-    """Its standard errors assume equal spread and ours do not, so they are not compared."""
+    """Fit by QuantReg. Its standard errors assume equal spread and ours do not, so they are not compared."""
     from statsmodels.regression.quantile_regression import QuantReg
 
     share, weights = given.spec.quantile, given.weights / given.weights.mean()

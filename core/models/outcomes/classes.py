@@ -102,10 +102,8 @@ class ConfusionSums:
         """Return the metrics of the commonest training class, with the training shares as probabilities."""
         sizes, classes = trained.confusion.sum(axis=1), len(self.confusion)
         truth = Truth(np.arange(classes, dtype=float), self.confusion.sum(axis=1))
-        shares, commonest = (
-            np.tile(sizes / sizes.sum(), (classes, 1)),
-            np.full(classes, float(sizes.argmax())),
-        )
+        shares = np.tile(sizes / sizes.sum(), (classes, 1))
+        commonest = np.full(classes, float(sizes.argmax()))
         return ConfusionSums.of(truth, commonest, shares[:, 1] if classes == 2 else shares, shares).metrics()
 
 

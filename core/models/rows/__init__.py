@@ -42,7 +42,7 @@ class Block:
 
     @lazy
     def X(self) -> Floats:
-        """With every dummy written out."""
+        """Return the design matrix with every dummy written out."""
         return dense(self.design)
 
     @lazy
@@ -124,7 +124,7 @@ class Rows:
         return change(self)
 
     def median(self, values: Callable[[Block], Floats]) -> float:
-        """With each row as often as its frequency says."""
+        """Take the median, with each row as often as its frequency says."""
         return weighted_quantile(self.gather(values), 0.5, self.frequency)
 
     def total(self, values: Callable[[Block], Floats]) -> float:

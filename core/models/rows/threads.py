@@ -16,11 +16,9 @@ MOST_THREADS, ITEMS_PER_THREAD = 4, 8
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
-    """In order. Only a few results are held at once."""
-    threads, errors = (
-        min([MOST_THREADS, *(library.num_threads for library in _blas().lib_controllers)]),
-        np.geterr(),
-    )
+    """Yield the results in order. Only a few are held at once."""
+    threads = min([MOST_THREADS, *(library.num_threads for library in _blas().lib_controllers)])
+    errors = np.geterr()
     if threads == 1:
         yield from map(work, items)
         return

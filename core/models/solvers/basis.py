@@ -21,7 +21,7 @@ class Basis:
 
     @classmethod
     def over(cls, rows: Rows, intercept: bool) -> "Basis":
-        """Without an intercept the origin is part of the model, so nothing is shifted."""
+        """Centre the columns, unless there is no intercept: then the origin is part of the model."""
         shift = np.zeros(rows.width)
         if intercept:
             X = rows.sample(1000).whole().design
@@ -65,7 +65,7 @@ class Basis:
         return matrix
 
     def spread_out(self, values: Floats, no_intercept: float) -> Floats:
-        """From a row for each column of A to one for each of [1, X], with NaN for the redundant ones."""
+        """Turn a row for each column of A into one for each of [1, X], with NaN for the redundant ones."""
         full = np.full((1 + self.columns, *values.shape[1:]), np.nan)
         full[0] = values[0] if self.intercept else no_intercept
         full[1 + self.kept] = values[int(self.intercept) :]

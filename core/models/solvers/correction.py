@@ -48,7 +48,7 @@ class Start:
         return cls(fit, whitener, rows.changed(whitened))
 
     def in_basis(self, step: Floats) -> Floats:
-        """From coefficients of the columns that `rows` have."""
+        """Express in this basis the coefficients of the columns that `rows` have."""
         return step if isinstance(self.rows.sample(1).whole().design, Coded) else self.whitener.root @ step
 
     def linear_predictor(self, step: Floats) -> Floats:

@@ -47,7 +47,7 @@ class Covariance:
         return np.asarray(np.linalg.norm(self.in_full(), axis=2) * self.scale)
 
     def whiten(self, X: Floats) -> Floats:
-        """For a fit with one score. A row's squared length is the variance of its score, before `scale`."""
+        """Transform X so that a row's squared length is the variance of its one η, before `scale`."""
         return self.basis.express(X) @ self.root
 
     def in_full(self) -> Floats:

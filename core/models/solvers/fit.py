@@ -55,7 +55,7 @@ class Penalty:
 
 @dataclass(frozen=True, eq=False)
 class PenaltyPath:
-    """From the strongest penalty down: the scaled weights, and each fold's held-out MSE."""
+    """The scaled coefficients and each fold's held-out MSE, from the strongest penalty down."""
 
     alphas: Floats
     coefficients: Floats
@@ -135,7 +135,7 @@ class Fit(Linear):
         return errors
 
     def without_errors(self) -> "Fit":
-        """With no standard errors or tests."""
+        """Return the same fit with no standard errors or tests."""
         statistics = {key: value for key, value in self.statistics.items() if key not in ("f", "f_p_value")}
         return replace(self, covariance=None, statistics=statistics)
 

@@ -34,12 +34,12 @@ class Moments:
         return self.covariance + np.outer(self.mean - origin, self.mean - origin)
 
     def mean_square(self, mixtures: Floats, origin: Floats) -> Floats:
-        """Of each mixture of the columns less `origin`. The mixtures are rows."""
+        """Return the mean square of each mixture of the columns less `origin`. The mixtures are rows."""
         within = ((mixtures @ self.covariance) * mixtures).sum(axis=-1)
         return np.asarray(within + (mixtures @ (self.mean - origin)) ** 2)
 
     def scaled(self, scales: Floats) -> "Moments":
-        """With the columns of X divided by `scales`."""
+        """Return the moments that X would have if its columns were divided by `scales`."""
         scales = np.r_[scales, np.ones(len(self.mean) - len(scales))]
         return Moments(self.mass, self.mean / scales, self.covariance / scales / scales[:, None])
 
@@ -57,7 +57,7 @@ def moments_of(rows: Rows) -> Moments:
 
 
 def fold_moments(rows: Rows, folds: Folds) -> list[tuple[Moments, Moments]]:
-    """Of each fold's fitting rows and its held-out rows."""
+    """Return the moments of each fold's fitting rows and of its held-out rows."""
     pairs = rows.in_folds(folds)
     held = [moments_of(out) for _, out in pairs]
     if sum(len(out) for _, out in pairs) == len(rows) == len(pairs[0][0]) + len(pairs[0][1]):
@@ -102,7 +102,7 @@ def origin_of(Z: Matrix) -> Floats:
 
 
 def moments_in(block: Block, Z: Matrix, origin: Floats, products: bool) -> Moments:
-    """Of the columns Z less `origin`."""
+    """Return the moments of the columns Z less `origin`."""
     mass, weights = block.mass or 1.0, np.ones(len(Z)) if block.weights is None else block.weights
     if isinstance(Z, Coded):
         Z = with_numbers(Z, lambda numbers, at: numbers - origin[at])

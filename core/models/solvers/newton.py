@@ -210,10 +210,8 @@ def maximise(
 def _guessed(likelihood: Likelihood, guess: Callable[[Floats], Floats]) -> Floats:
     """A constant score near the log of the mean or, with no intercept, the nearest line."""
     block = likelihood.rows.sample(2000).whole()
-    A, wanted = (
-        likelihood.basis.express(block.X),
-        guess(block.y) - (0 if block.offset is None else block.offset),
-    )
+    A = likelihood.basis.express(block.X)
+    wanted = guess(block.y) - (0 if block.offset is None else block.offset)
     theta = np.zeros(A.shape[1])
     if likelihood.basis.intercept:
         theta[0] = np.logaddexp.reduce(wanted) - np.log(len(wanted))

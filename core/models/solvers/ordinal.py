@@ -29,10 +29,8 @@ def ordinal(rows: Rows, classes: int) -> Fit:
     point, history, converged = climb(partial(_point, rows, basis), start, SMALLEST_GAIN * sizes.sum())
 
     linear, later_cuts = np.split(point.theta + point.step, [basis.width])
-    coefficients, link = (
-        basis.spread_out(basis.unshift() @ linear, 0.0),
-        Cumulative(tuple(later_cuts.tolist())),
-    )
+    coefficients = basis.spread_out(basis.unshift() @ linear, 0.0)
+    link = Cumulative(tuple(later_cuts.tolist()))
     root = root_of(point.hessian, inverse=True)
     fit = Fit(
         coefficients[1:],

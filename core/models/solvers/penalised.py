@@ -70,7 +70,7 @@ def penalised_least_squares(rows: Rows, penalty: Penalty, intercept: bool, scale
 
 
 def tuned_least_squares(rows: Rows, l1_ratio: float, folds: Folds, intercept: bool, scales: Floats) -> Fit:
-    """With the penalty that has the least cross-validated error."""
+    """Fit with the penalty that has the least cross-validated error."""
     moments = moments_of(rows)
     whole = Quadratic.of(moments.scaled(scales), intercept)
     alphas = penalty_grid(whole, l1_ratio)

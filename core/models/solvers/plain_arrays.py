@@ -91,7 +91,7 @@ def fit_perceptron(
 
 
 def _class_rows(X: ArrayLike, y: ArrayLike) -> tuple[Rows, NDArray[Any]]:
-    """With y as positions in the sorted classes."""
+    """Return the sorted classes, and rows whose y is a position among them."""
     rows = _rows(X, y := np.asarray(y))
     if y.ndim != 1:
         raise InputError(f"y must be one column of classes, but its shape is {y.shape}.")

@@ -35,7 +35,7 @@ class _State:
     below: Floats
 
     def moved(self, by: "_State") -> "_State":
-        """As far as keeps everything positive."""
+        """Go as far along the step as keeps everything positive."""
         primal = _reach((self.rank, by.rank), (self.rest, by.rest))
         dual = _reach((self.above, by.above), (self.below, by.below))
         return _State(

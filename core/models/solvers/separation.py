@@ -43,20 +43,16 @@ class _Margins:
     def at(self, positions: Ints) -> Floats:
         rows, rival = np.divmod(positions, self.rivals)
         block = self.rows.take(rows).whole()
-        A, contrasts = (
-            self.basis.express(block.X) / self.scale,
-            self._contrasts(block)[np.arange(len(rows)), rival],
-        )
+        A = self.basis.express(block.X) / self.scale
+        contrasts = self._contrasts(block)[np.arange(len(rows)), rival]
         return np.reshape(contrasts[:, :, None] * A[:, None, :], (len(rows), -1))
 
     def null_space(self, chosen: Bools) -> Floats:
         """The directions that leave all the chosen margins as they are."""
 
         def products(block: Block) -> Floats:
-            A, contrasts = (
-                self.basis.of(block.design),
-                self._contrasts(block) * chosen.reshape(-1, self.rivals, 1)[block.at],
-            )
+            A = self.basis.of(block.design)
+            contrasts = self._contrasts(block) * chosen.reshape(-1, self.rivals, 1)[block.at]
             return by_pairs(
                 self.rivals, lambda a, b: cross_gram(A, (contrasts[:, :, a] * contrasts[:, :, b]).sum(axis=1))
             )

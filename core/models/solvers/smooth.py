@@ -128,7 +128,7 @@ def _wanted(solver: SparseNewton, decided: Floats) -> Floats:
 
 
 def _inverses(factors: list[Floats]) -> list[Floats]:
-    """Their lower triangles."""
+    """Invert each Cholesky factor's matrix, filling only the lower triangle."""
     found = []
     for factor in factors:
         checkpoint()

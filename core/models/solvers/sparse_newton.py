@@ -82,7 +82,7 @@ class SparseNewton:
         return sparse.block_diag([*map(sparse.csr_array, blocks), sparse.csr_array((1, 1))], format="csr")
 
     def refresh(self) -> None:
-        """Only the rows whose curvature has changed are visited."""
+        """Update the Gram matrices, visiting only the rows whose curvature has changed."""
         for gram, change in zip(self.grams, (self.slopes.curvature - self.gram_weights).T, strict=True):
             self.design.add_gram(np.ascontiguousarray(change), gram)
         self.gram_weights = self.slopes.curvature
@@ -133,7 +133,7 @@ class SparseNewton:
         return solve(gradient + self.held)
 
     def take(self, step: Floats, penalty: sparse.csr_array) -> float:
-        """As much of the step as lowers the objective. Returns how far the weights would have moved."""
+        """Take as much of the step as lowers the objective, and return the size of the whole step."""
 
         def objective(slopes: _Slopes, theta: Floats) -> float:
             return slopes.loss + float((theta * (penalty @ theta)).sum()) / 2

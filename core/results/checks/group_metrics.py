@@ -23,7 +23,7 @@ STANDARD = {"median_ratio": (0.9, 1.1), "cod": (5.0, 15.0), "prd": (0.98, 1.03),
 
 
 def metrics_by_group(analysis: Analysis, by: str | None, with_ratios: bool) -> pd.DataFrame:
-    """On the rows that may guide a choice: all of them, and then each group."""
+    """Measure the rows that may guide a choice: all of them, and then each group."""
     part, spec = analysis.judged_on, analysis.spec
     rows, eta = analysis.rows(part), analysis.part(part).eta
     if with_ratios and not has_ratios(analysis):
@@ -72,7 +72,7 @@ def worst_first(analysis: Analysis, metrics: pd.DataFrame) -> pd.DataFrame:
 
 
 def off_standard(metrics: pd.DataFrame) -> pd.DataFrame:
-    """For each group and measure of a ratio study: is it known, and outside the standard's range?"""
+    """Mark each group's measures of a ratio study that are known, and outside the standard's range."""
     return pd.DataFrame(
         {key: (metrics[key] < low) | (metrics[key] > high) for key, (low, high) in STANDARD.items()}
     )

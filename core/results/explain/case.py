@@ -78,7 +78,7 @@ def _typed(column: Column, value: float) -> Typed:
 
 
 def typical_row(analysis: Analysis) -> int:
-    """Of the training rows that are nearest to the medians, the one with the most middling score."""
+    """Pick the training row with the most middling prediction, among those nearest to the medians."""
     rows = most_similar(
         analysis, what_if_table(analysis, typical_case(analysis)), analysis.rows("train"), NEARLY_TYPICAL
     )
@@ -163,7 +163,7 @@ def row_name(table: Table, row: int) -> str:
 
 
 def case_in_words(analysis: Analysis, case: Case, is_typical: bool) -> str:
-    """Where the case comes from. A test row's outcome stays sealed."""
+    """Say where the case comes from. A test row's outcome stays sealed."""
     said = f"This is {row_name(analysis.table, case.row)}{', a typical one' * is_typical}"
     said += f", with another {listed(case.changed, 4)}." if case.changed else "."
     target = analysis.problem.target.column

@@ -60,10 +60,8 @@ def pictures_of(model: Model) -> list[Picture]:
 
 def by_importance(model: Model, table: Table, rows: Ints) -> list[tuple[Picture, float]]:
     """Each with the SD, over these rows, of what it adds to the score. Largest first."""
-    X, coefficients = (
-        model.encoding.matrix(table, rows[sample_of(len(rows), MOST_ROWS)]),
-        _class_weights(model),
-    )
+    X = model.encoding.matrix(table, rows[sample_of(len(rows), MOST_ROWS)])
+    coefficients = _class_weights(model)
     sizes = [
         (picture, float(np.sqrt((X[:, picture.terms] @ coefficients[picture.terms]).var(axis=0).mean())))
         for picture in pictures_of(model)
@@ -104,10 +102,8 @@ def effect_at(
         replace(column, values=values[column.name].astype(column.values.dtype), odd=None)
         for column in columns
     )
-    table, k = (
-        Table({column.name: column for column in given}),
-        focus if model.fit.coefficients.ndim == 2 else 0,
-    )
+    table = Table({column.name: column for column in given})
+    k = focus if model.fit.coefficients.ndim == 2 else 0
     X = Encoding(tuple(model.encoding.encoders[at] for at in picture.members)).matrix(
         table, np.arange(len(table))
     )

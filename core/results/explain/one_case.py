@@ -26,7 +26,7 @@ NEAREST, LIKEST = 25, 200  # the rows that comparables are picked from, with a m
 
 @dataclass(frozen=True, eq=False)
 class Breakdown:
-    """From the average case to this one: `start` and the `steps` add up to `end`."""
+    """The way from the average case to this one: `start` and the `steps` add up to `end`."""
 
     title: str
     unit: str
@@ -65,7 +65,7 @@ def _effects(analysis: Analysis, table: Table, rows: Ints, known: Map | None) ->
 
 
 def breakdown(analysis: Analysis, case: Table, known: Map | None = None) -> Breakdown:
-    """In the target's units; for classes in percent, or in the score where there are no probabilities."""
+    """Break a prediction down in the target's units, in percent for classes, or else in η."""
     model, first = analysis.model, np.array([0])
     effects = {
         name: effect[0]
@@ -129,10 +129,8 @@ def comparables(analysis: Analysis, case: Case, known: Map | None) -> Comparable
         rows, km = known.rows[nearest], away[nearest]
     else:
         rows, km = most_similar(analysis, case.table, analysis.rows("train"), LIKEST), None
-    of_case, theirs = (
-        _effects(analysis, case.table, np.array([0]), known),
-        _effects(analysis, analysis.table, rows, known),
-    )
+    of_case = _effects(analysis, case.table, np.array([0]), known)
+    theirs = _effects(analysis, analysis.table, rows, known)
     steps = np.array([of_case[name] - theirs[name] for name in of_case])
     steps[np.abs(steps) < 1e-12 * np.abs(steps).max(initial=0)] = 0  # rounding, where the values are the same
     gross = np.abs(steps).reshape(len(steps), len(rows), -1).sum(axis=(0, 2))

@@ -105,7 +105,7 @@ def why_no_line(coefficients: Floats) -> str:
 
 
 def how_to_read(analysis: Analysis, run: int = 0) -> str:
-    """Where the steps differ from the textbook's."""
+    """Say where the steps differ from the textbook's."""
     spec, history, terms = analysis.spec, analysis.model.fit.runs[run], analysis.model.encoding.names
     said = {
         f"x is {_bracketed(terms)}. Rows that it gets right change nothing, and are not listed.": True,

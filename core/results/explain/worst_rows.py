@@ -8,7 +8,7 @@ from ..analysis import Analysis
 
 
 def worst_predicted(analysis: Analysis, how_many: int = 20) -> Ints:
-    """Among the rows that may be shown: the largest misses, or the most confident mistakes."""
+    """Find the largest residuals or the most confident mistakes, among the rows that may be shown."""
     rows, badness = [], []
     for part in analysis.open_parts:
         actual, eta = analysis.part(part).actual, analysis.part(part).eta

@@ -86,10 +86,8 @@ class Tester:
         if self._refits or not np.isfinite(residual_df):
             name = "likelihood ratio χ²" if self._refits else "Wald χ²"
             return Test(df, statistic, float(special.chdtrc(df, statistic)), name)
-        f, is_exact = (
-            statistic / max(df, 1),
-            errors_of(self.spec) == "classical" and not family_of(self.spec).likelihood,
-        )
+        f = statistic / max(df, 1)
+        is_exact = errors_of(self.spec) == "classical" and not family_of(self.spec).likelihood
         return Test(df, f, float(special.fdtrc(df, residual_df, f)), "F" if is_exact else "Wald F")
 
     @lazy

@@ -76,10 +76,8 @@ class Distribution:
     def ends(self, eta: Floats, link: Link, _per_row: PerRow) -> Ends:
         from scipy import stats
 
-        mean, spread = (
-            np.minimum(link.inverse(eta), 1e15 if self.noise == "count" else np.inf),
-            self.dispersion,
-        )
+        mean = np.minimum(link.inverse(eta), 1e15 if self.noise == "count" else np.inf)
+        spread = self.dispersion
         if self.noise == "gamma":
             cases = stats.gamma(1 / spread, scale=mean * spread)
         else:

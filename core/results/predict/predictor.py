@@ -63,16 +63,14 @@ class Output:
         return found | {f"probability {name}": chance for name, chance in chances}
 
     def columns(self, table: Table, rows: Ints) -> dict[str, NDArray[Any]]:
-        etas, per_row = (
-            by_class(self.model.linear_predictor(table, rows)),
-            partial(self.model.per_row, table, rows),
-        )
+        etas = by_class(self.model.linear_predictor(table, rows))
+        per_row = partial(self.model.per_row, table, rows)
         found = self.answers(etas, Evaluator(table, rows), per_row)
         return found | {"prediction": self.model.as_labels(found["prediction"])}
 
     @property
     def class_rule(self) -> str:
-        """Where a threshold decides the class. Otherwise empty."""
+        """Describe the threshold that decides the class, or return nothing if there is none."""
         classes = self.model.classes
         has_threshold = len(classes) == 2 and self.model.has_probabilities
         return f"{quoted(classes[1])} above {exact(round(100 * self.threshold, 6))}%" if has_threshold else ""
@@ -136,7 +134,7 @@ class Predictor:
         return {f"{output.target}: " * (at > 0): output for at, output in enumerate(self.outputs)}
 
     def columns(self, table: Table, rows: Ints) -> pd.DataFrame:
-        """For a table with the kinds of training."""
+        """Predict rows of a table that already has the kinds of training."""
         return pd.DataFrame(
             {
                 prefix + name: values

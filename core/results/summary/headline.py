@@ -130,7 +130,7 @@ def _of_a_classifier(analysis: Analysis, metrics: Metrics, baseline: Metrics) ->
 
 
 def _saving(analysis: Analysis) -> float:
-    """As a share of what always saying the cheaper class would cost."""
+    """Return the saving as a share of what always saying the cheaper class would cost."""
     view, truth = analysis.spec.view, analysis.part(analysis.lead).truth
 
     def cost(predicted: Floats | int) -> float:

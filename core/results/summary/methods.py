@@ -26,7 +26,7 @@ def method_notes(analysis: Analysis) -> list[str]:
 
 
 def units_in_words(analysis: Analysis) -> str:
-    """For the features whose step of 1 is not plain from their values."""
+    """Name the unit of each feature whose step of 1 is not plain from its values."""
     numbers = [encoder.name for encoder in analysis.model.encoding.encoders if isinstance(encoder, Quantity)]
     steps = {"date": "per day", "ordinal": "per step from one level to the next"}
     return " ".join(

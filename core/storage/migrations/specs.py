@@ -55,10 +55,8 @@ def _from_version_2(fields: Fields) -> Fields:
     An old rule is written down only where today's would give another result.
     """
     view, split = dict(fields.get("view", {})), dict(fields.get("split", {}))
-    is_robust, is_now_robust = (
-        view.pop("robust", False),
-        fields.get("model") == "poisson" or fields.get("weights"),
-    )
+    is_robust = view.pop("robust", False)
+    is_now_robust = fields.get("model") == "poisson" or fields.get("weights")
     if view.setdefault("errors", "classical") == "classical":
         view["errors"] = (
             "HC3" if is_robust and not fields.get("cluster") else "classical" if is_now_robust else "auto"

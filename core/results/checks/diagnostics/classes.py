@@ -35,10 +35,8 @@ def imbalance(analysis: Analysis) -> Check:
 
 def calibration(analysis: Analysis) -> Check:
     part = analysis.judged_on
-    chances, actual = (
-        analysis.model.link.probabilities(analysis.part(part).eta),
-        analysis.part(part).actual,
-    )
+    chances = analysis.model.link.probabilities(analysis.part(part).eta)
+    actual = analysis.part(part).actual
     if chances is None or len(actual) < FEWEST_ROWS:
         return unknown("Calibration")
     # Two classes: the chance of the positive one. More: the chance of the predicted one.

@@ -36,10 +36,8 @@ def collinearity(analysis: Analysis) -> Check:
     covariance, every = np.cov((X / spread(X)).T), np.arange(X.shape[1])
     inflation = np.array([variance_inflation(covariance, every[[at]], np.delete(every, at)) for at in every])
     worst = len(inflation) - 1 - int(inflation[::-1].argmax())
-    name, figure = (
-        quantities[worst].name,
-        f"VIF {'∞' if np.isinf(inflation[worst]) else number(inflation[worst], 2)}",
-    )
+    name = quantities[worst].name
+    figure = f"VIF {'∞' if np.isinf(inflation[worst]) else number(inflation[worst], 2)}"
     if inflation[worst] < HIGH_VIF:
         return Check("Collinearity", figure, "No numeric feature is close to a mix of the others.", False)
     said = (
