@@ -60,7 +60,11 @@ def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Asi
     for stage in _ORDER:
         for slot, value in before.items():
             then = _setting(slot, value, before, old_table) if _stage(slot) == stage else None
-            if then is None or then == _setting(slot, value, wanted, table):
+            if then is None:
+                continue
+            if then == _setting(slot, value, wanted, table):
+                is_model_back = wanted["model",] == old.model != new.model  # and so are its options
+                wanted |= {slot: value} if is_model_back and slot[slot[0] == "view"] in OPTIONS else {}
                 continue
             if wanted.get(slot) == value and slot not in _ALWAYS_FILLED:
                 del wanted[slot]
