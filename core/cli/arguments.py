@@ -213,4 +213,5 @@ def _add_reading(command: ArgumentParser) -> None:
     add("--dates", choices=["day-first", "month-first"])
     add("--keep-case", action="store_true", help="keep levels apart that differ only in letter case")
     add("--keep-totals", action="store_true", help="keep rows that sum up other rows")
+    add("--keep-codes", action="store_true", help="read 999 and postcodes as numbers")
     add("--sheet", metavar="NAME")

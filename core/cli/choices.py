@@ -34,6 +34,7 @@ _READING_FLAGS = (
     "skip_footer",
     "keep_case",
     "keep_totals",
+    "keep_codes",
     "sheet",
 )
 _FLAGS = {"cuts": "--cut", "intercept": "--no-intercept"}  # the others are named as their options
@@ -99,7 +100,9 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
     if args.l1_ratio is None:
         return spec, []
     with_share = spec.but(l1_ratio=args.l1_ratio)
-    ignored = Note(f"--l1-ratio has no effect with the model {spec.model}.", warning=True)  # always accepted
+    ignored = Note(
+        "idle flag", f"--l1-ratio has no effect with the model {spec.model}.", warning=True
+    )  # always accepted
     return (with_share, []) if takes(spec, "l1_ratio") else (spec, [ignored])
 
 

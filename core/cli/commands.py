@@ -67,7 +67,10 @@ def _fit(args: Namespace) -> Callable[[], None]:
     spec, said = spec_from(args, table, start, names_a_model="model" in given)
     if args.model == "auto":
         built = build_best(table, spec, keep_features=spec.features is not None)
-        spec, said = built.spec, [*said, *(Note(f"{choice.what}. {choice.why}") for choice in built.choices)]
+        spec, said = (
+            built.spec,
+            [*said, *(Note("automatic choice", f"{choice.what}. {choice.why}") for choice in built.choices)],
+        )
     analysis = analyse_whole(table, spec) if isinstance(table, PartOfWhole) else analyse(table, spec)
     if args.costs or args.threshold is not None:
         analysis, said = _with_threshold(analysis, said, by_cost=bool(args.costs))
@@ -108,7 +111,7 @@ def _with_threshold(analysis: Analysis, said: list[Note], by_cost: bool) -> tupl
         return analysis, said
     best = decide(analysis)
     view = replace(analysis.spec.view, threshold=best.threshold)
-    return analysis.viewed(view), [*said, Note(decision_in_words(analysis, best))]
+    return analysis.viewed(view), [*said, Note("threshold", decision_in_words(analysis, best))]
 
 
 def predict(args: Namespace) -> None:

@@ -61,7 +61,7 @@ def predict_folder(args: Namespace, predictor: Predictor, reading: Reading) -> t
         unfinished.unlink(missing_ok=True)
     has_joined = any(output.samefile(path) for path in files_of(args))
     misplaced = f"{output} lies among the table's files. Move it before they are read again."
-    return rows, [*said, *[Note(misplaced, warning=True)] * has_joined]
+    return rows, [*said, *[Note("output among inputs", misplaced, warning=True)] * has_joined]
 
 
 @contextmanager
