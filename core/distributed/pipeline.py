@@ -5,7 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from ..data.likely import as_meant
 from ..data.spellings import usual_spellings
+from ..design.derived import lineage
 from ..design.encoding import Encoding
 from ..design.gaps import wants_complete_rows
 from ..design.problem import FEWEST_TRAINING_ROWS, Problem, lost_notes, split_notes
@@ -35,8 +37,9 @@ def analyse_whole(table: PartOfWhole, asked: Spec) -> Analysis:
 
 def _learn(table: PartOfWhole, asked: Spec) -> tuple[Spec, tuple[Problem, Trained, OnDask]]:
     spec, survey = _surveyed(table, settled(table, asked), asked.features is None)
-    if table.whole.template.spellings is not None and (late := _respelt_later(survey, table)):
-        table = table.spelt_as(late)
+    spellings, codes = _respelt_later(survey, table), _coded_later(table.with_rows(survey.drawn), spec)
+    if spellings or codes:
+        table = (table.spelt_as(spellings) if spellings else table).with_codes(codes)
         spec, survey = _surveyed(table, settled(table, asked), asked.features is None)
     sample = table.with_rows(survey.drawn)
     survey = replace(survey, drawn=replace(survey.drawn, tables=[]))
@@ -87,6 +90,13 @@ def _sample_problem(sample: PartOfWhole, survey: Survey, plan: Plan) -> Problem:
     notes = (*lost_notes(survey.lost), *split_notes(problem.table, spec.split, survey.sizes))
     of_reading = (*sample.whole.notes, *survey.notes.said())
     return replace(problem, table=replace(problem.table, notes=of_reading), notes=notes, gaps=survey.gaps)
+
+
+def _coded_later(sample: PartOfWhole, spec: Spec) -> dict[str, tuple[float, ...]]:
+    """Find the codes for no answer that the first rows lack, and a sample of all the pieces has."""
+    used = () if sample.reading.keep_codes else lineage(spec, spec.columns) & sample.columns.keys()
+    found = {name: as_meant(sample[name], None).missing_codes for name in used}
+    return {name: codes for name, codes in found.items() if codes != sample[name].missing_codes}
 
 
 def _respelt_later(survey: Survey, table: PartOfWhole) -> dict[str, list[str]]:

@@ -51,6 +51,7 @@ class Template:
         columns = {name: self._matched(table[name]) for name in self.columns}
         relabelled = (
             Note(
+                "relabelled",
                 f"{quoted(name)} is {table[name].kind} here, but has levels in {self.source}. "
                 "Each value is read as a level.",
                 name,
@@ -137,6 +138,13 @@ class PartOfWhole(Table):
             name: (*spellings, *more.get(name, ())) for name, spellings in (template.spellings or {}).items()
         }
         return replace(self, whole=replace(self.whole, template=replace(template, spellings=known)))
+
+    def with_codes(self, more: Mapping[str, tuple[float, ...]]) -> "PartOfWhole":
+        """Take these codes for no answer too, in every piece."""
+        template, known = self.whole.template, self.whole.template.like.missing_codes
+        codes = known | {name: tuple(sorted({*known.get(name, ()), *found})) for name, found in more.items()}
+        template = replace(template, like=replace(template.like, missing_codes=codes))
+        return replace(self, whole=replace(self.whole, template=template))
 
     def sampled(self) -> "PartOfWhole":
         pieces = len(self.whole.pieces)
