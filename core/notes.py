@@ -23,9 +23,11 @@ class Fix:
 class Note:
     """What happened and what to do, in plain text. It may quote users' text, so pages escape it.
 
-    A `decision` says what Fitboard chose for the user, and its fix chooses otherwise.
+    `kind` names what it is about, whatever its wording. A `decision` says what Fitboard chose for the user,
+    and its fix chooses otherwise.
     """
 
+    kind: str
     message: str
     column: str | None = None
     warning: bool = False

@@ -65,6 +65,11 @@ def bundled(name, **changes):
     return analyse(bundled_table(name), plain_spec(name).but(**changes))
 
 
+def noted(notes, kind, *facts):
+    """Is there a note of this kind, with these names and numbers in it?"""
+    return any(note.kind == kind and all(fact in note.message for fact in facts) for note in notes)
+
+
 def said(notes):
     return " ".join(note.message for note in notes)
 

@@ -16,7 +16,7 @@ from core.notes import InputError
 from core.results.analysis import analyse
 from core.search.fixes import FIXES, applied
 from core.spec import ColumnKind, Filter, Location, PerceptronRule, Shape, Spec, Split
-from tests.helpers import ROOT, bundled, fitted, houses, read, said, table_of
+from tests.helpers import ROOT, bundled, fitted, houses, noted, read, said, table_of
 
 BY_COLUMN = Split(method="column", column="part")
 EVERY_ROW = Split(100, 0, 0)
@@ -152,8 +152,8 @@ def test_missing_values_are_filled_from_training_or_dropped_and_counted():
     filled, dropped = (fitted(frame, split=BY_COLUMN, missing=how) for how in ("fill", "drop"))
     median = frame.loc[filled.rows("train"), "area"].median()
     assert filled.training_data()[0][0, 0] == median
-    assert "2 rows left out for having no “price”" in said(filled.notes)
-    assert "18 rows left out for a missing feature" in said(dropped.notes)
+    assert noted(filled.notes, "rows left out", "2 rows", "“price”")
+    assert noted(dropped.notes, "rows left out", "18 rows")
 
 
 def test_an_ordinal_counts_by_its_rank_in_the_users_order():
@@ -208,12 +208,12 @@ def test_thousands_of_dummies_are_refused_before_the_matrix_is_made(monkeypatch)
 
 def test_separation_on_ames_names_its_levels_and_a_penalty_mends_it():
     analysis = bundled("ames", model="logistic", features=("Gr_Liv_Area", "Neighborhood"))
-    (note,) = [note for note in analysis.notes if "separation" in note.message]
+    (note,) = [note for note in analysis.notes if note.kind == "separation"]
     p_values = analysis.terms.set_index("term")["p_value"]
     assert "Neighborhood=Meadow_Village" in note.message
     assert np.isnan(p_values["Neighborhood=Meadow_Village"])
     assert p_values["Gr_Liv_Area"] < 1e-10
-    assert "separation" not in said(analyse(analysis.table, applied(note.fix, analysis.spec)).notes)
+    assert not noted(analyse(analysis.table, applied(note.fix, analysis.spec)).notes, "separation")
 
 
 def test_the_default_perceptron_beats_the_textbook_rule_and_says_how_it_stopped():
@@ -232,7 +232,7 @@ def test_the_default_perceptron_beats_the_textbook_rule_and_says_how_it_stopped(
         features=("bill_depth_mm", "body_mass_g"),
         missing="drop",
     )
-    assert "clean pass" in said(gentoo.notes)
+    assert noted(gentoo.notes, "clean pass")
 
 
 @pytest.mark.parametrize("name", catalog().datasets)

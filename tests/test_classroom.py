@@ -51,8 +51,8 @@ def test_the_true_reason_for_stopping_and_its_fix(pattern, epochs, bias, reason)
     assert bool(analysis.inference.ending.fix) == ("needs" in reason)
     if fix := analysis.inference.ending.fix:
         assert (
-            "clean pass"
-            in analyse(perceptron_sample(pattern), applied(fix, analysis.spec)).inference.ending.message
+            analyse(perceptron_sample(pattern), applied(fix, analysis.spec)).inference.ending.kind
+            == "clean pass"
         )
 
 
@@ -112,7 +112,7 @@ if sys.argv[1] == "without":
     sys.modules["numba"] = None
 from tests.helpers import fitted, houses
 for model in ("perceptron", "lasso", "smooth"):
-    print(*fitted(houses(80), model=model).decision_function("validation"))
+    print(*fitted(houses(80), model=model).part("validation").eta)
 """
 
 

@@ -14,7 +14,7 @@ from core.models.families.registry import FAMILIES
 from core.settings import Settings
 from core.workspace.opening import open_by_id
 from core.workspace.workspace import Workspace
-from tests.helpers import ROOT, bundled, fitted, houses, said
+from tests.helpers import ROOT, bundled, fitted, houses, noted
 from tests.pages.driver import PAGES as PAGE_NAMES
 from tests.pages.driver import Dashboard
 
@@ -78,7 +78,7 @@ def test_the_make_commands_exist():
 
 def test_the_guides_penguin_lesson():
     choices = {"positive": "Gentoo", "features": ("bill_depth_mm", "body_mass_g"), "missing": "drop"}
-    assert "Complete separation" in said(bundled("penguins", **choices).notes)
+    assert noted(bundled("penguins", **choices).notes, "separation")
 
 
 def test_every_setting_and_flag_is_documented():

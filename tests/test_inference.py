@@ -25,7 +25,7 @@ from core.search.fixes import applied
 from core.search.proposal import with_target
 from core.search.selection import METHODS, select_for
 from core.spec import ColumnKind, Shape, Spec, Split, View
-from tests.helpers import houses, said, table_of, uploaded
+from tests.helpers import houses, noted, table_of, uploaded
 
 FEATURES = ("area", "age", "district")
 
@@ -141,7 +141,7 @@ def test_the_overall_f_and_a_joint_test_follow_the_errors(errors):
 
 def test_clusters_cannot_test_more_terms_than_there_are_of_them():
     ours = fitted(data=frame().assign(street=lambda f: f["street"] % 3), cluster="street")
-    assert np.isnan(ours.statistics["f"]) and "only 3 clusters" in said(ours.notes)
+    assert np.isnan(ours.statistics["f"]) and noted(ours.notes, "few clusters", "3 clusters")
 
 
 @pytest.mark.parametrize(

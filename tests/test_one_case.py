@@ -11,7 +11,7 @@ from core.results.explain.places import km_between, map_of
 from core.results.explain.what_if import what_if_table
 from core.results.predict.form import FIRST
 from core.spec import Location, Split
-from tests.helpers import HOSTILE, bundled, fitted, houses, said
+from tests.helpers import HOSTILE, bundled, fitted, houses, noted
 
 
 def case_in(analysis, row=None, **typed):
@@ -74,8 +74,8 @@ def test_the_first_case_is_a_real_and_typical_row(county):
 
 
 def test_coordinates_outside_the_district_are_warned_of(county):
-    assert "not in zipcode “98039”" in said(
-        explained(county, case_in(county, zipcode="98039"), map_of(county)).notes
+    assert noted(
+        explained(county, case_in(county, zipcode="98039"), map_of(county)).notes, "strange place", "“98039”"
     )
 
 
@@ -83,7 +83,7 @@ def test_a_case_can_be_strange_only_in_combination():
     frame = houses().assign(rooms=lambda rows: rows["area"] / 25 + rows["noise"] / 5)
     analysis = fitted(frame, features=("area", "rooms"), split=Split(100, 0, 0))
     assert not strangeness(analysis, what_if_table(analysis, {"area": 100, "rooms": 4}))
-    assert "together" in said(strangeness(analysis, what_if_table(analysis, {"area": 50, "rooms": 7})))
+    assert noted(strangeness(analysis, what_if_table(analysis, {"area": 50, "rooms": 7})), "strange case")
 
 
 def test_comparables_are_near_and_keep_their_own_misses_once_adjusted(county):
@@ -136,6 +136,6 @@ def test_a_district_of_few_rows_is_warned_of_too():
     rare = [level for level in range(len(zips)) if 0 < len(known.within("zip", level)) < 5]
     farthest = max(rare, key=lambda level: km_between(known.within("zip", level), known.points[0]).min())
     assert not known.mismatches(case_in(analysis, int(known.rows[0])).table)
-    assert "not in zip" in said(
-        known.mismatches(case_in(analysis, int(known.rows[0]), zip=zips[farthest]).table)
+    assert noted(
+        known.mismatches(case_in(analysis, int(known.rows[0]), zip=zips[farthest]).table), "strange place"
     )

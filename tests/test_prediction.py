@@ -10,7 +10,7 @@ from core.notes import InputError
 from core.results.analysis import analyse
 from core.results.checks.intervals import coverage, statsmodels_interval
 from core.spec import ColumnKind, Reading, Spec, View
-from tests.helpers import fitted, houses, said, table_of
+from tests.helpers import fitted, houses, noted, table_of
 
 
 def predicted(text, frame=None, **choices):
@@ -59,9 +59,8 @@ def test_new_rows_match_by_name_and_keep_their_order():
     messy = predicted("note;DISTRICT; Area \na;North;80,5\nb;east;60\nc;west;n/a\nd;harbour;999\n")
     assert_allclose(messy.frame["prediction"], clean.frame["prediction"])
     assert messy.frame["note"].tolist() == list("abcd")
-    assert all(
-        words in said(messy.notes) for words in ("harbour", "training median", "outside the training data")
-    )
+    assert noted(messy.notes, "unseen levels", "harbour")
+    assert noted(messy.notes, "filled") and noted(messy.notes, "out of range")
 
 
 def test_a_missing_column_is_named():
@@ -107,10 +106,10 @@ def test_a_filled_in_value_widens_the_interval_until_it_covers_again():
 @pytest.mark.parametrize(("area", "words"), [(-500, "prediction"), (-55, "lower bound")])
 def test_an_answer_below_zero_for_a_price_is_warned_of(area, words):
     found = predicted(f"area,district\n{area},east\n80,east\n")
-    assert f"The {words} is below zero in 1 row" in said(found.notes)
+    assert noted(found.notes, "below zero", words, "1 row")
     assert [f"{words} below zero" in own for own in found.frame["caution"]] == [True, False]
     signed = houses().assign(price=lambda rows: rows["price"] - 300)
-    assert "below zero" not in said(predicted(f"area,district\n{area},east\n", signed).notes)
+    assert not noted(predicted(f"area,district\n{area},east\n", signed).notes, "below zero")
 
 
 def test_the_lessons_show_what_they_claim():

@@ -18,7 +18,7 @@ from core.search.candidates import rank_features
 from core.search.fixes import applied
 from core.spec import Location, Spec, Split, View
 from core.words import percent, ratio
-from tests.helpers import bundled, fitted, houses, said, uploaded
+from tests.helpers import bundled, fitted, houses, noted, said, uploaded
 
 REVEALED = View(reveal_test=True)
 
@@ -47,14 +47,12 @@ def test_charts_name_their_rows():
 def test_a_split_that_is_not_what_was_asked_for_says_so():
     frame = houses().assign(Year=2016 + np.minimum(np.arange(300) // 55, 4))
     by_year = fitted(frame, split=Split(80, 0, 20, method="time", column="Year"))
-    assert "is 73/0/27 and not 80/0/20" in said(by_year.notes)
+    assert noted(by_year.notes, "uneven split", "73/0/27", "80/0/20")
     stored = fitted(frame, split=Split(80, 0, 20, method="time", column="Year", fill_parts=False))
-    assert "is 100/0/0 and not 80/0/20" in said(stored.notes) and "no test rows" in said(stored.notes)
-    assert "does not look like" not in said(by_year.notes)
-    assert "“age” does not look like one" in said(
-        fitted(frame, split=Split(method="time", column="age")).notes
-    )
-    assert "position on the map" in said(fitted(frame, location=Location("age", "area", 3)).notes)
+    assert noted(stored.notes, "uneven split", "100/0/0", "80/0/20") and "no test rows" in said(stored.notes)
+    assert not noted(by_year.notes, "not a time")
+    assert noted(fitted(frame, split=Split(method="time", column="age")).notes, "not a time", "“age”")
+    assert noted(fitted(frame, location=Location("age", "area", 3)).notes, "not a position")
 
 
 def test_an_odds_ratio_is_given_for_a_step_that_shows():
@@ -79,7 +77,7 @@ def test_nothing_prints_as_minus_zero():
 def test_leaving_rows_out_is_offered_only_if_all_of_them_can_go():
     spec = Spec(target="price", left_out=tuple(range(400)))
     assert leave_rows_out(spec, list(range(400, 501))) is None
-    assert len(leave_rows_out(spec, list(range(400, 500))).apply(spec).left_out) == 500
+    assert len(applied(leave_rows_out(spec, list(range(400, 500))), spec).left_out) == 500
 
 
 def rare_class():
@@ -140,5 +138,5 @@ def test_a_typed_case_has_no_position_that_the_form_does_not_show():
 def test_separation_always_offers_a_penalty():
     frame = load_iris(as_frame=True).frame
     work = uploaded(frame.assign(target=frame["target"].map("species {}".format)))
-    (note,) = [n for n in work.advised(work.analysis(), work.analysis().notes) if "separation" in n.message]
+    (note,) = [n for n in work.advised(work.analysis(), work.analysis().notes) if n.kind == "separation"]
     assert applied(note.fix, work.spec).alpha

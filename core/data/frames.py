@@ -31,7 +31,8 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
     endless = [column for column in columns if column.levels is None and np.isinf(column.values).any()]
     table = Table({column.name: column for column in columns}, "DataFrame", secrets.token_hex(16))
     notes = tuple(
-        Note(f"In {quoted(column.name)}, infinity means missing.", column.name) for column in endless
+        Note("infinity", f"In {quoted(column.name)}, infinity means missing.", column.name)
+        for column in endless
     )
     finite = (replace(c, values=np.where(np.isinf(c.values), np.nan, c.values)) for c in endless)
     return replace(table.with_columns(*finite), notes=notes)

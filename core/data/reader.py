@@ -188,7 +188,7 @@ def cells_of(
         grid, layout = grid_of_sheet(sheet, reading, header_rows)
         if len(sheet.all_names) > 1 and reading.sheet is None:
             message = f"Of {names(sheet.all_names)}, the largest visible sheet is read: {quoted(sheet.name)}."
-            grid = replace(grid, notes=(Note(message), *grid.notes))
+            grid = replace(grid, notes=(Note("sheet", message), *grid.notes))
         grid = replace(grid, notes=(*sheet.notes, *grid.notes))
         return (
             grid,
@@ -209,7 +209,12 @@ def _code_page_note(utf8: bytes, encoding: str) -> tuple[Note, ...]:
         return ()
     at = next(re.finditer(r"[^\0-\x7f]", text)).start()
     word = re.findall(r"\w*[^\0-\x7f]\w*", text[max(0, at - 20) : at + 20])[0]
-    return (Note(f"The encoding is taken to be {encoding}. If {quoted(word)} is misspelt, choose another."),)
+    return (
+        Note(
+            "encoding",
+            f"The encoding is taken to be {encoding}. If {quoted(word)} is misspelt, choose another.",
+        ),
+    )
 
 
 def _cells_of_text(

@@ -22,6 +22,7 @@ def remarks(column: Column, lines: Ints | None) -> Iterator[Note]:
     yield from _odd_notes(column, lines)
     if column.kind != "identifier" and is_named_as_id(column.name):
         yield Note(
+            "named as id",
             f"{quoted(column.name)} is named like an ID, so it is a feature only if you choose it.",
             column.name,
         )
@@ -29,11 +30,13 @@ def remarks(column: Column, lines: Ints | None) -> Iterator[Note]:
         yield from _code_notes(column)
         if _DATE_WORDS & set(words_in(column.name)) and are_serials(column):
             message = f"{quoted(column.name)} may hold dates, written as a spreadsheet's day numbers."
-            yield Note(message, column.name, warning=True, fix=Fix("set kind", (column.name, "date")))
+            yield Note(
+                "date serials", message, column.name, warning=True, fix=Fix("set kind", (column.name, "date"))
+            )
     if column.kind == "nominal" and is_postcode(column):
         message = f"{quoted(column.name)} is taken as a category, since a larger postcode does not mean more."
         fix = Fix("set kind", (column.name, "numeric"), on_trial=False)
-        yield Note(message, column.name, fix=fix, decision=True)
+        yield Note("postcode", message, column.name, fix=fix, decision=True)
     if column.kind in ("nominal", "ordinal") and len(column.levels or ()) <= MOST_COMPARED_LEVELS:
         yield from _alike(column)
 
@@ -54,7 +57,10 @@ def _odd_notes(column: Column, lines: Ints | None) -> Iterator[Note]:
         if (these := (means == meaning) & among).any():
             cells = count(int(odd.counts[these].sum()), "cell")
             yield Note(
-                f"In {quoted(name)}, {names(texts[these])} {outcome} ({cells}).", name, meaning == "number"
+                "odd cells",
+                f"In {quoted(name)}, {names(texts[these])} {outcome} ({cells}).",
+                name,
+                meaning == "number",
             )
     if len(strays := np.flatnonzero(((means == "missing") & ~mark)[odd.codes])):
         rows, first = odd.rows[strays[:MOST_SHOWN]], texts[odd.codes[strays[:MOST_SHOWN]]]
@@ -62,7 +68,12 @@ def _odd_notes(column: Column, lines: Ints | None) -> Iterator[Note]:
         shown = ", ".join(f"{quoted(text)} on {place}" for text, place in zip(first, where, strict=True))
         more = f", and {len(strays) - MOST_SHOWN:,} more" * (len(strays) > MOST_SHOWN)
         noun = "date" if column.kind == "date" else "number"
-        yield Note(f"In {quoted(name)}, what is not a {noun} is read as missing: {shown}{more}.", name, True)
+        yield Note(
+            "strays",
+            f"In {quoted(name)}, what is not a {noun} is read as missing: {shown}{more}.",
+            name,
+            True,
+        )
 
 
 def _code_notes(column: Column) -> Iterator[Note]:
@@ -74,10 +85,10 @@ def _code_notes(column: Column) -> Iterator[Note]:
     if codes := column.missing_codes:
         shown = listed(exact(code) + f" ({labels.get(code)})" * (code in labels) for code in codes)
         message = f"In {quoted(name)}, {shown} is taken as a code for no answer, and read as missing."
-        yield Note(message, name, fix=meaning(codes, "number"), decision=True)
+        yield Note("missing code", message, name, fix=meaning(codes, "number"), decision=True)
     elif not (column.odd and "number" in set(column.odd.texts["means"])) and (lone := far_codes(column)):
         message = f"In {quoted(name)}, {listed(map(exact, lone))} may be a code for no answer."
-        yield Note(message, name, warning=True, fix=meaning(lone, "missing"))
+        yield Note("likely code", message, name, warning=True, fix=meaning(lone, "missing"))
 
 
 def _alike(column: Column) -> Iterator[Note]:
@@ -87,4 +98,4 @@ def _alike(column: Column) -> Iterator[Note]:
         pairs = listed(" / ".join(map(quoted, group)) for group in groups)
         message = f"In {quoted(column.name)}, {pairs} differ only in punctuation, spaces or letter width."
         fix = Fix("merge levels", (column.name, column.kind))
-        yield Note(message, column.name, warning=True, fix=fix)
+        yield Note("alike levels", message, column.name, warning=True, fix=fix)

@@ -46,7 +46,9 @@ def spelling_notes(name: str, texts: Iterable[str], usual: Mapping[str, str]) ->
         merged[usual.get(text, text)].append(text)
         apart[text.casefold()] += [text] * (text not in usual)
     return tuple(
-        Note(f"In {quoted(name)}, {listed(map('/'.join, groups))} {outcome}.", name, warning=True)
+        Note(
+            "spellings", f"In {quoted(name)}, {listed(map('/'.join, groups))} {outcome}.", name, warning=True
+        )
         for found, outcome in (
             (merged, "are spellings of one answer. They are read as one level"),
             (apart, "differ only in letter case. They are kept apart"),

@@ -64,7 +64,7 @@ def _with_derived(table: Table, derived: Derived) -> Table:
         message = (
             f"{quoted(derived.name)} is undefined in {count(undefined, 'row')}, as after a division by zero"
         )
-        notes += (Note(f"{message}. There it is missing.", derived.name, warning=True),)
+        notes += (Note("undefined", f"{message}. There it is missing.", derived.name, warning=True),)
     return replace(table.with_columns(column), notes=notes)
 
 

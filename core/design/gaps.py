@@ -61,10 +61,19 @@ def gap_decision(gaps: Gaps, trained: int) -> list[Note]:
     fill = Fix("fill gaps", on_trial=False)
     if gaps.treatment == "dropped":
         said = f"Trained on the {count(trained, 'complete row')}, without {gaps.rows:,} that {lack}."
-        return [Note(said, gaps.columns[0], fix=fill, decision=True)]
+        return [Note("complete rows", said, gaps.columns[0], fix=fill, decision=True)]
     said = (
         f"{gaps.rows:,} of the {count(trained, 'training row')} {lack}: too many to leave out unasked. The "
         "gaps are filled, and standard errors and p-values are withheld, since filling makes them wrong."
     )
     drop = Fix("complete rows", on_trial=False)
-    return [Note(said, gaps.columns[0], fix=drop, other_fix=replace(fill, kind="show errors"), decision=True)]
+    return [
+        Note(
+            "errors withheld",
+            said,
+            gaps.columns[0],
+            fix=drop,
+            other_fix=replace(fill, kind="show errors"),
+            decision=True,
+        )
+    ]

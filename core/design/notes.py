@@ -32,7 +32,9 @@ def encoding_notes(encoding: Encoding, table: Table, rows: Ints, which: str = ""
 def gap_notes(encoder: Quantity, column: Column, missing: int, which: str = "") -> list[Note]:
     fill = number(encoder.fill) if column.kind == "numeric" else column.text(encoder.fill) if missing else ""
     message = f"{quoted(column.name)} is missing in {count(missing, f'{which}row')}"
-    return [Note(f"{message}, which get the training median, {fill}.", column.name)] if missing else []
+    return (
+        [Note("filled", f"{message}, which get the training median, {fill}.", column.name)] if missing else []
+    )
 
 
 def _place_notes(place: Place, table: Table) -> list[Note]:
@@ -40,7 +42,7 @@ def _place_notes(place: Place, table: Table) -> list[Note]:
     message = (
         f"The location effect takes {names(odd)} for a position on the map, which it does not look like."
     )
-    return [Note(message, odd[0], warning=True, fix=NO_LOCATION)] if odd else []
+    return [Note("not a position", message, odd[0], warning=True, fix=NO_LOCATION)] if odd else []
 
 
 def _unseen_notes(encoder: Category, table: Table, rows: Ints, which: str) -> list[Note]:
@@ -57,4 +59,4 @@ def unseen_notes(name: str, levels: list[str], rows: int, which: str = "") -> li
         f"{quoted(name)} has {names(levels)} in {count(rows, f'{which}row')} but never in training. "
         "Such rows get the average effect of the known levels."
     )
-    return [Note(message, name)] if rows else []
+    return [Note("unseen levels", message, name)] if rows else []

@@ -253,7 +253,7 @@ def used_rows(table: Table, spec: Spec, y: Floats, part: Ints) -> tuple[Bools, C
 
 
 def lost_notes(lost: Counter[str]) -> list[Note]:
-    return [Note(f"{count(rows, 'row')} {reason}.") for reason, rows in lost.items()]
+    return [Note("rows left out", f"{count(rows, 'row')} {reason}.") for reason, rows in lost.items()]
 
 
 def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
@@ -277,7 +277,9 @@ def split_notes(table: Table, split: Split, sizes: Ints) -> Iterator[Note]:
     """Rows of one date or group stay together, so the parts can be far from the shares asked for."""
     if split.method == "time" and not may_be_time(table[str(split.column)]):
         message = f"The split is by time, but {quoted(split.column)} does not look like one"
-        yield Note(f"{message}: the rows with its lowest values train.", split.column, warning=True)
+        yield Note(
+            "not a time", f"{message}: the rows with its lowest values train.", split.column, warning=True
+        )
     if split.method == "column":
         return
     asked, got = np.array([split.train, split.validation, split.test]), 100 * sizes / sizes.sum()
@@ -294,7 +296,11 @@ def split_notes(table: Table, split: Split, sizes: Ints) -> Iterator[Note]:
             f"The split is {'/'.join(f'{share:.0f}' for share in got)} and not {'/'.join(map(str, asked))}, "
             f"because {why}."
         )
-        yield Note(message + f" There are no {listed(empty)} rows." * bool(empty), warning=bool(empty))
+        yield Note(
+            "uneven split",
+            message + f" There are no {listed(empty)} rows." * bool(empty),
+            warning=bool(empty),
+        )
 
 
 def _require_enough(target: Target, parts: Parts, spec: Spec) -> None:

@@ -80,4 +80,4 @@ def subject_decision(spec: Spec) -> list[Note]:
     said = ", and ".join(what for what, holds in done.items() if holds)
     message = f"Rows with the same {quoted(spec.subject)} {said}."
     independent = Fix("independent", on_trial=False)
-    return [Note(message, spec.subject, fix=independent, decision=True)] if said else []
+    return [Note("subject", message, spec.subject, fix=independent, decision=True)] if said else []

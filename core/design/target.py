@@ -59,7 +59,7 @@ def without_blank_words(table: Table, spec: Spec) -> tuple[Table, list[Note]]:
             rows = count(int((column.in_levels(tuple(blank)) >= 0).sum()), "row")
             message = f"In {quoted(column.name)}, {names(blank)} is read as missing ({rows})."
             keep = Fix("set meaning", (column.name, column.kind, tuple(blank), "level"))
-            notes.append(Note(message, column.name, warning=True, fix=keep))
+            notes.append(Note("blank words", message, column.name, warning=True, fix=keep))
     return table, notes
 
 

@@ -57,7 +57,8 @@ def take_census(
     return Census(
         tuple(piece for piece in pieces if piece not in empty),
         precedent_from_cells(_pooled(texts), reading, texts[0].used, like) if texts else like,
-        (Note(f"Skipped, for having no rows: {names(empty.values())}.", warning=True),) * bool(empty),
+        (Note("empty pieces", f"Skipped, for having no rows: {names(empty.values())}.", warning=True),)
+        * bool(empty),
     )
 
 

@@ -1,6 +1,5 @@
 """What was remarked on the pieces. A thousand files with one flaw get one note."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,7 +17,9 @@ class PieceNotes:
 
     @classmethod
     def of(cls, piece: str, notes: Iterable[Note]) -> "PieceNotes":
-        found = {_topic(note): replace(note, message=f"{piece}: {note.message}") for note in notes}
+        found = {
+            (note.column, note.kind): replace(note, message=f"{piece}: {note.message}") for note in notes
+        }
         return cls(found, Counter(found.keys()))
 
     def __add__(self, later: "PieceNotes") -> "PieceNotes":
@@ -31,8 +32,3 @@ class PieceNotes:
             return replace(note, message=note.message + more)
 
         return tuple(whole(note, self.pieces[topic] - 1) for topic, note in self.first.items())
-
-
-def _topic(note: Note) -> Topic:
-    """The message without its examples and counts, and the words that only join them."""
-    return note.column, re.sub(r"“.*?”|\b(?:and|more|on|(?:line|row|cell)s?)\b|[\W\d]", "", note.message)

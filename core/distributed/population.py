@@ -97,7 +97,7 @@ class OnDask:
             f"Scores, coefficients and tests use all {self.sample.whole.rows:,} rows. "
             f"Effects, checks and charts use a random sample of {len(self.sample):,}."
         )
-        notes = [Note(said)] * (len(self.problem.parts.train) < self.size("train"))
+        notes = [Note("sample", said)] * (len(self.problem.parts.train) < self.size("train"))
         for encoder in model.encoding.encoders:
             if isinstance(encoder, Quantity):
                 gaps = self.survey.ranges[encoder.name].gaps[list(map(PARTS.index, parts))]

@@ -51,6 +51,8 @@ def predict_pieces(
         out.write(lines)
         cautions, remarked = cautions + said, remarked + notes
     against = [
-        Note(f"{count(rows, 'row')}: {why}.", warning=True) for why, rows in cautions.most_common(10) if why
+        Note("cautions", f"{count(rows, 'row')}: {why}.", warning=True)
+        for why, rows in cautions.most_common(10)
+        if why
     ]
     return cautions.total(), [*census.notes, *remarked.said(), *against]

@@ -115,7 +115,7 @@ class _Logarithm(Link):
 
 @dataclass(frozen=True)
 class Log(_Logarithm):
-    """The link of a fit to the target's log. `smearing`, the mean of exp(residual), undoes the bias of exp."""
+    """The link of a fit to the target's log. `smearing`, the mean of exp(residual), undoes exp's bias."""
 
     name = "log"
     smearing: float = 1.0

@@ -29,6 +29,7 @@ CODE_WORDS = {
 def leak_notes(leaks: Iterable[Leak], spec: Spec, unchosen_too: bool = False) -> list[Note]:
     return [
         Note(
+            "leak",
             f"{quoted(leak.column)} may leak the target: {leak.reason}. "
             f"If it is computed from the target, or is "
             f"known only afterwards, "
@@ -48,10 +49,10 @@ def suspicions(problem: Problem, spec: Spec) -> list[Note]:
     for name in spec.chosen:
         if is_code(problem, name):
             message = f"{quoted(name)} looks like a code, not a quantity: a larger number does not mean more."
-            notes.append(Note(message, name, warning=True, fix=Fix("set kind", (name, "nominal"))))
+            notes.append(Note("code", message, name, warning=True, fix=Fix("set kind", (name, "nominal"))))
         elif is_identifier(problem, name):
             message = f"{quoted(name)} looks like an identifier: it only tells the rows apart."
-            notes.append(Note(message, name, warning=True, fix=leave_out(name)))
+            notes.append(Note("identifier", message, name, warning=True, fix=leave_out(name)))
     return notes
 
 

@@ -166,5 +166,5 @@ def drift_notes(saved: Results, analysis: Analysis) -> list[Note]:
                 f"The numbers differ from those that were saved: {key} was {number(then, 8)}, and is "
                 f"{number(now, 8)} now. Its data is now read more exactly, or the file was edited."
             )
-            return [Note(message, warning=True)]
+            return [Note("drift", message, warning=True)]
     return []

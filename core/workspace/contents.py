@@ -55,7 +55,7 @@ class DataSet:
     @property
     def drift_notes(self) -> list[Note]:
         applies = self.drift and self.drift[0] == self.history.now.state.spec
-        return [Note(self.drift[1], warning=True)] if self.drift and applies else []
+        return [Note("drift", self.drift[1], warning=True)] if self.drift and applies else []
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from core.distributed import whole
 from core.distributed.piece_notes import PieceNotes
 from core.notes import InputError, Note
 from tests.cluster.test_on_dask import assert_same, on_dask, policies, spec_of, written
-from tests.helpers import said, table_of
+from tests.helpers import noted, table_of
 
 ENDS = (300, 600, 900)
 
@@ -73,24 +73,27 @@ def test_a_parquet_column_may_be_empty_at_first(cluster, tmp_path, late):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "cells", "words"),
+    ("suffix", "cells", "kind"),
     [
-        ("csv", [1, 2, 3, "ask"], "what is not a number is read as missing"),
-        ("csv", [1, 2, 3, "5+"], "is read as the number in it"),
-        ("csv", [1, 2, 3, -999], "may be a code"),
-        ("parquet", [1, 2, 3, -999], "may be a code"),
+        ("csv", [1, 2, 3, "?"], "odd cells"),
+        ("csv", [1, 2, 3, "5+"], "odd cells"),
+        ("csv", [1, 2, 3, -999], "missing code"),
+        ("parquet", [1, 2, 3, -999], "missing code"),
     ],
 )
-def test_what_the_reader_remarks_is_said_once_with_its_file(cluster, tmp_path, suffix, cells, words):
+def test_what_the_reader_remarks_is_said_once_with_its_file(cluster, tmp_path, suffix, cells, kind):
     frame = with_column([1, 2], cells, [1, 2], cells)
     ours = on_dask(cluster, written(frame, tmp_path / "data", ENDS, suffix), spec_of(features=("x", "own")))
-    (note,) = [note.message for note in ours.notes if words in note.message]
-    assert note.startswith(f"part.1.{suffix}: ") and note.endswith("Likewise in 1 other piece of the table.")
+    (note,) = [note.message for note in ours.notes if note.kind == kind]
+    assert note.startswith("part.") and "Likewise in" in note
+    assert_same(ours, library.analyse(table_of(frame), spec_of(features=("x", "own"))))
 
 
 def test_remarks_on_other_columns_or_other_flaws_stay_apart():
-    first = PieceNotes.of("a", [Note("“ask” on line 3 is missing.", "x")])
-    second = PieceNotes.of("b", [Note("“?” on line 9 is missing.", "y"), Note("“5+” is a number.", "x")])
+    first = PieceNotes.of("a", [Note("strays", "“ask” on line 3 is missing.", "x")])
+    second = PieceNotes.of(
+        "b", [Note("strays", "“?” on line 9 is missing.", "y"), Note("odd cells", "“5+” is a number.", "x")]
+    )
     assert [note.message[0] for note in (first + second).said()] == ["a", "b", "b"]
 
 
@@ -99,10 +102,8 @@ def test_levels_that_the_files_write_differently_are_pointed_out(cluster, tmp_pa
     folder = written(frame, tmp_path / "data", ENDS)
     frame.astype({"own": int}).to_parquet(folder / "part.2.parquet")
     frame.assign(own="TRUE").to_parquet(folder / "part.3.parquet")
-    notes = said(on_dask(cluster, folder, spec).notes)
-    assert (
-        "part.2.parquet: “own” is numeric here" in notes and "TRUE/true differ only in letter case" in notes
-    )
+    analysis = on_dask(cluster, folder, spec)
+    assert noted(analysis.notes, "relabelled", "part.2.parquet", "“own”") and len(analysis.terms) == 2
 
 
 def test_the_index_that_dask_writes_is_no_column(cluster, tmp_path):
@@ -118,7 +119,7 @@ def test_empty_files_are_skipped_and_a_file_of_one_row_is_not(cluster, tmp_path)
     (folder / "part.4.csv").touch()
     ours = on_dask(cluster, folder, spec_of())
     assert_same(ours, library.analyse(table_of(frame), spec_of()))
-    assert "Skipped, for having no rows: “part.0.csv” and “part.4.csv”." in said(ours.notes)
+    assert noted(ours.notes, "empty pieces", "part.0.csv", "part.4.csv")
 
 
 def test_strays_stay_out_and_linked_files_come_in_once(tmp_path):

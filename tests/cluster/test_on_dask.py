@@ -21,7 +21,7 @@ from core.notes import InputError
 from core.progress import watching
 from core.results.checks.cross_check import cross_check
 from core.spec import Reading, Spec
-from tests.helpers import ROOT, said, table_of
+from tests.helpers import ROOT, noted, table_of
 from tests.pages.driver import PAGES, Dashboard
 
 HASH = {"method": "hash"}
@@ -163,7 +163,7 @@ def test_a_long_csv_is_cut_between_its_lines(cluster, tmp_path, monkeypatch):
     text = "Policies, 2024\n\n" + policies().round(6).to_csv(index=False, sep=";", decimal=",")
     (tmp_path / "all.csv").write_text(text)
     ours = on_dask(cluster, tmp_path / "*.csv", spec_of())
-    assert len(ours.sample.whole.pieces) > 3
+    assert len(ours.population.sample.whole.pieces) > 3
     assert_same(ours, library.analyse(library.read_table(tmp_path / "all.csv"), spec_of()))
 
 
@@ -277,7 +277,7 @@ def test_the_dashboard_has_exact_cards_and_says_what_is_sampled(
         "use a random sample of 900"
     ) in board.text
     assert "A sample: " in board.app.get("plotly_chart")[0].proto.spec
-    assert "random sample" in said(board.work.analysis().notes)
+    assert noted(board.work.analysis().notes, "sample")
     assert "In the sample of 900 rows" in (data := board.go("data").text)
     assert "Source:" not in data and "types that the file declares" in data
     assert "same sample" in board.go("fit", "Cross-check").alerts("success")

@@ -16,7 +16,7 @@ from core.search.leaks import find_leaks
 from core.search.suspects import leak_notes
 from core.spec import ColumnKind, Derived, Filter, Spec
 from core.storage import saved
-from tests.helpers import HOSTILE, csv_source, houses, read, said, uploaded
+from tests.helpers import HOSTILE, csv_source, houses, noted, read, uploaded
 
 SALES = """price,sqft,sold,built,lot size,town,grade
 300,100,2021-03-01,1990,2.5,Bath,low
@@ -144,7 +144,7 @@ def test_one_that_uses_the_target_is_a_leak_and_is_never_taken_unasked():
     spec = Spec(target="price", derived=(Derived("each", "price / area"), Derived("dear", "each > 3")))
     assert analyse(houses(), spec).spec.features == ("area", "age", "noise", "district")
     leaky = analyse(houses(), spec.but(features=("age", "dear")))
-    assert "“dear” may leak" in said(leak_notes(find_leaks(leaky.problem, leaky.spec), leaky.spec))
+    assert noted(leak_notes(find_leaks(leaky.problem, leaky.spec), leaky.spec), "leak", "“dear”")
     assert (
         "price"
         not in analyse(houses(), Spec(target="log", derived=(Derived("log", "log(price)"),))).spec.features

@@ -21,7 +21,7 @@ from core.spec import Reading, Spec, Split
 from core.workspace.history import History, State, Step
 from core.workspace.opening import open_by_id, open_upload
 from core.workspace.workspace import Workspace
-from tests.helpers import FIXTURES, bundled_table, houses, read, said, table_of
+from tests.helpers import FIXTURES, bundled_table, houses, noted, read, table_of
 
 SCALE = {1: "Never", 2: "Rarely", 3: "Sometimes", 4: "Often", 5: "Always", 8: "Don't know"}
 REGIONS = {1: "west", 2: "north", 3: "south"}
@@ -100,7 +100,7 @@ def test_a_stray_note_far_below_costs_nothing():
     tracemalloc.start()
     table, (_, peak) = read(content.getvalue()), tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert (len(table), peak < 5_000_000, "1,048,576" in said(table.notes)) == (2, True, True)
+    assert (len(table), peak < 5_000_000, noted(table.notes, "stray cells", "1,048,576")) == (2, True, True)
 
 
 @pytest.mark.parametrize("code", [999, -99, -9.99, 9999.9])

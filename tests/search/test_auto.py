@@ -16,7 +16,7 @@ from core.search.proposal import propose
 from core.search.selection import METHODS, select
 from core.search.suspects import leak_notes, suspicions
 from core.spec import Reading, Spec, Split
-from tests.helpers import bundled, bundled_table, fitted, houses, said, table_of
+from tests.helpers import bundled, bundled_table, fitted, houses, noted, table_of
 
 
 def town(seed, rows=900):
@@ -162,8 +162,9 @@ def test_noise_gets_a_strong_logistic_penalty():
 
 @pytest.mark.parametrize("name", ["ames", "king_county", "california", "sacramento", "penguins"])
 def test_honest_tables_raise_no_leak(name):
-    assert "leak" not in said(
-        warnings_on(bundled(name, features=None, model="perceptron" if name == "penguins" else "ridge"))
+    assert not noted(
+        warnings_on(bundled(name, features=None, model="perceptron" if name == "penguins" else "ridge")),
+        "leak",
     )
 
 

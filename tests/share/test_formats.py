@@ -27,7 +27,7 @@ from core.storage.stored_predictor import read_predictor
 from core.workspace import opening
 from core.workspace.contents import decode
 from core.workspace.workspace import Workspace
-from tests.helpers import FIXTURES, ROOT, about, fitted, houses, said
+from tests.helpers import FIXTURES, ROOT, about, fitted, houses, noted
 
 SOURCE = Source("houses.csv", houses().to_csv(index=False).encode())
 
@@ -122,7 +122,7 @@ def test_opening_says_so_if_the_numbers_differ():
         archive.writestr("analysis.json", zipfile.ZipFile(io.BytesIO(saved_houses())).read("analysis.json"))
         archive.writestr("data", houses(seed=1).to_csv(index=False))
         archive.writestr("predictor.json", "{}")
-    assert "differ" in said(open_upload(Source("a.fitboard", edited.getvalue())).data.drift_notes)
+    assert noted(open_upload(Source("a.fitboard", edited.getvalue())).data.drift_notes, "drift")
 
 
 def test_a_file_cut_short_is_damaged():

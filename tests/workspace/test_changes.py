@@ -219,7 +219,7 @@ def test_build_keeps_what_was_made_by_hand_and_what_was_left_out():
     by_hand = work.spec
     for _ in range(2):
         work.build()
-        assert "fee" not in work.spec.chosen and "zip" in work.spec.chosen
+        assert "fee" not in work.spec.chosen and "region_code" in work.spec.chosen
         assert work.spec.shape("age").curve == "polynomial" and ("size", "age") in work.spec.products
         assert all(standing(choice.edits, work.spec) == choice.edits for choice in work.state.built)
     assert work.spec.log_target and any("log of “price”" in choice.what for choice in work.state.built)
@@ -273,3 +273,14 @@ def test_further_targets_and_a_familys_own_choices_wait_their_turn():
     assert work.spec.also == ("age",)
     work.change(with_model(work.spec.with_also([]), "least-squares"))
     assert work.spec == before
+
+
+def test_a_model_that_returns_with_its_target_keeps_its_penalty():
+    work = uploaded()
+    work.change(work.spec.with_kind("district", "ordinal"))
+    for target in ("district", "price"):
+        retarget(work, target)
+        work.change(with_model(work.spec, "ridge"))
+    work.change(work.spec.but(alpha=0.6))
+    retarget(work, "district")
+    assert (work.spec.model, work.spec.alpha) == ("ridge", 0.6)

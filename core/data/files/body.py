@@ -34,7 +34,7 @@ def rows_of_data(
         if rows:
             keep[rows] = False
             first = " ".join(filter(None, _row(table, rows[0])))
-            notes.append(Note(f"Skipped {what}: {at_lines(lines[rows])} ({quoted(first)})."))
+            notes.append(Note("skipped rows", f"Skipped {what}: {at_lines(lines[rows])} ({quoted(first)})."))
 
     drop(_repeated_headers(table, layout), "a repeated header")
     drop(_ruled_lines(table), "a ruled line")

@@ -94,7 +94,9 @@ def _stored_text(distinct: _Texts, conventions: Conventions) -> Typed:
     noun = "dates" if quantity.column.kind == "date" else "numbers"
     message = f"The file stores {quoted(distinct.name)} as text, though it looks like {noun}."
     fix = Fix("set kind", (distinct.name, quantity.column.kind))
-    return replace(typed, notes=(*typed.notes, Note(message, distinct.name, warning=True, fix=fix)))
+    return replace(
+        typed, notes=(*typed.notes, Note("stored as text", message, distinct.name, warning=True, fix=fix))
+    )
 
 
 def _plain_numbers(cells: Any, conventions: Conventions) -> Floats | None:
@@ -155,7 +157,9 @@ def _as_dates(distinct: _Texts, conventions: Conventions, forced: bool) -> Typed
     if dates.doubt:
         order = "day/month/year" if dates.day_first else "month/day/year"
         message = f"The dates in {quoted(distinct.name)}, such as {dates.doubt}, could be day or month first."
-        notes += (Note(f"{message} They are read as {order}.", distinct.name, warning=True),)
+        notes += (
+            Note("ambiguous dates", f"{message} They are read as {order}.", distinct.name, warning=True),
+        )
     notes += _short_year_note(distinct, texts, dates.days)
     odd = odd_cells(distinct.texts, distinct.codes, np.isnan(dates.days))
     column = Column(distinct.name, "date", dates.days[distinct.codes], odd=odd, zone=dates.zone)
@@ -171,7 +175,7 @@ def _short_year_note(distinct: _Texts, texts: pd.Series, days: Floats) -> tuple[
         f"In {quoted(distinct.name)}, years of two digits are read as 1950 to 2049: "
         f"{texts.iloc[short[0]]} is {np.datetime64(int(days[short[0]] // 1), 'D')}."
     )
-    return (Note(message, distinct.name),)
+    return (Note("short years", message, distinct.name),)
 
 
 def _as_durations(distinct: _Texts) -> Typed | None:
@@ -183,7 +187,9 @@ def _as_durations(distinct: _Texts) -> Typed | None:
         name, "numeric", values[distinct.codes], unit=unit, odd=odd_cells(texts, distinct.codes, ~timed)
     )
     example = f"{texts[timed].iloc[0]} is {exact(values[timed][0])} {unit}".strip()
-    return Typed(column, (Note(f"The times in {quoted(name)} are read as numbers: {example}.", name),))
+    return Typed(
+        column, (Note("durations", f"The times in {quoted(name)} are read as numbers: {example}.", name),)
+    )
 
 
 def _as_numbers(distinct: _Texts, conventions: Conventions, forced: bool) -> Typed | None:
@@ -230,10 +236,14 @@ def _number_notes(distinct: _Texts, numbers: Numbers) -> tuple[Note, ...]:
         )
     if numbers.bare_among_percents:
         uncertainties.append(f"Only some values in {column} have a % sign. All are read as percentages.")
-    notes = [Note(message, distinct.name, warning=True) for message in uncertainties]
+    notes = [Note("ambiguous decimals", message, distinct.name, warning=True) for message in uncertainties]
     if numbers.scaled:
         notes.append(
-            Note(f"In {column}, K, M and B are read as thousands, millions and billions.", distinct.name)
+            Note(
+                "multiples",
+                f"In {column}, K, M and B are read as thousands, millions and billions.",
+                distinct.name,
+            )
         )
     return tuple(notes)
 

@@ -85,7 +85,12 @@ def _grid(
     (headings, abouts), units, notes = column_headings(layout), column_units(layout), header_notes(layout)
     used = [at for at in range(layout.width) if headings[at] or is_filled(table[at]).any()]
     if len(set(filter(None, headings))) < len(list(filter(None, headings))):
-        notes.append(Note("Some columns share a name, so the later ones are numbered: (2), (3) and so on."))
+        notes.append(
+            Note(
+                "shared names",
+                "Some columns share a name, so the later ones are numbered: (2), (3) and so on.",
+            )
+        )
     grid = Grid(
         distinct_names([headings[at] for at in used]),
         [units[at] for at in used],

@@ -75,16 +75,29 @@ def header_notes(layout: Layout) -> list[Note]:
     if titles:
         title = quoted(" ".join(filter(None, titles[0].cells)))
         notes.append(
-            Note(f"Skipped above the table: {at_lines([record.end for record in titles])} ({title}).")
+            Note(
+                "skipped above",
+                f"Skipped above the table: {at_lines([record.end for record in titles])} ({title}).",
+            )
         )
     if not layout.header:
-        notes.append(Note("The first line is read as data, not as a header, so the columns are numbered."))
+        notes.append(
+            Note("no header", "The first line is read as data, not as a header, so the columns are numbered.")
+        )
     if are_short_names(layout.header, layout.width):
         first, second = (record.end for record in layout.header[:2])
-        notes.append(Note(f"The column names are those of line {first}, and line {second} describes them."))
+        notes.append(
+            Note(
+                "short names",
+                f"The column names are those of line {first}, and line {second} describes them.",
+            )
+        )
     elif len(layout.header) > 1:
         notes.append(
-            Note(f"The column names are joined from {at_lines([record.end for record in layout.header])}.")
+            Note(
+                "joined header",
+                f"The column names are joined from {at_lines([record.end for record in layout.header])}.",
+            )
         )
     if layout.header and _lacks_a_name(layout.header[-1], layout):
         row_names = _first_cells_differ(layout)
@@ -94,9 +107,13 @@ def header_notes(layout: Layout) -> list[Note]:
         # Numbers that do not count the rows may be values, cut in two by an unquoted decimal comma.
         doubtful = not row_names or (all(map(str.isdigit, starts)) and starts[:2] != ["1", "2"])
         notes.append(
-            Note(message + " Check that no value has an unquoted separator." * doubtful, warning=doubtful)
+            Note(
+                "row names",
+                message + " Check that no value has an unquoted separator." * doubtful,
+                warning=doubtful,
+            )
         )
     if layout.units:
         units = names(filter(None, layout.units.cells), 4)
-        notes.append(Note(f"Line {layout.units.end} is read as units ({units}), not as data."))
+        notes.append(Note("units", f"Line {layout.units.end} is read as units ({units}), not as data."))
     return notes

@@ -39,7 +39,9 @@ def with_ragged(
             report.setdefault(outcome, []).append(line)
     notes = [
         Note(
-            f"{outcome}: {at_lines(where)} ({quoted(' '.join(ragged[where[0]]))}).", warning=where[0] in rows
+            "ragged rows",
+            f"{outcome}: {at_lines(where)} ({quoted(' '.join(ragged[where[0]]))}).",
+            warning=where[0] in rows,
         )
         for outcome, where in report.items()
     ]

@@ -74,7 +74,7 @@ def find_roles(records: list[Record], width: int) -> Roles:
 
 
 def _openings(records: list[Record], wide: Bools) -> list[int]:
-    """Find where a table may start: the first wide record, or one after a gap that is fuller than any before."""
+    """Find where a table may start: the first wide record, or a fuller one after a gap."""
     spanning: list[int] = np.flatnonzero(wide).tolist() or [0]
     first = next((at for at in spanning if not records[at].is_detail), spanning[0])
     after_gaps = [at for at in spanning[:LAST_HEADER_LINE] if at > first and not records[at - 1].filled]

@@ -71,7 +71,9 @@ def ends_with_sums(columns: list[Column]) -> bool:
 
 def skipped_note(lines: Any, labels: str = "") -> Note:
     fix = Fix("keep totals", on_trial=False)
-    return Note(f"Skipped as totals of the other rows: {at_lines(lines)}{labels}.", fix=fix, decision=True)
+    return Note(
+        "totals", f"Skipped as totals of the other rows: {at_lines(lines)}{labels}.", fix=fix, decision=True
+    )
 
 
 def inner_totals(columns: list[Column], grid: Grid) -> tuple[list[int], tuple[Note, ...]]:
@@ -91,7 +93,9 @@ def inner_totals(columns: list[Column], grid: Grid) -> tuple[list[int], tuple[No
         ]
         said = f"The numbers on {at_lines(grid.lines[rows])} seem to hold the sums of the rows just above."
         return [], (
-            Note(f"{said} If so, leave them out with a filter, or in the file.", warning=True),
+            Note(
+                "likely totals", f"{said} If so, leave them out with a filter, or in the file.", warning=True
+            ),
         ) * bool(rows)
     found = [row for row in sorted(called) if sums.matching(row, _namesakes(*called[row]))]
     notes = (
@@ -101,7 +105,12 @@ def inner_totals(columns: list[Column], grid: Grid) -> tuple[list[int], tuple[No
         column, label = called[doubtful[0]]
         said = f"{quoted(column.name)} has {quoted(label)} on {at_lines(grid.lines[doubtful])}."
         notes += (
-            Note(f"{said} If those rows sum up others, leave them out with a filter.", column.name, True),
+            Note(
+                "unproven totals",
+                f"{said} If those rows sum up others, leave them out with a filter.",
+                column.name,
+                True,
+            ),
         )
     return found, notes
 

@@ -78,7 +78,7 @@ def read_sheet(content: bytes, reading: Reading) -> Sheet:
         columns.append(_as_text(cells, is_text, types == np.array(float)))
         typed.append(~is_text)
     table = pa.table(columns, [str(at) for at in range(len(columns))])
-    notes = (Note(f"Skipped, as far below the table: {at_lines(strays)}."),) * bool(strays)
+    notes = (Note("stray cells", f"Skipped, as far below the table: {at_lines(strays)}."),) * bool(strays)
     return Sheet(
         sheet.name, all_names, table, np.array(typed), merged, frozenset(at for _, at in percents), notes
     )

@@ -45,4 +45,4 @@ def strangeness(analysis: Analysis, table: Table) -> list[Note]:
         f"{number(distances[-1], 2)} standard deviations from the centre, "
         "further than 99.9% of the training rows."
     )
-    return [Note(message, warning=True)]
+    return [Note("strange case", message, warning=True)]

@@ -69,7 +69,7 @@ class Map:
                     f"{number(nearest, 2)} km away. The model has seen no such case, "
                     "so the prediction may be far off."
                 )
-                notes.append(Note(message, area, warning=True))
+                notes.append(Note("strange place", message, area, warning=True))
         return notes
 
 

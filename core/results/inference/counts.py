@@ -45,15 +45,26 @@ def count_notes(
     ):
         rows = count(below, "training row") + " of the sample" * (share < 1)
         said = f"{target} is a count, but the model predicts less than zero for {rows}."
-        yield Note(f"{said} Poisson regression never does.", spec.target, True, use("poisson"))
+        yield Note(
+            "negative counts", f"{said} Poisson regression never does.", spec.target, True, use("poisson")
+        )
     if "count variance" not in family_of(spec).assumes:
         return
     if not summary.whole:
         said = f"{target} has fractions, so it is no count. The estimates still describe its mean"
         yield Note(
-            f"{said}, but only robust standard errors hold.", spec.target, errors_of(spec) == "classical"
+            "overdispersion",
+            f"{said}, but only robust standard errors hold.",
+            spec.target,
+            errors_of(spec) == "classical",
         )
     ratio, too_large = variance_ratio(fit, truth, predicted, share)
     if too_large and "dispersion" not in fit.statistics and errors_of(spec) == "classical":
         said = f"{target} is overdispersed: it varies {number(ratio, 2)} times as much as Poisson allows"
-        yield Note(f"{said}, so the standard errors are too small.", spec.target, True, NEGATIVE_BINOMIAL)
+        yield Note(
+            "overdispersion",
+            f"{said}, so the standard errors are too small.",
+            spec.target,
+            True,
+            NEGATIVE_BINOMIAL,
+        )

@@ -26,32 +26,40 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         yield _separation(encoding, fit, fit.separation)
     elif not fit.converged:
         yield Note(
-            "The solver stopped before it converged. Use a stronger penalty or fewer terms.", warning=True
+            "not converged",
+            "The solver stopped before it converged. Use a stronger penalty or fewer terms.",
+            warning=True,
         )
     if fit.residual_df == 0 and errors_of(spec) != "clustered":
         yield Note(
-            "With as many terms as rows the fit is exact, and standard errors are undefined.", warning=True
+            "exact fit",
+            "With as many terms as rows the fit is exact, and standard errors are undefined.",
+            warning=True,
         )
     if fit.path:
         yield Note(
-            f"The penalty α = {number(fit.path.best)} was chosen by cross-validation on the training rows."
+            "tuned penalty",
+            f"The penalty α = {number(fit.path.best)} was chosen by cross-validation on the training rows.",
         )
     if spec.log_target and outcome_of(spec).centre != "quantile":
         yield Note(
+            "smearing",
             f"The model predicts {spec.modelled}. Scores are in the target's own units: exp of the "
             f"prediction, times {number(float(fit.link.predict(np.zeros(()))))} to undo the bias of exp "
-            "(smearing)."
+            "(smearing).",
         )
     yield from _robust_by_default(fit, spec)
     if (cluster := clustered_by(spec)) and fit.covariance and fit.residual_df + 1 < FEW_CLUSTERS:
         few = f"{quoted(cluster)} has only {count(int(fit.residual_df) + 1, 'cluster')} in training."
         yield Note(
+            "few clusters",
             f"{few} With fewer than {FEW_CLUSTERS}, clustered errors are often too small.",
             cluster,
             warning=True,
         )
     if is_binomial(spec):
         yield Note(
+            "binomial",
             f"{quoted(spec.target)} is taken as the share of {quoted(trials_of(spec))} trials that were a "
             "success, and fitted as a binomial.",
             fix=Fix("cut at half", on_trial=False),
@@ -60,12 +68,16 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
     elif spec.frequency and spec.split.train < 100 and not divides_cases(spec):
         can_divide = divides_cases(spec.with_split(divide_cases=True))
         yield Note(
+            "whole rows",
             f"All the cases that a row stands for in {quoted(spec.frequency)} go to the same part.",
             warning=can_divide or spec.split.is_by_chance,
             fix=Fix("divide cases") if can_divide else None,
         )
     if spec.searched and fit.covariance:
-        yield Note("A search chose these features on the same rows, so p-values look better than they are.")
+        yield Note(
+            "searched",
+            "A search chose these features on the same rows, so p-values look better than they are.",
+        )
 
 
 def _robust_by_default(fit: Fit, spec: Spec) -> Iterator[Note]:
@@ -83,7 +95,9 @@ def _robust_by_default(fit: Fit, spec: Spec) -> Iterator[Note]:
     else:
         why = "hold even if the counts vary more than Poisson's"
     classical = Fix("errors", ("classical",), on_trial=False)
-    yield Note(f"The standard errors are robust, so they {why}.", fix=classical, decision=True)
+    yield Note(
+        "robust errors", f"The standard errors are robust, so they {why}.", fix=classical, decision=True
+    )
 
 
 def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
@@ -95,6 +109,7 @@ def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         )
         if not len(group):
             yield Note(
+                "constant feature",
                 f"{quoted(encoder.name)} does not vary in the training rows, so it adds nothing.",
                 fix=removable,
             )
@@ -106,13 +121,16 @@ def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
                 f"{quoted(encoding.terms[lost[0]].name)} is not estimable: "
                 f"{why_redundant(encoding.names, redundant[lost[0]])}."
             )
-            yield Note(message + others, encoder.name, warning=removable is not None, fix=removable)
+            yield Note(
+                "not estimable", message + others, encoder.name, warning=removable is not None, fix=removable
+            )
 
 
 def _separation(encoding: Encoding, fit: Fit, separation: Separation) -> Note:
     terms = names((encoding.terms[term].name for term in separation.columns), 4)
     if fit.link.is_log:
         return Note(
+            "separation",
             f"The count is 0 in every row that {terms} picks out. Its rate ratio is 0, so it has no finite "
             "estimate, standard error or p-value. Pool that level with another, or leave it out.",
             warning=True,
@@ -121,6 +139,7 @@ def _separation(encoding: Encoding, fit: Fit, separation: Separation) -> Note:
     how = "Complete separation: every" if separation.complete else "Quasi separation: for some rows, the"
     what = "training row's class" if separation.complete else "class"
     return Note(
+        "separation",
         f"{how} {what} follows without error from {terms}. The estimates grow without end, so they have no "
         "standard errors or p-values. "
         + ("Firth's method or a small penalty" if has_firth else "A small penalty")

@@ -17,7 +17,8 @@ def perceptron_ending(fit: Fit, rows: Rows, spec: Spec, classes: tuple[str, ...]
     epochs, rule = count(max(len(run.mistakes) for run in fit.runs), "epoch"), spec.perceptron
     if not (stuck := [k for k, run in enumerate(fit.runs, start=len(classes) == 2) if not run.converged]):
         return Note(
-            f"The perceptron stopped at a clean pass, after {epochs}: a line separates the training rows."
+            "clean pass",
+            f"The perceptron stopped at a clean pass, after {epochs}: a line separates the training rows.",
         )
     mistakes = count(sum(run.mistakes[-1] for run in fit.runs), "mistake")
     stopped = f"The perceptron stopped at the limit of {epochs}, with {mistakes} in the last."
@@ -31,16 +32,22 @@ def perceptron_ending(fit: Fit, rows: Rows, spec: Spec, classes: tuple[str, ...]
 
     with_bias = {k: is_separable(np.column_stack([centred, np.ones(len(y))]), y) for k, y in signs.items()}
     if hopeless := [k for k in stuck if with_bias[k] is False]:
-        return Note(f"{stopped} No line separates {what(hopeless)}, so more epochs would not end it.")
+        return Note(
+            "not separable", f"{stopped} No line separates {what(hopeless)}, so more epochs would not end it."
+        )
     if None in with_bias.values():
-        return Note(f"{stopped} The table is too large to find out whether a line separates {what(stuck)}.")
+        return Note(
+            "separability unknown",
+            f"{stopped} The table is too large to find out whether a line separates {what(stuck)}.",
+        )
     as_seen = centred if rule.standardise else block.X
     if not rule.bias and (unbiased := [k for k in stuck if not is_separable(as_seen, signs[k])]):
         point = "the mean of the rows" if rule.standardise else "the origin"
         message = f"{stopped} A line separates {what(unbiased)}, but none through {point}: it needs a bias."
-        return Note(message, warning=True, fix=Fix("bias"))
+        return Note("needs bias", message, warning=True, fix=Fix("bias"))
     more = min(10 * rule.max_epochs, MOST_EPOCHS)
     return Note(
+        "needs epochs",
         f"{stopped} A line separates {what(stuck)}, so it needs more epochs."
         + " Standardising often saves most of them." * (not rule.standardise),
         warning=True,

@@ -80,4 +80,4 @@ def _filled_note(output: Output, case: Table, filled: list[str]) -> Note:
         said += f" The probability of {quoted(output.model.classes[1])} could really be from {low} to {high}."
     else:
         said += " So it is less sure than it looks."
-    return Note(said, filled[0], warning=True)
+    return Note("filled", said, filled[0], warning=True)

@@ -159,7 +159,9 @@ class Model:
             )
             notes.append(
                 Note(
-                    f"{message}. Such rows get the average over groups, and a wider interval.", groups.column
+                    "unseen groups",
+                    f"{message}. Such rows get the average over groups, and a wider interval.",
+                    groups.column,
                 )
             )
         if (exposure := self.exposure) and (
@@ -171,6 +173,7 @@ class Model:
             )
             notes.append(
                 Note(
+                    "filled",
                     f"{message}, which get the training median, {number(exposure.fill)}.",
                     exposure.column,
                     warning=True,
@@ -185,14 +188,18 @@ class Model:
                     "That is a forecast: only the overall trend is continued, "
                     "and the interval does not allow for its changing."
                 )
-                notes.append(Note(f"{message} {forecast}", trend.column, warning=bool(which)))
+                notes.append(Note("forecast", f"{message} {forecast}", trend.column, warning=bool(which)))
         if which and self.limits and (held := int(self.is_held(self.sums(table, rows)).sum())):
             message = (
                 f"In {count(held, f'{which}row')} the curves add up to more, "
                 f"or less, than for almost any training row."
             )
             notes.append(
-                Note(f"{message} The prediction is held at that limit, and may be far off.", warning=True)
+                Note(
+                    "held at limit",
+                    f"{message} The prediction is held at that limit, and may be far off.",
+                    warning=True,
+                )
             )
         return notes
 

@@ -171,7 +171,9 @@ def _on_its_scale(column: Column, known: Input) -> tuple[Column, Note | None]:
     else:
         factor, said = 0.01, f"{name} held fractions of 1 in training, so its percentages are divided by 100."
     values = column.values * 100 if factor > 1 else column.values / 100
-    return replace(column, values=values, unit=known.unit, odd=None), Note(said, known.name, warning=True)
+    return replace(column, values=values, unit=known.unit, odd=None), Note(
+        "rescaled", said, known.name, warning=True
+    )
 
 
 def completed(table: Table, inputs: tuple[Input, ...]) -> Table:
@@ -202,7 +204,7 @@ def outside_notes(inputs: tuple[Input, ...], table: Table) -> list[Note]:
                 f"{quoted(known.name)} is outside the training data ({column.text(low)} to "
                 f"{column.text(high)}){in_rows(outside)}. {risk}, so the prediction may be far off."
             )
-            notes.append(Note(message, known.name, warning=True))
+            notes.append(Note("out of range", message, known.name, warning=True))
     return notes
 
 

@@ -85,6 +85,7 @@ class Output:
     def sign_notes(self, answers: Mapping[str, Any], prefix: str = "") -> list[Note]:
         return [
             Note(
+                "below zero",
                 f"The {what} is below zero{in_rows(flags > 0)}, though "
                 f"{quoted(self.target)} never is in the training data. Do not rely on it. "
                 "A model of the log, or one for counts, cannot go below zero.",
@@ -178,8 +179,12 @@ class Predictor:
         for prefix, output in self.prefixed.items():
             about = "" if output is first else f"For {quoted(output.target)}: "
             notes += output.sign_notes(answers, prefix)
-            notes += [Note(about + output.interval.explanation)] if output.interval else []
-            notes += [Note(f"{about}The prediction is {output.class_rule}.")] if output.class_rule else []
+            notes += [Note("interval", about + output.interval.explanation)] if output.interval else []
+            notes += (
+                [Note("class rule", f"{about}The prediction is {output.class_rule}.")]
+                if output.class_rule
+                else []
+            )
         return Predictions(answers, tuple(notes)), table
 
     def __repr__(self) -> str:

@@ -11,7 +11,7 @@ import pytest
 import xlwt
 from numpy.testing import assert_allclose
 
-from tests.helpers import read, said
+from tests.helpers import noted, read, said
 
 FRAME = pd.DataFrame(
     {
@@ -163,14 +163,12 @@ def test_code_pages(encoding, words):
 def test_a_guessed_code_page_is_shown_with_a_word_to_check():
     """So few accents fit several code pages, and the guess may well be wrong."""
     table = read(CLEAN.encode("cp1252"))
-    assert f"{table.reading.encoding}. If “{table['town'].shown()[0]}” is misspelt" in said(table.notes)
+    assert noted(table.notes, "encoding", table.reading.encoding, table["town"].shown()[0])
     assert read(CLEAN.encode("cp1252"), encoding="cp1252")["town"].shown()[0] == "Orléans"
 
 
 def test_an_unlabelled_subtotal_is_pointed_out():
-    assert "line 5 seem to hold the sums" in said(
-        read(lines(HEADER, *ROWS[:3], ",160.75,627500", *ROWS[3:])).notes
-    )
+    assert noted(read(lines(HEADER, *ROWS[:3], ",160.75,627500", *ROWS[3:])).notes, "likely totals", "line 5")
 
 
 def test_unquoted_decimal_commas_do_not_pass_for_row_names_without_a_warning():
@@ -248,6 +246,6 @@ def test_stray_words_are_listed_with_their_lines():
 @pytest.mark.parametrize("ragged", ["Nîmes,251000", "Nîmes,88,5,251000"])
 def test_a_ragged_row_is_reported_and_shifts_nothing(ragged):
     table = read(lines(HEADER, *ROWS[:4], ragged, ROWS[5]))
-    assert "line 6" in said(table.notes)
+    assert noted(table.notes, "ragged rows", "line 6")
     assert_allclose(table["area"].values, [52.5, 61.25, 47, 120.5, np.nan, 73.75])
     assert_allclose(table["price"].values, [221000, 187500, 219000, 1305500, np.nan, 262500])

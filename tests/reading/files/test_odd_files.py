@@ -12,6 +12,7 @@ from core.data.reader import read_source
 from core.data.table import Source
 from core.notes import InputError
 from core.spec import Reading
+from tests.helpers import noted
 
 HEADER = "g,x,y\n"
 ROWS = "a,1,2.5\nb,2,3.5\na,4,1.5\nb,7,9.5\n"
@@ -97,7 +98,7 @@ def test_export_details_above_a_table_of_words(above):
 def test_a_first_row_with_stray_words_is_not_joined_to_the_header():
     table = read(HEADER + "a,ask,ask\n" + ROWS * 4)
     assert_allclose(table["x"].values[:3], [np.nan, 1, 2])
-    assert "“ask” on line 2" in said(table)
+    assert noted(table.notes, "strays", "“ask”", "line 2")
 
 
 def test_evenly_stepped_numbers_over_fractions_are_headings():
@@ -111,7 +112,7 @@ def test_a_column_named_by_a_year_is_no_row_counter():
 
 
 def test_a_header_that_is_one_name_short():
-    assert "row names" in said(read("x,y\nr1,1,5\nr2,3,6\nr3,2,8\n"))
+    assert noted(read("x,y\nr1,1,5\nr2,3,6\nr3,2,8\n").notes, "row names")
     table = read("g,x\n" + ROWS)
     assert values(table) == {"g": VALUES["g"], "x": VALUES["x"], "column 3": VALUES["y"]}
     assert "the last column has no name" in said(table)
@@ -127,14 +128,22 @@ def test_max_is_also_a_name(below):
 
 
 def test_summaries_among_other_words_or_far_to_the_right_are_remarked():
-    assert "“Average” on line 8" in said(read("g,h,x\n" + "a,u,1\nb,v,2\n" * 3 + "Average,All,1.5\n"))
-    assert "“Subtotal” on line 3" in said(
-        read("a,b,c,g,x\n1,2,3,u,1\n,,,Subtotal,19\n3,1,5,v,2\n4,2,2,u,7\n")
+    assert noted(
+        read("g,h,x\n" + "a,u,1\nb,v,2\n" * 3 + "Average,All,1.5\n").notes,
+        "unproven totals",
+        "“Average”",
+        "line 8",
+    )
+    assert noted(
+        read("a,b,c,g,x\n1,2,3,u,1\n,,,Subtotal,19\n3,1,5,v,2\n4,2,2,u,7\n").notes,
+        "unproven totals",
+        "“Subtotal”",
+        "line 3",
     )
 
 
 def test_a_subtotal_in_another_language_is_skipped():
-    assert "line 6 (“Gesamt”)" in said(read(HEADER + ROWS + "Gesamt,14,17\n" + ROWS))
+    assert noted(read(HEADER + ROWS + "Gesamt,14,17\n" + ROWS).notes, "totals", "line 6", "“Gesamt”")
 
 
 @pytest.mark.parametrize("text", ['g,x\n"big,1\na,2\nb,3\n"c,4\nd,5\n', HEADER + '",1,2\n",3,4\n' + ROWS])
@@ -193,12 +202,12 @@ def test_dates(cell, day):
 
 
 def test_years_of_two_digits_are_remarked():
-    assert "21/03/04 is 2004-03-21" in said(one_column("21/03/04", "21/03/05"))
+    assert noted(one_column("21/03/04", "21/03/05").notes, "short years", "21/03/04", "2004-03-21")
 
 
 def test_a_guessed_code_page_is_shown_with_an_example():
     content = "größe;ort\n1,5;Köln\n2,5;Bonn\n".encode("cp1252")
-    assert "If “größe” is misspelt" in said(read(content))
+    assert noted(read(content).notes, "encoding", "“größe”")
     assert not read(content, encoding="cp1252").notes
 
 

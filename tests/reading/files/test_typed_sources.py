@@ -16,7 +16,7 @@ from core.data.table import Source
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.spec import Reading, Spec
-from tests.helpers import read, said
+from tests.helpers import noted, read
 
 SHARES = [0.4, 0.07, 0.12345, 1.0]
 
@@ -89,7 +89,7 @@ def test_a_workbooks_codes_stay_text_and_its_numbers_lose_no_digit():
     table = read(xlsx([["store", "pack", "amount", "y"], *rows]))
     assert [column.kind for column in table.columns.values()] == ["numeric", "nominal", "numeric", "numeric"]
     assert table["y"].values.tolist() == numbers
-    assert "stores “pack” as text" in said(table.notes)
+    assert noted(table.notes, "stored as text", "“pack”")
 
 
 def test_parquet_keeps_its_types():
