@@ -72,7 +72,7 @@ class SparseNewton:
             residuals = np.vstack([-found.residuals.sum(axis=0), found.residuals])
             chances = (self.y == np.arange(self.classes)[:, None]) - residuals
             curvature, chances = np.abs(chances * (1 - chances)), chances.T
-        loss = -float(weights @ found.log_likelihood)
+        loss = -float((weights * found.log_likelihood).sum())  # a dot product would wake the BLAS threads
         return _Slopes(loss, (weights * residuals).T, (weights * curvature).T, chances)
 
     def penalty(self) -> sparse.csr_array:
