@@ -10,7 +10,7 @@ from ..data.table import Source
 from ..models.families.registry import family_of
 from ..notes import InputError, first_problem
 from ..spec import Spec
-from .migrations.specs import VERSION, upgraded
+from .migrations.specs import VERSION, Upgrade
 
 MOST_BYTES = 1_000_000
 
@@ -39,9 +39,8 @@ def read_document(content: bytes, what: str, upload: Source | None = None) -> tu
 
 def spec_in(document: dict[str, Any], fields: Any, upload: Source | None) -> Spec:
     name = document.get("data")
-    spec = upgraded(
-        fields, document["version"], lambda: upload or (name and bundled_source(name)), bool(name)
-    )
+    upgrade = Upgrade(lambda: upload or (bundled_source(name) if name else None), bool(name))
+    spec = upgrade(fields, document["version"])
     family_of(spec)  # which refuses an unknown model
     return spec
 

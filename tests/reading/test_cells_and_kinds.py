@@ -1,6 +1,7 @@
 """Odd cells, the user's say over them, and changes of kind."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from core.data.column import Column
 from core.data.files.unpack import require_upload_size
+from core.data.reader import read_with_cells
 from core.data.table import Source
 from core.notes import InputError
 from core.results.analysis import analyse
@@ -200,7 +202,9 @@ def test_the_first_and_last_lines_have_their_roles():
 def test_the_first_rules_keep_names_and_categories():
     rows = [f"{2010 + at % 2}Q1,{['1', '2', 'more'][at % 3]},{at}" for at in range(30)]
     text = "\n".join(["P,Q1,Q2", "Period,Rooms in the house,Age", *rows])
-    stored = as_first_read(Spec(target="Q2 Age", features=("P Period",)), Source("a", text.encode()))
+    stored = as_first_read(
+        Spec(target="Q2 Age", features=("P Period",)), partial(read_with_cells, Source("a", text.encode()))
+    )
     now, then = read(text), read(text, **vars(stored.reading))
     assert [(c.name, c.kind) for c in now.columns.values()][:2] == [("P", "date"), ("Q1", "nominal")]
     assert [(c.name, c.kind) for c in then.columns.values()][:2] == [

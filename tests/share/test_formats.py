@@ -12,6 +12,7 @@ import zlib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.cluster import KMeans
 
 import fitboard
 from core.data.catalog import bundled_source, catalog, load
@@ -23,6 +24,7 @@ from core.results.analysis import analyse
 from core.spec import Location, Reading, Spec, View
 from core.storage import links, saved
 from core.storage.document import read_document
+from core.storage.migrations.workspaces import upgraded_workspace
 from core.storage.stored_predictor import read_predictor
 from core.workspace import opening
 from core.workspace.contents import decode
@@ -175,6 +177,7 @@ def test_version_2_keeps_the_defaults_that_it_was_made_with():
         True,
     ]
     assert errors_of(opened(view={"robust": True})) == "HC3"
+    assert errors_of(opened(model="logistic", view={"robust": True})) == "classical"
 
 
 def test_a_workspace_of_version_2_opens():
@@ -266,3 +269,16 @@ def test_a_predictor_of_millions_of_values_is_refused_in_little_memory(filler):
     )
     name, megabytes = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert (name, int(megabytes) < 400) == ("InputError", True)
+
+
+def test_a_workspace_runs_k_means_once_and_drops_a_robust_choice_that_waited(monkeypatch):
+    place = {"latitude": "latitude", "longitude": "longitude", "centres": 5, "method": "scikit-learn"}
+    specs = [
+        {"target": "price", "features": [name], "model": "ridge", "split": {}, "view": {}, "location": place}
+        for name in ("sqft", "beds")
+    ]
+    waiting = [{"slot": ["view", "robust"], "value": True, "setting": "", "position": 0}]
+    file, runs, fit = {"name": "s", "digest": "", "bundled": "sacramento"}, [], KMeans.fit
+    monkeypatch.setattr(KMeans, "fit", lambda *arguments: runs.append(1) or fit(*arguments))
+    found = upgraded_workspace({"file": file, "specs": specs, "aside": waiting}, {}.get)
+    assert (len(runs), found["aside"], len(found["specs"][1]["location"]["points"])) == (1, [], 5)

@@ -13,13 +13,13 @@ from ...data.files.cells import Grid, clean, distinct_names
 from ...data.files.dates import PERIODS, looks_like_duration
 from ...data.files.headings import spanning_names
 from ...data.files.numbers import looks_missing
-from ...data.reader import read_with_cells
-from ...data.table import Source, Table
+from ...data.table import Table
 from ...design.derived import lineage
 from ...notes import InputError
 from ...spec import Reading, Spec
 
 MOST_LINES_ABOVE, MOST_HEADER_DEPTH = 8, 3
+ReadCells = Callable[[Reading], tuple[Table, Grid]]
 
 
 def _needed(spec: Spec) -> set[str]:
@@ -43,14 +43,14 @@ def with_known_header(spec: Spec, read: Callable[[Reading], Table]) -> Spec:
     return spec
 
 
-def as_first_read(spec: Spec, source: Source) -> Spec:
+def as_first_read(spec: Spec, read: ReadCells) -> Spec:
     for reading in _readings(replace(spec.reading, keep_codes=True, ignore_formats=True)):
         with suppress(InputError):
-            grid = read_with_cells(source, reading)[1]
+            grid = read(reading)[1]
             names = _first_names(grid)
             if _needed(spec) <= set(names):
                 renamed = replace(reading, names=tuple(names) * (names != grid.names))
-                return _with_first_kinds(spec.but(reading=renamed), source)
+                return _with_first_kinds(spec.but(reading=renamed), read)
     return spec
 
 
@@ -60,8 +60,8 @@ def _first_names(grid: Grid) -> list[str]:
     return distinct_names(spanning_names(lines, len(grid.names))) if lines[1:] else grid.names
 
 
-def _with_first_kinds(spec: Spec, source: Source) -> Spec:
-    table, grid = read_with_cells(source, spec.reading)
+def _with_first_kinds(spec: Spec, read: ReadCells) -> Spec:
+    table, grid = read(spec.reading)
     cells, as_text = grid.as_typed(), []
     for at, column in enumerate(table.columns.values()):
         counts = cells.iloc[:, at].dropna().astype("str").str.strip().value_counts()

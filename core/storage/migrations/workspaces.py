@@ -1,12 +1,12 @@
 """From the plain data of a workspace of version 1, which held Specs of format 2, to today's."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from ...data.catalog import bundled_source
 from ...data.table import Source
-from .specs import Fields, upgraded
+from .specs import Fields, Upgrade
 
 WORKSPACE_VERSION = 2
 _SLOTS = {("view", "robust"): ("view", "errors"), ("reading", "first_rules"): ("reading", "keep_codes")}
@@ -16,21 +16,21 @@ def upgraded_workspace(document: Any, upload: Callable[[str], bytes | None]) -> 
     """`upload` gives the bytes that have a digest."""
 
     @cache
-    def source(name: str, digest: str, bundled: str | None) -> Source | None:
-        return (
-            bundled_source(bundled)
-            if bundled
-            else ((content := upload(digest)) and Source(name, content)) or None
-        )
+    def upgrade_for(name: str, digest: str, bundled: str | None) -> Upgrade:
+        def source() -> Source | None:
+            if bundled:
+                return bundled_source(bundled)
+            return Source(name, content) if (content := upload(digest)) else None
+
+        return Upgrade(source, bool(bundled))
 
     def walked(record: Any, file: Fields) -> Any:
         if isinstance(record, list):
-            return [walked(item, file) for item in record]
+            return [walked(item, file) for item in record if not _is_waiting_robust(item)]
         if not isinstance(record, dict):
             return record
         if record.keys() >= {"target", "model", "split", "view"}:
-            data = partial(source, file["name"], file["digest"], file.get("bundled"))
-            return upgraded(record, 2, data, bool(file.get("bundled"))).to_dict()
+            return upgrade_for(file["name"], file["digest"], file.get("bundled"))(record, 2).to_dict()
         if "slot" in record:
             return _choice(record)
         return {
@@ -40,6 +40,11 @@ def upgraded_workspace(document: Any, upload: Callable[[str], bytes | None]) -> 
         }
 
     return walked(document, {})
+
+
+def _is_waiting_robust(record: Any) -> bool:
+    """It waited for least squares. As HC3 it would come back at once, on the model that is in use."""
+    return isinstance(record, dict) and record.get("slot") == ["view", "robust"] and "setting" in record
 
 
 def _choice(record: Fields) -> Fields:
