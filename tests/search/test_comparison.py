@@ -68,3 +68,8 @@ def test_boosting_with_no_features_is_the_baseline():
     errors = found.board.set_index("model")["error"]
     assert "no usable feature" in found.refused["none"]
     assert errors["Gradient boosting"] == errors["Baseline"]
+
+
+def test_further_targets_and_the_filling_of_gaps_leave_models_comparable():
+    spec = Spec(target="price", features=("area",))
+    assert common_ground(spec) == common_ground(spec.but(also=("age",), missing="fill", folds=3))
