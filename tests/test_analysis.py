@@ -282,6 +282,12 @@ def test_the_cache_key_has_every_choice_but_those_of_the_terms_the_model_and_the
         assert cache_key(spec.but(**change)) != cache_key(spec)
 
 
+def test_no_sentence_names_a_class_of_the_code():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "core").rglob("*.py"))
+    classes = set(re.findall(r"^class ([A-Z][a-z]+[A-Z]\w+)", source, re.MULTILINE))
+    assert not classes & set(re.findall(r'(?<!")"([A-Z]\w+) (?:is|are) ', source))
+
+
 def test_every_fix_that_is_offered_has_a_label_and_a_change():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "core").rglob("*.py"))
     assert set(re.findall(r'Fix\(\s*"([^"]+)"', source)) | {"show errors"} == set(FIXES)

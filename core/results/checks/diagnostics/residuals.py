@@ -84,11 +84,11 @@ def unequal_variance(analysis: Analysis) -> Check:
         return Check(
             "Unequal variance",
             f"{ratio:.1f}×",
-            "CalibrationRows are of a similar size at high and low predictions.",
+            "Misses are of a similar size at high and low predictions.",
             False,
         )
     said = (
-        f"CalibrationRows are {ratio:.1f} times as large for the "
+        f"Misses are {ratio:.1f} times as large for the "
         f"{'highest' if high > low else 'lowest'} third of predictions."
     )
     robust = Fix("errors", ("HC3",))
