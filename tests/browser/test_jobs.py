@@ -79,7 +79,7 @@ def test_price_a_house_from_a_european_file_and_send_the_link(server, visit):
     visitor.tab("A file of rows").upload(
         "new.csv", "bezirk;ALTER;lärm;wohnfläche\nnorth;10;0,5;100,0\n".encode(), "stMain"
     )
-    priced = pd.read_csv(io.BytesIO(visitor.download("Download with predictions")))
+    priced = pd.read_csv(io.BytesIO(visitor.download("Download with predictions")), sep=";", decimal=",")
     assert priced["lower"][0] < 1000 * (150 + 2 * 100 - 0.8 * 10 + 30) < priced["upper"][0]
     assert score.startswith("€")
     expect(visit(visitor.share()).card("rmse")).to_have_text(score)
