@@ -110,6 +110,7 @@ def cache_key(spec: Spec) -> Spec:
     has_bearing = {spec.group, spec.subject} if spec.missing != "drop" else set(spec.explanatory)
     return (
         spec.reset(TermChoices, ModelChoices)
+        .unset(["folds"] if spec.missing == "drop" else ["folds", "missing"])
         .without_view()
         .but(
             model=outcome_of(spec).usual_model,

@@ -48,8 +48,7 @@ def deciding_columns(spec: Spec) -> set[str]:
 
 def common_ground(spec: Spec) -> Hashable:
     """Models are comparable if this is equal: the same target, classes, filters and split."""
-    plain = _without_features(spec).unset(["also", "folds"])
-    return cache_key(plain if plain.missing == "drop" else plain.unset(["missing"]))
+    return cache_key(_without_features(spec).but(also=()))
 
 
 def _without_features(spec: Spec) -> Spec:
