@@ -17,12 +17,15 @@ from .family import (
     SANDWICH,
     WEIGHTED,
     Family,
+    Option,
     TargetSummary,
     Task,
     refitted_likelihood,
     robust_if_weighted,
 )
 from .reference import Reference, glm_answer, glm_call, glm_gradient
+
+FOR_TWO_CLASSES: frozenset[Option] = FOR_CLASSES | WEIGHTED | SANDWICH | {"intercept", "threshold", "joint"}
 
 
 def require_two_classes(summary: TargetSummary, spec: Spec, classes: int) -> None:
@@ -54,7 +57,7 @@ def binary_family(
         use_when=use_when,
         suits=lambda _summary: "possible",
         outcome=CLASSES,
-        options=lambda _spec: FOR_CLASSES | WEIGHTED | SANDWICH | {"intercept", "threshold", "joint"},
+        options=lambda _spec: FOR_TWO_CLASSES,
         fit=fit,
         reference=Reference(
             fit=lambda given: glm_answer(given, binomial(), "GLM", observed=True),

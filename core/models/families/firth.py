@@ -8,8 +8,8 @@ from ...progress import checkpoint
 from ..outcomes.classes import CLASSES
 from ..solvers.firth import firth
 from ..solvers.fit import Fit
-from .binary import require_two_classes
-from .family import AS_PENALISED_LOGISTIC, FOR_CLASSES, SANDWICH, WEIGHTED, Family, Task, robust_if_weighted
+from .binary import FOR_TWO_CLASSES, require_two_classes
+from .family import AS_PENALISED_LOGISTIC, Family, Task, robust_if_weighted
 from .reference import Answer, Inputs, Reference, chosen_covariance
 
 MOST_ROUNDS = 2000
@@ -61,7 +61,7 @@ FIRTH = Family(
     suits=lambda _summary: "possible",
     require=require_two_classes,
     outcome=CLASSES,
-    options=lambda _spec: FOR_CLASSES | WEIGHTED | SANDWICH | {"intercept", "threshold", "joint"},
+    options=lambda _spec: FOR_TWO_CLASSES,
     default_errors=robust_if_weighted,
     penalised_form=AS_PENALISED_LOGISTIC,
     fits_shares=True,
