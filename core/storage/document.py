@@ -1,6 +1,7 @@
 """The versioned JSON that links and saved files both carry."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,6 +14,7 @@ from ..spec import Spec
 from .migrations.specs import VERSION, Upgrade
 
 MOST_BYTES = 1_000_000
+Upload = Callable[[], Source]  # it is called only if a migration needs the data
 
 
 def write_document(spec: Spec, **facts: Any) -> bytes:
@@ -21,7 +23,7 @@ def write_document(spec: Spec, **facts: Any) -> bytes:
     return json.dumps(document, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode()
 
 
-def read_document(content: bytes, what: str, upload: Source | None = None) -> tuple[Spec, dict[str, Any]]:
+def read_document(content: bytes, what: str, upload: Upload | None = None) -> tuple[Spec, dict[str, Any]]:
     """`what` names the carrier in messages: "link" or "file". An earlier format may need its `upload`."""
     try:
         document = json.loads(content[:MOST_BYTES])
@@ -37,9 +39,9 @@ def read_document(content: bytes, what: str, upload: Source | None = None) -> tu
         raise damaged(what) from error
 
 
-def spec_in(document: dict[str, Any], fields: Any, upload: Source | None) -> Spec:
+def spec_in(document: dict[str, Any], fields: Any, upload: Upload | None) -> Spec:
     name = document.get("data")
-    upgrade = Upgrade(lambda: upload or (bundled_source(name) if name else None), bool(name))
+    upgrade = Upgrade(upload or (lambda: bundled_source(name) if name else None), bool(name))
     spec = upgrade(fields, document["version"])
     family_of(spec)  # which refuses an unknown model
     return spec

@@ -3,10 +3,9 @@
 import base64
 import zlib
 
-from ..data.table import Source
 from ..notes import InputError
 from ..spec import Spec
-from .document import MOST_BYTES, damaged, read_document, write_document
+from .document import MOST_BYTES, Upload, damaged, read_document, write_document
 
 DIGEST_LENGTH = 12
 # zlib's checksum can let a changed character through, and gzip's does not. Either is read.
@@ -18,7 +17,7 @@ def encode_link(bundled: str | None, digest: str, spec: Spec) -> str:
     return base64.urlsafe_b64encode(zlib.compress(document, 9, _GZIP)).decode().rstrip("=")
 
 
-def decode_link(token: str, upload: Source | None = None) -> tuple[Spec, str | None, str]:
+def decode_link(token: str, upload: Upload | None = None) -> tuple[Spec, str | None, str]:
     """The Spec, the name of its bundled data set if it has one, and the start of the data's digest.
 
     The checksum is what tells a damaged link from a different analysis.

@@ -131,9 +131,9 @@ def open_saved(content: bytes) -> Saved:
     require_unpacked_size(len(content))
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
-        upload = Source("", read_member(archive, DATA))
+        upload = cache(lambda: Source("", read_member(archive, DATA)))
         spec, document = read_document(read_member(archive, MANIFEST), "file", upload)
-        source = Source(str(document["name"]), upload.content)
+        source = Source(str(document["name"]), upload().content)
         results = {
             str(key): None if value is None else float(value) for key, value in document["results"].items()
         }

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..data.catalog import bundled_source, catalog
 from ..data.table import Source
@@ -147,13 +148,13 @@ def open_address(workspace: Workspace, query: Mapping[str, str]) -> Work:
         return _open_with(workspace, File.of(source), spec, "open a link")
     if known := next((data for data in workspace.contents.data_sets if data.share_id == share_id), None):
         links.require_same_data(known.file.digest, digest)
-        spec = links.decode_link(token, workspace.source(known.file))[0]
+        spec = links.decode_link(token, partial(workspace.source, known.file))[0]
         return _open_with(workspace, known.file, spec, "open a link")
     shared = saved.open_saved(store.get(share_id))
     links.require_same_data(shared.source.digest, digest)
-    spec = links.decode_link(token, shared.source)[0]
-    shared = shared if shared.spec == spec else replace(shared, spec=spec, results={}, resolved=None)
-    return _open_saved(workspace, shared, "open a link", share_id)
+    spec = links.decode_link(token, lambda: shared.source)[0]
+    wanted = shared if shared.spec == spec else replace(shared, spec=spec, results={}, resolved=None)
+    return _open_saved(workspace, wanted, "open a link", share_id)
 
 
 def _open_stored(workspace: Workspace, source: Source, words: str, share_id: str | None = None) -> Work:
