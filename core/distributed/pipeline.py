@@ -37,11 +37,12 @@ def analyse_whole(table: PartOfWhole, asked: Spec) -> Analysis:
 
 def _learn(table: PartOfWhole, asked: Spec) -> tuple[Spec, tuple[Problem, Trained, OnDask]]:
     spec, survey = _surveyed(table, settled(table, asked), asked.features is None)
-    spellings, codes = _respelt_later(survey, table), _coded_later(table.with_rows(survey.drawn), spec)
+    sample = table.with_rows(survey.drawn)
+    spellings, codes = _respelt_later(survey, table), _coded_later(sample, spec)
     if spellings or codes:
         table = (table.spelt_as(spellings) if spellings else table).with_codes(codes)
         spec, survey = _surveyed(table, settled(table, asked), asked.features is None)
-    sample = table.with_rows(survey.drawn)
+        sample = table.with_rows(survey.drawn)
     survey = replace(survey, drawn=replace(survey.drawn, tables=[]))
     is_withheld = survey.gaps.treatment == "withheld"
     plan = Plan.of(survey, sample, spec.but(missing="fill") if is_withheld else spec)

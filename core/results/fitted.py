@@ -7,9 +7,7 @@ from ..data.table import Table
 from ..design.encoding import Encoding
 from ..design.problem import Problem
 from ..design.split import PARTS, Part
-from ..lazy import lazy
 from ..models.families.family import Task
-from ..models.solvers.moments import Spread
 from ..spec import Spec
 from .population import Population
 from .scored_rows import ScoredRows
@@ -83,8 +81,3 @@ class Fitted:
     def summed_task(self, encoding: Encoding | None = None) -> Task:
         """Return all the training rows, which may be fit only to be summed over."""
         return self.population.task(self.spec, encoding or self.model.encoding)
-
-    @lazy
-    def spread(self) -> Spread:
-        """Return the mean and SD of each fitted term over the training rows."""
-        return self.population.spread(self.train)

@@ -36,7 +36,7 @@ class Standardised:
     def of(cls, analysis: Analysis, centre_target: bool, keep_dummies: bool = False) -> "Standardised":
         """`keep_dummies` leaves terms that run from 0 to 1 as they are, so that they can stay coded."""
         fit, task = analysis.model.fit, analysis.task()
-        spread, y = analysis.spread, task.rows.y
+        spread, y = analysis.inference.spread, task.rows.y
         centre = spread.mean * fit.has_intercept
         scales = (
             penalty_scales(spread, task.unit_scale)

@@ -107,7 +107,7 @@ def effect_at(
     X = Encoding(tuple(model.encoding.encoders[at] for at in picture.members)).matrix(
         table, np.arange(len(table))
     )
-    X -= analysis.spread.mean[picture.terms]
+    X -= analysis.inference.spread.mean[picture.terms]
     effect = X @ _class_weights(model)[picture.terms, k]
     if model.fit.smoothed is None or len(picture.members) > 1:
         return effect, np.full(len(X), np.nan)

@@ -54,7 +54,7 @@ def _effects(analysis: Analysis, table: Table, rows: Ints, known: Map | None) ->
     together = f"location, with {listed(known.areas, 2)}" if known and known.areas else "location"
     for each in pictures:
         name = together if each in of_place and len(of_place) > 1 else each.name
-        found[name] += (X - analysis.spread.mean)[:, each.terms] @ coefficients[each.terms]
+        found[name] += (X - analysis.inference.spread.mean)[:, each.terms] @ coefficients[each.terms]
     for part in model.shifts:
         usual = model.shift_of(part, analysis.table, analysis.rows("train")).mean(axis=0)
         found[part.column] += model.shift_of(part, table, rows) - usual

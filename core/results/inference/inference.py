@@ -13,7 +13,7 @@ from ...models.families.errors import errors_of, is_binomial
 from ...models.families.registry import family_of
 from ...models.outcomes.quantities import regression_metrics
 from ...models.solvers.fit import Fit
-from ...models.solvers.moments import spread_of
+from ...models.solvers.moments import Spread, spread_of
 from ...notes import Fix, InputError, Note
 from ...words import quoted
 from ..fitted import Fitted
@@ -70,6 +70,11 @@ class Inference:
         return errors_of(self.of.spec) == "clustered" and self.of.model.fit.covariance is not None
 
     @lazy
+    def spread(self) -> Spread:
+        """Return the mean and SD of each fitted term over the training rows."""
+        return self.of.population.spread(self.of.train)
+
+    @lazy
     def terms(self) -> pd.DataFrame:
         # A standardised effect is per SD of the term and, if the score is the quantity, in SDs of that.
         unit = (
@@ -78,9 +83,7 @@ class Inference:
             else self.of.population.target_sd(self.of.train)
         )
         is_as_fitted = self.reporting.uncentring_matrix is None
-        spread = (
-            self.of.spread if is_as_fitted else spread_of(self.of.summed_task(self.reporting.encoding).rows)
-        )
+        spread = self.spread if is_as_fitted else spread_of(self.of.summed_task(self.reporting.encoding).rows)
         return term_table(self.fit, self.reporting, self.of.model.classes, spread.sd / unit)
 
     @property
