@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -10,14 +9,14 @@ import pandas as pd
 
 from ...arrays import sample_of, unrolled
 from ...models.families.errors import errors_of
-from ...models.families.reference import DIGITS_TO_AGREE, Answer, Inputs, Reference
+from ...models.families.reference import DIGITS_TO_AGREE, Inputs, Reference
 from ...models.families.registry import family_of
 from ...progress import report
 from ..analysis import Analysis
-from ..inference.reporting import INTERCEPT
 from ..population import InMemory
 from ..training import train
 from .optimality import optimality_digits
+from .quotable import summary_in_units
 from .side_by_side import STATISTICS, side_by_side
 from .standardised import MOST_CASES, Standardised
 
@@ -124,15 +123,11 @@ def _compare(analysis: Analysis, reference: Reference) -> CrossCheck:
         analysis, design, theirs if has_errors else replace(theirs, covariance=None), cases
     )
     return CrossCheck(
-        *_verdict(found, given, theirs.method, reference), found, table, _summary(analysis, design, theirs)
+        *_verdict(found, given, theirs.method, reference),
+        found,
+        table,
+        summary_in_units(analysis, theirs, table),
     )
-
-
-def _summary(analysis: Analysis, design: Standardised, theirs: Answer) -> str:
-    if theirs.result is None or theirs.covariance is None:
-        return ""
-    names = [*[INTERCEPT] * design.fit.has_intercept, *compress(analysis.model.encoding.names, design.kept)]
-    return str(theirs.result.summary(yname=analysis.spec.modelled, xname=names))
 
 
 def _verdict(found: dict[str, int], given: Inputs, method: str, reference: Reference) -> tuple[Verdict, str]:
