@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats
 from ..design.problem import Problem
@@ -217,3 +218,32 @@ def _lasso_entries(found: Candidates) -> list[list[int]]:
         entry = np.minimum(entry, np.where(coefficients.any(axis=0), when, np.inf))
     order = np.argsort([entry[group].min() for group in found.encoding.groups], kind="stable").tolist()
     return [order[: size + 1] for size in range(min(len(order), MOST_STEPS))]
+
+
+def subset_table(found: Candidates, selection: Selection) -> pd.DataFrame:
+    """Give each size's subset the classical criteria of a least-squares fit to the search's rows."""
+    subsets, n, names = found.in_sample, len(found.Z), found.names
+
+    def fitted(features: Iterable[str]) -> tuple[float, int]:
+        chosen = [names.index(name) for name in features]
+        rank = np.linalg.matrix_rank(
+            subsets.fitting[0][np.ix_(*[subsets.columns(chosen)] * 2)], hermitian=True
+        )
+        return float(subsets.errors(chosen)[0]) * n * found.target_variance, int(rank) + 1
+
+    rss, terms = np.array([fitted(step.features) for step in selection.steps]).T
+    full_rss, full_terms = fitted(names)
+    with np.errstate(all="ignore"):
+        df, noise = (
+            np.where(n > terms, n - terms, np.nan),
+            full_rss / (n - full_terms if n > full_terms else np.nan),
+        )
+        return pd.DataFrame(
+            {
+                "Size": [len(step.features) for step in selection.steps],
+                "Adjusted R²": 1 - rss / df / (found.target_variance * n / (n - 1)),
+                "Cp": rss / noise - n + 2 * terms,
+                "BIC": n * (np.log(2 * np.pi * rss / n) + 1) + terms * np.log(n),
+                "Features": [", ".join(step.features) for step in selection.steps],
+            }
+        )
