@@ -9,7 +9,7 @@ from core.charts import boundary, classification, diagnostics, regression
 from core.export.tables import readable_effects, readable_terms
 from core.results.checks.diagnostics.stability import leave_rows_out, overfitting
 from core.results.explain.case import Entry, case_of, fields_of
-from core.results.explain.one_case import comparables
+from core.results.explain.comparables import comparables
 from core.results.explain.places import map_of
 from core.results.summary.answer import answers
 from core.results.summary.description import choices_in_words
@@ -61,8 +61,9 @@ def test_an_odds_ratio_is_given_for_a_step_that_shows():
     sold = random.uniform(size=3000) < 1 / (1 + np.exp(-3.8e-5 * (income - 60_000)))
     analysis = fitted(pd.DataFrame({"income": income, "sold": sold}), "sold", model="logistic")
     row = readable_terms(analysis).iloc[1]
-    assert row["Ratio per"] == "+10,000"
-    assert float(row["Odds ratio"]) == pytest.approx(np.exp(1e4 * analysis.terms["estimate"][1]), rel=1e-3)
+    slope, (stepped, step) = analysis.terms["estimate"][1], row["Ratio for a round step"].split(" per ")
+    assert (float(stepped), step) == (pytest.approx(np.exp(1e4 * slope), rel=1e-3), "10,000")
+    assert np.log(float(row["Odds ratio"])) == pytest.approx(slope, rel=0.01)
     assert 1 < float(row["Ratio from"]) < float(row["Odds ratio"]) < float(row["Ratio to"])
     assert (ratio(1.000038), ratio(0.99999812), ratio(1)) == ("1.000038", "0.99999812", "1")
 

@@ -48,7 +48,7 @@ def readable_terms(analysis: Analysis) -> pd.DataFrame:
     if f"{of}_ratio" in terms:
         terms = _with_readable_ratios(analysis, terms, of)
     return as_text(terms.assign(term=with_units(analysis, terms["term"]))).rename(
-        columns=titles | {"step": "Ratio per"}
+        columns=titles | {"step": "Ratio for a round step"}
     )
 
 
@@ -81,20 +81,19 @@ def _with_readable_p(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_readable_ratios(analysis: Analysis, terms: pd.DataFrame, of: str) -> pd.DataFrame:
-    """One dollar more changes no odds visibly, so each ratio is for a round step near the term's SD."""
+    """Ratios are for one unit. One dollar changes no odds visibly, so a round step near the SD follows."""
     spread = (analysis.terms["standardised"] / analysis.terms["estimate"]).to_numpy()
-    is_dummy = terms["term"].isin(
-        [term.name for term in analysis.inference.reporting.encoding.terms if term.unit_scale]
-    )
+    dummies = [term.name for term in analysis.inference.reporting.encoding.terms if term.unit_scale]
+    keys = [key for key in (f"{of}_ratio", f"{of}_lower", f"{of}_upper") if key in terms]
     with np.errstate(all="ignore"):
-        step = np.where(is_dummy | ~(spread > 0), 1.0, 10 ** np.floor(np.log10(spread) + 0.5))
-    ratios = {
-        key: terms[key] ** step for key in (f"{of}_ratio", f"{of}_lower", f"{of}_upper") if key in terms
-    }
-    terms = terms.assign(**{key: [ratio(value) for value in column] for key, column in ratios.items()})
-    if (step != 1).any():
-        steps = np.where(np.isnan(spread), "", [f"+{number(size)}" for size in step])
-        terms.insert(terms.columns.get_loc(f"{of}_ratio"), "step", steps)
+        is_unit = terms["term"].isin(dummies) | ~(spread > 0)
+        steps = np.where(is_unit, 1.0, 10 ** np.floor(np.log10(spread) + 0.5))
+        stepped = np.exp(terms["estimate"] * steps)
+    terms = terms.assign(**{key: [ratio(value) for value in terms[key]] for key in keys})
+    if (steps != 1).any():
+        pairs = zip(stepped, steps, strict=True)
+        texts = [f"{ratio(value)} per {number(step)}" * bool(step != 1) for value, step in pairs]
+        terms.insert(terms.columns.get_loc(keys[-1]) + 1, "step", texts)
     return terms
 
 
