@@ -112,7 +112,7 @@ def prior_of(encoding: Encoding, spec: Spec) -> Prior:
         for kind, matrix in _penalties(encoder):
             label, columns = f"{kind} of {encoder.name}", slice(start, start := start + len(matrix))
             groups += [Roughness(label, kind, columns, matrix, known.get(label))] * bool(len(matrix))
-    return Prior(tuple(groups), _rising(encoding, spec), encoding.groups)
+    return Prior(tuple(groups), _rising(encoding, spec))
 
 
 def _penalties(encoder: Encoder) -> Iterator[tuple[str, Floats]]:

@@ -53,7 +53,7 @@ def test_a_learnt_strength_maximises_the_marginal_likelihood():
     random = np.random.RandomState(0)
     X = random.uniform(size=(200, 30))
     y = X @ random.normal(0, 0.5, 30) + random.uniform(-1, 1, 200)  # no outliers, so the loss is squares
-    prior = Prior((Roughness("all", "levels", slice(0, 30), np.eye(30), None),), np.zeros((0, 30)), ())
+    prior = Prior((Roughness("all", "levels", slice(0, 30), np.eye(30), None),), np.zeros((0, 30)))
     ours = smooth(Rows.of(X, y), np.ones(30, bool), 0, prior)
 
     def deviance(log_strength):

@@ -98,7 +98,7 @@ class Smoothed:
     penalty: sparse.csr_array  # its Hessian
     held: Floats  # the gradient with which forced directions hold the weights
     bend: float  # Huber's, in the units of y
-    covariances: tuple[Floats, ...]  # of each pictured group's weights, for each score
+    covariances: Floats  # of the coefficients: one matrix, or one for each of three or more classes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

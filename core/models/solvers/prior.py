@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,11 +18,7 @@ class Roughness:
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """Each row of `rising`, times the weights, must be at least 0.
-
-    `pictured` are the groups that get bands.
-    """
+    """Each row of `rising`, times the weights, must be at least 0."""
 
     groups: tuple[Roughness, ...]
     rising: Floats
-    pictured: tuple[Ints, ...]

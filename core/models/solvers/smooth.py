@@ -57,12 +57,8 @@ def _as_fit(solver: SparseNewton, prior: Prior, inverses: list[Floats]) -> Fit:
         penalty=to_units @ solver.penalty()[:-1, :-1] @ to_units,
         held=solver.held[:-1, 0] * design.scales * unit,
         bend=solver.bend * unit,
-        covariances=tuple(
-            np.array([_whole(inverse[np.ix_(terms, terms)]) for inverse in inverses])
-            * noise
-            / np.outer(design.scales[terms], design.scales[terms])
-            for terms in prior.pictured
-        ),
+        covariances=np.array([_whole(inverse[:-1, :-1]) for inverse in inverses])
+        * (noise / np.outer(design.scales, design.scales)),
     )
     one = coefficients.shape[1] == 1
     return Fit(

@@ -111,7 +111,7 @@ def effect_at(
     effect = X @ _class_weights(model)[picture.terms, k]
     if model.fit.smoothed is None or len(picture.members) > 1:
         return effect, np.full(len(X), np.nan)
-    covariance = model.fit.smoothed.covariances[picture.members[0]][k]
+    covariance = model.fit.smoothed.covariances[k][np.ix_(picture.terms, picture.terms)]
     return effect, np.sqrt(np.maximum(((X @ covariance) * X).sum(axis=1), 0))
 
 
