@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 
 UNDEFINED = "undefined"
+_LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 _SIGNS_IN_FRONT = ("$", "£", "€", "¥", "₹")
 
 
@@ -42,9 +44,12 @@ def amount(value: float | None, unit: str = "") -> str:
     if value is None or not math.isfinite(value):
         return UNDEFINED
     size = abs(value)
-    scale, suffix = next(((s, t) for s, t in ((1e12, "T"), (1e9, "B"), (1e6, "M")) if size >= s), (1, ""))
-    text = number(size) if size >= 1e15 else number(size / scale) + suffix
-    sign = "−" if value < 0 else ""
+    scale, suffix = next(((scale, mark) for scale, mark in _LARGE if size >= scale), (1, ""))
+    return _with_unit(number(size) if size >= 1e15 else number(size / scale) + suffix, value < 0, unit)
+
+
+def _with_unit(text: str, is_negative: bool, unit: str) -> str:
+    sign = "−" * bool(is_negative)
     if unit in _SIGNS_IN_FRONT:
         return sign + unit + text
     return f"{sign}{text}{'' if unit in ('', '%') else ' '}{unit}"
@@ -94,3 +99,33 @@ def round_step(size: float) -> float:
     step = 10.0 ** math.floor(math.log10(abs(size) / 20))
     is_year = size % 1 == 0 and 1800 <= size <= 2100
     return 1.0 if is_year or (size % 1 == 0 and step < 1) else step
+
+
+def one_format(values: Iterable[float], unit: str = "", precision: float = 0.0) -> Callable[[float], str]:
+    """Return a writer for these amounts that rounds them all to one place, and scales them alike.
+
+    That place is the first digit of `precision`, or else the fourth of the largest value.
+    """
+    sizes = [abs(value) for value in values if math.isfinite(value) and value]
+    if not sizes or not 1e-6 < max(sizes) < 1e15:
+        return partial(amount, unit=unit)
+    scale, suffix = next(((size, mark) for size, mark in _LARGE if min(sizes) >= size), (1, ""))
+    finest = precision if precision > max(sizes) * 1e-7 else min(max(sizes) / 1000, scale)
+    place = math.floor(math.log10(finest))
+    decimals = max(round(math.log10(scale)) - place, 0)
+
+    def write(value: float) -> str:
+        if not math.isfinite(value):
+            return UNDEFINED
+        rounded = round(value, -place)
+        return _with_unit(f"{abs(rounded) / scale:,.{decimals}f}{suffix}", rounded < 0, unit)
+
+    return write
+
+
+def from_to(lower: float, upper: float, unit: str = "", precision: float = 0.0) -> str:
+    """Write a range. A unit that follows its number is given once."""
+    first, second = (
+        one_format([lower, upper], name, precision) for name in (unit * (unit in _SIGNS_IN_FRONT), unit)
+    )
+    return f"{first(lower)} to {second(upper)}"

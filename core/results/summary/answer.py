@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...data.table import Table
-from ...words import amount, percent
+from ...words import one_format, percent
 from ..predict.form import FIRST
 from ..predict.predictor import Output
 
@@ -29,11 +29,13 @@ def answers(output: Output, case: Table, centre: str = "mean") -> list[Answer]:
             ),
         ]
 
+    write = one_format(found.values(), output.unit)
+
     def ends(prefix: str) -> str:
-        return " to ".join(amount(found[prefix + end], output.unit) for end in ("lower", "upper"))
+        return " to ".join(write(found[prefix + end]) for end in ("lower", "upper"))
 
     cards = [
-        Answer(label, amount(found["prediction"], output.unit), "The model's best single guess."),
+        Answer(label, write(found["prediction"]), "The model's best single guess."),
         Answer(
             level,
             "none" if output.interval.method == "none" else ends(""),
