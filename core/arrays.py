@@ -88,3 +88,9 @@ def unrolled(frequency: Floats, most: int) -> Ints:
     """Each position as often as its frequency says, or an even sample of `most` of those."""
     ends = np.cumsum(frequency)
     return np.searchsorted(ends, sample_of(int(ends[-1]), most), side="right")
+
+
+def random_groups(count: int, groups: int, clusters: Ints | None = None, seed: int = 0) -> Ints:
+    """Deal so many rows into groups, the same way every time. Rows of one cluster stay together."""
+    units = np.arange(count) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    return np.asarray(np.random.RandomState(seed).permutation(units.max(initial=-1) + 1)[units] % groups)

@@ -19,7 +19,8 @@ PALE_PART_COLOURS: dict[Part, str] = {"train": "#EAF1FE", "validation": "#FDF1E3
 _CLASS_COLOURS = ("#7B61E0", "#D9A400", "#D6527C", "#1BA3B8", "#7A9A2E", "#A9714B", "#5B7FA6", "#C869D6")
 _CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down")
 MODEL_COLOUR, GUIDE_COLOUR, ALERT_COLOUR = "#D6336C", "#8A8FA0", "#E5484D"
-DIVERGING = [[0, "#2F6FDE"], [0.5, "#E9EAF0"], [1, "#E5484D"]]
+RAISES, LOWERS = "#E5484D", "#2F6FDE"
+DIVERGING = [[0, LOWERS], [0.5, "#E9EAF0"], [1, RAISES]]
 MOST_POINTS = 1200
 EXTREMES = 10
 FEW_POINTS = 40
@@ -240,3 +241,14 @@ def figure_3d(
         "camera": {"eye": {"x": 1.4, "y": -1.5, "z": 0.6}, "center": {"z": -0.2}},
     }
     return figure(traces, {"visible": False}, {"visible": False}, remark, scene=scene, height=540)
+
+
+def for_a_phone(chart: Figure) -> Figure:
+    """Give the plot the width of the toolbar and, where they are numbers, of the vertical axis's labels."""
+    y = chart.layout["yaxis"]
+    inside = (
+        {}
+        if "tickvals" in y
+        else {"ticklabelposition": "inside", "title": y.get("title", {}) | {"standoff": 4}}
+    )
+    return chart.with_layout(margin=chart.layout["margin"] | {"l": 0, "r": 4}, yaxis=y | inside)

@@ -153,6 +153,12 @@ class Sign(_ToClasses):
     def cut(self, threshold: float) -> float:
         return self.tau
 
+    def expected(self, eta: Floats) -> tuple[Floats, Floats]:
+        """With no probabilities, the class that is called gets 1."""
+        n_etas = len(by_class(eta))
+        called = np.eye(max(n_etas, 2))[self.predict(eta).astype(int)]
+        return called, np.zeros((*called.shape, n_etas))
+
     def left_side(self, target: str, _against: str) -> str:
         return f"score of {target}"
 

@@ -25,7 +25,7 @@ from ..words import listed, number
 from .fitted import Fitted
 from .inference.inference import Inference
 from .inference.notes import notes_of
-from .outputs import inputs_of, output_of
+from .outputs import output_of
 from .population import InMemory, Learnt
 from .predict.intervals import Conformal, MeanInterval
 from .predict.new_rows import Input
@@ -162,9 +162,9 @@ class Analysis(Fitted):
             self, MeanInterval.of(self.inference.fit, view.level) if view.mean_interval else None
         )
 
-    @lazy
+    @property
     def inputs(self) -> tuple[Input, ...]:
-        return inputs_of(self)
+        return self.inference.inputs
 
     @lazy
     def predictor(self) -> Predictor:

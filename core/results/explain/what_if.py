@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Floats
+from ...data.column import Column
 from ...data.table import Table
 from ...design.derived import lineage
-from ...words import listed
+from ...words import amount, listed
 from ..analysis import Analysis
 from ..predict.new_rows import asked_for, completed
 
@@ -49,6 +50,13 @@ def slice_decisions(analysis: Analysis, varied: Mapping[str, Floats]) -> Floats:
     """Scores of the model that was really fitted, with the other features at their typical values."""
     table = what_if_table(analysis, typical_case(analysis), varied)
     return analysis.model.decision_function(table, np.arange(len(table)))
+
+
+def value_text(column: Column, value: float) -> str:
+    """Write a feature's value for a sentence. A year has no thousands comma."""
+    if column.kind != "numeric" or (not column.unit and value % 1 == 0 and abs(value) < 10_000):
+        return column.text(value)
+    return amount(value, column.unit)
 
 
 def held_at(analysis: Analysis, *shown: str) -> str:

@@ -47,17 +47,17 @@ class Contrasts:
             for encoder in self.encoding.encoders
             if isinstance(encoder, Quantity | Category)
         }
-        for name in self._free_columns():
+        for name in self.free_columns():
             column, encoder = self.table[name], mains.get(name)
             if not column.is_quantity:
                 yield from self._of_levels(column, encoder if isinstance(encoder, Category) else None)
             elif _is_switch(column):
                 start, to = (replace(column, values=np.full(len(self.table), end)) for end in column.ends)
-                yield Contrast(name, self._followed(start), self._followed(to), np.ones(len(self.table)))
+                yield Contrast(name, self.followed(start), self.followed(to), np.ones(len(self.table)))
             else:
                 yield self._slope(column, encoder.offset if isinstance(encoder, Quantity) else None)
 
-    def _free_columns(self) -> list[str]:
+    def free_columns(self) -> list[str]:
         """Those that can change while the others stay. Of age and age², that is age.
 
         A derived step, such as "age > 65" or a date's month, is no part of a slope, so it has its own effect.
@@ -74,7 +74,7 @@ class Contrasts:
 
     def _moved_by(self, column: Column) -> set[str]:
         if not column.is_quantity or _is_switch(column):
-            return {follower.name for follower in self._followed(column)}
+            return {follower.name for follower in self.followed(column)}
         slope = self._slope(column, None)
         return {
             to.name
@@ -82,7 +82,7 @@ class Contrasts:
             if (np.abs(to.values - start.values) > 0).any()
         }
 
-    def _followed(self, column: Column) -> tuple[Column, ...]:
+    def followed(self, column: Column) -> tuple[Column, ...]:
         """The column, and all that is derived from it."""
         after = [n for n in self.table.columns if n != column.name and column.name in lineage(self.spec, [n])]
         if not after:
@@ -96,7 +96,7 @@ class Contrasts:
         category = encoder or learn_category(column, np.arange(rows), Shape(column.name))
         if encoder or category.width < MOST_LEVELS:
             start, *others = (
-                self._followed(_all_at(column.name, group[0], rows)) for group in category.members
+                self.followed(_all_at(column.name, group[0], rows)) for group in category.members
             )
             for label, to in zip(category.labels[1:], others, strict=True):
                 yield Contrast(f"{column.name}={label}", start, to, np.ones(rows))
@@ -107,7 +107,7 @@ class Contrasts:
         step = STEP * ((high - low or 1) if offset is None else x + offset)
         kind: Kind = "date" if column.kind == "date" else "numeric"
         below, above = (Column(column.name, kind, x + side * step) for side in (-1, 1))
-        pairs = zip(self._followed(below)[1:], self._followed(above)[1:], strict=True)
+        pairs = zip(self.followed(below)[1:], self.followed(above)[1:], strict=True)
         smooth = [
             _without_jumps(low, self.table[low.name], high) for low, high in pairs if low.levels is None
         ]

@@ -3,7 +3,7 @@
 Both follow by the delta method from the prediction's gradient by the coefficients.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ MOST_WORK, MOST_CELLS, FEWEST_ROWS = 2e9, 10_000_000, 200
 
 
 @dataclass(frozen=True, eq=False)
-class _Averager:
+class Averager:
     fit: Fit
     encoding: Encoding
     table: Table
@@ -32,8 +32,20 @@ class _Averager:
     eta: Floats
     weights: Floats
 
+    @classmethod
+    def over(cls, fit: Fit, encoding: Encoding, table: Table, rows: Rows) -> "Averager":
+        """`rows` are those of the table."""
+        block = rows.whole()
+        weights = np.ones(len(rows)) if block.weights is None else block.weights
+        return cls(fit, encoding, table, block.X, fit.linear_predictor_in(block), weights)
+
+    def with_fit(self, fit: Fit) -> "Averager":
+        """Return the same average under other coefficients."""
+        moved = fit.linear_predictor(self.X) - self.fit.linear_predictor(self.X)
+        return replace(self, fit=fit, eta=self.eta + moved)
+
     def effect(self, contrast: Contrast) -> tuple[Floats, Floats]:
-        """The estimate and its standard error, for each outcome."""
+        """Return the estimate and its standard error, for each outcome."""
         checkpoint()
         known = self.weights * np.isfinite(contrast.per)
         shares = np.nan_to_num(known / contrast.per) / (known.sum() or np.nan)
@@ -49,6 +61,9 @@ class _Averager:
         estimate, by_ones, by_X = (new - old for new, old in zip(after, before, strict=True))
         if np.isnan(self.fit.coefficients[columns[(start != to).any(axis=0)]]).all():  # it is not estimable
             return estimate * np.nan, estimate * np.nan
+        if self.fit.smoothed:
+            about_the_mean = by_X - by_ones[:, :, None] * self.X.mean(axis=0)
+            return estimate, _posterior_errors(self.fit.smoothed.covariances, about_the_mean)
         return estimate, delta_errors(self.fit, by_ones, by_X)
 
     def _summed(self, columns: Ints, change: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
@@ -67,18 +82,14 @@ def training_sample(fit: Fit, encoding: Encoding, classes: int) -> int:
     """How many training rows the effects can afford to be averaged over."""
     size = (fit.params.size + 5) * max(classes, 1)
     contrasts = sum(encoder.width if isinstance(encoder, Category) else 1 for encoder in encoding.encoders)
-    return max(int(min(MOST_WORK / size / contrasts, MOST_CELLS / size)), FEWEST_ROWS)
+    return max(int(min(MOST_WORK / size / max(contrasts, 1), MOST_CELLS / size)), FEWEST_ROWS)
 
 
 def marginal_effects(fit: Fit, contrasts: Contrasts, rows: Rows, classes: tuple[str, ...]) -> pd.DataFrame:
     """`rows` are those of the contrasts' table. Of two classes, the effects on the second alone."""
     if classes and not fit.link.has_probabilities:
         return pd.DataFrame(columns=EFFECT_COLUMNS)
-    block = rows.whole()
-    weights = np.ones(len(rows)) if block.weights is None else block.weights
-    averager = _Averager(
-        fit, contrasts.encoding, contrasts.table, block.X, fit.linear_predictor_in(block), weights
-    )
+    averager = Averager.over(fit, contrasts.encoding, contrasts.table, rows)
     found = [
         (name, contrast.term, estimate, error)
         for contrast in contrasts
@@ -87,6 +98,8 @@ def marginal_effects(fit: Fit, contrasts: Contrasts, rows: Rows, classes: tuple[
         ]
     ]
     effects = pd.DataFrame(found, columns=["class", "term", "estimate", "std_error"])
+    if fit.covariance is None:  # a posterior gives no p-value
+        effects["std_error"] = np.nan
     effects = effects.assign(
         **inference(
             effects["estimate"].to_numpy(float), effects["std_error"].to_numpy(float), fit.residual_df
@@ -107,6 +120,14 @@ def delta_errors(fit: Fit, by_ones: Floats, by_X: Floats) -> Floats:
     in_basis = [*[by_intercepts] * basis.intercept, by_X[:, :, basis.kept] - by_intercepts * basis.shift]
     gradient = np.hstack([np.concatenate(in_basis, axis=2).reshape(len(by_ones), -1), by_cuts])
     return np.asarray(np.linalg.norm(gradient @ covariance.whole_root, axis=1) * covariance.scale)
+
+
+def _posterior_errors(covariances: Floats, gradients: Floats) -> Floats:
+    """Of three or more classes, the first has coefficients too, which the others are measured from."""
+    if len(covariances) > 1:
+        gradients = np.concatenate([-gradients.sum(axis=1, keepdims=True), gradients], axis=1)
+    by_class = gradients.swapaxes(0, 1)
+    return np.asarray(np.sqrt(np.maximum(((by_class @ covariances) * by_class).sum(axis=(0, 2)), 0)))
 
 
 def band(fit: Fit, X: Floats, linear_predictor: Floats, outcome: int) -> tuple[Floats, Floats, Floats]:

@@ -12,13 +12,14 @@ from ...lazy import lazy
 from ...models.families.errors import errors_of, is_binomial
 from ...models.families.registry import family_of
 from ...models.outcomes.quantities import regression_metrics
+from ...models.rows import Rows
 from ...models.solvers.fit import Fit
 from ...models.solvers.moments import Spread, spread_of
 from ...notes import Fix, InputError, Note
 from ...words import quoted
 from ..fitted import Fitted
 from ..outputs import inputs_of
-from ..predict.new_rows import completed
+from ..predict.new_rows import Input, completed
 from ..training import response
 from .contrasts import Contrasts
 from .effects import marginal_effects, training_sample
@@ -55,7 +56,7 @@ class Inference:
         if is_binomial(spec):  # they would count single trials, and so match no other program's
             found = {key: value for key, value in found.items() if key not in ("aic", "bic")}
         if "f" in found and (errors_of(spec) != "classical"):
-            overall = self._tester.joint(spec.explanatory)
+            overall = self.tester.joint(spec.explanatory)
             found |= {"f": overall.statistic, "f_p_value": overall.p_value}
         if joint := self.joint:
             found |= {
@@ -87,7 +88,7 @@ class Inference:
         return term_table(self.fit, self.reporting, self.of.model.classes, spread.sd / unit)
 
     @property
-    def _tester(self) -> Tester:
+    def tester(self) -> Tester:
         return Tester(
             self.fit, self.of.model.encoding, self.of.summed_task().rows, self.of.spec, self._refitted_tester
         )
@@ -99,7 +100,7 @@ class Inference:
 
     @lazy
     def anova(self) -> pd.DataFrame:
-        return self._tester.anova()
+        return self.tester.anova()
 
     @lazy
     def joint(self) -> Test | None:
@@ -107,21 +108,28 @@ class Inference:
         if strangers := [name for name in features if name not in self.of.spec.explanatory]:
             fix = Fix("drop joint")
             raise InputError(f"Only features can be tested, and {quoted(strangers[0])} is not one.", fix)
-        return self._tester.joint(features) if features and self.fit.covariance else None
+        return self.tester.joint(features) if features and self.fit.covariance else None
 
     @lazy
     def effects(self) -> pd.DataFrame:
         """Return the average marginal effects."""
         model = self.of.model
         most = training_sample(model.fit, model.encoding, len(model.classes))
-        rows = self.of.rows("train")[sample_of(len(self.of.rows("train")), most)]
-        inputs = inputs_of(self.of)
+        return marginal_effects(self.fit, *self.contrasts(most), model.classes)
+
+    def contrasts(self, most: int) -> tuple[Contrasts, Rows]:
+        """Return the changes that can be made to a sample of the training rows, and that sample."""
+        rows, inputs = self.of.rows("train")[sample_of(len(self.of.rows("train")), most)], self.inputs
         columns = (self.of.table[known.name] for known in inputs)
         table = Table(
             {column.name: replace(column, values=column.values[rows], odd=None) for column in columns}
         )
-        contrasts = Contrasts(model.encoding, table, self.of.spec, partial(completed, inputs=inputs))
-        return marginal_effects(self.fit, contrasts, self.of.task().rows.sample(most), model.classes)
+        contrasts = Contrasts(self.of.model.encoding, table, self.of.spec, partial(completed, inputs=inputs))
+        return contrasts, self.of.task().rows.sample(most)
+
+    @lazy
+    def inputs(self) -> tuple[Input, ...]:
+        return inputs_of(self.of)
 
     @lazy
     def ending(self) -> Note:
