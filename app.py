@@ -34,8 +34,8 @@ def _page(folder: Path, title: str, icon: str) -> st.Page:
 
 
 @cache
-def _drawing(folder: Path, name: str) -> str:
-    return (folder / "parts" / f"{name}.svg").read_text(encoding="utf-8")
+def _asset(folder: Path, name: str) -> str:
+    return (folder / "parts" / name).read_text(encoding="utf-8")
 
 
 @TURNS.take()
@@ -47,9 +47,9 @@ def main() -> None:
 def _draw(outbox: internals.Outbox) -> None:
     folder = Path(__file__).parent / "pages"
     # Our own icon: a Material one would be fetched from Google on every visit.
-    st.set_page_config(page_icon=_drawing(folder, "icon"), layout="wide", initial_sidebar_state=330)
-    st.html(display.TIGHTER)
-    st.logo(_drawing(folder, "logo"))
+    st.set_page_config(page_icon=_asset(folder, "icon.svg"), layout="wide", initial_sidebar_state=330)
+    st.html(f"<style>{_asset(folder, 'frame.css')}</style>")
+    st.logo(_asset(folder, "logo.svg"))
     # Making a page looks at the disk, and running one marks it, so each run gets copies.
     pages = {title: copy(_page(folder, title, icon)) for title, icon in PAGES.items()}
     # Streamlit serves the opening page at / alone, but people will type /fit.
@@ -69,6 +69,8 @@ def _draw(outbox: internals.Outbox) -> None:
     with st.sidebar:
         sidebar.draw()
     with st.container(gap=None):
+        script = f"<script>{_asset(folder, 'frame.js')}({state.visit().uploads_taken})</script>"
+        st.html(f"<div class=script></div>{script}", unsafe_allow_javascript=True)
         if not is_model:
             workbar.history(with_rows=page.title != "Learn")  # the lessons have rows of their own
         workbar.safety()

@@ -20,7 +20,7 @@ from core.results.summary.headline import headline
 from core.search.fixes import applied, label_of
 from core.search.suspects import leak_notes
 from core.spec import MOST_LEFT_OUT
-from core.words import listed
+from core.words import count, listed
 from pages.parts import classifier_views, display, group_views, state, targets
 
 st.title("Diagnose", anchor=False)
@@ -47,10 +47,21 @@ def tried_checks(shown: Analysis) -> list[Check]:
 def checks() -> None:
     with st.spinner("Checking"):
         found = state.derived(tried_checks)
+    check_cards([check for check in found if check.fault])
+    if rest := [check for check in found if not check.fault]:
+        passed = sum(check.fault is False for check in rest)
+        said = f"{count(passed, 'check')} passed" + f", {len(rest) - passed} could not tell" * (
+            passed < len(rest)
+        )
+        with st.expander(said, icon=":material/check:"):
+            check_cards(rest)
     st.caption(
-        "Each check is on the training rows, unless it names others. "
-        "A fix is tried first, and offered only if it does no harm."
+        "Checks use the training rows, unless they name others. "
+        "A fix is offered only if it did no harm in a trial."
     )
+
+
+def check_cards(found: list[Check]) -> None:
     grid = st.grid(3, min_column_width=280)
     for check in found:
         with grid.container(border=True, height="stretch"):
@@ -175,7 +186,6 @@ def worst() -> None:
 
 
 with st.container():
-    st.markdown(display.literal(state.derived(headline).sentence))
     display.notes(leak_notes(state.work().results.leaks(analysis.problem, spec), spec))
     if analysis.problem.left_out:
         every_row, shown = state.spec().but(left_out=()), state.visit().shown_target

@@ -6,14 +6,22 @@ import streamlit as st
 
 from core.charts.choosing import selection_path
 from core.design.problem import cache_key
+from core.export.tables import as_text
 from core.models.outcomes.outcome import LOSS_NAMES
 from core.notes import InputError
-from core.results.summary.headline import headline
 from core.search.auto import Choice
 from core.search.candidates import candidate_names, gather, rank_features, searched_model
 from core.search.edits import standing
 from core.search.refits import needs_refits
-from core.search.selection import CRITERIA, METHODS, MOST_FOR_BEST_SUBSET, select, select_for
+from core.search.selection import (
+    CRITERIA,
+    METHODS,
+    MOST_FOR_BEST_SUBSET,
+    Selection,
+    select,
+    select_for,
+    subset_table,
+)
 from core.search.suspects import leak_notes, suspicions
 from core.words import count, listed
 from core.workspace.wording import change_in_words
@@ -121,6 +129,23 @@ def selection() -> None:
         "The winner of a search is a little lucky: judge it on validation."
     )
     display.chart(selection_path(found), "Error against the number of features", about)
+    if not needs_refits(spec) and not spec.weights and not spec.frequency:
+        subsets(found, method, names)
+
+
+def subsets(found: Selection, method: str, names: list[str]) -> None:
+    table = work.remember(
+        ("subsets", found, ground, *names), lambda: subset_table(gather(problem, spec, names), found)
+    )
+    st.markdown(
+        f"**{'The best subset' if method == 'best subset' else 'What this search has'} at each size**"
+    )
+    display.table(as_text(table, 5), height=display.table_height(len(table), 700))
+    st.caption(
+        "Of least squares on the training rows, with any gaps filled. "
+        "Cp is Mallows', which is near the number "
+        "of coefficients where little is left out. A lower BIC is better."
+    )
 
 
 def built_choice(at: int, choice: Choice) -> None:
@@ -158,7 +183,7 @@ st.title("Features", anchor=False)
 with st.container():
     targets.first_only()
     try:
-        st.markdown(display.literal(state.derived(headline).sentence))
+        state.analysis()
     except InputError as error:
         display.problem(error, "fit")  # this page is where it can be mended
     warnings = st.container()

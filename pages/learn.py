@@ -9,6 +9,7 @@ import streamlit as st
 from core import lessons
 from core.charts import lessons as charts
 from core.data.table import Source
+from core.results.explain.updates import TEXTBOOK_RULE_IN_WORDS
 from core.spec import Spec
 from core.words import number
 from core.workspace.opening import open_upload
@@ -160,7 +161,7 @@ def perceptron() -> None:
     st.markdown(
         "At each mistake the boundary moves towards that row. If a line separates the classes, "
         "it must stop, and if none does, it never settles. "
-        "With no bias, that line must pass through the origin."
+        f"With no bias, that line must pass through the origin. {TEXTBOOK_RULE_IN_WORDS}"
     )
     rule = st.container()
     with st.container(horizontal=True, gap="medium", vertical_alignment="center"):

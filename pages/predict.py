@@ -10,13 +10,13 @@ from core.models.families.registry import takes
 from core.results.checks import intervals
 from core.results.predict.intervals import NoInterval
 from core.results.predict.new_rows import asked_for
+from core.search.likely_target import HOME_WORDS
 from core.words import count, listed, percent, words_in
-from pages.parts import cards, case_view, display, reading, state, targets
+from pages.parts import cards, case_view, display, goal_view, reading, state, targets
 
 MOST_ROWS_SHOWN = 1000
-HOME_WORDS = {"bedroom", "bedrooms", "beds", "rooms", "sqft"}
 
-heading = st.empty()
+heading = st.container(horizontal=True, vertical_alignment="bottom")
 targets.choose()
 analysis = state.analysis()
 spec = analysis.spec
@@ -105,11 +105,19 @@ def coverage() -> None:
 
 words = {word for name in analysis.table.columns for word in words_in(name)}
 prices_homes = "price" in words_in(spec.target) and words & HOME_WORDS and takes(spec, "level")
-heading.title("Price this house" if prices_homes else "Predict", anchor=False)
+heading.title("Price this house" if prices_homes else "Predict", anchor=False, width="stretch")
 if takes(spec, "level"):
-    display.drawer(st.popover, "Interval", "interval settings", interval_settings, icon=":material/tune:")
+    display.drawer(
+        heading.popover, "Interval", "interval settings", interval_settings, icon=":material/tune:"
+    )
 display.tabs(
     "predict tab",
-    {"One case": case_view.draw, "A file of rows": many_rows}
+    {"One case": case_view.draw}
+    | (
+        {"What would it take?": goal_view.draw}
+        if analysis.model.has_probabilities or not analysis.classes
+        else {}
+    )
+    | {"A file of rows": many_rows}
     | ({"Coverage": coverage} if takes(spec, "level") else {}),
 )

@@ -49,6 +49,21 @@ def houses(rows=300, seed=0):
     )
 
 
+def shop(weeks=104):
+    """A promotion adds 750."""
+    random = np.random.RandomState(3)
+    price, promoted = random.choice([3.99, 4.49, 4.99, 5.49], weeks), random.uniform(size=weeks) < 0.3
+    sales = 6000 - 600 * price + 750 * promoted + 4 * np.arange(weeks) + random.normal(0, 250, weeks)
+    return pd.DataFrame(
+        {
+            "Week": np.arange(weeks) + 1,
+            "Price": price,
+            "Promotion": np.where(promoted, "Yes", "No"),
+            "Sales": sales.round(),
+        }
+    )
+
+
 @cache
 def bundled_table(name):
     return read_table(name)

@@ -104,9 +104,7 @@ def test_the_example_family_works_on_every_page(monkeypatch):
     frame = houses().assign(price=lambda rows: rows["price"].where(rows.index % 50 > 0, 50_000))
     assert fitted(frame, model="log-cosh").terms["estimate"][1] == pytest.approx(2, abs=0.1)
     board = (
-        Dashboard()
-        .upload("houses.csv", frame.to_csv(index=False).encode())
-        .set("radio", "any model", "log-cosh")
+        Dashboard().upload("houses.csv", frame.to_csv(index=False).encode()).set("radio", "model", "log-cosh")
     )
     assert "statsmodels has no log-cosh" in board.go("fit", "Cross-check").alerts("info")
     assert [

@@ -13,7 +13,7 @@ from core.results.analysis import analyse
 from core.results.checks.diagnostics import diagnose
 from core.results.summary.description import rows_in_words
 from core.results.summary.headline import headline
-from core.spec import Reading, Spec
+from core.spec import Reading, Spec, Split
 from core.words import round_step
 from core.workspace import opening, sharing
 from core.workspace.workspace import Workspace
@@ -95,7 +95,9 @@ def test_a_dismissed_warning_folds_away_and_keeps_its_fix():
 
 @pytest.mark.parametrize("page", ["fit", "predict", "share"])
 def test_filters_and_the_split_are_in_sight(page):
-    assert "Only rows where Gr_Liv_Area is up to 4000. Split at random." in Dashboard().go(page).text
+    assert "Only rows where Gr_Liv_Area is up to 4000." in Dashboard().go(page).text
+    by_time = Dashboard("ames", split=Split(method="time", column="Year_Sold"))
+    assert "Split by time" in by_time.go(page).text
 
 
 def test_every_cut_can_be_edited():

@@ -5,8 +5,9 @@ from numpy.testing import assert_allclose
 from core.export.case_page import case_page, explained
 from core.notes import InputError
 from core.results.explain.case import Entry, case_in_words, case_of, fields_of, find_row, typical_row
+from core.results.explain.comparables import comparables
 from core.results.explain.neighbours import strangeness
-from core.results.explain.one_case import breakdown, comparables
+from core.results.explain.one_case import breakdown
 from core.results.explain.places import km_between, map_of
 from core.results.explain.what_if import what_if_table
 from core.results.predict.form import FIRST

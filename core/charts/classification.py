@@ -125,7 +125,9 @@ def confusion(analysis: Analysis) -> Figure:
     y = labelled_axis("Actual", classes, autorange="reversed", showgrid=False)
     return figure(
         [heatmap],
-        labelled_axis(f"Predicted ({part} rows)", classes),
+        labelled_axis(
+            f"Predicted ({part} rows)", classes, ticklabeloverflow="allow", tickangle=-30 * (len(classes) > 2)
+        ),
         y,
         height=max(340, 140 + 30 * len(classes)),
     )

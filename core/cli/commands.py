@@ -29,7 +29,8 @@ from ..notes import InputError, Note
 from ..results.analysis import Analysis, analyse
 from ..results.checks.costs import decide, decision_in_words, has_threshold
 from ..results.explain.importance import importance_table
-from ..results.summary.headline import headline, joint_sentence, side_by_side, statistics_in_words
+from ..results.summary.equation import joint_sentence, statistics_in_words
+from ..results.summary.headline import headline, side_by_side
 from ..search.auto import build_best
 from ..spec import Reading, Spec
 from ..storage import saved

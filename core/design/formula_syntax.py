@@ -6,6 +6,7 @@ Python's parser gets stand-ins for the names and texts, so it sees nothing that 
 import ast
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -77,10 +78,26 @@ def tokens_in(formula: str) -> list[Token]:
     return [Token(str(found.lastgroup), found.group(), found.start()) for found in _TOKEN.finditer(formula)]
 
 
-def columns_in(formula: str) -> list[str]:
+def _column_tokens(formula: str) -> list[Token]:
     tokens = [*tokens_in(formula), Token("end", "", len(formula))]
     named = (token for token, then in pairwise(tokens) if token.kind == "name" and then.written != "(")
-    return list(dict.fromkeys(token.meaning for token in named if not token.is_word))
+    return [token for token in named if not token.is_word]
+
+
+def columns_in(formula: str) -> list[str]:
+    return list(dict.fromkeys(token.meaning for token in _column_tokens(formula)))
+
+
+def with_names(formula: str, names: Mapping[str, str]) -> str:
+    """Replace the names of some columns."""
+    for token in reversed(_column_tokens(formula)):
+        if token.meaning in names:
+            formula = (
+                formula[: token.start]
+                + as_written(names[token.meaning])
+                + formula[token.start + len(token.written) :]
+            )
+    return formula
 
 
 def as_written(name: str) -> str:

@@ -1,5 +1,6 @@
 """What is to be predicted: a quantity, or a class."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import singledispatch
 from itertools import pairwise
@@ -165,8 +166,12 @@ def _as_quantity(_outcome: Quantities, column: Column, _spec: Spec) -> Target:
     return Target(column, values)
 
 
+def cut_names(column: Column, cuts: Iterable[float]) -> list[str]:
+    return [column.text(cut) if column.kind == "date" else exact(float(f"{cut:.10g}")) for cut in cuts]
+
+
 def _bands(column: Column, cuts: list[float]) -> Target:
-    edges = [column.text(cut) if column.kind == "date" else exact(float(f"{cut:.10g}")) for cut in cuts]
+    edges = cut_names(column, cuts)
     middle = [f"{low} to {high}" for low, high in pairwise(edges)]
     values = np.where(column.missing, np.nan, np.searchsorted(cuts, column.values))
     return Target(column, values, (f"up to {edges[0]}", *middle, f"above {edges[-1]}"))

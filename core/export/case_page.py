@@ -8,15 +8,10 @@ import pandas as pd
 from ..models.families.registry import family_of
 from ..notes import Note
 from ..results.analysis import Analysis
-from ..results.explain.case import Case, case_in_words
+from ..results.explain.case import Case, own_row, row_name, valuation_column
+from ..results.explain.comparables import comparables, comparables_in_words, comparables_table
 from ..results.explain.neighbours import strangeness
-from ..results.explain.one_case import (
-    Breakdown,
-    breakdown,
-    comparables,
-    comparables_in_words,
-    comparables_table,
-)
+from ..results.explain.one_case import Breakdown, breakdown
 from ..results.explain.places import Map
 from ..results.predict.form import case_notes
 from ..results.summary.answer import answers
@@ -52,8 +47,8 @@ def case_page(analysis: Analysis, case: Case, found: Explained) -> str:
     places = 100 * (ends - ends.min()) / (np.ptp(ends) or 1)
     return rendered(
         "case_page.html",
-        target=analysis.spec.target,
-        origin=case_in_words(analysis, case, False),
+        title=case.name or f"Predicted {analysis.spec.target}",
+        origin=_origin(analysis, case),
         answers=answers(analysis.output, case.table),
         interval=interval.explanation if interval else "",
         found=found,
@@ -65,3 +60,15 @@ def case_page(analysis: Analysis, case: Case, found: Explained) -> str:
         + headline(analysis).sentence,
         credit=analysis.table.credit,
     )
+
+
+def _origin(analysis: Analysis, case: Case) -> str:
+    """Name the row only if the case is that row. One that was changed is a case of its own."""
+    row, when = own_row(analysis, case), valuation_column(analysis)
+    said = [f"This is {row_name(analysis.table, row)} of {analysis.table.name}."] if row is not None else []
+    times = (
+        field.text(value)
+        for field in case.fields
+        if field.name == when and (value := case.values[when]) is not None
+    )
+    return " ".join([*said, *(f"Valued as of {time}." for time in times)])

@@ -5,7 +5,7 @@ import pandas as pd
 from ..models.families.registry import outcome_of
 from ..results.analysis import Analysis
 from ..results.checks.group_metrics import STANDARD, off_standard, worst_first
-from ..results.summary.headline import shown
+from ..results.summary.headline import shown, shown_interval
 from ..words import amount, count, listed, number, quoted
 
 RATIOS = {
@@ -36,7 +36,9 @@ def readable_groups(analysis: Analysis, metrics: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(
         {"Group": metrics["group"], "Rows": metrics["rows"], metric.title: metrics[metric.key].map(loss)}
     )
-    table["95% interval"] = ["" if pd.isna(low) else f"{loss(low)} to {loss(high)}" for low, high in ends]
+    table["95% interval"] = [
+        "" if pd.isna(low) else shown_interval(metric.key, low, high, analysis.unit) for low, high in ends
+    ]
     if "bias" in metrics:
         table["Too high by"] = [amount(bias, analysis.unit) for bias in metrics["bias"]]
     if "cod" in metrics:

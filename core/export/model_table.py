@@ -12,7 +12,7 @@ from ..models.families.registry import family_of, outcome_of, takes
 from ..results.analysis import Analysis
 from ..results.inference.inference import fitted_r2
 from ..results.summary.description import errors_in_words
-from ..results.summary.headline import statistics_in_words
+from ..results.summary.equation import statistics_in_words
 from ..results.summary.methods import method_notes
 from ..spec import ROLES
 from ..words import exact, listed, number

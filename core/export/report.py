@@ -4,23 +4,19 @@ from typing import Any
 
 from ..charts import boundary, classification, coefficients, regression
 from ..charts.canvas import PART_COLOURS
+from ..charts.drivers import ranked_drivers
 from ..charts.effects import stacked_chances
 from ..charts.smooth_effects import importance_bars, picture_chart
 from ..charts.wire import Figure, as_html, plotly_script
 from ..models.families.registry import learns_curves
 from ..results.analysis import Analysis
+from ..results.explain.drivers import Driver, drivers_of
 from ..results.explain.importance import ranked_pictures
 from ..results.explain.what_if import held_at, plane_features
 from ..results.summary.description import choices_in_words, effects_in_words
-from ..results.summary.headline import (
-    equation,
-    headline,
-    joint_sentence,
-    looks_verdict,
-    side_by_side,
-    statistics_in_words,
-    title,
-)
+from ..results.summary.equation import equation, joint_sentence, statistics_in_words
+from ..results.summary.found import found_sentences, how_to_read_drivers
+from ..results.summary.headline import headline, looks_verdict, side_by_side, title
 from .findings import Findings
 from .pages import rendered
 from .tables import readable_anova, readable_effects, readable_terms
@@ -42,16 +38,18 @@ def report(found: list[Findings]) -> str:
 
 
 def _section(found: Findings) -> dict[str, Any]:
-    analysis = found.analysis
+    analysis, drivers = found.analysis, drivers_of(found.analysis)
     return {
-        "title": title(analysis.spec),
+        "title": title(analysis.spec, analysis.problem.target.column),
         "lead": analysis.lead,
         "headline": headline(analysis),
+        "found": found_sentences(analysis, drivers),
+        "about_found": how_to_read_drivers(analysis, drivers),
         "test": looks_verdict(analysis)
         if "test" in analysis.open_parts
         else "No test score is shown: it is sealed.",
         "choices": choices_in_words(analysis),
-        "charts": {name: as_html(chart) for name, chart in _charts(analysis).items()},
+        "charts": {name: as_html(chart) for name, chart in _charts(analysis, drivers).items()},
         "equation": equation(analysis),
         "terms": None if learns_curves(analysis.spec) else readable_terms(analysis),
         "statistics": statistics_in_words(analysis),
@@ -64,8 +62,8 @@ def _section(found: Findings) -> dict[str, Any]:
     }
 
 
-def _charts(analysis: Analysis) -> dict[str, Figure]:
-    charts = {}
+def _charts(analysis: Analysis, drivers: list[Driver]) -> dict[str, Figure]:
+    charts = {"The largest effects": ranked_drivers(analysis, drivers)} if drivers else {}
     if not analysis.classes:
         charts["Residuals against fitted"] = regression.residuals_against_fitted(analysis)
         charts["Predicted against actual"] = regression.predicted_against_actual(analysis)

@@ -54,7 +54,7 @@ def build_best(
 ) -> Built:
     """Adds to `start`. Its rows, split, kinds, curves, products and location stay as they are."""
     unchosen = start.features is None and not keep_features
-    spec = resolve_defaults(table, start.but(features=()) if unchosen else start).but(searched=True)
+    spec = resolve_defaults(table, start.but(features=()) if unchosen else start).as_searched()
     steps: list[tuple[str, Callable[[Problem, Spec], Iterator[Proposal]]]] = [
         ("Looking at the columns", _basics),
         *([] if keep_features else [("Looking at the columns", partial(_columns, kept_out))]),

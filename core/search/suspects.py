@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..design.problem import Problem
+from ..design.split import is_timely
 from ..notes import Fix, Note, leave_out
 from ..spec import Spec
 from ..words import quoted, words_in
@@ -74,7 +75,12 @@ def is_identifier(problem: Problem, name: str) -> bool:
         half = len(rows) // 2
         return len(column.levels or ()) >= half and len(pd.unique(column.values[rows])) > half
     offset = column.values[rows[-1]] - rows[-1]
-    if column.kind != "numeric" or offset not in (0, 1) or (column.values[rows] - rows != offset).any():
+    if (
+        column.kind != "numeric"
+        or is_timely(column)
+        or offset not in (0, 1)
+        or (column.values[rows] - rows != offset).any()
+    ):
         return False
-    # Weeks 1, 2, 3… count the rows too, but they say something about the target.
+    # Doses 1, 2, 3… count the rows too, but they say something about the target.
     return bool(abs(np.corrcoef(rows, problem.target.values[rows])[0, 1]) < 0.3)

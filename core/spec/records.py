@@ -154,7 +154,7 @@ class Location:
 
 @dataclass(frozen=True, config=STRICT)
 class PerceptronRule:
-    """With every switch off, this is the textbook rule."""
+    """The textbook rule neither standardises, shuffles nor averages. It may have a bias."""
 
     standardise: bool = True
     bias: bool = True
@@ -164,7 +164,7 @@ class PerceptronRule:
     tau: float = 0.0
 
 
-TEXTBOOK_RULE = PerceptronRule(standardise=False, shuffle=False, average=False)  # with a bias
+TEXTBOOK_RULE = PerceptronRule(standardise=False, shuffle=False, average=False)
 
 
 @dataclass(frozen=True, config=STRICT)

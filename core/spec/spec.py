@@ -15,7 +15,7 @@ from .records import STRICT, Errors, View
 class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
     """Every choice of an analysis. `decided` lists those that Fitboard made, and nobody has changed."""
 
-    decided: tuple[Literal["cuts", "subject"], ...] = ()
+    decided: tuple[Literal["cuts", "features", "subject"], ...] = ()
     view: View = View()
 
     def __post_init__(self) -> None:
@@ -61,6 +61,13 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
         """Return a copy with choices that Fitboard has made, and may make anew."""
         return self.but(decided=tuple(sorted({*self.decided, *choices})), **choices)
 
+    def as_searched(self) -> Self:
+        """Mark the features as chosen by a search that the user asked for."""
+        return self._undecided("features").but(searched=True)
+
+    def _undecided(self, choice: str) -> Self:
+        return self.but(decided=tuple(name for name in self.decided if name != choice))
+
     def is_set(self, name: str) -> bool:
         ours, default = (spec.view if hasattr(View, name) else spec for spec in (self, _DEFAULTS))
         return bool(getattr(ours, name) != getattr(default, name))
@@ -100,7 +107,10 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
             for pairs in (self.products, self.surfaces)
         )
         joint = tuple(name for name in self.view.joint if name in features)
-        return self.but(features=tuple(features), products=products, surfaces=surfaces).with_view(joint=joint)
+        changed = self.but(features=tuple(features), products=products, surfaces=surfaces)
+        if "features" in self.decided and changed.features != self.features:  # now they are the user's
+            changed = changed._undecided("features").but(searched=False)
+        return changed.with_view(joint=joint)
 
     def without(self, *columns: str) -> Self:
         placed = self.location and {self.location.latitude, self.location.longitude} & set(columns)

@@ -10,6 +10,7 @@ from ..design.problem import Problem, require_rows_to_hold_out
 from ..design.subjects import without_subject
 from ..export.model_alone import calculator_of
 from ..notes import InputError
+from ..progress import stage
 from ..results.analysis import Analysis
 from ..results.predict.form import Calculator
 from ..search.advice import Remark, with_tried_fixes
@@ -18,13 +19,16 @@ from ..search.candidates import searched_model
 from ..search.comparison import common_ground
 from ..search.edits import choices_in, taken_back
 from ..search.growing import shortened
-from ..search.proposal import propose
+from ..search.proposal import propose, with_new_target
+from ..search.questions import Question, with_question
+from ..search.renaming import renamed
 from ..spec import Reading, Spec, View
 from ..storage.saved import save
 from ..words import count, number, quoted
 from . import looks
 from .aside import Carried, carry, superseded
 from .cache import Result
+from .consequences import score_change, split_change
 from .contents import DataSet
 from .history import State, Step
 from .pins import CURRENT, MOST_PINS, Pin, checked_name, free_name
@@ -122,6 +126,19 @@ class Work:
         cleared = len(out) > 1 and not carried.spec.chosen
         self._take(carried, kept_out=(*self.state.kept_out, *([] if cleared else out)))
 
+    def retarget(self, target: str) -> None:
+        is_return = any(spec.target == target for spec in self._earlier_specs())
+        self._take(self._carried(with_new_target(self.table(), self.spec, target, is_return)))
+
+    def ask(self, question: Question) -> None:
+        spec = with_question(self.table(), self.spec, question, self._earlier_specs())
+        self._take(self._carried(spec), f"ask to {question.lower()}")
+
+    def rename_column(self, old: str, new: str, formula: str) -> None:
+        """Give a derived column another name, and perhaps another formula."""
+        spec = renamed(self.spec.with_derived(old, formula), {old: new})
+        self.adopt(spec.with_view(reveal_test=False), f"rename {quoted(old)} to {quoted(new)}")
+
     def adopt(self, spec: Spec, words: str, remark: str = "", **changes: Any) -> None:
         """A whole Spec, from a link, a pin or a search. It is taken exactly as it is."""
         carried = superseded(spec, self.results.table(spec.reading), self.state.aside)
@@ -157,7 +174,10 @@ class Work:
         # It is taken as it was built, but what only the old model could use waits for that model.
         left = tuple(aside for aside in self._carried(spec).left if aside.slot != ("strengths",))
         waiting = superseded(spec, self.table(), self.state.aside).aside
-        self._take(Carried(spec, (*waiting, *left), left), "build the best model", built=built.choices)
+        carried = Carried(spec, (*waiting, *left), left)
+        with stage("Scoring it", 1.0):
+            remark = f"{score_change(self.results, self.spec, spec)} {moves_in_words(carried)}".strip()
+        self._take(carried, "build the best model", remark, built=built.choices)
 
     def shorten(self) -> None:
         spec, share = shortened(self.problem(), self.spec)
@@ -170,13 +190,13 @@ class Work:
             raise InputError(
                 "No feature can be spared: without any of the weakest, the model is clearly worse."
             )
-        self.adopt(spec.but(searched=True).with_view(reveal_test=False), f"shorten it to {kept}", remark)
+        self.adopt(spec.as_searched().with_view(reveal_test=False), f"shorten it to {kept}", remark)
 
     def advised(self, analysis: Analysis, remarks: Iterable[Remark]) -> list[Remark]:
         return with_tried_fixes(analysis, self.table(), remarks)
 
     def use_selected(self, features: tuple[str, ...]) -> None:
-        spec = searched_model(self.spec, features).but(searched=True).with_view(reveal_test=False)
+        spec = searched_model(self.spec, features).as_searched().with_view(reveal_test=False)
         self.adopt(spec, f"use the {count(len(features), 'selected feature')}")
 
     def drop(self, choice: Choice) -> None:
@@ -230,6 +250,11 @@ class Work:
         self.amend(new_rows=source and self.workspace.hold(source), new_rows_reading=Reading())
         self.workspace.release()
 
+    def _earlier_specs(self) -> list[Spec]:
+        """The latest first."""
+        history = self.data.history
+        return [step.state.spec for step in reversed(history.steps[: history.at])]
+
     def _pins_but(self, pin: Pin) -> tuple[Pin, ...]:
         return tuple(other for other in self.state.pins if other != pin)
 
@@ -248,7 +273,7 @@ class Work:
         kept_out = dict.fromkeys(changes.pop("kept_out", self.state.kept_out))
         self.record(
             words or change_in_words(self.spec, spec, (*carried.left, *carried.returned)),
-            remark or moves_in_words(carried),
+            remark or f"{moves_in_words(carried)} {split_change(self.results, self.spec, spec)}".strip(),
             spec=spec,
             aside=carried.aside,
             kept_out=tuple(name for name in kept_out if name not in spec.chosen),
@@ -267,7 +292,7 @@ def _reopened(old: Spec, new: Spec) -> tuple[Spec, Spec]:
         "subject": new.subject == old.subject
         and (new.split.column == old.split.column or new.split.method != old.split.method),
     }
-    new = new.but(decided=tuple(name for name in new.decided if untouched[name]))
+    new = new.but(decided=tuple(name for name in new.decided if untouched.get(name, True)))
     if "cuts" in new.decided and (new.model, new.roles, new.target) != (old.model, old.roles, old.target):
         decided = tuple(name for name in new.decided if name != "cuts")
         old, new = old.but(cuts=()), new.but(cuts=(), decided=decided)

@@ -19,6 +19,8 @@ def draw() -> None:
     st.title(
         display.literal(f"Predict {listed(output.target for output in predictor.outputs)}"), anchor=False
     )
+    if own := _own_analysis():
+        state.button("Back to my analysis", state.visit().open, own, icon=":material/arrow_back:")
     for output in predictor.outputs:
         case_form.cards(answers(output, case))
     notes = [note for output in predictor.outputs for note in case_notes(output, predictor.inputs, case)]
@@ -29,3 +31,16 @@ def draw() -> None:
     interval = predictor.outputs[0].interval
     st.caption(display.literal(f"{calculator.quality} {interval.explanation if interval else ''}"))
     st.caption(f"This is a model alone. {holdings(predictor)}")
+
+
+def _own_analysis() -> str | None:
+    """Find the data set that this calculator was shared from or else the latest one."""
+    work = state.work()
+    contents = work.workspace.contents
+    shared = [own.file for own in contents.shares if own.share.id == work.data.share_id]
+    worked_on = [data for data in contents.data_sets if not data.file.is_model]
+    return (
+        max(worked_on, key=lambda data: (data.file in shared, worked_on.index(data))).id
+        if worked_on
+        else None
+    )

@@ -5,40 +5,48 @@ from functools import partial
 
 import streamlit as st
 
-from core.design.split import Part
-from core.models.families.registry import learns_curves
+from core.models.families.registry import learns_curves, outcome_of
 from core.notes import InputError
 from core.results.analysis import Analysis
 from core.results.checks.cross_check import cross_check, is_quick_to_check
-from core.results.summary.headline import Card, headline, is_fair, looks_verdict
+from core.results.summary.headline import (
+    CROSS_VALIDATED,
+    Card,
+    Headline,
+    ScoredOn,
+    every_score,
+    headline,
+    is_fair,
+    looks_verdict,
+)
+from core.search.cross_validation import best_judgement
 from core.words import UNDEFINED
 
-from . import state
+from . import display, state
 from .display import literal
 from .internals import DeltaGenerator
 from .visit import Tabs
 
 _BADGES = {
-    "agrees": ":green-badge[:material/verified: statsmodels agrees]",
+    "agrees": ":gray-badge[:material/calculate: Arithmetic checked]",
     "differs": ":red-badge[:material/error: statsmodels differs: do not rely on this fit]",
-    "not comparable": ":gray-badge[statsmodels: not comparable]",
+    "not comparable": ":gray-badge[Arithmetic not checked]",
 }
 FEWEST_ROWS_TO_BUILD = 50
-_COLOURS = {"train": "blue", "validation": "orange", "test": "green"}
+_COLOURS = {"train": "blue", "validation": "orange", "test": "green", CROSS_VALIDATED: "violet"}
+
+
+def scores(analysis: Analysis) -> Headline:
+    return headline(analysis, best_judgement(analysis))
 
 
 def draw(analysis: Analysis) -> DeltaGenerator:
     """Returns the row under the sentence, which has room for more."""
-    top = state.derived(headline)
-    narrow = len(top.cards) > 4
-    with st.grid(
-        len(top.cards),
-        min_column_width=100 if narrow else 150,
-        gap="xsmall" if narrow else "small",
-        key="cards",
-    ):
-        for card in top.cards:
-            _card(card, analysis.lead, narrow)
+    top = state.derived(scores)
+    main = [card for card in top.cards if card.metric.key not in outcome_of(analysis.spec).lesser]
+    with st.grid(len(main), min_column_width=160, gap="small", key="cards"):
+        for card in main:
+            _card(card, top.lead)
     st.markdown(literal(top.sentence))
     with (row := st.container(horizontal=True, vertical_alignment="center")):
         with st.container(width="content"):
@@ -47,23 +55,42 @@ def draw(analysis: Analysis) -> DeltaGenerator:
     return row
 
 
-def _card(card: Card, lead: Part, narrow: bool) -> None:
-    """The most honest part gets the large number. A narrow card names it below, and stacks the rest."""
-    why = f" Where it is undefined, {card.why_undefined}." if card.why_undefined else ""
-    lead_name = f":{_COLOURS[lead]}[{lead}]"
-    label = card.metric.title if narrow else f"{card.metric.title} · {lead_name}"
-    baseline_rows = f" The baseline is scored on the {lead} rows."
+def _card(card: Card, lead: ScoredOn) -> None:
+    """The most honest score gets the large number."""
     value = f":small[{UNDEFINED}]" if card.values[lead] == UNDEFINED else literal(card.values[lead])
-    others = [
+    pieces = [f":gray[{literal(card.interval)}]"] * bool(card.interval) + [
         f":{_COLOURS[part]}[{part} **{literal(value)}**]"
         for part, value in card.values.items()
-        if part != lead
+        if part != lead and (part == "train" or lead != CROSS_VALIDATED)
     ]
-    baseline = "–" if card.baseline == UNDEFINED else literal(card.baseline)
-    pieces = [*[lead_name] * narrow, *others, f":gray[baseline {baseline}]"]
-    below = ("  \n" if narrow else " &ensp;").join(piece.replace(" ", "\u00a0") for piece in pieces)
-    about = card.metric.help + baseline_rows + why
-    st.metric(label, value, below, "off", delta_arrow="off", help=about, border=True, height="stretch")
+    below = " &ensp;".join(
+        piece.replace(" ", "\u00a0") for piece in pieces or [f":gray[baseline {literal(card.baseline)}]"]
+    )
+    about = [
+        card.metric.help,
+        "The grey range is its 95% interval." * bool(card.interval),
+        f"A model with no features gets {card.baseline} on the same rows.",
+        f"Where it is undefined, {card.why_undefined}." * bool(card.why_undefined),
+    ]
+    label = f"{card.metric.title} · :{_COLOURS[lead]}[{lead}]"
+    st.metric(
+        label,
+        value,
+        below,
+        "off",
+        delta_arrow="off",
+        help=literal(" ".join(about)),
+        border=True,
+        height="stretch",
+    )
+
+
+def every_one() -> None:
+    st.markdown("**Every score**")
+    display.table(every_score(state.derived(scores)), height="content")
+    st.caption(
+        "Training scores are optimistic. The interval and the baseline are for the last column of scores."
+    )
 
 
 def _verdict(analysis: Analysis) -> None:
@@ -72,17 +99,18 @@ def _verdict(analysis: Analysis) -> None:
     def show() -> None:
         with suppress(InputError):  # another tab has changed the model
             check = state.derived(cross_check, False)
-            st.markdown(_BADGES[check.verdict], help=literal(check.explanation), width="content")
+            about = f"{check.explanation} This checks the sums, and not whether the model is a good one."
+            st.markdown(_BADGES[check.verdict], help=literal(about), width="content")
             visit.cross_checked = which
 
     visit = state.visit()
     which = (visit.work.id, analysis.spec)
     if not is_quick_to_check(analysis):
-        st.markdown(":gray-badge[To cross-check it, open that tab]", width="content")
+        st.markdown(":gray-badge[To check the arithmetic, open Cross-check]", width="content")
     elif visit.cross_checked == which:
         show()
     else:
-        state.once_idle(partial(st.markdown, ":gray-badge[Asking statsmodels…]", width="content"), show)
+        state.once_idle(partial(st.markdown, ":gray-badge[Checking the arithmetic…]", width="content"), show)
 
 
 def _way_to_better(analysis: Analysis) -> None:

@@ -1,13 +1,14 @@
 """The Predict page's first tab: one case, explained."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
 from core.charts.one_case import waterfall
 from core.design.split import is_timely
-from core.export.case_page import case_page, explained
+from core.export.case_page import Explained, case_page, explained
 from core.models.families.registry import outcome_of, takes
 from core.results.analysis import Analysis
 from core.results.checks.intervals import statsmodels_interval
@@ -26,38 +27,80 @@ from core.results.explain.places import map_of
 from core.results.predict.form import FIRST
 from core.results.predict.intervals import MeanInterval
 from core.results.summary.answer import answers
-from core.words import listed, number, quoted
+from core.words import from_to, listed, quoted
 
 from . import case_form, display, state
 
 
+def current_case() -> Case:
+    return case_of(
+        state.analysis(), state.derived(fields_of), state.work().data.entry, state.derived(typical_row)
+    )
+
+
 def draw() -> None:
-    analysis, entry, typical = state.analysis(), state.work().data.entry, state.derived(typical_row)
-    case, when = case_of(analysis, state.derived(fields_of), entry, typical), valuation_column(analysis)
-    found, entry = explained(analysis, case, state.derived(map_of)), replace(entry, row=case.row)
-    _answer(analysis, case)
+    analysis, case = state.analysis(), current_case()
+    entry, when = replace(state.work().data.entry, row=case.row), valuation_column(analysis)
+    is_empty = all(value is None for name, value in case.values.items() if name != when)
+    found = None if is_empty else explained(analysis, case, state.derived(map_of))
     with st.container():
-        display.notes(found.notes)
+        if found:
+            _answer(analysis, case)
+            display.notes(found.notes)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        _look_up(analysis, when)
-        for field_of_name in (field for field in case.fields if field.name == when):
-            case_form.field(
-                field_of_name,
-                case.values[field_of_name.name],
-                entry,
-                "Valuation date" if field_of_name.kind == "date" else f"Value as of {field_of_name.name}",
-                width=220,
-            )
-        state.button(
-            "Start again",
-            lambda: state.work().amend(entry=Entry()),
-            disabled=state.work().data.entry == Entry(),
-        )
-        state.download(
-            "Printable page", lambda: case_page(analysis, case, found), "case.html", icon=":material/print:"
-        )
-    st.caption(display.literal(case_in_words(analysis, case, case.row == typical)))
+        _name(entry)
+        for dated in (field for field in case.fields if field.name == when):
+            label = "Valuation date" if dated.kind == "date" else f"Value as of {dated.name}"
+            case_form.field(dated, case.values[dated.name], entry, label, width=180)
+        display.drawer(st.popover, "Start from", "start from", partial(_start_from, analysis, when))
+        if found:
+            page = partial(case_page, analysis, case, found)
+            state.download("Printable page", page, "case.html", icon=":material/print:")
+    said = case_in_words(analysis, case, case.row == state.derived(typical_row))
+    st.caption("Fill in what you know of the case." if is_empty else display.literal(said))
     case_form.draw([field for field in case.fields if field.name != when], case.values, entry)
+    if found:
+        _reasons(found)
+    if when is None and analysis.output.never_negative:
+        _offer_a_date(analysis)
+
+
+def _name(entry: Entry) -> None:
+    def take(name: str) -> None:
+        state.work().amend(entry=replace(state.work().data.entry, name=name.strip()))
+
+    state.mirror(st.text_input, "Name", entry.name, take, "case name", max_chars=120, width=260)
+
+
+def _start_from(analysis: Analysis, when: str | None) -> None:
+    def start(entry: Entry) -> None:
+        """A valuation date that was set holds for the next case too."""
+        kept = tuple(pair for pair in state.work().data.entry.typed if pair[0] == when)
+        state.work().amend(entry=replace(entry, typed=kept))
+        state.show_in("start from", False)
+
+    def look_up(typed: str) -> None:
+        if typed.strip():
+            start(Entry(find_row(analysis.table, typed)))
+
+    hint = listed(identifiers(analysis.table)[:1]) or "its number"
+    about = "Fills the form from your table. Any row can be called by its number, as in “row 12”."
+    state.mirror(
+        st.text_input,
+        "A row",
+        "",
+        look_up,
+        "look up",
+        placeholder=f"by {hint}",
+        help=about,
+        icon=":material/search:",
+    )
+    with st.container(horizontal=True):
+        state.button("A blank form", start, Entry(is_blank=True))
+        state.button("A typical row", start, Entry())
+
+
+def _reasons(found: Explained) -> None:
     display.chart(
         waterfall(found.why),
         "Why this prediction",
@@ -66,8 +109,6 @@ def draw() -> None:
     st.markdown("**Comparable rows**")
     display.table(found.comparables, height="content")
     st.caption(display.literal(found.about_comparables))
-    if when is None and analysis.output.never_negative:
-        _offer_a_date(analysis)
 
 
 def _answer(analysis: Analysis, case: Case) -> None:
@@ -85,33 +126,9 @@ def _answer(analysis: Analysis, case: Case) -> None:
         agrees = np.allclose(theirs, [ours["lower"][0], ours["upper"][0]], rtol=1e-6)
         said += (
             f" Taking every value as known, statsmodels {'agrees' if agrees else 'differs'}: "
-            f"{' to '.join(number(end, 7) for end in theirs)}."
+            f"{from_to(theirs[0], theirs[1], precision=np.abs(theirs).max() / 1e6)}."
         )
     st.caption(display.literal(said))
-
-
-def _look_up(analysis: Analysis, when: str | None) -> None:
-    """A valuation date that was set holds for the next row too."""
-
-    def take(typed: str) -> None:
-        work = state.work()
-        kept = tuple(pair for pair in work.data.entry.typed if pair[0] == when)
-        if typed.strip():
-            work.amend(entry=Entry(find_row(analysis.table, typed), kept))
-
-    hint = listed(identifiers(analysis.table)[:1]) or "its number"
-    about = "Fills the form from your table. Any row can be called by its number, as in “row 12”."
-    state.mirror(
-        st.text_input,
-        "Look up a row",
-        "",
-        take,
-        "look up",
-        placeholder=f"by {hint}",
-        help=about,
-        width=240,
-        icon=":material/search:",
-    )
 
 
 def _offer_a_date(analysis: Analysis) -> None:

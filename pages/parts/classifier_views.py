@@ -11,7 +11,7 @@ from core.results.explain.updates import why_no_line
 from core.results.explain.what_if import held_at, plane_features
 from core.words import exact, quoted
 
-from . import display, state
+from . import cards, display, state
 
 
 def focus(analysis: Analysis) -> int:
@@ -22,6 +22,19 @@ def focus(analysis: Analysis) -> int:
     return classes.index(
         display.choose("Class", classes, "focus", "It is shown against all the others.", width=220)
     )
+
+
+def main_chart() -> None:
+    """Draw the one chart that shows most of this classifier."""
+    analysis = state.analysis()
+    names = plane_features(analysis)
+    if len(analysis.classes) == 2 and analysis.model.has_probabilities:
+        display.chart(classification.sigmoid(analysis, None), "Sigmoid")
+    elif len(names) >= 2:
+        pair = (names[0], names[1])
+        display.chart(boundary.boundary(analysis, pair), "Decision boundary", held_at(analysis, *pair))
+    else:
+        display.chart(classification.confusion(analysis), "Confusion matrix")
 
 
 def sigmoid() -> None:
@@ -67,6 +80,7 @@ def stacked() -> None:
 
 def errors() -> None:
     analysis = state.analysis()
+    cards.every_one()
     which, cells = focus(analysis), display.side_by_side(narrowest=320)
     with next(cells):
         display.chart(

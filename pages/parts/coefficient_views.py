@@ -12,7 +12,7 @@ from core.results.analysis import Analysis
 from core.results.explain.what_if import held_at
 from core.results.inference.sandwich import has_leverage
 from core.results.summary.description import effects_in_words, gaps_in_words
-from core.results.summary.headline import equation, joint_sentence, statistics_in_words
+from core.results.summary.equation import equation, joint_sentence, statistics_in_words
 from core.results.summary.methods import units_in_words
 from core.spec import Spec
 from core.words import count

@@ -25,6 +25,7 @@ def draw() -> None:
         visit.open,
         # The key changes with the list, because a browser keeps showing an option's old label.
         f"data {zlib.crc32(repr(titles).encode())}",
+        as_drawn=False,
         options=list(titles),
         format_func=titles.get,
         help="Each data set keeps its own choices, pins and history.",
@@ -46,6 +47,7 @@ def draw() -> None:
 def _paste() -> None:
     def take() -> None:
         state.visit().take_upload(Source("Pasted cells", st.session_state["pasted"].encode()), Reading())
+        state.visit().uploads_taken += 1
         st.session_state.update(pasted="", paste=False)
 
     with st.form("paste form", border=False):

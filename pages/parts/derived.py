@@ -7,8 +7,9 @@ from core.design.derived import lineage, made_from_target
 from core.design.formula_syntax import FormulaError, as_written, columns_in
 from core.design.formulas import FUNCTIONS
 from core.notes import InputError
+from core.search.renaming import renamed
 from core.spec import LONGEST_FORMULA, MOST_DERIVED, Derived, Spec
-from core.words import listed
+from core.words import listed, quoted
 
 from . import display, state
 
@@ -42,6 +43,7 @@ def draw(table: Table) -> None:
 
 def _listed(column: Derived, spec: Spec) -> None:
     def edit() -> None:
+        state.show_in("derived edited", column.name)
         state.show_in("derived name", column.name)
         state.show_in("derived formula", column.formula)
 
@@ -61,10 +63,19 @@ def _listed(column: Derived, spec: Spec) -> None:
 
 def _preview(spec: Spec, name: str, formula: str) -> None:
     work, is_new = state.work(), name not in [column.name for column in spec.derived]
-    if is_new and len(spec.derived) == MOST_DERIVED:
+    edited = state.value_of("derived edited")
+    former = edited if is_new and edited in [column.name for column in spec.derived] else None
+    if is_new and not former and len(spec.derived) == MOST_DERIVED:
         st.error(f"There can be {MOST_DERIVED} derived columns. Remove one first.")
         return
-    wanted = spec.with_derived(name, formula)
+    if former and name in work.table().columns:
+        st.error(display.literal(f"There is already a column {quoted(name)}. Choose another name."))
+        return
+    wanted = (
+        renamed(spec.with_derived(former, formula), {former: name})
+        if former
+        else spec.with_derived(name, formula)
+    )
     try:
         table = work.results.typed_table(wanted)
     except InputError as error:
@@ -73,13 +84,25 @@ def _preview(spec: Spec, name: str, formula: str) -> None:
             st.code(error.pointer, language=None)
         return
 
-    def add() -> None:
-        work.change(work.spec.with_derived(name, formula))
-        state.show_in("derived name", "")
-        state.show_in("derived formula", "")
+    def add(rename: bool) -> None:
+        if former and rename:
+            work.rename_column(former, name, formula)
+        else:
+            work.change(work.spec.with_derived(name, formula))
+        for key in ("name", "formula", "edited"):
+            state.show_in(f"derived {key}", "")
 
-    display.table(table.to_frame(slice(PREVIEW_ROWS))[[*columns_in(formula), name]], hide_index=False)
+    display.table(
+        table.to_frame(slice(PREVIEW_ROWS))[
+            [*(used for used in columns_in(formula) if used != former), name]
+        ],
+        hide_index=False,
+    )
     display.notes([note for note in table.notes if note.column == name], "preview")
     if name in made_from_target(wanted):
         st.info("It uses the target, so as a feature it would be a leak. It can be a target or a filter.")
-    state.button("Add the column" if is_new else "Change the column", add, type="primary")
+    with st.container(horizontal=True):
+        if former:
+            state.button(display.literal(f"Rename {quoted(former)}"), add, True, type="primary")
+        kind = "secondary" if former else "primary"
+        state.button("Add the column" if is_new else "Change the column", add, False, type=kind)

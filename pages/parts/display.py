@@ -9,6 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
+from core.charts.canvas import for_a_phone
 from core.charts.wire import Figure
 from core.notes import InputError, Note
 from core.results.checks.diagnostics.check import Check
@@ -23,16 +24,6 @@ MOST_NOTES = 100
 _MARKUP = re.compile(r"[\\`*\[\]<$~|{]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=\w)|(?<= )#+$")
 _REPLACED = re.compile(r"(?i)(?=[:@>=])|(?<=www)(?=\.)|(?<=[<-])(?=-)|^(?=[-+#]|\d+[.)]( |$))")
 ROW_PIXELS = 33
-# The theme has no settings for these, and on a laptop they decide whether a chart is in view.
-TIGHTER = """<style>
-@media (min-width: 740px) { .stMainBlockContainer { padding-left: 2rem; padding-right: 2rem } }
-.stMainBlockContainer > .stVerticalBlock { gap: 0.55rem }
-.stMainBlockContainer h1 { padding: 0 0 0.7rem }
-.st-key-cards .stMetric > div { padding: 0.5rem 0.7rem }
-.st-key-cards [data-testid="stMetricDelta"] { background: none; padding: 0; border-radius: 0 }
-.st-key-cards [data-testid="stMetricDelta"] p { white-space: normal; line-height: 1.45 }
-.stBottom:not(:has(.stElementContainer > :not(.stEmpty))) { display: none }
-</style>"""
 
 
 def literal(text: object) -> str:
@@ -125,12 +116,23 @@ def fix_buttons(note: Note | Check, key: str) -> None:
 
 
 def chart(
-    figure: Figure, title: str, caption: str = "", selectable: bool = False, key: str = ""
+    figure: Figure,
+    title: str,
+    caption: str = "",
+    selectable: bool = False,
+    key: str = "",
+    is_titled: bool = True,
 ) -> list[int]:
     """Draws a chart under its title. Returns the table positions of any rows that are selected on it."""
-    st.markdown(f"**{title}**")
-    config = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
+    if is_titled:
+        st.markdown(f"**{title}**")
+    config: dict[str, Any] = {
+        "displaylogo": False,
+        "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"],
+    }
     key = f"chart {key or title}"
+    if state.is_phone():
+        figure, config = for_a_phone(figure), config | {"displayModeBar": False}
     if not selectable or state.is_phone():  # a chart that can be selected on would catch every swipe
         st.plotly_chart(Unvalidated(figure), key=key, config=config, alt=title)
         points = []

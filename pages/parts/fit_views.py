@@ -7,7 +7,7 @@ from core.export.tables import as_text
 from core.results.checks.cross_check import cross_check
 from core.results.explain.what_if import held_at
 
-from . import display, state
+from . import cards, display, state
 
 _SIDES = {
     "class": "Class",
@@ -19,14 +19,21 @@ _SIDES = {
 }
 
 
+def residual_chart() -> None:
+    about = "A good fit leaves an even band round zero. A bend or a funnel is something that it misses."
+    display.chart(regression.residuals_against_fitted(state.analysis()), "Residuals against fitted", about)
+
+
 def residuals() -> None:
-    analysis, cells = state.analysis(), display.side_by_side()
+    cells = display.side_by_side()
     with next(cells):
-        about = "A good fit leaves an even band round zero. A bend or a funnel is something that it misses."
-        display.chart(regression.residuals_against_fitted(analysis), "Residuals against fitted", about)
+        residual_chart()
     with next(cells):
         about = "The closer to the dashed line, the better."
-        display.chart(regression.predicted_against_actual(analysis), "Predicted against actual", about)
+        display.chart(
+            regression.predicted_against_actual(state.analysis()), "Predicted against actual", about
+        )
+    cards.every_one()
 
 
 def fitted_line() -> None:
@@ -87,8 +94,5 @@ def second_opinion() -> None:
             )
     display.table(as_text(check.side_by_side, 11).rename(columns=_SIDES))
     if check.summary:
-        with st.expander("statsmodels' own summary"):
-            st.caption(
-                "It is given standardised columns and a centred target, so its coefficients are per SD."
-            )
+        with st.expander("statsmodels' summary, in your units"):
             st.code(check.summary, language=None)

@@ -1,5 +1,6 @@
 """Choosing the model, its classes and its settings."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,14 +11,16 @@ from core.data.column import Column
 from core.design.problem import even_cuts
 from core.design.target import summarise_target
 from core.models.families.errors import is_binomial
-from core.models.families.family import Suit
 from core.models.families.registry import FAMILIES, family_of, takes, with_model
-from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, ROLES, Spec, Split
+from core.notes import InputError
+from core.results.checks.costs import has_threshold
+from core.results.explain.updates import TEXTBOOK_RULE_IN_WORDS
+from core.search.questions import question_of
+from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, ROLES, TEXTBOOK_RULE, Spec
 from core.words import round_step
 
-from . import display, roles, state, targets
+from . import display, question, roles, state, targets
 
-MOST_CUTS_IN_LINE = 3
 _SWITCHES = {
     "standardise": ("Standardise", "Puts every term on the same scale first."),
     "bias": ("Bias", "Lets the boundary miss the origin."),
@@ -27,47 +30,38 @@ _SWITCHES = {
 
 
 def model(target: Column) -> None:
-    """The few models that suit the target, and the rest behind More."""
+    spec = state.spec()
+    display.drawer(st.popover, family_of(spec).title, "models", partial(_models, target))
+    display.drawer(st.popover, "Settings", "settings", partial(_settings, spec), icon=":material/tune:")
+
+
+def _models(target: Column) -> None:
+    """The few models that suit the target, and the rest behind a switch."""
     spec = state.spec()
     outcome = state.work().remember(
         ("outcome", spec.reading, spec.kinds, spec.derived, spec.target), lambda: summarise_target(target)
     )
     suits = {name: family.suits(outcome) for name, family in FAMILIES.items()}
-    state.bind(
-        st.segmented_control,
-        "Model",
-        spec.model,
-        with_model,
-        "model",
-        options=[name for name in FAMILIES if suits[name] == "usual" or name == spec.model],
-        format_func=lambda name: FAMILIES[name].title,
-        required=True,
-        wrap=True,
-        label_visibility="collapsed",
-    )
-    display.drawer(st.popover, "More", "more models", partial(_every_model, suits))
-    display.drawer(st.popover, "Settings", "settings", partial(_settings, spec), icon=":material/tune:")
-
-
-def _every_model(suits: dict[str, Suit]) -> None:
-    current = state.spec().model
-    names = [name for name in FAMILIES if suits[name] != "no" or name == current]
+    listing = st.container()
+    every = display.switch("More models", "more models", "Every model that can predict this target.")
+    names = [n for n in FAMILIES if suits[n] == "usual" or n == spec.model or (every and suits[n] != "no")]
     names.sort(key=lambda name: suits[name] != "usual")
 
     def take(name: str) -> None:
-        state.show_in("more models", False)
+        state.show_in("models", False)
         state.work().change(with_model(state.spec(), name))
 
-    state.mirror(
-        st.radio,
-        "Every model that can predict this target",
-        current,
-        take,
-        "any model",
-        options=names,
-        format_func=lambda name: FAMILIES[name].title,
-        captions=[FAMILIES[name].use_when for name in names],
-    )
+    with listing:
+        state.mirror(
+            st.radio,
+            "Model",
+            spec.model,
+            take,
+            "model",
+            options=names,
+            format_func=lambda name: FAMILIES[name].title,
+            captions=[FAMILIES[name].use_when for name in names],
+        )
 
 
 def essentials() -> None:
@@ -76,6 +70,14 @@ def essentials() -> None:
     for role in ROLES:
         if role in ("group", "exposure") and takes(spec, role):
             roles.choose(role, width=260)
+    if takes(spec, "perceptron"):
+        textbook = replace(TEXTBOOK_RULE, bias=spec.perceptron.bias, max_epochs=spec.perceptron.max_epochs)
+        state.action(
+            "Textbook rule",
+            lambda old: old.but(perceptron=textbook),
+            disabled=spec.perceptron == textbook,
+            help=TEXTBOOK_RULE_IN_WORDS,
+        )
     if takes(spec, "quantile"):
         about = "The share of rows that should lie below the prediction. 0.5 is the median."
         state.bind_field(
@@ -128,11 +130,9 @@ def _settings(spec: Spec) -> None:
             if role in ("weights", "frequency") and takes(spec, role):
                 roles.choose(role)
         targets.further("also in settings")
-    if spec.split.train < 100 or spec.split.method == "column":
+    if question_of(spec) != "Explain":
         about = "For inference, not prediction: every row trains, so no held-out score is left."
-        state.action(
-            "Fit on all rows", lambda old: old.but(split=Split(100, 0, 0, old.split.seed)), help=about
-        )
+        state.button("Fit on all rows", question.ask, "Explain", help=about)
 
 
 def _with_rule(name: str, spec: Spec, value: Any) -> Spec:
@@ -145,7 +145,6 @@ def _perceptron(spec: Spec) -> None:
 
     for name, (label, about) in _SWITCHES.items():
         control(st.toggle, label, name, help=about)
-    st.caption("With all four off, this is the textbook rule.")
     control(
         st.number_input,
         "Most epochs",
@@ -164,7 +163,22 @@ def _perceptron(spec: Spec) -> None:
     )
 
 
-def classes(target: Column) -> None:
+def classes(target: Column | None) -> None:
+    """With no `target`, a further one is shown, whose classes cannot be set."""
+
+    def controls() -> None:
+        if target:
+            _classes(target)
+        with suppress(InputError):  # the page says what is wrong
+            if has_threshold(state.analysis()):
+                _threshold()
+
+    if takes(state.spec(), "cuts"):
+        label = "Classes and threshold" if takes(state.spec(), "threshold") else "Classes"
+        display.drawer(st.popover, label, "classes", controls)
+
+
+def _classes(target: Column) -> None:
     """What counts as positive, or where a number is cut."""
     spec = state.spec()
     if not target.varies or is_binomial(spec) or not (spec.cuts or takes(spec, "positive")):
@@ -183,13 +197,6 @@ def classes(target: Column) -> None:
         width=130,
         help="The target is cut into bands of about equal size.",
     )
-    if len(spec.cuts) <= MOST_CUTS_IN_LINE:
-        _cuts(spec)
-    else:
-        display.drawer(st.popover, f"The {len(spec.cuts)} cuts", "cuts", partial(_cuts, spec))
-
-
-def _cuts(spec: Spec) -> None:
     for at, cut in enumerate(spec.cuts):
         state.bind(
             st.number_input,
@@ -225,7 +232,7 @@ def _positive(target: Column, spec: Spec) -> None:
     )
 
 
-def threshold() -> None:
+def _threshold() -> None:
     about = "A row is called positive above this probability. Moving it does not refit."
     now = state.spec().view.threshold  # costs or a file can set it finer than the slider's usual step
     step = 0.01 if round(now, 2) == now else 0.001

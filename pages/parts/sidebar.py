@@ -9,7 +9,6 @@ from core.data.table import Table
 from core.design.split import PARTS, splitting_columns
 from core.distributed.whole import PartOfWhole
 from core.notes import InputError
-from core.search.proposal import with_target
 from core.spec import MOST_SEED, Spec, Split, SplitMethod
 from core.words import count
 
@@ -41,15 +40,7 @@ def draw() -> None:
 
 def _columns(table: Table) -> None:
     spec = state.spec()
-    state.bind(
-        st.selectbox,
-        "Target",
-        spec.target,
-        lambda old, new: with_target(state.work().table(), old, new),
-        "target",
-        options=list(table.columns),
-        help="The column to predict.",
-    )
+    targets.first("target", help="The column to predict.")
     if spec.also:
         targets.further("also")
     state.bind(

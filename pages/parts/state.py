@@ -111,13 +111,19 @@ def value_of(key: str) -> Any:
 
 
 def mirror(
-    widget: Callable[..., Any], label: str, value: Any, act: Callable[[Any], object], key: str, **options: Any
+    widget: Callable[..., Any],
+    label: str,
+    value: Any,
+    act: Callable[[Any], object],
+    key: str,
+    as_drawn: bool = True,
+    **options: Any,
 ) -> None:
     """A widget that always shows `value`, and calls `act` with whatever the user changes it to.
 
     The value goes out with every run. A widget whose script loads late sees only the latest run, and with
     no value in it would send its default back as a change. The widget that started the run is spared,
-    or a quick second change to it would be overwritten.
+    or a quick second change to it would be overwritten. A tab that is out of date may not act `as_drawn`.
     """
 
     def changed() -> None:
@@ -125,7 +131,7 @@ def mirror(
             show_in(key, value)
             return
         visit().heard_from = key
-        attempt(act, st.session_state[key])
+        (visit().attempt_as_drawn if as_drawn else visit().attempt)(partial(act, st.session_state[key]))
 
     was_heard = visit().heard_from == key
     if was_heard:

@@ -1,5 +1,7 @@
 """Where there are several targets: choosing the one to look at, and seeing them side by side."""
 
+from typing import Any
+
 import streamlit as st
 
 from core.results.summary.headline import side_by_side
@@ -8,6 +10,20 @@ from core.spec import MOST_FURTHER_TARGETS, Spec
 from core.words import quoted
 
 from . import display, state
+
+
+def first(key: str, **options: Any) -> None:
+    work = state.work()
+    columns = list(work.typed_table().columns)
+    state.mirror(
+        st.selectbox,
+        "Target",
+        work.spec.target,
+        lambda name: state.work().retarget(name),
+        key,
+        options=columns,
+        **options,
+    )
 
 
 def choose() -> None:

@@ -41,13 +41,10 @@ def perceptron(analysis: Analysis, data_name: str) -> None:
 
     stepper()
     st.markdown(display.literal(analysis.inference.ending.message))
-    wide, narrow = st.columns([3, 2], gap="medium")
-    with wide:
-        st.markdown("**Every update**")
-        display.table(as_table(steps), height=display.table_height(len(steps), 330))
-        st.caption(display.literal(how_to_read(analysis, run)))
-    with narrow:
-        display.chart(replay.mistakes_by_epoch(analysis, fit), "Mistakes per epoch")
+    st.markdown("**Every update**")
+    display.table(as_table(steps), height=display.table_height(len(steps), 330))
+    st.caption(display.literal(how_to_read(analysis, run)))
+    display.chart(replay.mistakes_by_epoch(analysis, fit), "Mistakes per epoch")
 
 
 def _choose_step(key: str, last: int) -> int:

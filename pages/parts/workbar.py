@@ -28,6 +28,8 @@ def history(with_rows: bool) -> None:
     steps = work.data.history
     with st.container(horizontal=True, vertical_alignment="center", gap="small", key="history"):
         for name, words, move in (("Undo", steps.to_undo, work.undo), ("Redo", steps.to_redo, work.redo)):
+            if name == "Redo" and not words:  # Undo always stays, so that Redo never slides under a click
+                continue
             label = f"{name}: {literal(shorten(words, LONGEST_LABEL, placeholder=' …'))}" if words else name
             state.button(
                 f":small[{label}]",
@@ -49,7 +51,8 @@ def _rows_in_use() -> None:
     with suppress(InputError):  # the page says what is wrong
         by_hand = len(work.problem().left_out) if work.spec.left_out else 0
         rows = literal(rows_in_words(work.typed_table(), work.spec, by_hand))
-        st.caption(f":material/filter_alt: {rows}" if work.spec.filters else rows, width="content")
+        if rows:
+            st.caption(f":material/filter_alt: {rows}" if work.spec.filters else rows, width="content")
 
 
 def message() -> None:

@@ -1,9 +1,11 @@
 """A newcomer at a laptop, on a phone and at the keyboard."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import houses
+from tests.helpers import houses, shop
 from tests.services import dashboard
 
 LAPTOP = {"viewport": {"width": 1280, "height": 800}}
@@ -17,18 +19,18 @@ HOUSES = houses().to_csv(index=False).encode()
 
 
 def test_the_verdict_follows_the_cards_and_one_click_builds_a_better_model(server, visit):
-    visitor = visit(server, **LAPTOP).sees("statsmodels agrees")
+    visitor = visit(server, **LAPTOP).sees("Arithmetic checked")
     expect(visitor.chart("Residuals against fitted")).to_be_in_viewport(ratio=0.4)
     visitor.upload("houses.csv", HOUSES).press("Build the best model").sees("Undo: build the best model")
     assert visitor.tabs()[0] == "Curves"
     expect(visitor.page.get_by_role("tab", selected=True)).to_have_text("Curves")
-    visitor.sees("statsmodels agrees").press("Undo").model("Perceptron").sees("statsmodels: not comparable")
+    visitor.sees("Arithmetic checked").press("Undo").model("Perceptron").sees("Arithmetic not checked")
 
 
 def test_the_verdicts_timer_stops(server, visit):
     visitor, sent = visit(server), []
     visitor.page.on("websocket", lambda socket: socket.on("framesent", sent.append))
-    visitor.reload().sees("statsmodels agrees").settle()
+    visitor.reload().sees("Arithmetic checked").settle()
     sent.clear()
     visitor.page.wait_for_timeout(3000)
     assert len(sent) <= 2
@@ -38,13 +40,13 @@ def test_a_second_request_before_the_answer_undoes_nothing(server, visit):
     visitor = visit(server)
     for title in ("Gamma", "Huber", "Logistic"):
         visitor.model(title).sees(f"Undo: set the model to {title.lower()}"[:24])
-        expect(visitor.page.locator(".st-key-model").get_by_role("radio", name=title)).to_be_checked()
+        expect(visitor.page.locator(".st-key-models button").first).to_contain_text(title)
 
 
 @pytest.mark.parametrize("width", [1280, 1366])
 def test_nothing_on_a_card_is_cut_or_wrapped(server, visit, width):
     visitor = visit(server, viewport={"width": width, "height": 800}).pick("data-", "Palmer penguins")
-    expect(visitor.card("f1")).to_be_visible()
+    expect(visitor.card("recall")).to_be_visible()
     heights = visitor.page.locator(".st-key-cards [data-testid=stMetricDelta] p > span").evaluate_all(
         "spans => spans.map(span => span.getBoundingClientRect().height)"
     )
@@ -115,3 +117,53 @@ def test_browsers_at_one_address_have_a_share_quota_each(visit, tmp_path):
         first.upload("other.csv", houses(50).to_csv(index=False).encode())
         first.page.get_by_test_id("stMain").get_by_role("button", name="Share").first.click()
         first.sees("which is the limit")
+
+
+def test_on_a_phone_the_sidebar_gives_way_to_the_answer(server, visit):
+    visitor = visit(server, **PHONE)
+    page, sidebar = visitor.page, visitor.page.get_by_test_id("stSidebar")
+    menu = page.get_by_test_id("stExpandSidebarButton")
+    assert "upload" in menu.evaluate("button => getComputedStyle(button, '::after').content")
+    for name, content, words in [
+        ("letter.txt", b"Dear Sir\n", "Nothing was changed"),
+        ("shop.csv", shop().to_csv(index=False).encode(), "Predicting Sales"),
+    ]:
+        menu.click()
+        sidebar.locator("input[type=file]").set_input_files(
+            {"name": name, "mimeType": "text/csv", "buffer": content}
+        )
+        expect(sidebar).to_have_attribute("aria-expanded", "false")
+        expect(page.get_by_text(words)).to_be_in_viewport()
+    menu.click()
+    visitor.go("Learn")
+    expect(sidebar).to_have_attribute("aria-expanded", "false")
+    plot = visitor.tab("4. The").drew("Training replay").chart("Training replay").locator(".nsewdrag")
+    assert plot.bounding_box()["width"] >= 300
+
+
+def test_back_leads_to_the_last_page_in_one_step(server, visit):
+    visitor = visit(server).go("Data").pick("target", "Lot_Area").go("Compare").pick("target", "Gr_Liv_Area")
+    for title in ("Data", "Fit"):
+        visitor.page.go_back()
+        expect(visitor.settle().page).to_have_title(title)
+
+
+def test_a_classifier_shows_a_chart_on_a_laptop_and_labels_every_class(server, visit):
+    visitor = visit(server, **LAPTOP).pick("data-", "Palmer penguins").drew("Decision boundary")
+    expect(visitor.chart("Decision boundary")).to_be_in_viewport(ratio=0.5)
+    labels = visitor.tab("Sigmoid").chart("Confusion matrix").locator(".xtick text:visible")
+    expect(labels).to_have_text(["Adelie", "Chinstrap", "Gentoo"])
+
+
+def test_white_text_on_the_accent_can_be_read_in_the_dark(server, visit):
+    visitor = visit(server + "compare", color_scheme="dark")
+    for element in (
+        visitor.page.get_by_role("button", name="Pin this model"),
+        visitor.page.locator("[data-tag]").first,
+    ):
+        colour = element.evaluate("element => getComputedStyle(element).backgroundColor")
+        channels = [(int(part) / 255 + 0.055) / 1.055 for part in re.findall(r"\d+", colour)[:3]]
+        light = sum(
+            weight * channel**2.4 for weight, channel in zip((0.2126, 0.7152, 0.0722), channels, strict=True)
+        )
+        assert 1.05 / (light + 0.05) >= 4.5

@@ -69,7 +69,11 @@ class Visitor:
         return self.settle()
 
     def model(self, title):
-        self.press("More").page.get_by_test_id("stPopoverBody").get_by_text(title, exact=True).click()
+        self.page.locator(".st-key-models button").first.click()
+        body = self.settle().page.get_by_test_id("stPopoverBody")
+        if not body.get_by_text(title, exact=True).count():
+            self.switch("More models")
+        body.get_by_text(title, exact=True).click()
         self.page.keyboard.press("Escape")
         return self.settle()
 

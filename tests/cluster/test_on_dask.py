@@ -283,10 +283,7 @@ def test_the_dashboard_has_exact_cards_and_says_what_is_sampled(
     assert "same sample" in board.go("fit", "Cross-check").alerts("success")
     assert "Run it on every row" not in [toggle.label for toggle in board.app.toggle]
     assert [(page, tab) for page in PAGES for tab in board.every_tab(page) if board.alerts("error")] == []
-    assert (
-        "everything here is from a random sample"
-        in board.go("fit").set("radio", "any model", "quantile").text
-    )
+    assert "everything here is from a random sample" in board.go("fit").set("radio", "model", "quantile").text
 
 
 @pytest.mark.parametrize("known", [0.8, 0.3])

@@ -242,7 +242,7 @@ def test_the_report_and_the_script_work_for_two_targets(model, tmp_path):
     noisy().to_csv(tmp_path / "data.csv", index=False)
     analysis = analyse(table_of(noisy()), spec_for(model, also=("trust",)))
     page = report(findings(analysis))
-    assert " price</h1>" in page and " trust</h1>" in page and str(escape(FAMILIES[model].title)) in page
+    assert len(re.findall("<h1>.* (?:price|trust)", page)) == 2 and str(escape(FAMILIES[model].title)) in page
     (tmp_path / "a.py").write_text(script(analysis, str(tmp_path / "data.csv")), encoding="utf-8")
     pd.testing.assert_frame_equal(
         every_term(runpy.run_path(tmp_path / "a.py")["analysis"]), every_term(analysis)

@@ -18,9 +18,11 @@ DRAWERS = [
     "reading",
     "retry",
     "your data",
+    "models",
     "more models",
     "more fields",
-    "cuts",
+    "classes",
+    "start from",
 ]
 
 

@@ -13,10 +13,10 @@ def test_a_case_is_looked_up_changed_and_kept():
     board = Dashboard().upload("houses.csv", HOUSES).go("predict").set("text_input", "look up", "p7")
     assert "row 8 (parcel P7)" in board.text
     before = board.set("number_input", field(board, "area"), 150.0).metrics
-    assert "with another area" in board.text
+    assert "You changed area" in board.text
     assert board.go("data").go("predict").metrics == before
     assert "No row has" in board.set("text_input", "look up", "nobody").alerts("error")
-    assert board.metrics == before != board.press("Start again").metrics
+    assert board.metrics == before != board.press("A typical row").metrics
 
 
 def test_a_model_file_opens_as_a_calculator_beside_the_other_data():

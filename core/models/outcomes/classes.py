@@ -134,10 +134,13 @@ class Classes(Outcome):
         )
 
     def loss_interval(self, losses: Truth, size: float) -> Floats:
-        """Return Wilson's interval."""
-        share, shrinkage = losses.mean(losses.actual), ndtri(0.975) ** 2 / size
-        reach = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
-        return np.asarray((share + shrinkage / 2 + np.array([-1, 1]) * reach) / (1 + shrinkage))
+        return wilson_interval(losses.mean(losses.actual), size, ndtri(0.975))
+
+
+def wilson_interval(share: float, size: float, z: float) -> Floats:
+    shrinkage = z**2 / size
+    reach = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
+    return np.asarray((share + shrinkage / 2 + np.array([-1, 1]) * reach) / (1 + shrinkage))
 
 
 def _log_losses(truth: Truth, chances: Floats) -> Floats:
@@ -146,5 +149,8 @@ def _log_losses(truth: Truth, chances: Floats) -> Floats:
 
 
 CLASSES = Classes(
-    cards=_CLASS_CARDS, compared_by=replace(_CLASS_CARDS[1], title="Zero/one loss"), selected_by="log_loss"
+    cards=_CLASS_CARDS,
+    lesser=("zero_one_loss", "log_loss", "f1"),
+    compared_by=replace(_CLASS_CARDS[1], title="Zero/one loss"),
+    selected_by="log_loss",
 )

@@ -87,6 +87,7 @@ class Tally(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class Outcome(ABC):
     cards: tuple[Metric, ...]
+    lesser: tuple[str, ...] = ("mse",)  # the cards that Fit shows only in its table of every score
     compared_by: Metric  # on Compare
     selected_by: str  # the key of the loss that a search minimises
     usual_model: str

@@ -79,7 +79,7 @@ def fit_perceptron(
     tau: float = 0.0,
     seed: int = 0,
 ) -> ArrayFit:
-    """The defaults are the textbook rule. Weights come back in the units of X."""
+    """The defaults are the textbook rule, without its optional bias. Weights come back in the units of X."""
     rows, classes = _class_rows(X, y)
     if len(classes) == 1 and classes[0] in (-1, 1):
         rows, classes = replace(rows, y=rows.y + (classes[0] == 1)), np.array([-1, 1])

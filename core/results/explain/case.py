@@ -27,10 +27,12 @@ NEARLY_TYPICAL = 30
 
 @dataclass(frozen=True)
 class Entry:
-    """With no `row`, the form starts from a typical one."""
+    """With no `row`, the form starts from a typical one, unless it `is_blank`."""
 
     row: int | None = None
     typed: tuple[tuple[str, Typed], ...] = ()
+    is_blank: bool = False
+    name: str = ""
 
     def with_value(self, name: str, value: Typed) -> Self:
         return replace(self, typed=tuple({**dict(self.typed), name: value}.items()))
@@ -38,7 +40,10 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    row: int
+    """`row` is the one that it started from, if any."""
+
+    name: str
+    row: int | None
     fields: tuple[Field, ...]
     values: dict[str, Typed]
     changed: tuple[str, ...]
@@ -100,7 +105,9 @@ def case_of(analysis: Analysis, fields: tuple[Field, ...], entry: Entry, typical
     table, typed = analysis.table, dict(entry.typed)
     row = entry.row if entry.row is not None and entry.row < len(table) else typical
     each = {
-        field.name: _typed(table[field.name], table[field.name].numbers(np.array([row]))[0])
+        field.name: None
+        if entry.is_blank
+        else _typed(table[field.name], table[field.name].numbers(np.array([row]))[0])
         for field in fields
     }
     changes = {
@@ -108,9 +115,16 @@ def case_of(analysis: Analysis, fields: tuple[Field, ...], entry: Entry, typical
         for f in fields
         if f.name in typed and f.accepts(typed[f.name]) and typed[f.name] != each[f.name]
     }
+    values = each | changes
+    start = None if entry.is_blank else row
     return Case(
-        row, fields, each | changes, tuple(changes), case_table(fields, analysis.inputs, each | changes)
+        entry.name, start, fields, values, tuple(changes), case_table(fields, analysis.inputs, values)
     )
+
+
+def own_row(analysis: Analysis, case: Case) -> int | None:
+    """Return the row that the case is, in all but its valuation date."""
+    return case.row if set(case.changed) <= {valuation_column(analysis)} else None
 
 
 def valuation_column(analysis: Analysis) -> str | None:
@@ -164,8 +178,14 @@ def row_name(table: Table, row: int) -> str:
 
 def case_in_words(analysis: Analysis, case: Case, is_typical: bool) -> str:
     """Say where the case comes from. A test row's outcome stays sealed."""
-    said = f"This is {row_name(analysis.table, case.row)}{', a typical one' * is_typical}"
-    said += f", with another {listed(case.changed, 4)}." if case.changed else "."
+    if case.row is None:
+        return "This case started blank."
+    if case.changed:
+        return (
+            f"This case started from {row_name(analysis.table, case.row)}. "
+            f"You changed {listed(case.changed, 4)}."
+        )
+    said = f"This is {row_name(analysis.table, case.row)}{', a typical one' * is_typical}."
     target = analysis.problem.target.column
     if any(case.row in analysis.rows(part) for part in analysis.open_parts):
         value = target.numbers()[case.row]

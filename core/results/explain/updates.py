@@ -11,8 +11,12 @@ from ..analysis import Analysis
 
 MOST_TERMS_SHOWN = 6
 STANDARDISED = (
-    "Standardise is on, so what is added to w is not plain y·x. Turn it off in Settings to check "
+    "Standardise is on, so what is added to w is not plain y·x. Press Textbook rule to check "
     "the steps by hand."
+)
+TEXTBOOK_RULE_IN_WORDS = (
+    "The textbook rule takes the rows in their order and as they are: "
+    "no standardising, shuffling or averaging."
 )
 
 

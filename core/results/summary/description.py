@@ -116,13 +116,15 @@ def filter_in_words(table: Table, rule: Filter) -> str:
 
 
 def rows_in_words(table: Table, spec: Spec, by_hand: int) -> str:
-    """Which rows take part, and how they are split. `by_hand` training rows are left out."""
+    """Say which rows take part, and any unusual split. `by_hand` training rows are left out."""
     kept = listed((filter_in_words(table, rule) for rule in spec.filters), 3)
     is_split = spec.split.train < 100 or spec.split.method == "column"
     said = [
         f"Only rows where {kept}." if kept else "",
         "Rows with a missing feature are left out." * (spec.missing == "drop"),
         f"{count(by_hand, 'row')} left out by hand." if by_hand else "",
-        f"Split {method_in_words(spec.split)}." if is_split else "No split: every row trains.",
+        "No split: every row trains." * (not is_split),
+        f"Split {method_in_words(spec.split)}."
+        * (is_split and (spec.split.method, spec.split.column) != ("random", None)),
     ]
     return " ".join(filter(None, said))

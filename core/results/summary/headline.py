@@ -1,72 +1,114 @@
-"""The answer first: the cards, the sentence that says what they mean, and the equation."""
+"""The answer first: the title, the cards, and the sentence that says what they mean."""
 
 from dataclasses import dataclass
+from typing import Final, Literal
 
 import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
+from ...data.column import Column
 from ...design.split import Part
+from ...design.target import cut_names, is_categorical
 from ...models.families.errors import is_binomial
 from ...models.families.registry import outcome_of, takes
 from ...models.outcomes.outcome import Metric, Metrics
 from ...spec import Spec, View
-from ...words import amount, count, exact, listed, names, number, p_value, percent, quoted
+from ...words import amount, count, exact, from_to, listed, names, number, percent, quoted
 from ..analysis import Analysis
-from ..inference.reporting import INTERCEPT
+from ..checks.metric_intervals import HeldOut, Intervals, intervals_about
 
 IN_UNITS = ("rmse", "mae", "pinball")
 SHARES = ("accuracy", "zero_one_loss", "precision", "recall", "below")
-STATISTIC_TITLES = {
-    "adjusted_r2": "Adjusted R²",
-    "f": "F",
-    "f_p_value": "p of F",
-    "deviance": "Deviance",
-    "null_deviance": "Null deviance",
-    "mcfadden_r2": "McFadden's R²",
-    "aic": "AIC",
-    "bic": "BIC",
-    "residual_df": "Residual df",
-    "dispersion": "Dispersion",
-    "scale": "Scale of a miss",
-    "pinball": "Pinball loss",
-    "group_sd": "SD between groups",
-    "residual_sd": "SD within groups",
-    "intraclass": "Share between groups",
-    "clusters": "Clusters",
-    "effective_terms": "Effective terms",
-}
+
+
+CROSS_VALIDATED: Final = "cross-validated"
+ScoredOn = Part | Literal["cross-validated"]
 
 
 @dataclass(frozen=True)
 class Card:
+    """The `baseline` and the `interval` are for the same rows as the last of the values."""
+
     metric: Metric
-    values: dict[Part, str]
-    baseline: str  # on the same rows as the last of the values
+    values: dict[ScoredOn, str]
+    baseline: str
     why_undefined: str
+    interval: str = ""
 
 
 @dataclass(frozen=True)
 class Headline:
     cards: tuple[Card, ...]
     sentence: str
+    lead: ScoredOn
 
 
-def headline(analysis: Analysis) -> Headline:
-    metrics = {part: analysis.metrics(part) for part in analysis.open_parts}
-    judged, baseline = metrics[analysis.lead], analysis.baseline(analysis.lead)
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """The scores that the cards lead with. `where` opens the sentence about them."""
+
+    rows: ScoredOn
+    held: HeldOut
+    metrics: Metrics
+    baseline: Metrics
+    intervals: Intervals
+    where: str
+
+
+def judgement_of(analysis: Analysis) -> Judgement:
+    """Judge by the most honest part that may be shown."""
+    part, rows = analysis.lead, analysis.size(analysis.lead)
+    held = HeldOut(
+        analysis.problem, analysis.spec, analysis.model.link, analysis.rows(part), analysis.part(part).eta
+    )
+    metrics, baseline = analysis.metrics(part), analysis.baseline(part)
+    if part == "train":
+        return Judgement(part, held, metrics, baseline, {}, f"On its own {count(rows, 'training row')}")
+    intervals = intervals_about(metrics, held, analysis.problem.size(held.rows) / rows)
+    return Judgement(
+        part, held, metrics, baseline, intervals, f"On {count(rows, f'{part} row')} it never saw"
+    )
+
+
+def headline(analysis: Analysis, judged: Judgement | None = None) -> Headline:
+    judged = judged or judgement_of(analysis)
+    metrics: dict[ScoredOn, Metrics] = {part: analysis.metrics(part) for part in analysis.open_parts}
+    metrics[judged.rows] = judged.metrics
     cards = tuple(
         Card(
             metric,
             {part: shown(metric.key, found[metric.key], analysis.unit) for part, found in metrics.items()},
-            shown(metric.key, baseline[metric.key], analysis.unit),
+            shown(metric.key, judged.baseline[metric.key], analysis.unit),
             metric.undefined_because
-            if any(np.isnan(found[metric.key]) for found in [*metrics.values(), baseline])
+            if any(np.isnan(found[metric.key]) for found in [*metrics.values(), judged.baseline])
+            else "",
+            shown_interval(metric.key, *judged.intervals[metric.key], analysis.unit)
+            if metric.key in judged.intervals
             else "",
         )
         for metric in outcome_of(analysis.spec).cards
     )
-    return Headline(cards, _sentence(analysis, judged, baseline))
+    return Headline(cards, _sentence(analysis, judged), judged.rows)
+
+
+def every_score(top: Headline) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "Score": card.metric.title,
+            **{rows.capitalize(): value for rows, value in card.values.items()},
+            "95% interval": card.interval,
+            "Baseline": card.baseline,
+        }
+        for card in top.cards
+    )
+    return table.loc[:, (table != "").any()]
+
+
+def shown_interval(key: str, lower: float, upper: float, unit: str) -> str:
+    if key in SHARES:
+        return " to ".join(percent(end, int(upper - lower < 0.05)) for end in (lower, upper))
+    return from_to(lower, upper, unit * (key in IN_UNITS), (upper - lower) / 5)
 
 
 def shown(key: str, value: float, unit: str) -> str:
@@ -77,25 +119,19 @@ def shown(key: str, value: float, unit: str) -> str:
     return f"{round(value, 3) + 0.0:,.3f}".replace("-", "−") if abs(value) < 1000 else number(value)
 
 
-def _sentence(analysis: Analysis, metrics: Metrics, baseline: Metrics) -> str:
-    spec, rows = analysis.spec, analysis.size(analysis.lead)
-    where = (
-        f"On its own {count(rows, 'training row')}"
-        if analysis.lead == "train"
-        else f"On {count(rows, f'{analysis.lead} row')} it never saw"
+def _sentence(analysis: Analysis, judged: Judgement) -> str:
+    spec, verdict = (
+        analysis.spec,
+        (_of_a_classifier if analysis.classes else _of_a_quantity)(analysis, judged),
     )
-    target = quoted(spec.target)
-    verdict = (_of_a_classifier if analysis.classes else _of_a_quantity)(analysis, metrics, baseline)
     remarks = [
-        f" The model is fitted to the log of {target}, and its predictions are turned back for scoring."
-        * spec.log_target,
         f" Rows count by {names(counted)}."
         if (counted := list(filter(None, [spec.weights, spec.frequency])))
         else "",
         " It was fitted on all rows, so no held-out score is left."
         * (not len(analysis.rows("validation")) + len(analysis.rows("test"))),
     ]
-    return f"{where}, {verdict}" + "".join(remarks)
+    return f"{judged.where}, {verdict}" + "".join(remarks)
 
 
 def _judged(spec: Spec, metrics: Metrics, baseline: Metrics, is_better: bool) -> str:
@@ -106,9 +142,10 @@ def _judged(spec: Spec, metrics: Metrics, baseline: Metrics, is_better: bool) ->
     return "." + f" But it is worse than that guess by {listed(worse)}." * bool(worse)
 
 
-def _of_a_classifier(analysis: Analysis, metrics: Metrics, baseline: Metrics) -> str:
+def _of_a_classifier(analysis: Analysis, judged: Judgement) -> str:
     """Accuracy says little where a class is rare or mistakes differ in cost, so it has no last word."""
     spec, target, classes = analysis.spec, quoted(analysis.spec.target), analysis.classes
+    metrics, baseline = judged.metrics, judged.baseline
     claim = (
         f"is right about whether {target} is {quoted(spec.positive)}"
         if classes[0] == f"not {spec.positive}"
@@ -120,35 +157,41 @@ def _of_a_classifier(analysis: Analysis, metrics: Metrics, baseline: Metrics) ->
         f"{f', at a threshold of {exact(spec.view.threshold)}' * is_moved}. "
         f"Always saying the commonest class gets {percent(baseline['accuracy'], 1)}"
     )
-    if len(classes) == 2 and spec.view.miss_cost != spec.view.alarm_cost and (saved := _saving(analysis)) > 0:
+    if (
+        len(classes) == 2
+        and spec.view.miss_cost != spec.view.alarm_cost
+        and (saved := _saving(judged.held)) > 0
+    ):
         return f"{said}. At your costs, its mistakes cost {percent(saved)} less than the best fixed answer."
-    if metrics["accuracy"] <= baseline["accuracy"] and _ranks_beyond_chance(analysis, metrics["auc"]):
+    if metrics["accuracy"] <= baseline["accuracy"] and _ranks_beyond_chance(judged.held, metrics["auc"]):
         return (
             f"{said}. But the model ranks the rows better than chance, with an AUC of {metrics['auc']:.2f}."
         )
     return said + _judged(spec, metrics, baseline, metrics["accuracy"] > baseline["accuracy"])
 
 
-def _saving(analysis: Analysis) -> float:
+def _saving(held: HeldOut) -> float:
     """Return the saving as a share of what always saying the cheaper class would cost."""
-    view, truth = analysis.spec.view, analysis.part(analysis.lead).truth
+    view, truth = held.spec.view, held.problem.truth(held.rows)
 
     def cost(predicted: Floats | int) -> float:
         return truth.mean(
             view.miss_cost * (predicted < truth.actual) + view.alarm_cost * (predicted > truth.actual)
         )
 
-    return 1 - cost(analysis.part(analysis.lead).predicted) / (min(cost(0), cost(1)) or np.nan)
+    return 1 - cost(held.link.predict(held.eta, view.threshold)) / (min(cost(0), cost(1)) or np.nan)
 
 
-def _ranks_beyond_chance(analysis: Analysis, auc: float) -> bool:
+def _ranks_beyond_chance(held: HeldOut, auc: float) -> bool:
     """By the Mann–Whitney test, for the rarest class."""
-    sizes = np.bincount(analysis.part(analysis.lead).actual.astype(int), minlength=len(analysis.classes))
+    target = held.problem.target
+    sizes = np.bincount(target.values[np.unique(held.rows)].astype(int), minlength=len(target.classes))
     rows, rarest = int(sizes.sum()), int(sizes.min())
     return rarest > 0 and auc > 0.5 + 1.645 * ((rows + 1) / (12 * rarest * (rows - rarest))) ** 0.5
 
 
-def _of_a_quantity(analysis: Analysis, metrics: Metrics, baseline: Metrics) -> str:
+def _of_a_quantity(analysis: Analysis, judged: Judgement) -> str:
+    metrics, baseline = judged.metrics, judged.baseline
     spec, target, unit = analysis.spec, quoted(analysis.spec.target), analysis.unit
     if outcome_of(spec).centre == "quantile":
         return (
@@ -165,36 +208,22 @@ def _of_a_quantity(analysis: Analysis, metrics: Metrics, baseline: Metrics) -> s
     ) + _judged(spec, metrics, baseline, is_better)
 
 
-def statistics_in_words(analysis: Analysis) -> dict[str, str]:
-    found, titles = analysis.statistics, STATISTIC_TITLES
-    return {
-        titles[key]: p_value(value) if key == "f_p_value" else number(value)
-        for key, value in found.items()
-        if key in titles
-    }
-
-
-def joint_sentence(analysis: Analysis) -> str:
-    if (joint := analysis.inference.joint) is None:
-        return ""
-    tested, freedom = names(analysis.spec.view.joint), analysis.inference.fit.residual_df
-    if np.isnan(joint.statistic):
-        return (
-            f"The joint test of {tested} is undefined: a term has no standard error, or clusters are too few."
-        )
-    df = f"{joint.df}, {freedom:,.0f}" if joint.test.endswith("F") else joint.df
-    p = p_value(joint.p_value)
-    return (
-        f"Joint test of {tested}: {joint.test}({df}) = {number(joint.statistic)}, "
-        f"p {p.replace('<', '< ') if '<' in p else '= ' + p}."
-    )
-
-
-def title(spec: Spec) -> str:
-    if spec.positive is not None and not spec.cuts:
-        return f"Predicting whether {spec.target} is {spec.positive}"
+def title(spec: Spec, target: Column, doing: str = "Predicting") -> str:
+    if positive := _positive_class(spec, target):
+        return f"{doing} whether {spec.target} is {positive}"
+    if spec.cuts and target.levels is None:
+        return f"{doing} the band of {spec.target}, cut at {listed(cut_names(target, sorted(spec.cuts)), 3)}"
     which = f"the {exact(round(100 * spec.quantile, 6))}% quantile of " * takes(spec, "quantile")
-    return f"Predicting {which}{spec.target}" + ", through its log" * spec.log_target
+    return f"{doing} {which}{spec.target}" + ", through its log" * spec.log_target
+
+
+def _positive_class(spec: Spec, target: Column) -> str | None:
+    if spec.cuts and target.levels is None:
+        return f"above {cut_names(target, spec.cuts)[0]}" if len(spec.cuts) == 1 else None
+    if spec.positive is None and takes(spec, "positive") and is_categorical(target):
+        levels = target.as_levels().levels or ()
+        return levels[1] if len(levels) == 2 else None
+    return spec.positive
 
 
 def is_fair(view: View) -> bool:
@@ -216,39 +245,6 @@ def looks_verdict(analysis: Analysis) -> str:
         f"{' '.join(said)} Once test scores guide the choice of model, they are no longer a fair estimate: "
         "expect new data to score worse."
     )
-
-
-def equation(analysis: Analysis, most: int = 12) -> str:
-    """One line for each score, with its first `most` terms."""
-    spec, terms, lines = analysis.spec, analysis.terms, []
-    terms, cuts = (
-        terms[: len(terms) - (many := len(analysis.inference.reporting.cuts))],
-        terms["estimate"][len(terms) - many :],
-    )
-    shifts = f" + log({spec.exposure})" * bool(spec.exposure) + f" + the effect of its {spec.group}" * bool(
-        spec.group
-    )
-    for label, rows in terms.groupby("class", sort=False) if "class" in terms else [(None, terms)]:
-        used = rows[rows["estimate"].fillna(0) != 0]
-        pieces = [
-            f"{'−' if weight < 0 else '+'} "
-            f"{number(abs(weight), 6)}{'' if term == INTERCEPT else f' · {term}'}"
-            for term, weight in zip(used["term"][:most], used["estimate"], strict=False)
-        ]
-        more = f" + {count(len(used) - most, 'more term')}" if len(used) > most else ""
-        right = " ".join(pieces) or "+ 0"
-        lines.append(f"{_left_side(analysis, label)} = {right[0].strip('+')}{right[2:]}{more}{shifts}")
-    lines += [
-        f"P({spec.target} ≤ {name}) = σ({number(cut, 6)} − score)"
-        for name, cut in zip(analysis.classes, cuts, strict=False)
-    ]
-    return "\n".join(lines)
-
-
-def _left_side(analysis: Analysis, label: str | None) -> str:
-    classes = analysis.classes
-    scored, against = (label or classes[1], classes[0]) if classes else (analysis.spec.target, "")
-    return analysis.model.link.left_side(scored, against)
 
 
 def side_by_side(analysis: Analysis) -> pd.DataFrame:
