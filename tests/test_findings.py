@@ -87,7 +87,6 @@ def test_noise_is_seldom_called_a_finding_and_intervals_cover(choices):
     false = [any(d.is_clear for d in drivers_of(fitted(noise_table(s), split=ALL, **choices))) for s in runs]
     found = [by_name(fitted(noise_table(seed, 1.0), split=ALL, **choices))["a"] for seed in runs]
     covered = [d.change.lower <= d.to["a"] - d.start["a"] <= d.change.upper for d in found]
-    print("FIG drivers", choices, np.mean(false), np.mean(covered))
     assert np.mean(false) <= 0.1
     assert np.mean(covered) >= 0.89
 
@@ -140,7 +139,6 @@ def test_a_scores_interval_holds_the_models_score_on_new_rows(judge):
                 for key, true in of.items()
             ]
         )
-    print("FIG intervals", judge.__name__, np.mean(covered, axis=0))
     assert np.mean(covered, axis=0).min() >= 0.87
 
 

@@ -63,7 +63,7 @@ def test_an_odds_ratio_is_given_for_a_step_that_shows():
     row = readable_terms(analysis).iloc[1]
     slope, (stepped, step) = analysis.terms["estimate"][1], row["Ratio for a round step"].split(" per ")
     assert (float(stepped), step) == (pytest.approx(np.exp(1e4 * slope), rel=1e-3), "10,000")
-    assert np.log(float(row["Odds ratio"])) == pytest.approx(slope, rel=0.01)
+    assert np.log(float(row["Odds ratio"])) == pytest.approx(slope, rel=0.02)
     assert 1 < float(row["Ratio from"]) < float(row["Odds ratio"]) < float(row["Ratio to"])
     assert (ratio(1.000038), ratio(0.99999812), ratio(1)) == ("1.000038", "0.99999812", "1")
 

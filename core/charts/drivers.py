@@ -13,8 +13,12 @@ from .canvas import GUIDE_COLOUR, LOWERS, RAISES, axis, figure, labelled_axis, l
 from .wire import Figure
 
 
+MOST_BARS = 6
+
+
 def ranked_drivers(analysis: Analysis, drivers: Sequence[Driver]) -> Figure:
     """Each bar spans a feature's usual range, so that features in different units can be compared."""
+    drivers = drivers[:MOST_BARS]
     values, lower, upper = np.array([astuple(driver.change) for driver in drivers]).T * (
         100 if analysis.classes else 1
     )

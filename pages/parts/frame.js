@@ -2,7 +2,7 @@
 ((uploads) => {
   // On a phone the sidebar covers the page, and with it the answer to whatever was done there.
   const showThePage = () => {
-    if (768 > innerWidth) document.querySelector("[aria-expanded=true] [data-testid=stSidebarCollapseButton] button")?.click();
+    if (768 > innerWidth) document.querySelector("[data-collapsed=false] [data-testid=stSidebarCollapseButton] button")?.click();
     document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
   };
 

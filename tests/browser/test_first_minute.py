@@ -22,7 +22,6 @@ def test_the_verdict_follows_the_cards_and_one_click_builds_a_better_model(serve
     visitor = visit(server, **LAPTOP).sees("Arithmetic checked")
     expect(visitor.chart("Residuals against fitted")).to_be_in_viewport(ratio=0.4)
     visitor.upload("houses.csv", HOUSES).press("Build the best model").sees("Undo: build the best model")
-    assert visitor.tabs()[0] == "Curves"
     expect(visitor.page.get_by_role("tab", selected=True)).to_have_text("Curves")
     visitor.sees("Arithmetic checked").press("Undo").model("Perceptron").sees("Arithmetic not checked")
 
@@ -80,11 +79,10 @@ def test_on_a_phone_a_lessons_chart_and_sliders_share_the_screen(server, visit, 
     assert top < sliders.last.bounding_box()["y"] < top + 600
 
 
-def test_a_swipe_over_a_chart_scrolls_the_page_and_the_toolbar_is_off_the_legend(server, visit):
+def test_a_swipe_over_a_chart_scrolls_the_page_and_no_toolbar_is_in_the_way(server, visit):
     visitor = visit(server + "diagnose", **PHONE).tab("Residuals").drew("Q-Q")
     chart, touch = visitor.chart("Q-Q"), visitor.page.context.new_cdp_session(visitor.page)
-    legend, toolbar = (chart.locator(part).bounding_box() for part in (".legend", ".modebar"))
-    assert legend["x"] + legend["width"] <= toolbar["x"]
+    assert not chart.locator(".modebar").count()
     before = chart.bounding_box()["y"]
     for kind, up in [("touchStart", 0), *(("touchMove", up) for up in range(20, 160, 20))]:
         touch.send(
@@ -132,11 +130,11 @@ def test_on_a_phone_the_sidebar_gives_way_to_the_answer(server, visit):
         sidebar.locator("input[type=file]").set_input_files(
             {"name": name, "mimeType": "text/csv", "buffer": content}
         )
-        expect(sidebar).to_have_attribute("aria-expanded", "false")
+        expect(sidebar).to_have_attribute("data-collapsed", "true")
         expect(page.get_by_text(words)).to_be_in_viewport()
     menu.click()
     visitor.go("Learn")
-    expect(sidebar).to_have_attribute("aria-expanded", "false")
+    expect(sidebar).to_have_attribute("data-collapsed", "true")
     plot = visitor.tab("4. The").drew("Training replay").chart("Training replay").locator(".nsewdrag")
     assert plot.bounding_box()["width"] >= 300
 

@@ -21,13 +21,14 @@ def test_upload_pick_columns_and_read_the_cards(server, visit, theme):
     )
     parts = fitted(houses()).problem.parts
     oracle = smf.ols("price ~ area + district", houses().iloc[parts.train]).fit()
-    held = houses().iloc[parts.validation]
+    held = houses().iloc[parts.test]
     mse = np.mean((held["price"] - oracle.predict(held)) ** 2)
+    visitor.press("Reveal test score")
     expect(visitor.card("rmse")).to_have_text(f"{np.sqrt(mse):.4g}")
     expect(visitor.card("r2")).to_have_text(f"{1 - mse / held['price'].var(ddof=0):.3f}")
-    expect(visitor.chart("Predicted against actual").locator(".scatterlayer .point")).to_have_count(240)
-    visitor.drew("Residuals against fitted").tab("Cross-check").sees("Agrees")
-    visitor.go("Data").sees("houses.csv").go("Fit")
+    visitor.drew("Residuals against fitted").tab("Residuals")
+    expect(visitor.chart("Predicted against actual").locator(".scatterlayer .point")).to_have_count(300)
+    visitor.tab("Cross-check").sees("Agrees").go("Data").sees("houses.csv").go("Fit")
     expect(visitor.card("rmse")).to_have_text(f"{np.sqrt(mse):.4g}")
 
 
@@ -38,7 +39,7 @@ def test_the_sigmoid_and_the_boundary(server, visit, data):
         visitor.upload("houses.csv", HOUSES).features("area", "age")
     elif data != "Ames houses":
         visitor.pick("data-", data)
-    visitor.model("Logistic").drew("Sigmoid").switch("In log odds").sees("Log odds of")
+    visitor.model("Logistic").tab("Sigmoid").drew("Sigmoid").switch("In log odds").sees("Log odds of")
     visitor.tab("Boundary").drew("Decision boundary", BOUNDARY)
     visitor.model("Perceptron").tab("Training").drew("Training replay")
     before = visitor.page.get_by_test_id("stCode").inner_text()
@@ -88,7 +89,7 @@ def test_price_a_house_from_a_european_file_and_send_the_link(server, visit):
 def test_from_king_county_to_the_best_model_and_its_test_score(server, visit):
     visitor = visit(server).pick("data-", "King County houses").go("Features").tab("Best model")
     visitor.press("Build the best model").sees("Add a map")
-    visitor.go("Diagnose").sees("Overfitting").tab("Map").drew("Residuals on the map")
+    visitor.go("Diagnose").sees("passed").tab("Map").drew("Residuals on the map")
     visitor.go("Predict").tab("Coverage").press("Reveal test score").sees("Highest fifth").go("Fit")
     score = visitor.card("r2").inner_text()
     assert float(score) > 0.88
@@ -127,7 +128,8 @@ def test_a_short_table_has_no_blank_rows(server, visit):
 
 def test_chart_labels_are_neither_clipped_nor_on_the_axis(server, visit):
     visitor = visit(server).pick("data-", "Palmer penguins").features("bill_length_mm", "flipper_length_mm")
-    visitor.pick("positive", "Chinstrap").model("Perceptron").tab("Training").drew("Training replay")
+    visitor.press("Classes and threshold").pick("positive", "Chinstrap").press("Classes and threshold")
+    visitor.model("Perceptron").tab("Training").drew("Training replay")
     replay = visitor.chart("Training replay")
     remark, tick = replay.locator(".annotation").bounding_box(), replay.locator(".xtick").last.bounding_box()
     assert remark["y"] + remark["height"] <= tick["y"]
@@ -166,7 +168,7 @@ def test_hidden_controls_show_the_spec_and_never_change_it(server, visit):
 def test_on_a_phone_the_closed_sidebar_keeps_up_and_nothing_runs_off_the_screen(server, visit):
     visitor = visit(server + "features", viewport={"width": 390, "height": 844})
     visitor.tab("Select").press("Use the simplest")
-    sentence, address = visitor.page.get_by_text("rows it never saw").inner_text(), visitor.page.url
-    visitor.tab("Rank").tab("Shape").sees(sentence.replace("\u2060", ""))
+    address = visitor.page.url
+    visitor.tab("Rank").tab("Shape").sees("Undo: use the")
     assert visitor.page.url == address
     assert visitor.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
