@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import Bools, Floats, Ints
+from ...arrays import Bools, Floats, Ints, sample_of
 from ...notes import Fix, Note
 from ...spec import Kind
 from ...words import exact, quoted, words_in
@@ -19,10 +19,11 @@ from .cells import ROW_NAMES, clean
 from .conventions import Conventions
 from .dates import looks_like_date, looks_like_duration, parse_dates, parse_durations
 from .numbers import Numbers, looks_missing, looks_numeric, plain_forms
-from .odd import odd_cells, read_numbers, unqualified
+from .odd import looks_like_value, odd_cells, read_numbers, unqualified
 
 Form = Literal["number", "date", "text"]
 MOST_LABELS = 25  # among more numbers than this, or among fractions, a word that recurs is a gap
+MANY_TEXTS = 10_000
 _IDENTIFIER_WORDS = {"id", "pid", "uuid", "guid", "index", "idx", "row", "serial", "key"}
 _COUNTER_WORDS = {"no", "nr", "number", "order", "obs", "case", "unnamed"}
 
@@ -68,12 +69,24 @@ def numeric(name: str, values: Floats, conventions: Conventions) -> Typed:
 
 
 def _as_quantity(distinct: _Texts, conventions: Conventions, form: Form | None) -> Typed | None:
+    if form is None and _is_plainly_text(distinct):
+        return None
     if form is None and not _mostly(distinct, plain_forms(distinct.texts).str.contains(r"\d").to_numpy()):
         return None
     if distinct.name in conventions.told.as_text or (form is None and _are_answers(distinct.texts)):
         return None
     typed = _as_dates(distinct, conventions, forced=form == "date") if form != "number" else None
     return typed or _as_durations(distinct) or _as_numbers(distinct, conventions, forced=form is not None)
+
+
+def _is_plainly_text(distinct: _Texts) -> bool:
+    """Of very many texts, such as IDs, a sample shows at little cost that hardly any holds a value."""
+    if len(distinct.texts) <= MANY_TEXTS:
+        return False
+    filled = distinct.codes[~distinct.marks[distinct.codes]]
+    return bool(
+        looks_like_value(plain_forms(distinct.texts.iloc[filled[sample_of(len(filled), 500)]])).mean() < 0.2
+    )
 
 
 def _are_answers(texts: pd.Series) -> bool:
@@ -126,8 +139,10 @@ def _distinct(name: str, cells: Any) -> _Texts:
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
     raw = pd.Series(pa.concat_arrays([coded.dictionary, pa.array([""])]), dtype="str")
     untidy = raw.str.contains(r"[^!-~ ]|^ | $|  ")
-    raw[untidy] = [clean(text) for text in raw[untidy]]
-    merged, texts = pd.factorize(raw)
+    merged, texts = np.arange(len(raw)), raw
+    if untidy.any() or (raw == "").sum() > 1:
+        raw[untidy] = [clean(text) for text in raw[untidy]]
+        merged, texts = pd.factorize(raw)
     codes = merged[np.asarray(coded.indices.cast(pa.int64()).fill_null(len(raw) - 1))]
     texts = pd.Series(texts, dtype="str")
     counts = np.bincount(codes, minlength=len(texts)).astype(float)
@@ -272,7 +287,17 @@ def _as_text(distinct: _Texts, keep_case: bool) -> Typed:
         usual = usual_spellings(commonest_first)
         notes = spelling_notes(distinct.name, commonest_first, usual)
         texts = texts.map(usual).fillna(texts) if usual else texts
-    codes, labels = pd.factorize(texts.where(used), sort=True)
+    codes, labels = _in_order(texts, used) if is_identifier else pd.factorize(texts.where(used), sort=True)
     kind: Kind = "identifier" if is_identifier or distinct.name == ROW_NAMES else "nominal"
-    column = Column(distinct.name, kind, codes.astype(np.int32)[distinct.codes], tuple(labels.tolist()))
+    column = Column(
+        distinct.name, kind, codes.astype(np.int32)[distinct.codes], tuple(labels.to_numpy().tolist())
+    )
     return Typed(column, notes)
+
+
+def _in_order(texts: pd.Series, used: Bools) -> tuple[Ints, pd.Series]:
+    """Number the used texts in sorted order. They are all different, so nothing need be hashed."""
+    order = np.asarray(pc.sort_indices(pa.array(texts)))
+    order, codes = order[used[order]], np.full(len(texts), -1)
+    codes[order] = np.arange(len(order))
+    return codes, texts.iloc[order]

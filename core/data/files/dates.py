@@ -49,6 +49,8 @@ class Dates:
 
 
 def looks_like_date(texts: pd.Series) -> Bools:
+    if texts.str.fullmatch(r"-?\d*\.?\d*|\D*").all():  # the whole pattern takes 10 ms to compile
+        return np.zeros(len(texts), dtype=bool)
     forms = "|".join([_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH, _UNIX, *_RESPELT])
     return np.asarray(texts.str.fullmatch(f"(?:{forms})"), dtype=bool)
 
