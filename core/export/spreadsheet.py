@@ -2,11 +2,14 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.files.cells import Written
 from ..notes import InputError
@@ -17,27 +20,59 @@ _HARMLESS = (
     r"\s*(?:$|[;,])"
 )
 FORMULA = re.compile(rf"(?:^|(?<=[;,]))(?=\s*[=@＝＋－＠]|\s*(?!{_HARMLESS})[-+])|^(?=[\t\r\n])")
+_SUSPECT = r"(^|[;,])[^\pL\pN]*[-+=@＝＋－＠]|^[\t\r\n]"  # a quick test that every such cell meets
 MOST_SHEET_ROWS = 1_048_576
 PLAIN = Written()
 
 
 def to_csv(frame: pd.DataFrame, written: Written = PLAIN, header: bool = True) -> bytes:
     """Write CSV. Non-ASCII text gets a byte-order mark, which Excel needs to read it as UTF-8."""
-    safe = frame.copy()
-    for at, dtype in enumerate(safe.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_datetime64_any_dtype(dtype):
-            safe.isetitem(at, safe.iloc[:, at].map(_inert, na_action="ignore"))
+    columns = [_as_text(frame.iloc[:, at], written.decimal) for at in range(frame.shape[1])]
     for at, typed in enumerate(() if written.typed is None else written.typed):
-        cells = safe.iloc[:, at]  # the reader pads a workbook's 1.234, so that it cannot pass for 1234
-        safe.isetitem(at, cells.mask(typed, cells.str.replace(r"(\.\d{3})0(%?)$", r"\1\2", regex=True)))
+        # The reader pads a workbook's 1.234, so that it cannot pass for 1234.
+        columns[at] = pc.if_else(
+            typed, pc.replace_substring_regex(columns[at], r"(\.\d{3})0(%?)$", r"\1\2"), columns[at]
+        )
+    top = [_inert(pa.array(cells, pa.string())) for cells in zip(*_header(frame, written), strict=True)]
+    text = _lines(top, written.separator) * header + _lines(columns, written.separator)
+    return text if text.isascii() else BOM_UTF8 + text
 
-    def shortest(value: float) -> str:
-        return repr(float(value)).removesuffix(".0").replace(".", written.decimal)
 
-    options = {"index": False, "header": False, "sep": written.separator, "lineterminator": "\n"}
-    top = pd.DataFrame(_header(frame, written)).map(_inert).to_csv(**options) if header else ""
-    text: str = top + safe.to_csv(float_format=shortest, **options)
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+def _as_text(column: pd.Series, decimal: str) -> Any:
+    if pd.api.types.is_float_dtype(column):
+        texts = pa.array(column, pa.float64(), from_pandas=True).cast(pa.string())
+        texts = texts if decimal == "." else pc.replace_substring(texts, ".", decimal)
+    else:
+        texts = pa.array(column.astype("str"), from_pandas=True).cast(pa.string())
+    texts = (
+        pa.chunked_array(texts if isinstance(texts, pa.ChunkedArray) else [texts])
+        .combine_chunks()
+        .fill_null("")
+    )
+    return texts if pd.api.types.is_numeric_dtype(column) else _inert(texts)
+
+
+def _has_any(texts: Any, signs: str) -> bool:
+    """Look at all the cells' bytes at once, which spares most columns any further work."""
+    content = texts.buffers()[2]
+    content = b"" if content is None else content.to_pybytes()
+    return any(sign.encode() in content for sign in signs)
+
+
+def _lines(columns: list[Any], separator: str) -> bytes:
+    quoted = [_quoted(texts, separator + '"\r\n') for texts in columns]
+    quoted[-1] = pc.binary_join_element_wise(quoted[-1], "\n", "")
+    lines = pc.binary_join_element_wise(
+        *(q.cast(pa.large_string()) for q in quoted), pa.scalar(separator, pa.large_string())
+    )
+    return bytes(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]) if len(lines) else b""
+
+
+def _quoted(texts: Any, signs: str) -> Any:
+    if not _has_any(texts, signs):
+        return texts
+    wrapped = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, f"[{signs}]"), wrapped, texts)
 
 
 def to_xlsx(frame: pd.DataFrame, written: Written) -> bytes:
@@ -87,9 +122,17 @@ def _header(frame: pd.DataFrame, written: Written) -> list[list[str]]:
     return [[*theirs, *ours], *([*cells, *[""] * len(ours)] for cells in others)]
 
 
-def _inert(cell: object) -> object:
+def _inert(texts: Any) -> Any:
     """An apostrophe makes a spreadsheet take a cell for text.
 
     A spreadsheet that expects another separator than the file's starts a cell after each of its own.
     """
-    return FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+    if not _has_any(texts, "=@+-＝＋－＠\t\r\n"):
+        return texts
+    with suppress(pa.ArrowInvalid):
+        if not _has_any(texts, "iInN"):  # as in -inf
+            pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.float64())
+            return texts
+    suspect = pc.match_substring_regex(texts, _SUSPECT)
+    safe = [FORMULA.sub("'", cell) for cell in texts.filter(suspect).to_pylist()]
+    return pc.replace_with_mask(texts, suspect, pa.array(safe, pa.string()))
