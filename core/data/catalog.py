@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from ..notes import InputError, first_problem
 from ..settings import settings
 from ..spec import Reading, Spec
 from ..words import names, quoted
+from .combined.sources import is_combined, read_combined
 from .files.unpack import require_upload_size
 from .folders import listing
 from .reader import read_source
@@ -72,8 +73,16 @@ def open_source(data: str | PathLike[str]) -> Source:
 def load(source: Source, reading: Reading) -> Table:
     if is_distributed(source.bundled):
         raise InputError(f"{quoted(source.name)} is too large to be held here, and this needs all its rows.")
-    table = read_source(source, reading)
-    return table if source.bundled is None else described(table, catalog().datasets[source.bundled])
+    return (
+        read_combined(source, partial(_read, reading=reading))
+        if is_combined(source)
+        else _read(source, reading)
+    )
+
+
+def _read(source: Source, reading: Reading) -> Table:
+    table, dataset = read_source(source, reading), catalog().datasets.get(source.bundled or "")
+    return described(table, dataset) if dataset else table
 
 
 def is_distributed(name: str | None) -> bool:

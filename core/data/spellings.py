@@ -12,6 +12,7 @@ TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
 }
+BY_VALUE = r"^0*(\d+?)(?:\.0+)?$"
 NO_ANSWER = (
     r"(?i)\W*(?:refus\w*|declined|do(?:n.?t| not) know|dk|rf|unknown|missing|no (?:answer|response)|n/?a|niu"
     r"|iap|inapplicable|not (?:answered|applicable|ascertained|asked|available|known|stated|in universe)"
@@ -73,4 +74,4 @@ def plain_spelling(level: str) -> str:
 
 def by_value(level: str) -> str:
     """A spreadsheet makes 2139 of 02139, and pandas 1.0 of 1."""
-    return re.sub(r"^0*(\d+?)(?:\.0+)?$", r"\1", level)
+    return re.sub(BY_VALUE, r"\1", level)

@@ -4,6 +4,8 @@ from itertools import compress, product
 
 import numpy as np
 
+from ..data.catalog import load
+from ..data.combined.sources import is_combined
 from ..data.files.cells import Written
 from ..data.reader import read_with_cells
 from ..data.table import Source
@@ -16,8 +18,11 @@ from .spreadsheet import to_csv, to_xlsx
 
 def predict_open_parts(analysis: Analysis, source: Source) -> Predictions:
     """Every row in the table's order, but for sealed test rows. A row that no target used is "left out"."""
-    table, grid = read_with_cells(source, analysis.spec.reading)
-    cells = grid.as_typed()
+    if is_combined(source):  # its files may each be written in another way
+        cells, grid = load(source, analysis.spec.reading).to_frame(), None
+    else:
+        table, grid = read_with_cells(source, analysis.spec.reading)
+        cells = grid.as_typed()
     inside = np.zeros((len(cells), len(PARTS)), dtype=bool)
     for target in analysis.every_target:
         for at, name in enumerate(PARTS):
@@ -32,7 +37,7 @@ def predict_open_parts(analysis: Analysis, source: Source) -> Predictions:
     answers = analysis.predictor.columns(analysis.table, rows)
     cautions = analysis.predictor.cautions(analysis.table, rows, answers)
     frame = beside(cells.iloc[rows], answers.assign(caution=cautions, part=part))
-    return Predictions(frame, (), Written.of(grid.only(~is_sealed), table.reading))
+    return Predictions(frame, (), Written.of(grid.only(~is_sealed), table.reading) if grid else Written())
 
 
 def as_file(found: Predictions, name: str, keep_format: bool = True) -> bytes:
