@@ -9,7 +9,7 @@ from starlette.middleware import Middleware
 
 from core.notes import InputError
 from core.workspace.turns import TURNS
-from pages.parts import calculator, display, internals, server, sidebar, state, workbar
+from pages.parts import calculator, display, editions, internals, server, sidebar, state, workbar
 
 PAGES = {
     "Data": "table",
@@ -78,6 +78,7 @@ def _draw(outbox: internals.Outbox) -> None:
     with workbar.job(meanwhile=outbox.release_if_late):
         try:
             workbar.sample()
+            editions.ask()
             (calculator.draw if is_model else page.run)()
         except InputError as error:
             display.problem(error)

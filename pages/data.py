@@ -13,7 +13,7 @@ from core.design.split import PARTS
 from core.design.target import without_blank_words
 from core.notes import InputError
 from core.spec import KINDS
-from pages.parts import cells, derived, display, filters, reading, state
+from pages.parts import cells, derived, display, editions, filters, further_file, reading, state
 
 MOST_ROWS_SHOWN = 5000
 MOST_ORDERED_LEVELS = 100
@@ -147,6 +147,8 @@ views = {
     "Against the target": against_target,
     "Correlations": correlations,
 }
-display.tabs(
-    "data tab", views | {"Derive": lambda: derived.draw(table), "Filter": lambda: filters.draw(table)}
-)
+views |= {"Derive": lambda: derived.draw(table), "Filter": lambda: filters.draw(table)}
+views |= {} if is_sample else {"Another file": further_file.draw}
+if work.data.former and work.data.former.is_taken_up and editions.former():
+    views = {"What changed": editions.changes} | views
+display.tabs("data tab", views)

@@ -1,20 +1,13 @@
 """Predict: one new case, or a file of them."""
 
-from functools import partial
-
-import numpy as np
 import streamlit as st
 
-from core.export.predictions import as_file, file_name
 from core.models.families.registry import takes
 from core.results.checks import intervals
 from core.results.predict.intervals import NoInterval
-from core.results.predict.new_rows import asked_for
 from core.search.likely_target import HOME_WORDS
-from core.words import count, listed, percent, words_in
-from pages.parts import cards, case_view, display, goal_view, reading, state, targets
-
-MOST_ROWS_SHOWN = 1000
+from core.words import percent, words_in
+from pages.parts import cards, case_view, display, goal_view, new_rows, state, targets
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 targets.choose()
@@ -54,35 +47,6 @@ def interval_settings() -> None:
         state.bind_view(st.toggle, "In files, the mean's interval too", "mean_interval", help=about)
 
 
-def many_rows() -> None:
-    work = state.work()
-    state.uploader(
-        "New rows", work.take_new_rows, "new rows", "Columns match by name, in any order or letter case."
-    )
-    st.caption(
-        display.literal(f"The file needs {listed((known.name for known in asked_for(analysis.inputs)), 15)}.")
-    )
-    if (file := work.data.new_rows) is None:
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.text(file.name)
-        state.button("Remove", work.take_new_rows, None, type="tertiary", icon=":material/close:")
-    told = work.data.new_rows_reading
-    view = partial(reading.controls, told, None, lambda new: work.amend(new_rows_reading=new), "new rows")
-    display.drawer(st.expander, "How to read the file", "new rows reading", view)
-    found = work.remember(
-        ("predictions", file.digest, told, work.spec),
-        lambda: work.analysis().predictor.predict_file(work.workspace.source(file), told),
-    )
-    doubtful = int((found.frame["caution"] != "").sum())
-    st.markdown(f"**{count(len(found.frame), 'row')}** predicted, {doubtful:,} with a caution.")
-    display.notes(found.notes)
-    name = file_name(found.written.typed is not None)
-    state.download("Download with predictions", lambda: as_file(found, name), name, type="primary")
-    ours = list(found.frame.columns).index("prediction")
-    display.table(found.frame.iloc[:MOST_ROWS_SHOWN, np.roll(np.arange(found.frame.shape[1]), -ours)])
-
-
 def coverage() -> None:
     st.markdown(
         f"Do the {percent(spec.view.level)} intervals hold that share of the test rows, "
@@ -118,6 +82,6 @@ display.tabs(
         if analysis.model.has_probabilities or not analysis.classes
         else {}
     )
-    | {"A file of rows": many_rows}
+    | new_rows.views()
     | ({"Coverage": coverage} if takes(spec, "level") else {}),
 )

@@ -13,12 +13,12 @@ from scipy.optimize import linprog
 
 from core.charts.effects import prediction_band, stacked_chances
 from core.design.problem import prepare_problem
+from core.export.findings import Grouping
 from core.models.families.registry import with_model
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.results.checks.cross_check import cross_check
 from core.results.checks.diagnostics import diagnose
-from core.results.checks.group_metrics import metrics_by_group
 from core.results.checks.intervals import coverage
 from core.search.comparison import compare
 from core.search.fixes import applied
@@ -363,7 +363,7 @@ def test_the_ratio_study_follows_its_definitions():
         ratios.mean() * actual.sum() / predicted.sum(),
         slope,
     ]
-    found = metrics_by_group(ours, "district", True).set_index("group")
+    found = Grouping("district", True).metrics(ours).set_index("group")
     assert_allclose(found.loc["north", ["median_ratio", "cod", "prd", "prb"]].to_numpy(float), wanted)
 
 

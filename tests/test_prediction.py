@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 from core import lessons
 from core.data.table import Source
+from core.export.roll import Roll
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.results.checks.intervals import coverage, statsmodels_interval
@@ -16,7 +17,7 @@ from tests.helpers import fitted, houses, noted, table_of
 def predicted(text, frame=None, **choices):
     table = table_of(houses() if frame is None else frame)
     analysis = analyse(table, Spec(**{"target": "price", "features": ("area", "district"), **choices}))
-    return analysis.predictor.predict_file(Source("new.csv", text.encode()), Reading())
+    return Roll(analysis.predictor).predict_file(Source("new.csv", text.encode()), Reading())
 
 
 def test_the_classical_interval_matches_statsmodels():

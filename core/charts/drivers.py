@@ -12,7 +12,6 @@ from ..results.summary.found import driver_name, setting_text
 from .canvas import GUIDE_COLOUR, LOWERS, RAISES, axis, figure, labelled_axis, literal
 from .wire import Figure
 
-
 MOST_BARS = 6
 
 

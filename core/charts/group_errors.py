@@ -6,7 +6,8 @@ import pandas as pd
 from ..arrays import Floats, equal_bins
 from ..models.families.registry import outcome_of
 from ..results.analysis import Analysis
-from ..results.checks.group_metrics import STANDARD, worst_first
+from ..results.checks.group_metrics import worst_first
+from ..results.checks.ratio_study import STANDARD
 from .canvas import (
     PART_COLOURS,
     axis,
@@ -28,7 +29,7 @@ MOST_GROUPS = 15
 
 def group_losses(analysis: Analysis, metrics: pd.DataFrame) -> Figure:
     metric, part = outcome_of(analysis.spec).compared_by, analysis.judged_on
-    groups = worst_first(analysis, metrics).head(MOST_GROUPS)
+    groups = worst_first(analysis.spec, metrics).head(MOST_GROUPS)
     loss, at = groups[metric.key].to_numpy(), np.arange(len(groups))
     reach = {
         "array": groups["loss_upper"].to_numpy() - loss,

@@ -4,11 +4,18 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from pydantic import ValidationError
 
 from ..notes import InputError, first_problem
 from .arguments import parser
+
+# Each is imported only when it is called for, since its libraries take time to load.
+_MODULES = {
+    **dict.fromkeys(["inspect", "fit", "table"], ".commands"),
+    **dict.fromkeys(["predict", "score"], ".new_rows"),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,9 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             from .serve import serve
 
             return serve(args.host, args.port)
-        from . import commands
-
-        getattr(commands, args.command)(args)
+        getattr(import_module(_MODULES[args.command], __name__), args.command)(args)
         sys.stdout.flush()
     except BrokenPipeError:  # whoever was reading, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

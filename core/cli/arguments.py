@@ -48,8 +48,21 @@ def parser() -> ArgumentParser:
     inspect = commands.add_parser("inspect", help="show how a file is read")
     fit = commands.add_parser("fit", help="fit a model and cross-check it")
     predict = commands.add_parser("predict", help="predict new rows with a saved analysis or model")
-    predict.add_argument("saved", metavar="SAVED.fitboard")
-    for command in (inspect, fit, predict):
+    score = commands.add_parser("score", help="see whether a model still holds on new rows")
+    for command in (predict, score):
+        command.add_argument("saved", metavar="SAVED.fitboard")
+        command.add_argument(
+            "--set",
+            action="append",
+            nargs=2,
+            default=[],
+            metavar=("COL", "VALUE"),
+            help="one value for every row",
+        )
+    predict.add_argument(
+        "--reasons", type=int, default=0, metavar="N", help="add each row's N largest effects"
+    )
+    for command in (inspect, fit, predict, score):
         command.add_argument("data", metavar="DATA", help="a table, a saved analysis, or a name such as ames")
         command.add_argument("--json", action="store_true", help="print JSON")
     predict.add_argument("--output", required=True, metavar="OUT", help=".csv or .xlsx")
@@ -68,7 +81,15 @@ def parser() -> ArgumentParser:
     _add_inference(fit)
     _add_split(fit)
     _add_outputs(fit)
-    for command in (inspect, fit, predict):
+    _add_files(fit)
+    for command in (fit, score):
+        _add_groups(command)
+    fit.add_argument(
+        "--cross-validate",
+        action="store_true",
+        help="--by and --ratio-study use every row that is not sealed",
+    )
+    for command in (inspect, fit, predict, score):
         _add_reading(command)
     table = commands.add_parser("table", help="set saved analyses side by side")
     table.add_argument("saved", nargs="+", metavar="SAVED.fitboard")
@@ -83,7 +104,11 @@ def _add_model(command: ArgumentParser) -> None:
     add = group.add_argument
     add("--target", metavar="COL")
     add("--also", action="append", metavar="COL", help="a further target, on the same features and split")
-    add("--spec", metavar="FILE.json", help="any choice that the dashboard has; other flags overrule it")
+    add(
+        "--spec",
+        metavar="FILE",
+        help="the choices in a JSON file or a saved analysis; other flags overrule them",
+    )
     add("--feature", action="append", metavar="COL", help="repeat for each; default: every usable column")
     add("--model", choices=[*FAMILIES, "auto"], help="default: least-squares, or logistic for classes")
     add(
@@ -165,6 +190,21 @@ def _add_inference(command: ArgumentParser) -> None:
     group.add_argument("--joint", action="append", metavar="COL", help="test these features together")
     group.add_argument(
         "--mean-interval", action="store_true", help="predictions also get an interval for the mean"
+    )
+
+
+def _add_files(command: ArgumentParser) -> None:
+    add = command.add_argument_group("further files").add_argument
+    add("--append", action="append", default=[], metavar="FILE", help="add its rows, by the columns' names")
+    add("--join", metavar="FILE", help="look up its columns")
+    add("--on", action="append", default=[], metavar="COL", help="a key of --join, or OURS=THEIRS")
+    add("--repeated", choices=["first", "last", "mean", "sum"], help="what a key with several rows takes")
+
+
+def _add_groups(command: ArgumentParser) -> None:
+    group = command.add_argument_group("scores by group")
+    group.add_argument(
+        "--trim", type=float, choices=[1.5, 3], help="leave out ratios so many IQRs beyond the quartiles"
     )
     group.add_argument("--by", metavar="COL", help="the scores for each level or band of COL")
     group.add_argument("--ratio-study", action="store_true", help="the median ratio, COD, PRD and PRB")

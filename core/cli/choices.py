@@ -1,11 +1,9 @@
 """From the flags, and perhaps a --spec file, to a Spec. A flag overrules the file."""
 
 import csv
-import json
 import re
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +20,6 @@ from ..models.outcomes.classes import CLASSES
 from ..models.outcomes.quantities import QUANTITY
 from ..notes import InputError, Note
 from ..spec import MOST_DEGREE, ROLES, Spec
-from ..storage.document import read_document
 from ..words import listed, names, quoted
 
 _READING_FLAGS = (
@@ -45,22 +42,6 @@ def reading_from(args: Namespace) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in _READING_FLAGS if getattr(args, name) is not False}
     given["day_first"] = args.dates and args.dates == "day-first"
     return {name: value for name, value in given.items() if value is not None}
-
-
-def spec_file(path: str | None) -> dict[str, Any]:
-    """A Spec as plain data, or the analysis.json of a saved file."""
-    if path is None:
-        return {}
-    try:
-        content = Path(path).read_bytes()
-        fields = json.loads(content)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not JSON: {error}.") from error
-    if not isinstance(fields, dict):
-        raise InputError(f'{path} must hold one JSON object, such as {{"target": "price"}}.')
-    return read_document(content, "file")[0].to_dict() if "version" in fields else fields
 
 
 def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) -> tuple[Spec, list[Note]]:
@@ -250,3 +231,10 @@ def _with_split(args: Namespace, table: Table, spec: Spec) -> Spec:
             spec = spec.with_split(method=method, column=column_named(table, column))
     spec = spec.with_split(method="hash", column=spec.subject or None) if args.split_hash else spec
     return spec if args.seed is None else spec.with_split(seed=args.seed)
+
+
+def require_grouping(args: Namespace) -> None:
+    if args.trim and not args.ratio_study:
+        raise InputError("--trim leaves ratios out of a study, so it needs --ratio-study.")
+    if getattr(args, "cross_validate", False) and not (args.by or args.ratio_study):
+        raise InputError("--cross-validate changes only --by and --ratio-study. Give one.")

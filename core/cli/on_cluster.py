@@ -9,14 +9,14 @@ from pathlib import Path
 from ..data.catalog import catalog, is_distributed
 from ..data.folders import files_in
 from ..export.many_predictions import predict_pieces
+from ..export.roll import Roll
 from ..notes import InputError, Note
 from ..progress import Stage, watching
-from ..results.predict.predictor import Predictor
 from ..spec import Reading
 from ..words import listed
-from .outputs import refuse_to_overwrite
+from .outputs import unfinished
 
-_NEED_THE_ROWS = ("predictions", "save", "script", "report", "by", "ratio_study", "costs")
+_NEED_THE_ROWS = ("predictions", "save", "script", "report", "by", "ratio_study", "costs", "append", "join")
 
 
 def is_on_dask(args: Namespace) -> bool:
@@ -42,23 +42,12 @@ def require_summable(args: Namespace) -> None:
         )
 
 
-def predict_folder(args: Namespace, predictor: Predictor, reading: Reading) -> tuple[int, list[Note]]:
-    """The output appears only once it is whole."""
+def predict_folder(args: Namespace, roll: Roll, reading: Reading) -> tuple[int, list[Note]]:
     output, place = Path(args.output), place_of(args)
     if output.suffix.lower() == ".xlsx":
         raise InputError("The predictions for a table in pieces are written as CSV, not as a workbook.")
-    refuse_to_overwrite(args.output, args.saved, *files_of(args))
-    unfinished = output.parent / f".{output.name}.unfinished"
-    try:
-        with unfinished.open("wb") as file:
-            rows, said = predict_pieces(
-                predictor, place, reading, args.scheduler or "", file, args.keep_format
-            )
-        unfinished.replace(output)
-    except OSError as error:
-        raise InputError(f"Cannot write {output}: {error.strerror}.") from error
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with unfinished(args.output, args.saved, *files_of(args)) as file:
+        rows, said = predict_pieces(roll, place, reading, args.scheduler or "", file, args.keep_format)
     has_joined = any(output.samefile(path) for path in files_of(args))
     misplaced = f"{output} lies among the table's files. Move it before they are read again."
     return rows, [*said, *[Note("output among inputs", misplaced, warning=True)] * has_joined]

@@ -81,6 +81,7 @@ def read_with_cells(
     like: TrainingFormat | None = None,
     as_typed: bool = True,
     constants: Mapping[str, str] | None = None,
+    lines_skipped: int = 0,
 ) -> tuple[Table, Grid]:
     """With `like`, these are new rows: columns of the same name are read as they were in
     training, and a row of empty cells keeps its place so that predictions line up with the sheet.
@@ -93,6 +94,7 @@ def read_with_cells(
         content = unpack.uncompress(source.content)
         grid, used, sheets = cells_of(content, reading, like.header_rows if like else None, as_typed)
     grid = replace(grid, names=list(reading.names)) if len(reading.names) == len(grid.names) else grid
+    grid = replace(grid, lines=grid.lines + lines_skipped)
     grid = grid.with_constants(constants) if constants else grid
     conventions = _conventions(grid, reading, used, like)
     grid, typed = _without_totals(grid, reading, used, conventions, like)

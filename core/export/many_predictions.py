@@ -14,10 +14,8 @@ from ..distributed.piece_notes import PieceNotes
 from ..distributed.pieces import Piece, pieces_of, require_same_columns
 from ..distributed.workers import results
 from ..notes import InputError, Note
-from ..results.predict.new_rows import conformed
-from ..results.predict.predictor import Predictor
 from ..spec import Reading
-from ..words import count
+from .roll import Roll, caution_notes
 from .spreadsheet import to_csv
 
 _Top = tuple[pd.Index, Written]
@@ -25,10 +23,10 @@ _Predicted = tuple[_Top, bytes, Counter[str], PieceNotes]
 
 
 def predict_pieces(
-    predictor: Predictor, data: str, reading: Reading, scheduler: str, out: BinaryIO, keep_format: bool
+    roll: Roll, data: str, reading: Reading, scheduler: str, out: BinaryIO, keep_format: bool
 ) -> tuple[int, list[Note]]:
     """Returns the number of rows, and what was said against them."""
-    census = take_census(pieces_of(data), reading, scheduler, predictor.training_format)
+    census = take_census(pieces_of(data), reading, scheduler, roll.predictor.training_format)
     if not census.pieces:
         raise InputError("The table has no rows of data.")
     like, first, rest = census.like, census.pieces[0], census.pieces[1:]
@@ -37,12 +35,12 @@ def predict_pieces(
         """The first piece gives the columns and their form, which the others follow."""
         table, grid = piece.read(reading, like, as_typed=True)
         assert grid is not None
-        found = predictor.predict_cells(table, grid)
+        found = roll.predict_cells(table, grid)
         written = found.written if keep_format else found.written.for_programs()
         top = top or (found.frame.columns, replace(written, typed=None))
         require_same_columns(found.frame.columns, top[0], first.name)
         lines = to_csv(found.frame[top[0]], top[1], header=False).removeprefix(codecs.BOM_UTF8)
-        rescaled = conformed(table, predictor.inputs).notes
+        rescaled = tuple(note for note in found.notes if note.kind == "rescaled")
         return top, lines, Counter(found.frame["caution"]), PieceNotes.of(piece.name, table.notes + rescaled)
 
     ((top, lines, cautions, remarked),) = results(scheduler, [first], of_piece, "Predicting")
@@ -50,9 +48,4 @@ def predict_pieces(
     for _, lines, said, notes in results(scheduler, rest, partial(of_piece, top=top), "Predicting"):
         out.write(lines)
         cautions, remarked = cautions + said, remarked + notes
-    against = [
-        Note("cautions", f"{count(rows, 'row')}: {why}.", warning=True)
-        for why, rows in cautions.most_common(10)
-        if why
-    ]
-    return cautions.total(), [*census.notes, *remarked.said(), *against]
+    return cautions.total(), [*census.notes, *remarked.said(), *caution_notes(cautions)]

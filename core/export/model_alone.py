@@ -7,6 +7,7 @@ from ..design.encoders import Place
 from ..models.families.registry import family_of
 from ..results.analysis import Analysis, refitted
 from ..results.explain.case import fields_of
+from ..results.monitor.gauges import profile_of
 from ..results.predict.form import Calculator
 from ..results.predict.predictor import Predictor
 from ..results.summary.headline import headline
@@ -17,16 +18,17 @@ Form = Literal["model", "sql", "workbook", "python"]
 
 
 def calculator_of(analysis: Analysis, refit: bool = False) -> Calculator:
-    predictor, quality = refitted(analysis) if refit else analysis.predictor, headline(analysis).sentence
+    predictor, final = refitted(analysis) if refit else (analysis.predictor, analysis)
+    quality, profile = headline(analysis).sentence, profile_of(analysis, final)
     if refit:
         quality += " It was then fitted again, to the held-out rows too."
-    needed = {known.name for known in predictor.inputs}
+    needed = {known.name for known in (*predictor.inputs, *profile.outcome_inputs)}
     forms = {name: form for name, form in predictor.training_format.forms.items() if name in needed}
     codes = {name: codes for name, codes in predictor.training_format.missing_codes.items() if name in needed}
     predictor = replace(
         predictor, training_format=replace(predictor.training_format, forms=forms, missing_codes=codes)
     )
-    return Calculator(predictor, fields_of(analysis), f"{family_of(analysis.spec).title}. {quality}")
+    return Calculator(predictor, fields_of(analysis), f"{family_of(analysis.spec).title}. {quality}", profile)
 
 
 def written(calculator: Calculator, form: Form, dialect: str = "sqlite") -> bytes:
@@ -50,7 +52,7 @@ def holdings(predictor: Predictor) -> str:
         "the weights": True,
         f"the names of {count(len(predictor.inputs), 'column')}": True,
         f"the names of their {count(levels, 'level')}": levels,
-        "each number's median, lowest and highest value": any(known.span for known in predictor.inputs),
+        "each number's deciles, lowest and highest value": any(known.span for known in predictor.inputs),
         "the values at which curves bend": any(
             getattr(encoder, "grid", ()) or getattr(encoder, "knots", ()) for encoder in encoders
         ),

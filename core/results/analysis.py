@@ -198,8 +198,8 @@ def _printed(analysis: Analysis) -> Iterator["str | pd.DataFrame"]:
         yield from (f"Warning: {note.message}" for note in each.notes if note.warning)
 
 
-def refitted(analysis: Analysis) -> Predictor:
-    """Return the same model, learnt from the rows of every part. No score of it would be honest."""
+def refitted(analysis: Analysis) -> tuple[Predictor, Analysis]:
+    """Return the same model, learnt from the rows of every part, and that fit. No score of it is honest."""
     renewed, outputs = [], []
     for old in analysis.every_target:
         spec = old.spec.but(alpha=old.alpha if takes(old.spec, "alpha") else None)
@@ -209,4 +209,4 @@ def refitted(analysis: Analysis) -> Predictor:
         # No rows are left to calibrate on, and the old width is, if anything, a little too wide.
         is_kept = isinstance(old.output.interval, Conformal)
         outputs.append(replace(new.output, interval=old.output.interval) if is_kept else new.output)
-    return Predictor(renewed[0].inputs, analysis.training_format, tuple(outputs))
+    return Predictor(renewed[0].inputs, analysis.training_format, tuple(outputs)), renewed[0]

@@ -11,9 +11,11 @@ from ..models.outcomes.outcome import Context
 from ..notes import InputError
 from ..progress import stage
 from ..results.analysis import Analysis
-from ..results.checks.metric_intervals import HeldOut, intervals_about
+from ..results.checks.held_out import HeldOut
+from ..results.checks.metric_intervals import intervals_about
 from ..results.summary.headline import CROSS_VALIDATED, Judgement, judgement_of
 from ..results.training import train_on_fold
+from ..spec import Split
 from ..words import count
 from .first_features import certain_leaks, opening_features
 
@@ -39,28 +41,38 @@ def _suits(analysis: Analysis) -> bool:
     return analysis.lead == "validation" and is_small and is_repeatable and is_by_chance
 
 
-def _cross_validated(analysis: Analysis) -> Judgement:
-    spec, problem, outcome = analysis.spec, analysis.problem.for_any_features(), outcome_of(analysis.spec)
-    rows = np.union1d(problem.parts.train, problem.parts.validation)
-    folds = [fold for at in range(REPEATS) for fold in make_folds(problem.table, rows, spec.split, FOLDS, at)]
-    leaks, predictions = certain_leaks(problem, spec) if spec.searched else (), []
+def out_of_fold(analysis: Analysis, repeats: int = 1) -> HeldOut:
+    """Predict each row that is not sealed with a model that did not learn from it.
+
+    Features that Fitboard guessed are guessed again in each fold.
+    """
+    spec, problem = analysis.spec, analysis.problem.for_any_features()
+    rows = np.sort(np.concatenate([problem.parts[part] for part in analysis.open_parts]))
+    split = (
+        spec.split if spec.split.method != "time" else Split(seed=spec.split.seed)
+    )  # or the first had none
+    folds = [fold for at in range(repeats) for fold in make_folds(problem.table, rows, split, FOLDS, at)]
+    is_guessed = spec.searched and "features" in spec.decided
+    leaks, predictions = certain_leaks(problem, spec) if is_guessed else (), []
     for done, (fitting, held) in enumerate(folds):
         with stage("Cross-validating", done / len(folds)):
             features = (
-                opening_features(problem.on_rows(rows[fitting]), spec, leaks)
-                if spec.searched
-                else spec.chosen
+                opening_features(problem.on_rows(rows[fitting]), spec, leaks) if is_guessed else spec.chosen
             )
             model = train_on_fold(problem, spec.with_features(features), rows[fitting])
         eta = model.decision_function(problem.table, rows[held])
         predictions.append(eta if analysis.classes else model.link.predict(eta))
     link = analysis.model.link if analysis.classes else Identity()
-    held_out = np.concatenate([rows[held] for _, held in folds])
-    found = HeldOut(problem, spec, link, held_out, np.concatenate(predictions))
-    truth = problem.truth(held_out)
-    tally = outcome.tally(truth, found.eta, link, spec, Context(truth, truth))
-    where = f"Cross-validated on {count(problem.size(rows), 'row')}"
+    return HeldOut(
+        problem, spec, link, np.concatenate([rows[held] for _, held in folds]), np.concatenate(predictions)
+    )
+
+
+def _cross_validated(analysis: Analysis) -> Judgement:
+    held = out_of_fold(analysis, REPEATS)
+    truth, where = held.truth, f"Cross-validated on {count(held.problem.size(np.unique(held.rows)), 'row')}"
+    tally = outcome_of(held.spec).tally(truth, held.eta, held.link, held.spec, Context(truth, truth))
     metrics = tally.metrics()
     return Judgement(
-        CROSS_VALIDATED, found, metrics, tally.baseline(tally), intervals_about(metrics, found), where
+        CROSS_VALIDATED, held, metrics, tally.baseline(tally), intervals_about(metrics, held), where
     )

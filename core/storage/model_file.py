@@ -13,7 +13,7 @@ from ..results.predict.new_rows import asked_for
 from .bounded_json import BoundedReader
 from .document import damaged, require_known_version
 from .migrations.specs import VERSION
-from .stored_predictor import PREDICTOR, read_predictor, write_predictor
+from .stored_predictor import PREDICTOR, PROFILE, profile_in, read_predictor, write_predictor, write_profile
 
 MANIFEST = "model.json"
 
@@ -34,6 +34,8 @@ def save_model(calculator: Calculator) -> bytes:
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(MANIFEST, manifest)
         archive.writestr(PREDICTOR, write_predictor(calculator.predictor))
+        if calculator.profile:
+            archive.writestr(PROFILE, write_profile(calculator.profile))
     return content.getvalue()
 
 
@@ -47,7 +49,8 @@ def open_model(content: bytes) -> Calculator:
         archive = zipfile.ZipFile(io.BytesIO(content))
         manifest = _READER.read(read_member(archive, MANIFEST))
         require_known_version(manifest.version, "file")
-        found = Calculator(read_predictor(read_member(archive, PREDICTOR)), manifest.fields, manifest.quality)
+        predictor = read_predictor(read_member(archive, PREDICTOR))
+        found = Calculator(predictor, manifest.fields, manifest.quality, profile_in(archive, predictor))
     except InputError:
         raise
     except (*ARCHIVE_ERRORS, ValueError, KeyError, TypeError, RecursionError) as error:

@@ -16,15 +16,20 @@ from ..data.table import Source, Table
 from ..design.derived import lineage
 from ..notes import InputError, Note
 from ..results.analysis import Analysis, analyse
+from ..results.monitor.gauges import profile_of
 from ..results.predict.predictor import Predictor
+from ..results.predict.profile import Profile
 from ..spec import Kind, Reading, Spec
 from ..words import number
 from .document import damaged, read_document, spec_in, write_document
 from .migrations.specs import has_predictor, upgraded_resolved
 from .model_file import is_model, open_model
-from .stored_predictor import PREDICTOR, read_predictor, write_predictor
+from .stored_predictor import PREDICTOR, PROFILE, profile_in, read_predictor, write_predictor, write_profile
 
 MANIFEST, DATA = "analysis.json", "data"
+NO_PROFILE = (
+    "This model file is too old to hold a summary of its training rows. Save it again from its analysis."
+)
 Results = dict[str, float | None]
 
 
@@ -110,6 +115,7 @@ def save(source: Source, analysis: Analysis, pins: Mapping[str, Spec] | None = N
         archive.writestr(MANIFEST, manifest)
         archive.writestr(DATA, source.content)
         archive.writestr(PREDICTOR, write_predictor(analysis.predictor))
+        archive.writestr(PROFILE, write_profile(profile_of(analysis)))
     return content.getvalue()
 
 
@@ -123,6 +129,17 @@ def is_saved(source: Source) -> bool:
 def predictor_in(content: bytes) -> tuple[Predictor, list[Note]]:
     """Return the predictor in either kind of .fitboard file."""
     return (open_model(content).predictor, []) if is_model(content) else open_saved(content).predictor()
+
+
+def profiled_predictor_in(content: bytes) -> tuple[Predictor, Profile, list[Note]]:
+    """A saved analysis that has no profile is fitted again, for the sake of one."""
+    predictor, notes = predictor_in(content)
+    if profile := profile_in(zipfile.ZipFile(io.BytesIO(content)), predictor):
+        return predictor, profile, notes
+    if is_model(content):
+        raise InputError(NO_PROFILE)
+    analysis = (stored := open_saved(content)).analysis()
+    return analysis.predictor, profile_of(analysis), drift_notes(stored.results, analysis)
 
 
 def open_saved(content: bytes) -> Saved:

@@ -84,6 +84,16 @@ def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Asi
     return Carried(spec, _waiting(aside, due, left + remembered), tuple(left), tuple(returned))
 
 
+def applicable(spec: Spec, table: Table) -> Spec:
+    """Drop the choices that need a column which the table lacks."""
+    choices = choices_in(spec)
+    table = _with_derived(table, choices, ())
+    for slot in sorted(choices, key=lambda slot: _ORDER.index(_stage(slot))):
+        if slot not in _ALWAYS_FILLED and _setting(slot, choices[slot], choices, table) is None:
+            del choices[slot]
+    return spec_of(choices) if spec.features is not None else spec
+
+
 def superseded(spec: Spec, table: Table, aside: tuple[Aside, ...]) -> Carried:
     """Take a Spec exactly as it is, and forget the waiting choices that would apply to it."""
     choices = choices_in(spec)

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from ..data.table import Source
 from ..notes import Note
 from ..results.explain.case import Entry
+from ..results.predict.form import Typed
 from ..spec import Reading, Spec
 from ..storage.migrations.workspaces import WORKSPACE_VERSION, upgraded_workspace
 from ..storage.model_file import is_model
@@ -39,6 +40,18 @@ class File:
 
 
 @dataclass(frozen=True)
+class Former:
+    """The data set that this one is a later edition of. `names` has the columns that were renamed.
+
+    Until it `is_taken_up`, it is only offered.
+    """
+
+    id: str
+    names: tuple[tuple[str, str], ...] = ()
+    is_taken_up: bool = True
+
+
+@dataclass(frozen=True)
 class DataSet:
     """An upload's `id` is random, so that an address says nothing about the file."""
 
@@ -50,6 +63,8 @@ class DataSet:
     new_rows_reading: Reading = field(default_factory=Reading)
     drift: tuple[Spec, str] | None = None  # a saved analysis whose numbers did not come out the same
     entry: Entry = field(default_factory=Entry)  # on the Predict form
+    constants: tuple[tuple[str, Typed], ...] = ()  # set for every one of the new rows
+    former: Former | None = None
     dismissed: tuple[str, ...] = ()  # the messages of warnings that are no longer shown in the open
 
     @property

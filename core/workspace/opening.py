@@ -7,15 +7,16 @@ from dataclasses import replace
 from functools import partial
 
 from ..data.catalog import bundled_source, catalog
-from ..data.table import Source
+from ..data.table import Source, Table
 from ..notes import InputError
+from ..search.editions import is_edition
 from ..search.proposal import first_remark, proposals
 from ..spec import Reading, Spec
 from ..storage import links, saved, store
 from ..storage.migrations.first_reader import with_known_header
 from ..storage.model_file import is_model, open_model
 from . import looks
-from .contents import Contents, DataSet, File
+from .contents import Contents, DataSet, File, Former
 from .history import History, State, Step
 from .pins import joined
 from .results import Results
@@ -73,7 +74,9 @@ def open_by_id(workspace: Workspace, data_id: str) -> Work:
         return open_upload(workspace, workspace.source(found), Reading())
     if workspace.contents.find(data_id) is None:
         file = File.of(bundled_source(data_id))
-        _add(workspace, file, State(Results(workspace, file).checked(catalog().datasets[data_id].spec)))
+        add_data_set(
+            workspace, file, Step(State(Results(workspace, file).checked(catalog().datasets[data_id].spec)))
+        )
     workspace.keeper.update(lambda old: replace(old, last_opened=data_id))
     work = Work(workspace, data_id)
     if not work.data.file.bundled and (spec := with_known_header(work.spec, work.results.table)) != work.spec:
@@ -92,15 +95,35 @@ def open_upload(workspace: Workspace, source: Source, reading: Reading) -> Work:
         return _open_stored(workspace, source, "open the saved analysis")
     try:
         file = workspace.hold(source)
-        if known := _holding(workspace, file):
+        if known := holding(workspace, file):
             return open_by_id(workspace, known.id)
         results = Results(workspace, file)
         spec = _first_fit(results, reading)
-        return open_by_id(
-            workspace, _add(workspace, file, State(spec), first_remark(results.table(reading), spec))
+        former = _former(workspace, results.table(reading))
+        work = add_data_set(
+            workspace, file, Step(State(spec), remark=first_remark(results.table(reading), spec))
         )
+        work.amend(former=former)
+        return work
     finally:
         workspace.release()
+
+
+def _former(workspace: Workspace, table: Table) -> Former | None:
+    """Find the analysis whose columns this table has: the one that was open last, or else the latest."""
+    contents = workspace.contents
+    alike = [
+        data.id
+        for data in contents.data_sets
+        if (data.history.at or not data.file.bundled)
+        and not data.file.is_model
+        and is_edition(data.history.now.state.spec, table)
+    ]
+    return (
+        Former(contents.last_opened if contents.last_opened in alike else alike[-1], is_taken_up=False)
+        if alike
+        else None
+    )
 
 
 def _first_fit(results: Results, reading: Reading) -> Spec:
@@ -162,8 +185,11 @@ def _open_stored(workspace: Workspace, source: Source, words: str, share_id: str
         return _open_saved(workspace, saved.open_saved(source.content), words, share_id)
     target = open_model(source.content).predictor.outputs[0].target
     try:
-        known = _holding(workspace, file := workspace.hold(source))
-        work = open_by_id(workspace, known.id if known else _add(workspace, file, State(Spec(target=target))))
+        known = holding(workspace, file := workspace.hold(source))
+        work = open_by_id(
+            workspace,
+            known.id if known else add_data_set(workspace, file, Step(State(Spec(target=target)))).id,
+        )
     finally:
         workspace.release()
     work.amend(share_id=share_id or work.data.share_id)
@@ -188,10 +214,12 @@ def _open_saved(workspace: Workspace, stored: saved.Saved, words: str, share_id:
 def _open_with(
     workspace: Workspace, file: File, sent: Spec, words: str, pins: Mapping[str, Spec] | None = None
 ) -> Work:
-    results, known = Results(workspace, file), _holding(workspace, file)
+    results, known = Results(workspace, file), holding(workspace, file)
     spec = results.checked(sent if file.bundled else with_known_header(sent, results.table))
     first = State(spec, pins=joined((), pins or {}))
-    work = open_by_id(workspace, file.bundled or (known.id if known else _add(workspace, file, first)))
+    work = open_by_id(
+        workspace, file.bundled or (known.id if known else add_data_set(workspace, file, Step(first)).id)
+    )
     every_pin = joined(work.state.pins, pins or {})
     if (work.spec, work.state.pins) != (spec, every_pin):
         had_work = known and (known.history.at or not file.bundled) and work.spec != spec
@@ -215,16 +243,16 @@ def _count_senders_looks(work: Work, sent: Spec) -> None:
             )
 
 
-def _holding(workspace: Workspace, file: File) -> DataSet | None:
+def holding(workspace: Workspace, file: File) -> DataSet | None:
     return next((data for data in workspace.contents.data_sets if data.file == file), None)
 
 
-def _add(workspace: Workspace, file: File, first: State, remark: str = "") -> str:
-    new = DataSet(file.bundled or secrets.token_hex(6), file, History((Step(first, remark=remark),)))
+def add_data_set(workspace: Workspace, file: File, first: Step) -> Work:
+    new = DataSet(file.bundled or secrets.token_hex(6), file, History((first,)))
 
     def added(old: Contents) -> Contents:
         rescued = tuple(other for other in old.rescued if other.digest != file.digest)
-        return replace(old.with_data_set(new), rescued=rescued)
+        return replace(old.with_data_set(new), rescued=rescued, last_opened=new.id)
 
     workspace.keeper.update(added)
-    return new.id
+    return Work(workspace, new.id)

@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..data.combined.sources import Lookups
 from ..data.table import Source, Table
 from ..design.problem import Problem, require_rows_to_hold_out
 from ..design.subjects import without_subject
 from ..export.model_alone import calculator_of
+from ..export.roll import Roll
 from ..notes import InputError
 from ..progress import stage
 from ..results.analysis import Analysis
@@ -91,6 +93,20 @@ class Work:
 
     def model_alone(self, refit: bool) -> Calculator:
         return self.remember(("alone", self.spec, refit), lambda: calculator_of(self.analysis(), refit))
+
+    def calculator(self) -> Calculator:
+        """Return the model that predicts here, whether it has its rows or not."""
+        return self.results.calculator() if self.data.file.is_model else self.model_alone(refit=False)
+
+    def roll(self, reasons: int = 0) -> Roll:
+        calculator, file = self.calculator(), self.data.file
+        fields = {field.name: field for field in calculator.fields}
+        constants = tuple(
+            pair for pair in self.data.constants if pair[0] in fields and fields[pair[0]].accepts(pair[1])
+        )
+        lookups = Lookups() if file.bundled else self.remember("lookups", lambda: Lookups.of(self.source()))
+        parts = calculator.profile.contributions if calculator.profile else ()
+        return Roll(calculator.predictor, constants, parts, reasons * bool(parts), lookups)
 
     def view(self) -> View:
         """The Spec's view, with the looks at its test rows counted."""

@@ -1,4 +1,4 @@
-"""What a model with no rows opens as: the Predict form alone."""
+"""What a model with no rows opens as: the Predict form, and a file of rows."""
 
 import streamlit as st
 
@@ -8,19 +8,24 @@ from core.results.predict.form import case_notes, case_table
 from core.results.summary.answer import answers
 from core.words import listed
 
-from . import case_form, display, state
+from . import case_form, display, new_rows, state
 
 
 def draw() -> None:
-    work = state.work()
-    calculator, entry = work.results.calculator(), work.data.entry
-    predictor, values = calculator.predictor, calculator.start | dict(entry.typed)
-    case = case_table(calculator.fields, predictor.inputs, values)
+    predictor = state.work().calculator().predictor
     st.title(
         display.literal(f"Predict {listed(output.target for output in predictor.outputs)}"), anchor=False
     )
     if own := _own_analysis():
         state.button("Back to my analysis", state.visit().open, own, icon=":material/arrow_back:")
+    display.tabs("calculator tab", {"One case": _one_case} | new_rows.views())
+
+
+def _one_case() -> None:
+    work = state.work()
+    calculator, entry = work.results.calculator(), work.data.entry
+    predictor, values = calculator.predictor, calculator.start | dict(entry.typed)
+    case = case_table(calculator.fields, predictor.inputs, values)
     for output in predictor.outputs:
         case_form.cards(answers(output, case))
     notes = [note for output in predictor.outputs for note in case_notes(output, predictor.inputs, case)]

@@ -1,6 +1,6 @@
 """The form for one case, and the cards that answer it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -51,7 +51,13 @@ def field(field: Field, value: Typed, entry: Entry, label: str = "", **options: 
         work = state.work()
         work.amend(entry=replace(work.data.entry, row=entry.row).with_value(field.name, new))
 
-    label, key = display.label(label or field.title), f"case {state.work().id} {field.kind} {field.name}"
+    control(field, value, change, "case", label, **options)
+
+
+def control(
+    field: Field, value: Typed, change: Callable[[Typed], None], form: str, label: str = "", **options: Any
+) -> None:
+    label, key = display.label(label or field.title), f"{form} {state.work().id} {field.kind} {field.name}"
     options["help"] = literal(field.about) or None
     if field.levels is not None:
         state.mirror(

@@ -11,7 +11,9 @@ from core.data.table import Source
 from core.notes import InputError, first_problem
 from core.spec import Reading
 from core.storage import saved
+from core.storage.choices_file import is_choices
 from core.workspace import keeping, opening
+from core.workspace.carrying import Carrying, carrying_from
 from core.workspace.contents import Contents
 from core.workspace.history import History
 from core.workspace.work import Work
@@ -52,6 +54,8 @@ class Visit:
     work: Work
     message: Message | None = None
     confirming: Plan | None = None
+    carrying: Carrying | None = None  # choices that wait for an answer about their columns
+    further: Source | None = None  # a file that is about to be added or joined
     page: str = ""
     uploads_taken: int = 0
     shown_target: int = 0  # of several, the one that this run of the page is about
@@ -73,7 +77,13 @@ class Visit:
         return self.work.workspace
 
     def open(self, data_id: str) -> None:
-        self.work = opening.open_by_id(self.workspace, data_id)
+        self.work, self.carrying, self.further = opening.open_by_id(self.workspace, data_id), None, None
+
+    def carry(self, carrying: Carrying) -> None:
+        """Apply the choices at once, unless a column must be asked about."""
+        self.carrying = carrying if carrying.questions(self.work) else None
+        if self.carrying is None:
+            carrying.apply(self.work, {})
 
     def ask(self, question: Plan) -> None:
         self.confirming = question
@@ -124,6 +134,10 @@ class Visit:
         self._drawn = self.work.data.history
 
     def take_upload(self, source: Source, reading: Reading) -> None:
+        if is_choices(source.content):
+            self.carry(carrying_from(self.work, source))
+            return
+        self.carrying = self.further = None
         try:
             self.work = opening.open_upload(self.workspace, source, reading)
         except InputError as error:

@@ -27,7 +27,7 @@ def history(with_rows: bool) -> None:
     work = state.work()
     steps = work.data.history
     with st.container(horizontal=True, vertical_alignment="center", gap="small", key="history"):
-        for name, words, move in (("Undo", steps.to_undo, work.undo), ("Redo", steps.to_redo, work.redo)):
+        for name, words, move in (("Undo", *_undoing()), ("Redo", steps.to_redo, work.redo)):
             if name == "Redo" and not words:  # Undo always stays, so that Redo never slides under a click
                 continue
             label = f"{name}: {literal(shorten(words, LONGEST_LABEL, placeholder=' …'))}" if words else name
@@ -44,6 +44,15 @@ def history(with_rows: bool) -> None:
             st.caption(f":material/info: {literal(steps.now.remark)}", width="content")
         if with_rows:
             _rows_in_use()
+
+
+def _undoing() -> tuple[str, Callable[[], None]]:
+    """A data set that was made from another goes back to that one."""
+    work = state.work()
+    steps, former = work.data.history, work.data.former
+    if not steps.at and former and former.is_taken_up and work.workspace.contents.find(former.id):
+        return steps.now.words, partial(state.visit().open, former.id)
+    return steps.to_undo, work.undo
 
 
 def _rows_in_use() -> None:

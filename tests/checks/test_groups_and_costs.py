@@ -9,9 +9,10 @@ from sklearn.metrics import confusion_matrix, roc_curve
 from statsmodels.stats.proportion import proportion_confint
 
 from core.cli import main
+from core.export.findings import Grouping
 from core.export.group_table import groups_sentence
 from core.results.checks.costs import THRESHOLDS, Ranked, decide
-from core.results.checks.group_metrics import metrics_by_group, worst_first
+from core.results.checks.group_metrics import worst_first
 from core.spec import View
 from tests.helpers import bundled, fitted, houses
 
@@ -22,7 +23,7 @@ def test_the_ratio_study_matches_assesspy():
         {"estimate": analysis.part("validation").predicted, "sale_price": analysis.part("validation").actual}
     )
     zips = analysis.table.to_frame()["zipcode"].iloc[analysis.rows("validation")].astype(str).to_numpy()
-    found = metrics_by_group(analysis, "zipcode", True).set_index("group")
+    found = Grouping("zipcode", True).metrics(analysis).set_index("group")
     for name, own in [("(all)", sales), *list(sales.groupby(zips))[:8]]:
         theirs = [
             measure(own["estimate"], own["sale_price"])
@@ -35,14 +36,14 @@ def test_the_ratio_study_matches_assesspy():
 def test_a_noisy_group_comes_first_and_is_named():
     frame = houses(2000)
     frame["price"] += (frame["district"] == "north") * np.random.RandomState(5).normal(0, 60, 2000)
-    scores = metrics_by_group(analysis := fitted(frame), "district", False)
-    assert worst_first(analysis, scores)["group"].iloc[0] == "north"
+    scores = Grouping("district", False).metrics(analysis := fitted(frame))
+    assert worst_first(analysis.spec, scores)["group"].iloc[0] == "north"
     assert "overall in 1: “north”" in groups_sentence(analysis, scores, "district")
 
 
 def test_the_intervals_of_groups_hold_the_true_error():
     frame = houses(30_000).assign(street=lambda rows: (rows.index % 200).map("s{}".format))
-    groups = metrics_by_group(fitted(frame, features=("area", "age", "district")), "street", False)[1:]
+    groups = Grouping("street", False).metrics(fitted(frame, features=("area", "age", "district")))[1:]
     assert 0.89 < ((groups["loss_lower"] < 15) & (groups["loss_upper"] > 15)).mean() < 0.99
 
 
@@ -53,7 +54,7 @@ def classifier(**view):
 
 
 def test_a_classifiers_interval_is_wilsons():
-    for own in metrics_by_group(classifier(), "area", False).itertuples():
+    for own in Grouping("area", False).metrics(classifier()).itertuples():
         theirs = proportion_confint(round(own.zero_one_loss * own.rows), own.rows, method="wilson")
         assert_allclose([own.loss_lower, own.loss_upper], theirs, atol=1e-12)
 

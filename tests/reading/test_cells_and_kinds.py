@@ -12,6 +12,7 @@ from core.data.column import Column
 from core.data.files.unpack import require_upload_size
 from core.data.reader import read_with_cells
 from core.data.table import Source
+from core.export.roll import Roll
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.search.fixes import applied, label_of
@@ -149,7 +150,9 @@ def test_new_rows_get_the_users_meanings_and_a_caution():
     )
     known = houses()["district"][0]
     new = f"area,district\n100,{known}\n999,{known}\n5000,{known}\n100,Atlantis\n"
-    found = analyse(table_of(houses()), spec).predictor.predict_file(Source("new", new.encode()), Reading())
+    found = Roll(analyse(table_of(houses()), spec).predictor).predict_file(
+        Source("new", new.encode()), Reading()
+    )
     assert found.frame["caution"].tolist() == ["", "area filled in", "area out of range", "district unseen"]
 
 

@@ -14,6 +14,7 @@ import pytest
 
 from core.data.catalog import catalog, load
 from core.data.table import Source
+from core.export.roll import Roll
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.search.fixes import applied
@@ -54,7 +55,7 @@ def test_new_rows_may_have_codes_or_labels_and_a_stray_code_spoils_no_other(tmp_
 
     analysis = analyse(load(source([1, 2, 3] * 10), Reading()), Spec(target="y", split=Split(100, 0, 0)))
     for new in (source([1, 3, 9]), Source("b", b"region\n1\n3\n9"), Source("c", b"region\nwest\nsouth\nx")):
-        found = analysis.predictor.predict_file(new, Reading()).frame
+        found = Roll(analysis.predictor).predict_file(new, Reading()).frame
         assert found["prediction"].tolist() == pytest.approx([100.5, 120.5, 110.5])
         assert found["caution"].tolist() == ["", "", "region unseen"]
 
@@ -112,7 +113,9 @@ def test_a_missing_code_is_missing_in_new_rows_too_until_it_is_reversed(code):
     for own, is_gap in ((spec, True), (applied(note.fix, spec), False)):
         analysis = analyse(table, own)
         assert analysis.table["area"].missing.sum() == 15 * is_gap
-        found = analysis.predictor.predict_file(Source("a", frame[:1].to_csv().encode()), Reading()).frame
+        found = (
+            Roll(analysis.predictor).predict_file(Source("a", frame[:1].to_csv().encode()), Reading()).frame
+        )
         assert ("area filled in" in found["caution"][0]) == is_gap
         assert found["prediction"][0] == pytest.approx(analysis.predict(frame[:1])["prediction"][0])
 

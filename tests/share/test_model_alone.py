@@ -162,7 +162,7 @@ def test_a_damaged_or_newer_model_file_is_refused():
 
 def test_a_refit_learns_from_every_row_and_keeps_the_interval():
     analysis, frame = fitted(houses()), houses()
-    renewed = refitted(analysis)
+    renewed = refitted(analysis)[0]
     assert_allclose(
         renewed.predict(frame)["prediction"],
         fitted(frame, split=Split(100, 0, 0)).predict(frame)["prediction"],

@@ -15,6 +15,7 @@ from core.export.model_alone import calculator_of, written
 from core.export.portable import workbook
 from core.export.portable.sql import sql
 from core.export.predictions import as_file
+from core.export.roll import Roll
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.spec import Derived, Reading, Spec
@@ -69,9 +70,11 @@ def analysis():
 
 
 def on_the_page(analysis, new):
-    found = analysis.predictor.predict_file(
-        Source("new.csv", new.to_csv(index=False).encode()), Reading()
-    ).frame
+    found = (
+        Roll(analysis.predictor)
+        .predict_file(Source("new.csv", new.to_csv(index=False).encode()), Reading())
+        .frame
+    )
     reasons = [len(own.split(", ")) * bool(own) for own in found["caution"]]
     return found[["prediction", "lower", "upper"]].assign(cautions=reasons)
 
@@ -172,7 +175,7 @@ def test_long_sums_in_a_chain_of_formulas_are_exported():
 
 def predicted(content, name):
     analysis = fitted(houses(), features=("area",))
-    return as_file(analysis.predictor.predict_file(Source("new", content), Reading()), name)
+    return as_file(Roll(analysis.predictor).predict_file(Source("new", content), Reading()), name)
 
 
 def test_a_text_file_comes_back_as_it_was_typed():

@@ -15,7 +15,9 @@ Result = TypeVar("Result")
 MOST_THREADS, ITEMS_PER_THREAD = 4, 8
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+def in_threads(
+    work: Callable[[Item], Result], items: Iterator[Item], per_thread: int = ITEMS_PER_THREAD
+) -> Iterator[Result]:
     """Yield the results in order. Only a few are held at once."""
     threads = min([MOST_THREADS, *(library.num_threads for library in _blas().lib_controllers)])
     errors = np.geterr()
@@ -28,7 +30,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterato
             return list(map(work, batch))
 
     with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
-        while some := list(islice(items, threads * ITEMS_PER_THREAD)):
+        while some := list(islice(items, threads * per_thread)):
             size = -(-len(some) // threads)
             for results in pool.map(of_batch, [some[at : at + size] for at in range(0, len(some), size)]):
                 yield from results

@@ -1,18 +1,13 @@
 """How sure a held-out score is: a 95% interval from a jackknife over groups of the rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import stdtrit
 
 from ...arrays import Floats, Ints, random_groups, sample_of
-from ...design.problem import Problem
 from ...design.subjects import subject_codes
-from ...models.families.registry import outcome_of
-from ...models.links import Link
 from ...models.outcomes.classes import wilson_interval
 from ...models.outcomes.outcome import Metrics
-from ...spec import Spec
+from .held_out import HeldOut
 
 GROUPS, FEWEST_GROUPS, MOST_ROWS = 20, 5, 4000
 _SHARES = ("accuracy", "zero_one_loss", "precision", "recall", "f1", "auc", "below")
@@ -22,27 +17,13 @@ _EXPLAINED = ("r2", "d2")
 Intervals = dict[str, tuple[float, float]]
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Predictions for rows that their model did not learn from. Under cross-validation a row recurs."""
-
-    problem: Problem
-    spec: Spec
-    link: Link
-    rows: Ints
-    eta: Floats
-
-    def metrics(self, at: Ints | slice = slice(None)) -> Metrics:
-        return outcome_of(self.spec).measure(
-            self.problem.truth(self.rows[at]), self.eta[at], self.link, self.spec
-        )
-
-
 def intervals_about(metrics: Metrics, held: HeldOut, share: float = 1.0) -> Intervals:
     """`held` has this `share` of the rows that the metrics are of."""
     group, some = _groups(held), _sample(held)
     share *= len(some) / len(held.rows)
-    replicates = [held.metrics(some[group[some] != k]) for k in np.unique(group[some])] if group.any() else []
+    replicates = (
+        [held[some[group[some] != k]].metrics() for k in np.unique(group[some])] if group.any() else []
+    )
     if len(replicates) < FEWEST_GROUPS:
         return {}
     t, fewest = stdtrit(len(replicates) - 1, 0.975), _fewest_rows(held) / share

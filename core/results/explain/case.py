@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...arrays import Ints
 from ...data.column import Column, is_named_as_id
+from ...data.combined.matching import taken
 from ...data.spellings import by_value
 from ...data.table import Table
 from ...design.derived import lineage
@@ -15,8 +16,8 @@ from ...design.split import is_timely
 from ...notes import InputError
 from ...words import amount, listed, quoted, words_in
 from ..analysis import Analysis
-from ..predict.form import Field, Typed, case_table
-from ..predict.new_rows import asked_for
+from ..predict.form import Calculator, Field, Typed, case_table
+from ..predict.new_rows import asked_for, conformed
 from .importance import features_by_importance
 from .neighbours import most_similar
 from .places import map_of
@@ -122,6 +123,15 @@ def case_of(analysis: Analysis, fields: tuple[Field, ...], entry: Entry, typical
     )
 
 
+def case_in_file(calculator: Calculator, given: Table, row: int) -> Case:
+    """Make a case of one of a file's new rows, named by its identifier."""
+    whole = conformed(given, calculator.predictor.inputs)
+    table = Table({name: taken(column, np.array([row])) for name, column in whole.columns.items()})
+    fields = tuple(replace(field, levels=table[field.name].levels) for field in calculator.fields)
+    values = {field.name: _typed(table[field.name], table[field.name].numbers()[0]) for field in fields}
+    return Case(_identity(given, row) or f"Row {row + 1} of {given.name}", None, fields, values, (), table)
+
+
 def own_row(analysis: Analysis, case: Case) -> int | None:
     """Return the row that the case is, in all but its valuation date."""
     return case.row if set(case.changed) <= {valuation_column(analysis)} else None
@@ -169,11 +179,14 @@ def _rows_with(column: Column, wanted: str) -> Ints:
     return np.flatnonzero(np.isin(column.values, alike))
 
 
-def row_name(table: Table, row: int) -> str:
+def _identity(table: Table, row: int) -> str:
     known = (table[name] for name in identifiers(table) if not table[name].missing[row])
-    return f"row {table.origins(np.array(row)) + 1}" + next(
-        (f" ({entry.name} {entry.text(entry.values[row])})" for entry in known), ""
-    )
+    return next((f"{column.name} {column.text(column.values[row])}" for column in known), "")
+
+
+def row_name(table: Table, row: int) -> str:
+    identity = _identity(table, row)
+    return f"row {table.origins(np.array(row)) + 1}" + f" ({identity})" * bool(identity)
 
 
 def case_in_words(analysis: Analysis, case: Case, is_typical: bool) -> str:

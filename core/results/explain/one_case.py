@@ -12,6 +12,7 @@ from ...data.table import Table
 from ...models.links import Link
 from ...words import listed, one_format
 from ..analysis import Analysis
+from ..predict.profile import Contribution
 from .importance import pictures_of
 from .places import Map
 
@@ -35,26 +36,37 @@ class Breakdown:
         return "+" * bool(signed and value > 0) + write(value)
 
 
+def contributions_of(analysis: Analysis, known: Map | None) -> tuple[Contribution, ...]:
+    """Coordinates and districts stand in for each other, so only their sum means anything."""
+    model, coefficients = analysis.model, np.nan_to_num(analysis.model.fit.coefficients)
+    pictures, places = pictures_of(model), {*known.columns, *known.areas} if known else set()
+    of_place = [picture for picture in pictures if set(picture.columns) <= places]
+    together = f"location, with {listed(known.areas, 2)}" if known and known.areas else "location"
+    encoders, shifts, usual = (
+        defaultdict[str, Any](tuple),
+        defaultdict[str, Any](tuple),
+        defaultdict[str, Any](float),
+    )
+    for each in pictures:
+        name = together if each in of_place and len(of_place) > 1 else each.name
+        encoders[name] += each.members
+        usual[name] += analysis.inference.spread.mean[each.terms] @ coefficients[each.terms]
+    for at, part in enumerate(model.shifts):
+        shifts[part.column] += (at,)
+        usual[part.column] += model.shift_of(part, analysis.table, analysis.rows("train")).mean(axis=0)
+    return tuple(
+        Contribution(name, encoders[name], shifts[name], np.asarray(mean)) for name, mean in usual.items()
+    )
+
+
 def effects_beyond_average(
     analysis: Analysis, table: Table, rows: Ints, known: Map | None
 ) -> dict[str, Floats]:
-    """What each feature adds to the scores of these rows, beyond what it adds on average.
-
-    Coordinates and districts stand in for each other, so only their sum means anything.
-    """
-    model, coefficients = analysis.model, np.nan_to_num(analysis.model.fit.coefficients)
-    X, places = model.encoding.matrix(table, rows), {*known.columns, *known.areas} if known else set()
-    pictures, found = pictures_of(model), defaultdict[str, Any](float)
-    of_place = [picture for picture in pictures if set(picture.columns) <= places]
-    together = f"location, with {listed(known.areas, 2)}" if known and known.areas else "location"
-    for each in pictures:
-        name = together if each in of_place and len(of_place) > 1 else each.name
-        found[name] += (X - analysis.inference.spread.mean)[:, each.terms] @ coefficients[each.terms]
-    for part in model.shifts:
-        usual = model.shift_of(part, analysis.table, analysis.rows("train")).mean(axis=0)
-        found[part.column] += model.shift_of(part, table, rows) - usual
+    """Return what each feature adds to the linear predictor of these rows, beyond what it adds on average."""
+    model = analysis.model
+    found = {part.name: part.beyond_usual(model, table, rows) for part in contributions_of(analysis, known)}
     if model.limits:
-        free = model.fit.linear_predictor(X)
+        free = model.sums(table, rows)
         found[HELD] = np.clip(free, *model.limits) - free
     return found
 

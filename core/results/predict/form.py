@@ -14,6 +14,7 @@ from ...words import names, percent, quoted
 from .imputation_error import reach_of
 from .new_rows import Input, completed, outside_notes
 from .predictor import Output, Predictor
+from .profile import Profile
 
 Typed = float | str | None  # a number or days since 1970, a level, or nothing
 FIRST = np.array([0])
@@ -48,6 +49,7 @@ class Calculator:
     predictor: Predictor
     fields: tuple[Field, ...]
     quality: str
+    profile: Profile | None = None  # which files of the first releases lack
 
     @property
     def start(self) -> dict[str, Typed]:

@@ -13,11 +13,11 @@ from pydantic import Field
 
 from ...arrays import Ints
 from ...data.catalog import open_source
-from ...data.files.cells import Grid, Written, distinct_names
+from ...data.files.cells import Written, distinct_names
 from ...data.frames import table_from_frame
 from ...data.reader import TrainingFormat, match_name, read_with_cells
 from ...data.remarks import remarks
-from ...data.table import Source, Table
+from ...data.table import Table
 from ...expressions.evaluator import Evaluator
 from ...expressions.tree import Value, above
 from ...models.links import by_class
@@ -113,21 +113,14 @@ class Predictor:
     def predict(self, data: "pd.DataFrame | str | PathLike[str]") -> pd.DataFrame:
         """For a DataFrame, whose index the result keeps, or a file. Any notes are in `attrs["notes"]`."""
         if isinstance(data, str | PathLike):
-            found, _ = self._predict(read_with_cells(open_source(data), Reading(), self.training_format)[0])
+            found, _ = self.predict_table(
+                read_with_cells(open_source(data), Reading(), self.training_format)[0]
+            )
         else:
-            found, _ = self._predict(table_from_frame(data))
+            found, _ = self.predict_table(table_from_frame(data))
             found.frame.index = data.index
         found.frame.attrs["notes"] = [note.message for note in found.notes]
         return found.frame
-
-    def predict_file(self, source: Source, reading: Reading) -> Predictions:
-        """The file's own cells, then the predictions, and last a `caution` for the rows that need one."""
-        return self.predict_cells(*read_with_cells(source, reading, self.training_format))
-
-    def predict_cells(self, given: Table, grid: Grid) -> Predictions:
-        found, table = self._predict(given)
-        ours = found.frame.assign(caution=self.cautions(table, np.arange(len(table)), found.frame))
-        return Predictions(beside(grid.as_typed(), ours), found.notes, Written.of(grid, given.reading))
 
     @property
     def prefixed(self) -> dict[str, Output]:
@@ -157,19 +150,21 @@ class Predictor:
             }
         return flags
 
-    def cautions(self, table: Table, rows: Ints, answers: pd.DataFrame) -> list[str]:
+    def cautions(self, table: Table, rows: Ints, answers: pd.DataFrame) -> Any:
         """Say for each row why its answer in `columns` deserves less trust."""
         model = self.outputs[0].model
         flagged = self.caution_flags(
             answers, model.limits and model.sums(table, rows), Evaluator(table, rows)
         )
-        reasons: list[list[str]] = [[] for _ in rows]
+        codes, texts = np.zeros(len(rows), dtype=int), [""]
         for reason, flags in flagged.items():
-            for row in np.flatnonzero(flags > 0):
-                reasons[row].append(reason)
-        return [", ".join(of_row) for of_row in reasons]
+            if (raised := np.broadcast_to(flags > 0, len(rows))).any():
+                codes, pairs = pd.factorize(2 * codes + raised)
+                texts = [", ".join(filter(None, [texts[pair // 2], reason * (pair % 2)])) for pair in pairs]
+        return pd.array(texts, dtype="str").take(codes)
 
-    def _predict(self, given: Table) -> tuple[Predictions, Table]:
+    def predict_table(self, given: Table) -> tuple[Predictions, Table]:
+        """Also return the rows as the model took them."""
         table, rows, first = conformed(given, self.inputs), np.arange(len(given)), self.outputs[0]
         # A fix would change the analysis, which these rows are no part of.
         notes = [replace(note, fix=None) for note in (*_about_inputs(given, table), *table.notes)]

@@ -16,7 +16,8 @@ from ...models.outcomes.outcome import Metric, Metrics
 from ...spec import Spec, View
 from ...words import amount, count, exact, from_to, listed, names, number, percent, quoted
 from ..analysis import Analysis
-from ..checks.metric_intervals import HeldOut, Intervals, intervals_about
+from ..checks.held_out import HeldOut
+from ..checks.metric_intervals import Intervals, intervals_about
 
 IN_UNITS = ("rmse", "mae", "pinball")
 SHARES = ("accuracy", "zero_one_loss", "precision", "recall", "below")
@@ -59,9 +60,7 @@ class Judgement:
 def judgement_of(analysis: Analysis) -> Judgement:
     """Judge by the most honest part that may be shown."""
     part, rows = analysis.lead, analysis.size(analysis.lead)
-    held = HeldOut(
-        analysis.problem, analysis.spec, analysis.model.link, analysis.rows(part), analysis.part(part).eta
-    )
+    held = HeldOut.of(analysis, part)
     metrics, baseline = analysis.metrics(part), analysis.baseline(part)
     if part == "train":
         return Judgement(part, held, metrics, baseline, {}, f"On its own {count(rows, 'training row')}")
@@ -172,14 +171,14 @@ def _of_a_classifier(analysis: Analysis, judged: Judgement) -> str:
 
 def _saving(held: HeldOut) -> float:
     """Return the saving as a share of what always saying the cheaper class would cost."""
-    view, truth = held.spec.view, held.problem.truth(held.rows)
+    view, truth = held.spec.view, held.truth
 
     def cost(predicted: Floats | int) -> float:
         return truth.mean(
             view.miss_cost * (predicted < truth.actual) + view.alarm_cost * (predicted > truth.actual)
         )
 
-    return 1 - cost(held.link.predict(held.eta, view.threshold)) / (min(cost(0), cost(1)) or np.nan)
+    return 1 - cost(held.predicted) / (min(cost(0), cost(1)) or np.nan)
 
 
 def _ranks_beyond_chance(held: HeldOut, auc: float) -> bool:

@@ -13,6 +13,7 @@ from odf import opendocument
 from odf import table as odf_table
 
 from core.data.table import Source
+from core.export.roll import Roll
 from core.notes import InputError
 from core.results.analysis import analyse
 from core.spec import Reading, Spec
@@ -77,7 +78,7 @@ def test_without_formats_shares_stay_shares_and_still_predict_from_percentages()
     analysis = analyse(
         table, Spec.from_dict({"target": "y", "split": {"train": 100, "validation": 0, "test": 0}})
     )
-    found = analysis.predictor.predict_file(Source("new", b"x\n40%\n"), Reading())
+    found = Roll(analysis.predictor).predict_file(Source("new", b"x\n40%\n"), Reading())
     assert found.frame["prediction"][0] == pytest.approx(np.polyval(np.polyfit(SHARES, range(4), 1), 0.4))
 
 

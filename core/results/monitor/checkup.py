@@ -1,0 +1,130 @@
+"""A model held against new rows, down to one verdict."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ...arrays import Bools
+from ...data.table import Table
+from ...notes import Note
+from ...words import amount, count, listed, names, number, percent, quoted
+from ..checks.held_out import HeldOut
+from ..predict.new_rows import conformed
+from ..predict.predictor import Output, Predictor
+from ..predict.profile import Gauge, Profile
+from .drift import Drift, drifts_of
+from .gauges import gauges_of
+from .outcomes import rows_in_scope, with_outcomes
+
+FEWEST_ROWS = 20
+BEYOND_CHANCE = 2.8  # standard errors
+# Large enough to act on: a rise of the error, a bias as a share of it, and changes of ratio and coverage.
+WORSE, BIASED, SLID, UNCOVERED = 1.1, 0.15, 0.02, 0.04
+
+Verdict = Literal["keep", "refit", "watch", "too few rows"]
+
+
+@dataclass(frozen=True, eq=False)
+class Checkup:
+    """`held` and `covered` are of the rows that have a target."""
+
+    rows: int
+    held: HeldOut | None
+    covered: Bools | None
+    gauges: dict[str, Gauge]
+    drifts: list[Drift]
+    notes: list[Note]
+    verdict: Verdict
+    reason: str
+
+
+def check_up(predictor: Predictor, profile: Profile, given: Table) -> Checkup:
+    output, table = predictor.outputs[0], conformed(given, predictor.inputs)
+    rows, notes = rows_in_scope(profile, given)
+    held, covered, gauges = with_outcomes(output, profile, given, table, rows), None, {}
+    if held:
+        if output.interval and output.interval.method != "none":
+            ends = output.columns(table, held.rows)
+            covered = (ends["lower"] <= held.truth.actual) & (held.truth.actual <= ends["upper"])
+        gauges = gauges_of(held, covered)
+    scored = held.problem.size(held.rows) if held else 0
+    if 0 < scored < len(rows):
+        notes.append(
+            Note(
+                "rows left out",
+                f"{count(len(rows) - scored, 'row')} with no usable target took no part in the scores.",
+            )
+        )
+    drifts = drifts_of(predictor, profile, table, rows)
+    faults = list(_faults(output, profile, gauges, scored)) if scored >= FEWEST_ROWS else None
+    verdict, reason = _verdict(
+        output, len(rows), faults, [drift.bins.column for drift in drifts if drift.has_drifted]
+    )
+    return Checkup(len(rows), held, covered, gauges, drifts, [*table.notes, *notes], verdict, reason)
+
+
+def _verdict(output: Output, rows: int, faults: list[str] | None, drifted: list[str]) -> tuple[Verdict, str]:
+    moved = f"{names(drifted, 3)} {'has' if len(drifted) == 1 else 'have'} drifted"
+    if faults:
+        return "refit", f"Refit the model: {listed(faults)}."
+    if faults is not None:
+        return (
+            "keep",
+            "Keep the model. It does not do clearly worse on these rows"
+            + f", though {moved}" * bool(drifted)
+            + ".",
+        )
+    if rows < FEWEST_ROWS:
+        return "too few rows", f"It takes {FEWEST_ROWS} rows to tell whether the model still holds."
+    needs = f"Its errors can be judged once {FEWEST_ROWS} rows have their {quoted(output.target)}."
+    if drifted:
+        return "watch", f"Do not rely on the model for these rows yet: {moved}. {needs}"
+    return "keep", f"Keep the model. No feature has clearly drifted. {needs}"
+
+
+def _faults(output: Output, profile: Profile, now: Mapping[str, Gauge], rows: int) -> Iterator[str]:
+    """Each must be both large and beyond chance."""
+    then, classes = _expected(output, profile), output.model.classes
+
+    def rise(key: str) -> float:
+        if key not in now or key not in then:
+            return 0.0
+        change = now[key].value - then[key].value
+        # A few validation rows may have had no large miss, and would then understate their own spread.
+        earlier = max(then[key].error, now[key].error * np.sqrt(rows / profile.scored_rows))
+        return change * bool(abs(change) > BEYOND_CHANCE * np.hypot(now[key].error, earlier))
+
+    if rise("error") > (WORSE - 1) * then["error"].value:
+        what = "log loss" if output.model.has_probabilities else "error rate" if classes else "average miss"
+        yield (
+            f"its {what} has risen from {number(profile.gauges['error'].value, 3)} "
+            f"to {number(now['error'].value, 3)}"
+        )
+    if abs(rise("ratio")) > SLID:
+        yield (
+            "the median ratio of predicted to actual has moved from "
+            f"{then['ratio'].value:.2f} to {now['ratio'].value:.2f}"
+        )
+    elif abs(rise("bias")) > (SLID if classes else BIASED * then["error"].value) and abs(
+        now["bias"].value
+    ) > abs(then["bias"].value):
+        bias = now["bias"].value
+        size = f"{number(100 * abs(bias), 2)} points" if classes else amount(abs(bias), output.unit)
+        yield f"it predicts {size} too {'high' if bias > 0 else 'low'} on average"
+    if rise("coverage") < -UNCOVERED:
+        yield f"its {percent(output.level)} intervals hold only {percent(now['coverage'].value)} of the rows"
+
+
+def _expected(output: Output, profile: Profile) -> dict[str, Gauge]:
+    """Allow for training rows' flattery, and for an interval's resting on only so many rows."""
+    then, trained = dict(profile.gauges), int(profile.bins[0].sizes.sum())
+    if profile.scored_on == "train":
+        flattery = 1 / max(1 - output.model.fit.params.size / trained, 0.1)
+        then["error"] = Gauge(then["error"].value * flattery, then["error"].error * flattery)
+    return then | {
+        "coverage": Gauge(
+            output.level, float(np.sqrt(output.level * (1 - output.level) / profile.scored_rows))
+        )
+    }

@@ -1,0 +1,91 @@
+"""The true outcomes of new rows, read as those of the training rows were."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...data.column import Column
+from ...data.combined.matching import named_alike
+from ...data.table import Portions, Table
+from ...design.filters import passing
+from ...design.problem import Problem
+from ...design.roles import Roles
+from ...design.split import Parts, is_timely
+from ...design.subjects import subject_codes
+from ...design.target import Target
+from ...models.families.errors import is_binomial
+from ...notes import InputError, Note
+from ...spec import Spec
+from ...words import count
+from ..checks.held_out import HeldOut
+from ..predict.new_rows import asked_for, conformed
+from ..predict.predictor import Output
+from ..predict.profile import Profile
+
+
+def rows_in_scope(profile: Profile, given: Table) -> tuple[Ints, list[Note]]:
+    """Keep the rows that the model's filters would. One on time only ended the training period."""
+    kept, own = (
+        np.ones(len(given), dtype=bool),
+        named_alike((rule.column for rule in profile.question.filters), given),
+    )
+    for rule in profile.question.filters:
+        if rule.column in own and not is_timely(given[own[rule.column]]):
+            with suppress(InputError):  # the column is of another kind here
+                kept &= passing(given, Spec(target="", filters=(replace(rule, column=own[rule.column]),)))
+    if not kept.any():
+        raise InputError("The model's filters leave out every one of these rows.")
+    said = f"{count(int((~kept).sum()), 'row')} that the model's filters leave out took no part."
+    return np.flatnonzero(kept), [Note("rows left out", said)] * (not kept.all())
+
+
+def with_outcomes(output: Output, profile: Profile, given: Table, table: Table, rows: Ints) -> HeldOut | None:
+    """Set the predictions beside the outcomes, if any row has one. `table` has the model's inputs."""
+    spec, model, wanted = (
+        profile.question,
+        output.model,
+        [known.name for known in asked_for(profile.outcome_inputs)],
+    )
+    if len(named_alike(wanted, given)) < len(wanted):
+        return None
+    known = conformed(given, profile.outcome_inputs)
+    y = _values(known[spec.target], spec, model.classes)
+    precision, frequency = (
+        None if name is None else known[name].numbers() for name in (spec.weights, spec.frequency)
+    )
+    subject = named_alike(filter(None, [spec.subject]), given).values()
+    groups = next((subject_codes(given[name]) for name in subject), None)
+    roles = Roles(precision, frequency, table[spec.exposure].numbers() if spec.exposure else None, groups)
+    usable = [~np.isnan(y), *(x > 0 for x in (precision, frequency, roles.exposure) if x is not None)]
+    if not len(rows := rows[np.all(usable, axis=0)[rows]]):
+        return None
+    eta = model.decision_function(table, rows)
+    if is_binomial(spec):  # each row comes once for its successes, and once for its failures
+        twice = np.tile(np.arange(len(y)), 2)
+        portions = Portions(twice, np.r_[y, 1 - y], together=True)
+        roles = Roles(
+            np.asarray(roles.weights)[twice] * portions.share,
+            groups=twice if groups is None else groups[twice],
+        )
+        given, rows, eta, y = (
+            given.divided(portions),
+            np.r_[rows, rows + len(y)],
+            np.r_[eta, eta],
+            np.repeat([1.0, 0.0], len(y)),
+        )
+    problem = Problem(
+        given, Target(known[spec.target], y, model.classes), Parts(rows[:0], rows, rows[:0]), (), roles
+    )
+    return HeldOut(problem, spec, model.link, rows, eta)
+
+
+def _values(column: Column, spec: Spec, classes: tuple[str, ...]) -> Floats:
+    if not classes or is_binomial(spec):
+        return column.numbers()
+    if spec.cuts and column.levels is None:
+        return np.where(column.missing, np.nan, np.searchsorted(sorted(spec.cuts), column.values))
+    at = column.as_levels().in_levels(classes)
+    is_the_rest = classes[0] == f"not {spec.positive}"
+    return np.where(column.missing | ((at < 0) & (not is_the_rest)), np.nan, np.maximum(at, 0))
