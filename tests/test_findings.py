@@ -205,3 +205,10 @@ def test_a_line_for_the_smallest_steps_hides_little():
 )
 def test_a_range_has_one_format(ends, unit, text):
     assert from_to(*ends, unit) == text
+
+
+def test_a_classifiers_sentence_gives_the_change_that_its_bar_shows():
+    analysis = fitted(coin_table(0, 2000), "y", model="logistic", features=("a",))
+    (driver,), (said,) = drivers_of(analysis), found_sentences(analysis, drivers_of(analysis))
+    size = float(said.split("goes with ")[1].split(" points more chance of y = 1")[0])
+    assert size == pytest.approx(100 * driver.change.value, abs=0.5)

@@ -73,12 +73,14 @@ def score(args: Namespace) -> None:
     predictor, profile, notes = saved.profiled_predictor_in(content := open_source(Path(args.saved)).content)
     given = _roll(args, predictor, content).read(open_source(args.data), Reading(**reading_from(args)))
     found, output, by = (
-        check_up(predictor, profile, given),
+        check_up(
+            predictor, profile, given, None if is_model(content) else saved.open_saved(content).problem()
+        ),
         predictor.outputs[0],
         args.by and column_named(given, args.by),
     )
     groups = checkup_groups(found, by, args.ratio_study, args.trim) if by or args.ratio_study else None
-    notes = [*notes, *given.notes, *found.notes]
+    notes = [*notes, *found.notes]
     if args.json:
         print_json(checkup_record(found, groups, notes))
         return

@@ -50,7 +50,7 @@ def checkup_cards(found: Checkup, profile: Profile, output: Output) -> list[tupl
         for was in [profile.metrics.get(card.key)]
     ]
     writers: dict[str, tuple[str, Callable[[float], str]]] = {
-        "bias": ("Too high by", partial(_size, output, scale=100)),
+        "bias": ("Predicted − actual", partial(_size, output, scale=100)),
         "ratio": ("Median ratio", "{:.3f}".format),
     }
     for key, (title, write) in writers.items():

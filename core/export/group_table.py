@@ -76,7 +76,7 @@ def readable_groups(spec: Spec, unit: str, metrics: pd.DataFrame, in_order: bool
         "" if pd.isna(low) else shown_interval(metric.key, low, high, unit) for low, high in ends
     ]
     if "bias" in metrics:
-        table["Too high by"] = [amount(bias, unit) for bias in metrics["bias"]]
+        table["Predicted − actual"] = [amount(bias, unit) for bias in metrics["bias"]]
     for key, title in _SHARES.items():
         if key in metrics and metrics[key].notna().any() and (key != "recall" or "selection_rate" in metrics):
             table[title] = [percent(share, 1) for share in metrics[key]]

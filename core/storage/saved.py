@@ -14,6 +14,7 @@ from ..data.catalog import bundled_source, catalog, load
 from ..data.files.unpack import ARCHIVE_ERRORS, ZIP, read_member, require_unpacked_size
 from ..data.table import Source, Table
 from ..design.derived import lineage
+from ..design.problem import Problem, prepare_problem
 from ..notes import InputError, Note
 from ..results.analysis import Analysis, analyse
 from ..results.monitor.gauges import profile_of
@@ -78,6 +79,11 @@ class Saved:
         read = cache(partial(load, self.source))
         spec = self.spec_for(read)
         return analyse(read(spec.reading), spec)
+
+    def problem(self) -> Problem:
+        read = cache(partial(load, self.source))
+        spec = self.spec_for(read)
+        return prepare_problem(read(spec.reading), spec)
 
     def predictor(self) -> tuple[Predictor, list[Note]]:
         """Return the predictor, and a note if it had to be fitted again and gave other numbers."""

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 from ..data.combined.append import has_distinctive_rows
 from ..data.combined.matching import named_alike
-from ..data.combined.sources import Member, with_member
+from ..data.combined.sources import Member, members_of, with_member
 from ..data.reader import read_source
 from ..data.table import Source, Table
 from ..design.derived import prepared
-from ..design.split import is_timely
+from ..design.problem import usable_features
+from ..design.split import is_timely, time_columns
+from ..models.families.registry import learns_curves
 from ..notes import InputError, Note
 from ..search.editions import absent_columns, carried_over, reading_for
 from ..search.first_features import with_guessed_features
@@ -24,6 +26,8 @@ from .opening import add_data_set, holding, open_by_id, open_upload
 from .pins import Pin, joined
 from .results import Results
 from .work import Work
+
+TIME_KNOTS = 3
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ def carrying_from(work: Work, source: Source) -> Carrying:
     return Carrying(stored.spec_for(old.results.table), source.name, old.id)
 
 
-def with_file(work: Work, member: Member, content: bytes, spec: Spec | None = None) -> Work:
+def with_file(work: Work, member: Member, content: bytes, spec: Spec | None = None, remark: str = "") -> Work:
     """Make a new data set of this one and a further file. This one stays as it is."""
     workspace, source = work.workspace, with_member(work.source(), member, content)
     try:
@@ -111,6 +115,8 @@ def with_file(work: Work, member: Member, content: bytes, spec: Spec | None = No
         table = results.table(work.spec.reading)
         if member.keys and "features" in work.spec.decided:  # the new columns may be better ones
             spec = with_guessed_features(table, work.spec).with_view(reveal_test=False)
+            times = [name for name in time_columns(work.typed_table(), work.spec) if name not in spec.chosen]
+            spec = spec.but(features=(*spec.chosen, *times))  # a roll is valued as of one
         else:
             spec = _carried(spec or work.spec, old, table, {})[0]
         state = State(
@@ -120,7 +126,7 @@ def with_file(work: Work, member: Member, content: bytes, spec: Spec | None = No
         )
         words = f"join {member.name}" if member.keys else f"add the rows of {member.name}"
         said = next(note.message for note in reversed(table.notes) if note.kind in ("joined", "appended"))
-        new = add_data_set(workspace, file, Step(state, words, said))
+        new = add_data_set(workspace, file, Step(state, words, f"{said} {remark}".strip()))
         new.amend(former=Former(work.id))
         return new
     finally:
@@ -136,9 +142,37 @@ def rows_to_add(work: Work, source: Source, reading: Reading) -> Member:
 
 
 def refitted_with_new_rows(work: Work) -> Work:
-    """A filter that ended the training period would keep the new rows out, so it loses that end."""
     assert work.data.new_rows is not None
-    source, spec, table = work.workspace.source(work.data.new_rows), work.spec, work.typed_table()
-    for rule in spec.filters:
-        spec = spec.with_filter(replace(rule, high=None)) if is_timely(table[rule.column]) else spec
-    return with_file(work, rows_to_add(work, source, work.data.new_rows_reading), source.content, spec)
+    source = work.workspace.source(work.data.new_rows)
+    member = rows_to_add(work, source, work.data.new_rows_reading)
+    return with_file(work, member, source.content, *_open_to_later_rows(work.typed_table(), work.spec))
+
+
+def _open_to_later_rows(table: Table, spec: Spec) -> tuple[Spec, str]:
+    """Undo what would keep the model from learning from them, and say what that was."""
+    said = []
+    for rule in (rule for rule in spec.filters if is_timely(table[rule.column]) and rule.high is not None):
+        spec = spec.with_filter(replace(rule, high=None))
+        said.append(f"The filter on {quoted(rule.column)} no longer has an end.")
+    if spec.split.method == "time":
+        spec = spec.with_split(method="random", column=spec.subject or None)
+        said.append("The split is now at random, since by time the latest rows would not train.")
+    dates = (name for name in usable_features(table, spec) if table[name].kind == "date")
+    if not time_columns(table, spec) and (date := next(dates, None)):
+        spec = spec.with_features([*spec.chosen, date])
+        said.append(f"{quoted(date)} is now a feature, so that the model can follow the change.")
+    for name in time_columns(table, spec) if not learns_curves(spec) else ():
+        if spec.shape(name).curve == "line" and table[name].kind == "date":
+            spec = spec.with_shape(name, curve="spline", degree=TIME_KNOTS)
+            said.append(f"The trend in {quoted(name)} may bend.")
+    return spec, " ".join(said)
+
+
+def with_lookups_of(old: Work, work: Work) -> Work:
+    """Join to a new edition the files that the old one was joined to, where it lacks their columns."""
+    for member, content in members_of(old.source())[1:] if not old.data.file.bundled else ():
+        lacking = absent_columns(old.spec, work.table(), None)
+        if member.keys and lacking and dict(member.keys).keys() <= work.table().columns.keys():
+            work.amend(former=None)
+            work = with_file(work, member, content)
+    return work

@@ -112,13 +112,17 @@ def open_upload(workspace: Workspace, source: Source, reading: Reading) -> Work:
 def _former(workspace: Workspace, table: Table) -> Former | None:
     """Find the analysis whose columns this table has: the one that was open last, or else the latest."""
     contents = workspace.contents
-    alike = [
-        data.id
-        for data in contents.data_sets
-        if (data.history.at or not data.file.bundled)
-        and not data.file.is_model
-        and is_edition(data.history.now.state.spec, table)
-    ]
+
+    def suits(data: DataSet) -> bool:
+        """A joined analysis takes the table's other columns from the same files."""
+        with suppress(InputError):
+            if (data.history.at or not data.file.bundled) and not data.file.is_model:
+                is_joined = data.former is not None and not data.file.bundled
+                whole = Work(workspace, data.id).lookups().completed(table) if is_joined else table
+                return is_edition(data.history.now.state.spec, whole)
+        return False
+
+    alike = [data.id for data in contents.data_sets if suits(data)]
     return (
         Former(contents.last_opened if contents.last_opened in alike else alike[-1], is_taken_up=False)
         if alike

@@ -99,14 +99,20 @@ class Work:
         return self.results.calculator() if self.data.file.is_model else self.model_alone(refit=False)
 
     def roll(self, reasons: int = 0) -> Roll:
-        calculator, file = self.calculator(), self.data.file
+        calculator = self.calculator()
         fields = {field.name: field for field in calculator.fields}
         constants = tuple(
             pair for pair in self.data.constants if pair[0] in fields and fields[pair[0]].accepts(pair[1])
         )
-        lookups = Lookups() if file.bundled else self.remember("lookups", lambda: Lookups.of(self.source()))
         parts = calculator.profile.contributions if calculator.profile else ()
-        return Roll(calculator.predictor, constants, parts, reasons * bool(parts), lookups)
+        return Roll(calculator.predictor, constants, parts, reasons * bool(parts), self.lookups())
+
+    def lookups(self) -> Lookups:
+        return (
+            Lookups()
+            if self.data.file.bundled
+            else self.remember("lookups", lambda: Lookups.of(self.source()))
+        )
 
     def view(self) -> View:
         """The Spec's view, with the looks at its test rows counted."""

@@ -61,8 +61,7 @@ def draw() -> None:
     case_form.draw([field for field in case.fields if field.name != when], case.values, entry)
     if found:
         _reasons(found)
-    if when is None and analysis.output.never_negative:
-        _offer_a_date(analysis)
+    offer_a_date(analysis)
 
 
 def _name(entry: Entry) -> None:
@@ -131,7 +130,9 @@ def _answer(analysis: Analysis, case: Case) -> None:
     st.caption(display.literal(said))
 
 
-def _offer_a_date(analysis: Analysis) -> None:
+def offer_a_date(analysis: Analysis) -> None:
+    if valuation_column(analysis) or not analysis.output.never_negative:
+        return
     spec, columns = analysis.spec, analysis.table.columns.values()
     times = (
         column.name

@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import replace
 
 import streamlit as st
 
 from core.charts.drift import drift_bars
 from core.data.catalog import is_distributed
+from core.data.combined.matching import named_alike
 from core.data.table import Table
 from core.export.checkup_tables import checkup_cards, checkup_groups, readable_drifts
 from core.export.group_table import readable_groups
@@ -22,7 +24,7 @@ from core.workspace.carrying import refitted_with_new_rows
 from . import display, state
 
 MOST_PICTURES = 4
-_ALERTS = {"keep": st.success, "refit": st.warning, "watch": st.warning, "too few rows": st.info}
+_ALERTS = {"keep": st.success, "refit": st.warning, "watch": st.warning, "unjudged": st.info}
 
 
 def _key() -> Hashable:
@@ -31,19 +33,24 @@ def _key() -> Hashable:
 
 
 def given_rows() -> Table:
+    """Read the new rows, with none of the values that are set for every row."""
     work = state.work()
-    file = work.data.new_rows
+    file, told, roll = work.data.new_rows, work.data.new_rows_reading, replace(work.roll(), constants=())
     assert file is not None
-    return work.remember(
-        ("given", _key()), lambda: work.roll().read(work.workspace.source(file), work.data.new_rows_reading)
-    )
+    return work.remember(("given", _key()), lambda: roll.read(work.workspace.source(file), told))
 
 
 def _checkup() -> Checkup:
     work, calculator = state.work(), state.work().calculator()
     if (profile := calculator.profile) is None:
         raise InputError(NO_PROFILE)
-    return work.remember(("checkup", _key()), lambda: check_up(calculator.predictor, profile, given_rows()))
+    roll, given = work.roll(), given_rows()
+    # A row that has a date of its own must be judged as of that date.
+    roll = replace(roll, constants=tuple(pair for pair in roll.constants if not named_alike(pair[:1], given)))
+    problem = None if work.data.file.is_model else work.problem()
+    return work.remember(
+        ("checkup", _key()), lambda: check_up(calculator.predictor, profile, roll.completed(given), problem)
+    )
 
 
 def in_a_line() -> None:
@@ -98,7 +105,7 @@ def _verdict(found: Checkup) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
             _ALERTS[found.verdict](display.literal(found.reason))
-        if found.verdict == "keep":
+        if found.verdict in ("keep", "unjudged"):
             state.button("Keep it", work.take_new_rows, None, type="primary", help="Puts this file away.")
         if found.held and not work.data.file.is_model and not is_distributed(work.data.file.bundled):
             about = "Makes a new data set of both files, with the same choices. Undo comes back here."

@@ -8,7 +8,7 @@ from core.notes import InputError
 from core.search.edition_changes import coefficient_changes, data_changes, score_changes
 from core.search.editions import needed_columns
 from core.words import count, names
-from core.workspace.carrying import Carrying, rows_to_add, with_file
+from core.workspace.carrying import Carrying, rows_to_add, with_file, with_lookups_of
 from core.workspace.work import Work
 
 from . import display, state
@@ -29,6 +29,10 @@ def ask() -> None:
 
 
 def _offer(work: Work, old: Work) -> None:
+    def use_choices() -> None:
+        state.visit().work = with_lookups_of(old, work)
+        state.visit().carry(Carrying.of(old))
+
     def add_rows() -> None:
         source = work.source()
         state.visit().work = with_file(old, rows_to_add(old, source, work.spec.reading), source.content)
@@ -39,7 +43,7 @@ def _offer(work: Work, old: Work) -> None:
         st.markdown(
             display.literal(f"This file has the columns of your analysis of {title}."), width="stretch"
         )
-        state.button("Use its choices", state.visit().carry, Carrying.of(old), type="primary")
+        state.button("Use its choices", use_choices, type="primary")
         state.button("Add these rows to it", add_rows)
         display.close_button("Neither", lambda: work.amend(former=None), key="no edition")
 

@@ -50,7 +50,10 @@ def draw() -> None:
     for note in notes:
         (st.warning if note.warning else st.info)(display.literal(note.message))
     state.button("Join" if member.keys else "Add the rows", _combine, member, source, type="primary")
-    st.caption("This makes a new data set, with the same choices. The present one stays in the list.")
+    st.caption(
+        "This makes a new data set, which keeps the choices that you have made. "
+        "The present one stays in the list."
+    )
 
 
 def _take(source: Source) -> None:
@@ -120,7 +123,8 @@ def _notes(member: Member, source: Source) -> list[Note]:
     return [
         note
         for note in table.notes
-        if note.kind in ("joined", "appended", "unshared columns") and note not in work.table().notes
+        if note.kind in ("joined", "appended", "unshared columns", "recurring ids")
+        and note not in work.table().notes
     ]
 
 

@@ -18,7 +18,7 @@ from core.results.summary.answer import answers
 from core.words import count, listed
 from core.workspace.contents import File
 
-from . import case_form, checkup, display, reading, state
+from . import case_form, case_view, checkup, display, reading, state
 
 REASONS = 3
 
@@ -45,6 +45,8 @@ def draw() -> None:
         view = partial(reading.controls, told, None, lambda new: work.amend(new_rows_reading=new), "new rows")
         display.drawer(st.popover, "How to read the file", "new rows reading", view, type="tertiary")
     _constants(fields)
+    if not work.data.file.is_model:
+        case_view.offer_a_date(work.analysis())
     _predictions(file)
 
 
@@ -52,8 +54,13 @@ def _constants(fields: Sequence[Field]) -> None:
     work, by_name = state.work(), {field.name: field for field in fields}
     values = dict(work.roll().constants)
 
+    def first_value(name: str) -> Typed:
+        """A date starts at the latest that the model knows."""
+        span = next(known.span for known in work.calculator().predictor.inputs if known.name == name)
+        return span[1] if span and by_name[name].kind == "date" else by_name[name].start
+
     def choose(chosen: list[str]) -> None:
-        work.amend(constants=tuple((name, values.get(name, by_name[name].start)) for name in chosen))
+        work.amend(constants=tuple((name, values.get(name, first_value(name))) for name in chosen))
 
     def change(name: str, value: Typed) -> None:
         work.amend(constants=tuple((values | {name: value}).items()))
@@ -97,7 +104,7 @@ def _predictions(file: File) -> None:
 
 
 def _one_row() -> None:
-    work, given = state.work(), checkup.given_rows()
+    work, given = state.work(), state.work().roll().completed(checkup.given_rows())
     hint = listed(identifiers(given)[:1]) or "its number"
     typed = st.text_input(
         "Look up a row of this file",

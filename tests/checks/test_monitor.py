@@ -178,3 +178,18 @@ def test_a_classifiers_groups_and_deciles():
         pytest.approx(1),
         True,
     )
+
+
+def test_neither_a_price_of_zero_nor_the_training_rows_hide_a_slide():
+    frame = houses(1500)
+    frame.loc[1200:, "price"] *= 1.04
+    frame.loc[1499, "price"] = 0
+    model = alone(analysis := fitted(frame[:1200]))
+    found = check_up(model.predictor, model.profile, table_of(frame), analysis.problem)
+    assert (found.rows, "median ratio" in found.reason) == (300, True)
+
+
+def test_errors_that_were_not_judged_earn_no_keep():
+    assert (
+        checked(fitted(houses()), houses(200, 1).rename(columns={"price": "sold for"})).verdict == "unjudged"
+    )

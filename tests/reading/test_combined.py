@@ -88,3 +88,8 @@ def test_the_key_is_suggested_and_leading_zeros_do_not_count():
     table = combined(sales, parcels, keys=keys)
     assert table["area"].values.tolist() == list(range(39, 79))
     assert "rooms (2)" in table.columns
+
+
+def test_corrected_rows_are_known_by_their_id():
+    frame = houses().assign(id=np.arange(300))
+    assert noted(combined(frame, frame.round(0)).notes, "recurring ids", "300 added rows")

@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 
 from core.cli import main
+from core.data.combined.sources import Member
 from core.data.table import Source
 from core.notes import InputError
 from core.search.edition_changes import score_changes
 from core.spec import Reading
-from core.workspace.carrying import Carrying
+from core.workspace.carrying import Carrying, refitted_with_new_rows, with_file
 from core.workspace.contents import Former
 from core.workspace.opening import open_upload
 from core.workspace.workspace import Workspace
@@ -156,3 +157,40 @@ def test_the_command_appends_and_joins(tmp_path, capsys):
     assert main(["fit", paths[0], "--target", "price", "--split", "100/0/0", "--json", *flags]) == 0
     assert json.loads(capsys.readouterr().out)["rows"]["train"] == 900
     assert pd.read_csv(tmp_path / "out.csv")["area"].tolist() == parcels["area"].tolist()
+
+
+def test_a_refit_cures_the_slide_even_after_a_split_by_time():
+    sales, parcels = sales_and_parcels()
+    frame = sales.merge(parcels)
+    work = uploaded(frame[:600])
+    work.change(work.spec.without("date").with_split(method="time", column="date"))
+    work.take_new_rows(csv_source(frame[600:], "later.csv"))
+    before, after = (
+        (each.analysis().predict(frame[600:])["prediction"] / frame["price"][600:]).median()
+        for each in (work, refitted_with_new_rows(work))
+    )
+    assert (before, after) == (pytest.approx(0.926, abs=0.01), pytest.approx(1, abs=0.015))
+
+
+def test_next_months_file_is_joined_as_the_last_was():
+    sales, parcels = sales_and_parcels()
+    board = Dashboard().upload("jan.csv", csv_source(sales[:600]).content)
+    member = Member("parcels.csv", keys=(("parcel", "parcel"),))
+    features = (both := with_file(board.work, member, csv_source(parcels).content)).spec.chosen
+    board.run().open(both.id)
+    assert {"date", "area"} <= set(features)
+    assert (
+        board.upload("feb.csv", csv_source(sales[600:]).content).press("Use its choices").spec.chosen
+        == features
+    )
+
+
+def test_a_date_for_the_roll_does_not_move_rows_that_have_their_own():
+    frame = houses(700).assign(
+        parcel=[f"P{n}" for n in range(700)], date=pd.date_range("2024-01-01", periods=700)
+    )
+    frame["price"] += 0.15 * frame.index
+    board = Dashboard().upload("a.csv", csv_source(frame[:600]).content)
+    board.work.take_new_rows(csv_source(frame[600:], "later.csv"))
+    board.work.amend(constants=(("date", 19_800.0),))
+    assert "Keep the model" in board.go("predict", "Does it still hold?").alerts("success")

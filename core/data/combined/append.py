@@ -1,6 +1,6 @@
 """Stacking two tables by the names of their columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,10 @@ from ...arrays import Bools
 from ...notes import InputError, Note
 from ...spec import ColumnKind
 from ...words import count, names, quoted
-from ..column import Column, OddCells
+from ..column import Column, OddCells, is_named_as_id
 from ..kinds import as_kind
 from ..table import Table
-from .matching import level_places, named_alike, same_rows, taken
+from .matching import level_places, named_alike, same_rows, shared_codes, taken
 
 DISTINCTIVE = 0.95  # where this share of the rows differ, a repeated row is no coincidence
 
@@ -44,6 +44,7 @@ def appended(table: Table, more: Table, skip_repeats: bool) -> Table:
     said = f"Added {count(len(rows), 'row')} from {quoted(more.name)}. "
     said += _repeats_in_words(int(repeats.sum()), skip_repeats)
     notes = [Note("appended", said, warning=bool(repeats.any()) and not skip_repeats)]
+    notes += _recurring_ids(table, more, shared, ~repeats)
     if lone := [column.name for column in columns if column.name not in shared]:
         said = f"Only one of the files has {names(lone)}, so the other's rows are blank there."
         notes.append(Note("unshared columns", said, warning=True))
@@ -54,6 +55,18 @@ def appended(table: Table, more: Table, skip_repeats: bool) -> Table:
         lines=None,
         as_read=None,
     )
+
+
+def _recurring_ids(table: Table, more: Table, shared: Mapping[str, str], differs: Bools) -> Iterator[Note]:
+    """A corrected row is no exact repeat, but its ID gives it away."""
+    for name in (name for name in shared if is_named_as_id(name) and has_distinctive_rows(table, [name])):
+        if again := int(((shared_codes(more[shared[name]], table[name])[0] >= 0) & differs).sum()):
+            said = (
+                f"In {count(again, 'added row')}, {quoted(name)} is that of an earlier row, "
+                "but other values differ. "
+                "If they are corrections, upload the file as a new edition instead, or each will count twice."
+            )
+            yield Note("recurring ids", said, name, warning=again > len(more) / 20)
 
 
 def about_file(table: Table) -> Iterator[Note]:

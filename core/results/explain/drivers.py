@@ -103,7 +103,8 @@ def _question(analysis: Analysis, contrasts: Contrasts, columns: tuple[str, ...]
         return None
     ends, choices, step = [0, many - 1], 1, 0.0
     if many > 2 and _is_straight(analysis, contrasts, first):
-        step = _round_step(first, float(np.ptp(settings[first.name])))
+        # A step moves a probability by very different amounts in different rows, so classes get none.
+        step = 0.0 if analysis.classes else _round_step(first, float(np.ptp(settings[first.name])))
     elif many > 2:
         alike = np.zeros(many, dtype=int)
         table = Table(
@@ -188,7 +189,7 @@ def _driver(question: _Question, contrasts: Contrasts, measure: Measure) -> Driv
         return driver
     column = contrasts.table[driver.columns[0]]
     x = np.nan_to_num(column.numbers(), nan=float(np.nanmedian(column.numbers())))
-    below, above = ((Column(column.name, "numeric", x + side * question.step / 2),) for side in (-1, 1))
+    below, above = ((Column(column.name, "numeric", x + side * question.step),) for side in (0, 1))
     per_step = estimate(*measure(Contrast("", below, above, ones))[:2])
     return replace(driver, step=question.step, per_step=per_step)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...arrays import Bools
 from ...data.table import Table
+from ...design.problem import Problem
 from ...notes import Note
 from ...words import amount, count, listed, names, number, percent, quoted
 from ..checks.held_out import HeldOut
@@ -23,7 +24,7 @@ BEYOND_CHANCE = 2.8  # standard errors
 # Large enough to act on: a rise of the error, a bias as a share of it, and changes of ratio and coverage.
 WORSE, BIASED, SLID, UNCOVERED = 1.1, 0.15, 0.02, 0.04
 
-Verdict = Literal["keep", "refit", "watch", "too few rows"]
+Verdict = Literal["keep", "refit", "watch", "unjudged"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,12 @@ class Checkup:
     reason: str
 
 
-def check_up(predictor: Predictor, profile: Profile, given: Table) -> Checkup:
+def check_up(
+    predictor: Predictor, profile: Profile, given: Table, learnt_from: Problem | None = None
+) -> Checkup:
+    """Rows that the model was `learnt_from`, if that is known, are not new."""
     output, table = predictor.outputs[0], conformed(given, predictor.inputs)
-    rows, notes = rows_in_scope(profile, given)
+    rows, notes = rows_in_scope(profile, given, learnt_from)
     held, covered, gauges = with_outcomes(output, profile, given, table, rows), None, {}
     if held:
         if output.interval and output.interval.method != "none":
@@ -62,7 +66,16 @@ def check_up(predictor: Predictor, profile: Profile, given: Table) -> Checkup:
     verdict, reason = _verdict(
         output, len(rows), faults, [drift.bins.column for drift in drifts if drift.has_drifted]
     )
-    return Checkup(len(rows), held, covered, gauges, drifts, [*table.notes, *notes], verdict, reason)
+    return Checkup(
+        len(rows),
+        held,
+        covered,
+        gauges,
+        drifts,
+        [*(note for note in given.notes if note.warning), *table.notes, *notes],
+        verdict,
+        reason,
+    )
 
 
 def _verdict(output: Output, rows: int, faults: list[str] | None, drifted: list[str]) -> tuple[Verdict, str]:
@@ -77,11 +90,14 @@ def _verdict(output: Output, rows: int, faults: list[str] | None, drifted: list[
             + ".",
         )
     if rows < FEWEST_ROWS:
-        return "too few rows", f"It takes {FEWEST_ROWS} rows to tell whether the model still holds."
-    needs = f"Its errors can be judged once {FEWEST_ROWS} rows have their {quoted(output.target)}."
+        return "unjudged", f"It takes {FEWEST_ROWS} rows to tell whether the model still holds."
+    needs = (
+        f"Its errors were not judged, since that takes {FEWEST_ROWS} rows "
+        f"with a value in a column called {quoted(output.target)}."
+    )
     if drifted:
         return "watch", f"Do not rely on the model for these rows yet: {moved}. {needs}"
-    return "keep", f"Keep the model. No feature has clearly drifted. {needs}"
+    return "unjudged", f"No feature has clearly drifted. {needs}"
 
 
 def _faults(output: Output, profile: Profile, now: Mapping[str, Gauge], rows: int) -> Iterator[str]:

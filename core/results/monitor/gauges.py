@@ -13,7 +13,7 @@ from ..explain.places import map_of
 from ..predict.new_rows import asked_for, describe_inputs
 from ..predict.profile import Bins, Gauge, Profile
 
-MOST_ROWS = 50_000
+MOST_ROWS, MOSTLY = 50_000, 0.9
 
 
 def gauges_of(held: HeldOut, covered: Bools | None = None) -> dict[str, Gauge]:
@@ -31,12 +31,17 @@ def gauges_of(held: HeldOut, covered: Bools | None = None) -> dict[str, Gauge]:
         values = {"error": np.abs(predicted - truth.actual), "bias": predicted - truth.actual}
     values |= {} if covered is None else {"coverage": covered * 1.0}
     found = {key: _mean(held, each) for key, each in values.items()}
-    if not held.problem.target.classes and (truth.actual > 0).all():
-        median = weighted_quantile(ratios := predicted / truth.actual, 0.5, truth.weights)
-        reach = min(2 * _mean(held, (ratios > median) * 1.0).error, 0.5)
-        lower, upper = (weighted_quantile(ratios, 0.5 + side * reach, truth.weights) for side in (-1, 1))
-        found["ratio"] = Gauge(median, (upper - lower) / 4)
+    if not held.problem.target.classes and (truth.actual > 0).mean() >= MOSTLY:  # a gift has no price
+        found["ratio"] = _median_ratio(held[np.flatnonzero(truth.actual > 0)])
     return found
+
+
+def _median_ratio(held: HeldOut) -> Gauge:
+    truth = held.truth
+    median = weighted_quantile(ratios := held.predicted / truth.actual, 0.5, truth.weights)
+    reach = min(2 * _mean(held, (ratios > median) * 1.0).error, 0.5)
+    lower, upper = (weighted_quantile(ratios, 0.5 + side * reach, truth.weights) for side in (-1, 1))
+    return Gauge(median, (upper - lower) / 4)
 
 
 def _mean(held: HeldOut, values: Floats) -> Gauge:

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Bools, Floats, Ints
 from ...data.column import Column
-from ...data.combined.matching import named_alike
+from ...data.combined.append import has_distinctive_rows
+from ...data.combined.matching import named_alike, same_rows
 from ...data.table import Portions, Table
 from ...design.filters import passing
 from ...design.problem import Problem
 from ...design.roles import Roles
-from ...design.split import Parts, is_timely
+from ...design.split import PARTS, Parts, is_timely
 from ...design.subjects import subject_codes
 from ...design.target import Target
 from ...models.families.errors import is_binomial
@@ -25,8 +26,8 @@ from ..predict.predictor import Output
 from ..predict.profile import Profile
 
 
-def rows_in_scope(profile: Profile, given: Table) -> tuple[Ints, list[Note]]:
-    """Keep the rows that the model's filters would. One on time only ended the training period."""
+def rows_in_scope(profile: Profile, given: Table, learnt_from: Problem | None) -> tuple[Ints, list[Note]]:
+    """Keep the new rows that the model's filters would. One on time only ended the training period."""
     kept, own = (
         np.ones(len(given), dtype=bool),
         named_alike((rule.column for rule in profile.question.filters), given),
@@ -38,7 +39,23 @@ def rows_in_scope(profile: Profile, given: Table) -> tuple[Ints, list[Note]]:
     if not kept.any():
         raise InputError("The model's filters leave out every one of these rows.")
     said = f"{count(int((~kept).sum()), 'row')} that the model's filters leave out took no part."
-    return np.flatnonzero(kept), [Note("rows left out", said)] * (not kept.all())
+    notes = [Note("rows left out", said)] * (not kept.all())
+    if learnt_from and (old := kept & _already_used(learnt_from, given)).any():
+        if not (kept := kept & ~old).any():
+            raise InputError("None of these rows is new: the model was built with all of them.")
+        said = f"{count(int(old.sum()), 'row')} that the model was built with took no part."
+        notes.append(Note("rows left out", said, decision=True))
+    return np.flatnonzero(kept), notes
+
+
+def _already_used(problem: Problem, given: Table) -> Bools:
+    """Where rows repeat by chance, they cannot be known again."""
+    table = problem.table
+    shared = {theirs: ours for ours, theirs in named_alike(table.columns, given).items()}
+    if not shared or not has_distinctive_rows(table, shared.values()):
+        return np.zeros(len(given), dtype=bool)
+    ours, theirs = same_rows(given, table, shared)
+    return np.isin(ours, theirs[np.concatenate([problem.parts[part] for part in PARTS])])
 
 
 def with_outcomes(output: Output, profile: Profile, given: Table, table: Table, rows: Ints) -> HeldOut | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...data.spellings import TRUTHS
 from ...models.families.errors import reports_errors
 from ...words import amount, count, listed, number, one_format
 from ..analysis import Analysis
@@ -65,14 +66,18 @@ def _change_in_feature(analysis: Analysis, driver: Driver) -> str:
 def _change_in_target(analysis: Analysis, driver: Driver, effect: Estimate) -> str:
     sign, classes, target = np.sign(effect.value) or 1, analysis.classes, analysis.spec.target
     value, *ends = np.array([effect.value, effect.lower, effect.upper]) * sign * (100 if classes else 1)
-    precision = np.nan_to_num(min(np.ptp(ends) / 4, value / 10))
+    precision = max(np.fmin(np.ptp(ends) / 4, value / 10), 0.1 * bool(classes))
     write, bare = (one_format([value, *ends], unit, precision) for unit in (analysis.unit, ""))
     interval = "" if np.isnan(ends).any() else f" ({bare(min(ends))} to {bare(max(ends))})"
     more = "more" if sign > 0 else "less"
     if not classes:
         return f"{write(value)} {more}{f' {target}' * (not analysis.unit)}{interval}"
-    of = "of" if analysis.model.has_probabilities else "of being called"
-    return f"{bare(value)} points {more} chance {of} {classes[driver.outcome]}{interval}"
+    named = classes[driver.outcome]
+    of = f"of {named}" if named.casefold() not in TRUTHS else f"of {target} = {named}"
+    return (
+        f"{bare(value)} points {more} "
+        f"{'chance' if analysis.model.has_probabilities else 'calls'} {of}{interval}"
+    )
 
 
 def how_to_read_drivers(analysis: Analysis, drivers: Sequence[Driver]) -> str:
