@@ -9,7 +9,17 @@ from starlette.middleware import Middleware
 
 from core.notes import InputError
 from core.workspace.turns import TURNS
-from pages.parts import calculator, display, editions, internals, server, sidebar, state, workbar
+from pages.parts import (
+    calculator,
+    display,
+    editions,
+    forecast_pages,
+    internals,
+    server,
+    sidebar,
+    state,
+    workbar,
+)
 
 PAGES = {
     "Data": "table",
@@ -79,7 +89,8 @@ def _draw(outbox: internals.Outbox) -> None:
         try:
             workbar.sample()
             editions.ask()
-            (calculator.draw if is_model else page.run)()
+            own = forecast_pages.PAGES.get(page.title) if state.spec().forecast else None
+            (calculator.draw if is_model else own or page.run)()
         except InputError as error:
             display.problem(error)
     outbox.release()

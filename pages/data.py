@@ -8,6 +8,7 @@ import streamlit as st
 from core.arrays import Ints
 from core.charts import data as charts
 from core.data.catalog import catalog
+from core.design.filters import passing
 from core.design.gaps import gap_decision
 from core.design.split import PARTS
 from core.design.target import without_blank_words
@@ -79,6 +80,8 @@ def columns() -> None:
 
 
 def training_rows() -> Ints:
+    if spec.forecast:
+        return np.flatnonzero(passing(table, spec) & ~table[spec.target].missing)
     problem = work.problem()
     return np.unique(problem.table.origins(problem.parts.train))
 
@@ -132,7 +135,8 @@ if bundled := work.data.file.bundled:
     st.caption(display.literal(catalog().datasets[bundled].about + credit))
 with st.container():
     try:
-        part_sizes()
+        if not spec.forecast:
+            part_sizes()
     except InputError as error:
         display.problem(error, "split")  # the controls below are where it can be mended
 how_read = partial(reading.controls, spec.reading, table, work.reread, "read")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from core.design.timeline import is_series
 from core.models.families.registry import family_of, is_penalised, learns_curves, takes
 from core.notes import Note
 from core.results.analysis import Analysis
@@ -67,7 +68,7 @@ shown, table = spec.for_target(spec.targets[at]) if at else spec, state.work().t
 words = title(shown, table[shown.target], "Explaining" if explains(spec) else "Predicting")
 heading.title(display.literal(words), anchor=False, width="stretch")
 with st.container(horizontal=True, vertical_alignment="center"):
-    if not state.work().data.file.bundled:
+    if not state.work().data.file.bundled or is_series(spec):
         question.draw()
     model_controls.model(table[spec.target])
     model_controls.classes(None if at else table[spec.target])

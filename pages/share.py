@@ -7,11 +7,13 @@ import streamlit as st
 
 from core.data.catalog import is_distributed
 from core.export.findings import findings
+from core.export.forecast_report import forecast_report
 from core.export.predictions import as_file, file_name, predict_open_parts
 from core.export.report import report
 from core.export.script import SAVED_NAME, script, statsmodels_half
 from core.export.spreadsheet import to_csv
 from core.export.tables import every_term
+from core.forecast.forecast import Forecast
 from core.notes import InputError
 from core.results.analysis import Analysis
 from core.settings import MEGABYTE, settings
@@ -21,27 +23,29 @@ from core.workspace.contents import OwnShare
 from pages.parts import display, state
 from pages.parts.share_views import link, model_alone, other_shares, own_share
 
+Downloads = dict[str, tuple[str, str, Callable[[], str | bytes]]]
+
 work = state.work()
 workspace, file = work.workspace, work.data.file
 
 
-def same_numbers(analysis: Analysis) -> None:
-    revealed = "test" in analysis.open_parts
+def same_numbers() -> None:
+    revealed = work.spec.view.reveal_test
     sealed = "The test score is revealed, and will show." if revealed else "The test score stays sealed."
     st.caption(f"Whoever opens it sees the same numbers, and can carry on without changing yours. {sealed}")
 
 
-def by_link(analysis: Analysis) -> None:
+def by_link() -> None:
     if file.bundled and (query := opening.link(work)):
         st.markdown(
             "This link holds the whole analysis, and needs nothing stored. The address bar holds it too."
             + " It has no pins: to pass those on, download the saved analysis." * bool(work.state.pins)
         )
         link(query)
-        same_numbers(analysis)
+        same_numbers()
     elif on_screen := sharing.share_of(work):
         with st.container(border=True):
-            same_numbers(analysis)
+            same_numbers()
             own_share(on_screen, file.name)
     else:
         st.markdown(
@@ -52,9 +56,29 @@ def by_link(analysis: Analysis) -> None:
         state.button("Share", sharing.share, work, state.visitor(), type="primary", icon=":material/link:")
 
 
-def as_files(analysis: Analysis) -> None:
+def files_of_forecast(found: Forecast) -> Downloads:
+    return {
+        "Report": (
+            "report.html",
+            "The forecast, its parts and its back-tests, in one page that opens offline.",
+            lambda: forecast_report(found, work.table()),
+        ),
+        "Saved analysis": (
+            SAVED_NAME,
+            "The data, your choices and plans. For an upload here, or `fitboard forecast`.",
+            work.saved,
+        ),
+        "Forecast": (
+            "forecast.csv",
+            "Each future period, with its interval.",
+            lambda: to_csv(found.to_frame()),
+        ),
+    }
+
+
+def files_of_fit(analysis: Analysis) -> Downloads:
     of_rows = file_name(work.table().conventions.workbook)
-    downloads: dict[str, tuple[str, str, Callable[[], str | bytes]]] = {
+    downloads: Downloads = {
         "Report": (
             "report.html",
             "Cards, charts and the cross-check in one page that opens offline.",
@@ -91,6 +115,10 @@ def as_files(analysis: Analysis) -> None:
     }
     if is_distributed(file.bundled):  # the others hold or read every row
         downloads = {title: downloads[title] for title in ("Report", "Choices", "Coefficients")}
+    return downloads
+
+
+def as_files(downloads: Downloads) -> None:
     grid = st.grid(3, min_column_width=240)
     for title, (name, about, content) in downloads.items():
         with grid.container(border=True, height="stretch"):
@@ -99,11 +127,11 @@ def as_files(analysis: Analysis) -> None:
 
 
 def whole_analysis() -> OwnShare | None:
-    analysis = work.analysis()
+    downloads = files_of_forecast(work.forecast()) if work.spec.forecast else files_of_fit(work.analysis())
     st.subheader("By link", anchor=False)
-    by_link(analysis)
+    by_link()
     st.subheader("As files", anchor=False)
-    as_files(analysis)
+    as_files(downloads)
     return sharing.share_of(work)
 
 
@@ -122,5 +150,7 @@ def with_other_shares(view: Callable[[], OwnShare | None]) -> Callable[[], None]
 
 
 st.title("Share", anchor=False)
-views = {"The whole analysis": whole_analysis, "The model, without its data": model_alone}
+views = {"The whole analysis": whole_analysis} | (
+    {} if work.spec.forecast else {"The model, without its data": model_alone}
+)
 display.tabs("share tab", {label: with_other_shares(view) for label, view in views.items()})

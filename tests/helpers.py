@@ -64,6 +64,17 @@ def shop(weeks=104):
     )
 
 
+def weekly_sales(weeks=156, seed=0, start="2023-01-02"):
+    """A promotion adds 750, and the weeks before Christmas add 2,000."""
+    random, dates = np.random.RandomState(seed), pd.date_range(start, periods=weeks, freq="7D")
+    price, promoted = random.choice([3.99, 4.49, 4.99], weeks), random.uniform(size=weeks) < 0.25
+    level = 7000 + 4 * np.arange(weeks) + np.cumsum(random.normal(0, 30, weeks))
+    sales = level - 600 * price + 750 * promoted + 2000 * (dates.month == 12) + random.normal(0, 200, weeks)
+    return pd.DataFrame(
+        {"Week": dates, "Price": price, "Promotion": np.where(promoted, "Yes", "No"), "Sales": sales.round()}
+    )
+
+
 @cache
 def bundled_table(name):
     return read_table(name)

@@ -235,7 +235,9 @@ def test_the_default_perceptron_beats_the_textbook_rule_and_says_how_it_stopped(
     assert noted(gentoo.notes, "clean pass")
 
 
-@pytest.mark.parametrize("name", catalog().datasets)
+@pytest.mark.parametrize(
+    "name", [name for name, data in catalog().datasets.items() if not data.spec.forecast]
+)
 def test_every_bundled_default_beats_the_baseline_without_a_warning(name):
     analysis, dataset = bundled(name), catalog().datasets[name]
     key = "zero_one_loss" if takes(analysis.spec, "cuts") else "mse"

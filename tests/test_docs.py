@@ -87,9 +87,8 @@ def test_every_setting_and_flag_is_documented():
     ] == []
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {flag for command in commands for flag in re.findall(r"--[a-z1-]+", command.format_usage())}
-    assert [
-        flag for flag in flags if flag not in text("command-line-and-library.md") + text("files.md")
-    ] == []
+    manual = "".join(map(text, ["command-line-and-library.md", "files.md", "forecasts.md"]))
+    assert [flag for flag in flags if flag not in manual] == []
 
 
 @pytest.mark.parametrize("page", PAGES)

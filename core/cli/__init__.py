@@ -15,6 +15,7 @@ from .arguments import parser
 _MODULES = {
     **dict.fromkeys(["inspect", "fit", "table"], ".commands"),
     **dict.fromkeys(["predict", "score"], ".new_rows"),
+    "forecast": ".forecasting",
 }
 
 

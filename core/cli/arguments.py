@@ -91,6 +91,7 @@ def parser() -> ArgumentParser:
     )
     for command in (inspect, fit, predict, score):
         _add_reading(command)
+    _add_forecast(commands.add_parser("forecast", help="forecast the next periods of a series"))
     table = commands.add_parser("table", help="set saved analyses side by side")
     table.add_argument("saved", nargs="+", metavar="SAVED.fitboard")
     table.add_argument("--output", required=True, metavar="OUT", help=_TABLE_FORMATS)
@@ -191,6 +192,30 @@ def _add_inference(command: ArgumentParser) -> None:
     group.add_argument(
         "--mean-interval", action="store_true", help="predictions also get an interval for the mean"
     )
+
+
+def _add_forecast(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", metavar="DATA", help="a table, a saved forecast, or a name such as air_passengers")
+    add("--target", metavar="COL")
+    add("--time", metavar="COL", help="dates, years or a count of periods")
+    add("--within", metavar="COL", help="the month or quarter, if --time is the year")
+    add("--series", metavar="COL", help="each of its values is a series of its own")
+    add("--horizon", type=int, metavar="N", help="how many periods")
+    add(
+        "--total-by",
+        choices=["day", "week", "month", "quarter", "year"],
+        help="first sum the rows of each period",
+    )
+    add("--keep-last", action="store_true", help="trust a last period that looks incomplete")
+    add("--feature", action="append", metavar="COL", help="repeat for each; default: none")
+    add("--future", metavar="FILE", help="the features' future values")
+    add("--test", action="store_true", help="also score the last horizon")
+    add("--output", metavar="OUT.csv")
+    add("--report", metavar="OUT.html")
+    add("--save", metavar="OUT.fitboard")
+    add("--json", action="store_true", help="print JSON")
+    _add_reading(command)
 
 
 def _add_files(command: ArgumentParser) -> None:

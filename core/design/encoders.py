@@ -10,6 +10,7 @@ from ..expressions.tree import ByLevel, Expression, Number, Value, above, call, 
 from ..lazy import lazy
 from ..spec import Shape
 from ..words import exact
+from .seasons import season_terms
 
 MISSING_LEVEL, POOLED_LEVEL = "(missing)", "(other)"
 _POWERS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -84,6 +85,13 @@ class Quantity:
         )
 
     @lazy
+    def seasons(self) -> tuple[Term, ...]:
+        day, cycles = Number(self.name, self.fill), dict.fromkeys(self.shape.seasons)
+        return tuple(
+            Term(*term, unit_scale=True) for cycle in cycles for term in season_terms(self.name, day, cycle)
+        )
+
+    @lazy
     def terms(self) -> tuple[Term, ...]:
         (centred,), shape = self.factors, self.shape
         powers = range(2, shape.degree + 1 if shape.curve == "polynomial" else 0)
@@ -95,6 +103,7 @@ class Quantity:
                 for n in powers
             ),
             *(Term(past.name + "₊", call("max", past.expression, 0)) for past in map(self.about, self.knots)),
+            *self.seasons,
             *self.tents,
             *[gap] * shape.flag_missing,
         )

@@ -227,6 +227,10 @@ def require_features(table: Table, spec: Spec) -> None:
             raise InputError(f"{quoted(name)} is the target, so it cannot be a feature too.", leave_out(name))
         if table[name].is_quantity and (shape := spec.shape(name)).reference is not None:
             raise _no_such_reference(shape, f"it is {table[name].kind}. Make it nominal first")
+        if spec.shape(name).seasons and table[name].kind != "date":
+            raise InputError(
+                f"Only a date has seasons, and {quoted(name)} is {table[name].kind}.", Fix("seasons", (name,))
+            )
         if table[name].kind == "identifier":
             raise InputError(
                 f"{quoted(name)} is an identifier: nearly every row has its own value, so a model could only "

@@ -32,6 +32,7 @@ from .target import (
     summarise_target,
     without_blank_words,
 )
+from .timeline import find_timeline
 
 FEWEST_TRAINING_ROWS, FEWEST_TO_HOLD_OUT = 3, 8
 FEWEST_COUNTED = 6  # fewer rows may run 1, 2, 3 by chance
@@ -154,14 +155,17 @@ def _is_id(column: Column, table: Table, spec: Spec) -> bool:
 
 
 def resolve_defaults(table: Table, spec: Spec) -> Spec:
-    """Writes down what the Spec left to the data: the features, the subject, and where a target is cut."""
-    if spec.features is not None and spec.subject is not None and (spec.cuts or not takes(spec, "cuts")):
+    """Write down what the Spec left to the data: features, subject, timeline, and where a target is cut."""
+    is_open = spec.features is None or spec.subject is None or spec.timeline is None
+    if not is_open and (spec.cuts or not takes(spec, "cuts")):
         return spec
     table = prepared(table, spec)
     if spec.features is None:
         spec = spec.but(features=default_features(table, spec))
     if spec.subject is None:
         spec = with_subject(table, spec)
+    if spec.timeline is None:
+        spec = spec.deciding(timeline=find_timeline(table, spec))
     target = table[spec.target]
     spec = spec.but(shares=int((~target.missing).sum()) if trials_of(spec) and holds_shares(target) else 0)
     if needs_cuts(target, spec):

@@ -90,6 +90,7 @@ def can_be_forced(column: Column, spec: Spec, classes: int) -> bool:
         column.is_quantity
         and classes <= 2
         and spec.shape(column.name).curve == "line"
+        and not spec.shape(column.name).seasons
         and column.name not in elsewhere
         and not placed
     )
@@ -120,7 +121,8 @@ def _penalties(encoder: Encoder) -> Iterator[tuple[str, Floats]]:
     if isinstance(encoder, Quantity):
         flags = int(encoder.shape.flag_missing)
         yield "line", np.eye(1)
-        yield "bends", np.eye(encoder.width - 1 - len(encoder.grid) - flags)
+        yield "bends", np.eye(encoder.width - 1 - len(encoder.seasons) - len(encoder.grid) - flags)
+        yield "season", np.eye(len(encoder.seasons))
         yield "curve", _of_neighbours(len(encoder.grid))
         yield "gap", np.eye(flags)
     elif isinstance(encoder, Surface):

@@ -99,7 +99,7 @@ def _statistics(analysis: Analysis) -> dict[str, str]:
     about = {
         "Target": spec.modelled,
         "Model": family_of(spec).title + f" ({exact(spec.quantile)})" * takes(spec, "quantile"),
-        "Errors": errors_in_words(spec) if analysis.model.fit.covariance else "none",
+        "Errors": errors_in_words(analysis) if analysis.model.fit.covariance else "none",
         **{NOUNS[role].capitalize(): spec.roles.get(role, "") for role in ROLES if role != "cluster"},
         "N": f"{analysis.size('train') if is_binomial(spec) else analysis.summed_task().rows.count:,.0f}",
     }

@@ -45,7 +45,7 @@ def _section(found: Findings) -> dict[str, Any]:
         "headline": headline(analysis),
         "found": found_sentences(analysis, drivers),
         "about_found": how_to_read_drivers(analysis, drivers),
-        "test": looks_verdict(analysis)
+        "test": looks_verdict(analysis.spec.view, len(analysis.rows("test")))
         if "test" in analysis.open_parts
         else "No test score is shown: it is sealed.",
         "choices": choices_in_words(analysis),

@@ -94,7 +94,7 @@ def statsmodels_half(analysis: Analysis) -> str:
     ]
     lines += ["groups = analysis.training_clusters()"] * bool(clustered_by(spec))
     errors = errors_of(spec) if reference.has_robust_errors or clustered_by(spec) else "classical"
-    lines += ["# Its standard errors are the classical ones."] * (errors != errors_of(spec))
+    lines += ["# Its standard errors are the classical ones."] * (errors != analysis.inference.errors)
     scale, method = _SCALE, f"fit({', '.join(filter(None, [reference.options, _FOR_ERRORS[errors]]))})"
     if is_ridge:
         dummies = np.flatnonzero(analysis.model.encoding.unit_scale).tolist()

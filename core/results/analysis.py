@@ -58,6 +58,10 @@ def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forg
 
 def refuse_idle_choices(spec: Spec) -> None:
     """Nobody should believe that a choice took effect when it did not."""
+    if spec.forecast:
+        raise InputError(
+            "This analysis is a forecast. Use `fitboard forecast`, or ask it to predict or explain."
+        )
     if idle := idle_choices(spec):
         raise InputError(
             f"{listed(idle)} would have no effect with the model {spec.model} as given.",

@@ -14,11 +14,12 @@ from ..arrays import Floats
 from ..data.table import Table
 from ..design.places import coordinates
 from ..design.problem import Problem, prepare_problem, resolve_defaults
+from ..design.seasons import CYCLE_NAMES, seasons_in
 from ..models.families.registry import outcome_of, with_model
 from ..progress import report, stage
 from ..spec import MOST_CENTRES, Location, Spec
-from ..words import count, names, quoted
-from .candidates import candidate_names, search_rows
+from ..words import count, listed, names, quoted
+from .candidates import candidate_names, gather, search_rows
 from .comparison import deciding_columns
 from .edits import Edit, edits_between, standing
 from .growing import Grown, growing_rows, most_terms, with_surfaces
@@ -61,6 +62,7 @@ def build_best(
         ("Finding codes", _codes),
         ("Looking for leaks", _leaks),
         ("Making room", _room),
+        ("Looking for seasons", _seasons),
         ("Mapping the location", _location),
         ("Fitting a curve to each feature", _curves),
     ]
@@ -159,6 +161,26 @@ def _room(problem: Problem, spec: Spec) -> Iterator[Proposal]:
             f"Let each curve bend in {knots} places",
             "That leaves room for pairs of features.",
         )
+
+
+def _seasons(problem: Problem, spec: Spec) -> Iterator[Proposal]:
+    """They are looked for in what straight lines in all the features leave."""
+    free = [
+        name for name in spec.chosen if name not in dict(spec.directions) and not spec.shape(name).seasons
+    ]
+    if not (dates := [name for name in free if problem.table[name].kind == "date"]):
+        return
+    found = gather(problem, spec, list(spec.chosen), 10_000)
+    X, y = found.Z[:, : -found.targets], found.Z[:, -1]
+    residuals = y - X @ np.linalg.lstsq(X.T @ X, X.T @ y, rcond=1e-10)[0]
+    for name in dates:
+        if cycles := tuple(seasons_in(problem.table[name].values[found.positions], residuals)):
+            spec = spec.with_shape(name, seasons=cycles)
+            yield (
+                spec,
+                f"Give {quoted(name)} its seasons",
+                f"The target varies with {listed(map(CYCLE_NAMES.get, cycles))}.",
+            )
 
 
 def _skewness(x: Floats) -> float:

@@ -85,6 +85,17 @@ FIXES: dict[str, tuple[str | Callable[..., str], Callable[..., Spec]]] = {
         "Fit a spline to it",
         lambda spec, name, knots: spec.with_shape(name, curve="spline", degree=knots),
     ),
+    "seasons": (
+        lambda _name, *cycles: "Add the season" if cycles else "Use no season",
+        lambda spec, name, *cycles: spec.with_features(list(dict.fromkeys([*spec.chosen, name]))).with_shape(
+            name, seasons=cycles
+        ),
+    ),
+    "keep last": ("Keep it", lambda spec: spec.but(forecast=replace(spec.forecast, keep_last=True))),
+    "total by": (
+        lambda period: f"Total by {period}",
+        lambda spec, period: spec.but(forecast=replace(spec.forecast, total_by=period)),
+    ),
     "use": (lambda model: f"Use {_MODEL_WORDS.get(model, FAMILIES[model].title)}", with_model),
     "penalise": ("Add a penalty", with_penalty),
     "unset idle": ("Leave it unset", without_idle),

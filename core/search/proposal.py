@@ -8,16 +8,18 @@ from ..data.column import Column, is_named_as_id
 from ..data.table import Table
 from ..design.derived import prepared
 from ..design.problem import default_features, prepare_problem, resolve_defaults
+from ..design.split import is_timely
 from ..design.subjects import with_subject
 from ..design.target import holds_class_codes, is_categorical, summarise_target
 from ..models.families.registry import family_of, outcome_of, takes, with_model
 from ..models.outcomes.classes import CLASSES, Classes
 from ..models.outcomes.quantities import QUANTITY
 from ..notes import InputError
-from ..spec import MOST_CLASSES, TEXTBOOK_RULE, Reading, Spec, Split
-from ..words import count
+from ..spec import MOST_CLASSES, TEXTBOOK_RULE, Reading, Spec, Split, Timeline
+from ..words import count, quoted
 from .first_features import certain_leaks, with_guessed_features
 from .likely_target import is_yes_or_no, rarer_class, target_appeal
+from .questions import opens_as_forecast, with_forecast_features, with_question
 
 MOST_TARGETS = 5
 TINY = 20  # rows: with fewer, a held-out score would be of three rows or less
@@ -39,6 +41,13 @@ def with_target(table: Table, spec: Spec, target: str) -> Spec:
 def with_new_target(table: Table, spec: Spec, target: str, is_return: bool) -> Spec:
     """Change the target by hand. The former one becomes a feature, unless this only goes back."""
     changed = with_target(table, spec, target)
+    if spec.forecast:
+        typed = prepared(table, changed)
+        if typed[target].kind != "numeric" or target in (spec.timeline or Timeline()).columns:
+            raise InputError(
+                f"Only a number can be forecast. To model {quoted(target)}, choose Predict or Explain first."
+            )
+        return with_forecast_features(typed, changed.but(decided=spec.decided))
     if "features" in spec.decided:
         changed = with_guessed_features(table, changed)
     typed = prepared(table, changed)
@@ -70,6 +79,7 @@ def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
     columns = [column for column in table.columns.values() if _says_something(column)]
     targets = [c for c in columns if c.kind == "numeric" or 0 < len(c.levels or ()) <= MOST_CLASSES]
     targets = [column for column in targets if not is_named_as_id(column.name)] or targets
+    targets = [column for column in targets if not is_timely(column)] or targets
     if not targets or len(columns) < 2:
         raise InputError(
             "There is no usable feature and target: a model needs two columns that vary, and that hold "
@@ -86,11 +96,16 @@ def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
             ),
         )
         spec = spec.but(positive=rarer_class(target))
-        yield _for_tiny(table, spec, columns) if len(table) < TINY else with_guessed_features(table, spec)
+        if opens_as_forecast(table, spec):
+            yield with_question(table, spec.deciding(features=()), "Forecast")
+        if len(columns) > 1:
+            yield _for_tiny(table, spec, columns) if len(table) < TINY else with_guessed_features(table, spec)
 
 
 def first_remark(table: Table, spec: Spec) -> str:
     """Say what a proposal has decided, which its owner might not notice."""
+    if spec.forecast:
+        return ""
     others = len(default_features(table, spec))
     used = f"{len(spec.chosen)} of {others:,} usable columns" if len(spec.chosen) < others else ""
     if len(table) < TINY:

@@ -25,6 +25,13 @@ def renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
     choices["view"]["joint"] = list(map(new, spec.view.joint))
     places = [(record, key) for listing, key in _RECORDS.items() for record in choices[listing]]
     places += [(choices["location"], key) for key in ("latitude", "longitude") if spec.location]
+    places += [(choices["timeline"], key) for key in ("time", "within", "series") if spec.timeline]
+    places += [
+        (entry, "column")
+        for plan in ("plan", "other_plan")
+        if spec.forecast
+        for entry in choices["forecast"][plan]
+    ]
     for record, key in [*places, (choices["split"], "column")]:
         record[key] = new(record[key])
     for column in choices["derived"]:

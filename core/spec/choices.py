@@ -20,6 +20,7 @@ from .records import (
     Derived,
     Direction,
     Filter,
+    Forecasting,
     Kind,
     Location,
     Meaning,
@@ -27,6 +28,7 @@ from .records import (
     Reading,
     Shape,
     Split,
+    Timeline,
 )
 
 # The choices that give a column a part to play, other than target or feature.
@@ -186,6 +188,8 @@ class ModelChoices(Choices):
 
     `alpha=None` has ridge, lasso and elastic net choose their penalty by cross-validation, and leaves
     logistic regression without one. A smooth model learns the penalties that `strengths` lacks.
+    `timeline=None` has Fitboard look for one.
+    With a `forecast`, that takes the place of the family and the split.
     """
 
     model: str = "least-squares"
@@ -195,3 +199,5 @@ class ModelChoices(Choices):
     perceptron: PerceptronRule = PerceptronRule()
     quantile: Annotated[float, Field(ge=0.001, le=0.999)] = 0.5
     strengths: tuple[tuple[str, Annotated[float, Field(gt=0, le=1e100)]], ...] = ()
+    timeline: Timeline | None = None
+    forecast: Forecasting | None = None

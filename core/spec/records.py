@@ -17,6 +17,8 @@ Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
 Meaning = Literal["missing", "zero", "number", "level"]
 Errors = Literal["classical", "HC1", "HC3"]
 Direction = Literal["rises", "falls"]
+Cycle = Literal["weekday", "month", "year"]
+Period = Literal["day", "week", "month", "quarter", "year"]
 Cost = Annotated[float, Field(gt=0, le=1e12)]
 Percent = Annotated[int, Field(ge=0, le=100)]
 
@@ -33,6 +35,8 @@ MOST_HEADER_LINES = 60
 MOST_KNOTS = 32
 MOST_DERIVED = 30
 LONGEST_FORMULA = 500
+MOST_HORIZON = 366
+MOST_PLANNED = 10_000
 MOST_SEED = 2**31 - 1
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -129,7 +133,10 @@ class Split:
 
 @dataclass(frozen=True, config=STRICT)
 class Shape:
-    """How one feature enters the model. `degree` is the highest power, or the number of knots."""
+    """How one feature enters the model. `degree` is the highest power, or the number of knots.
+
+    A date's `seasons` add a term for each weekday, for each month, or for a smooth yearly cycle.
+    """
 
     column: str
     log: bool = False
@@ -139,6 +146,7 @@ class Shape:
     flag_missing: bool = False
     pool_below: Annotated[int, Field(ge=0, le=1_000_000)] = 0
     reference: str | None = None
+    seasons: Annotated[tuple[Cycle, ...], Field(max_length=3)] = ()
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -150,6 +158,49 @@ class Location:
     centres: Annotated[int, Field(ge=2, le=MOST_CENTRES)] = 40
     method: Literal["exact", "given"] = "exact"
     points: Annotated[tuple[tuple[float, float], ...], Field(max_length=MOST_CENTRES)] = ()
+
+
+@dataclass(frozen=True, config=STRICT)
+class Timeline:
+    """The columns that make a table a series, with a row for each period of each `series`.
+
+    If `time` is a year, `within` may hold its month or quarter. With no `time`, the table is no series.
+    """
+
+    time: str = ""
+    within: str | None = None
+    series: str | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.time, self.within, self.series]))
+
+
+@dataclass(frozen=True, config=STRICT)
+class Planned:
+    """A feature's value in the future period that holds this `day`, for one `series` or for all."""
+
+    column: str
+    day: Annotated[float, Field(ge=-400_000, le=400_000)]
+    value: float | str
+    series: str | None = None
+
+
+Plan = Annotated[tuple[Planned, ...], Field(max_length=MOST_PLANNED)]
+
+
+@dataclass(frozen=True, config=STRICT)
+class Forecasting:
+    """With `total_by`, the rows are transactions that are summed.
+
+    `keep_last` trusts a very low last period.
+    """
+
+    horizon: Annotated[int, Field(ge=1, le=MOST_HORIZON)]
+    total_by: Period | None = None
+    keep_last: bool = False
+    plan: Plan = ()
+    other_plan: Plan = ()
 
 
 @dataclass(frozen=True, config=STRICT)

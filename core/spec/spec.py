@@ -8,14 +8,14 @@ from pydantic import TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from .choices import Choices, DataChoices, ModelChoices, RowChoices, TargetChoices, TermChoices
-from .records import STRICT, Errors, View
+from .records import STRICT, Errors, Timeline, View
 
 
 @dataclass(frozen=True, config=STRICT, kw_only=True)
 class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
     """Every choice of an analysis. `decided` lists those that Fitboard made, and nobody has changed."""
 
-    decided: tuple[Literal["cuts", "features", "subject"], ...] = ()
+    decided: tuple[Literal["cuts", "features", "subject", "timeline"], ...] = ()
     view: View = View()
 
     def __post_init__(self) -> None:
@@ -45,7 +45,13 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
     def columns(self) -> tuple[str, ...]:
         """Return every column that the analysis needs."""
         rows_by = filter(None, [self.split.column, self.subject, *(rule.column for rule in self.filters)])
-        return (*self.targets, *self.inputs, *self.roles.values(), *rows_by)
+        return (
+            *self.targets,
+            *self.inputs,
+            *self.roles.values(),
+            *rows_by,
+            *(self.timeline or Timeline()).columns,
+        )
 
     @property
     def repeated_by(self) -> str | None:

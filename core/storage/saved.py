@@ -106,22 +106,31 @@ def headline_results(analysis: Analysis) -> Results:
 
 
 def save(source: Source, analysis: Analysis, pins: Mapping[str, Spec] | None = None) -> bytes:
-    table = analysis.table
+    model = {PREDICTOR: write_predictor(analysis.predictor), PROFILE: write_profile(profile_of(analysis))}
+    return save_choices(source, analysis.table, analysis.spec, pins, headline_results(analysis), model)
+
+
+def save_choices(
+    source: Source,
+    table: Table,
+    spec: Spec,
+    pins: Mapping[str, Spec] | None,
+    results: Results | None = None,
+    model: Mapping[str, bytes] | None = None,
+) -> bytes:
+    """A forecast is stored with no `model`, since it is made afresh from its history."""
     resolved = Resolved(table.reading, {name: column.kind for name, column in table.columns.items()})
     manifest = write_document(
-        analysis.spec,
+        spec,
         name=source.name,
         data=source.bundled,
-        results=headline_results(analysis),
+        results=results or {},
         resolved=_RESOLVED.dump_python(resolved, mode="json"),
-        pins={name: spec.to_dict() for name, spec in (pins or {}).items()},
+        pins={name: pinned.to_dict() for name, pinned in (pins or {}).items()},
     )
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        archive.writestr(MANIFEST, manifest)
-        archive.writestr(DATA, source.content)
-        archive.writestr(PREDICTOR, write_predictor(analysis.predictor))
-        archive.writestr(PROFILE, write_profile(profile_of(analysis)))
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for name, member in {MANIFEST: manifest, DATA: source.content, **(model or {})}.items():
+            archive.writestr(name, member)
     return content.getvalue()
 
 

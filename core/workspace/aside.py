@@ -12,7 +12,7 @@ from ..design.derived import with_derivable
 from ..models.families.registry import OPTIONS, outcome_of, takes
 from ..notes import InputError
 from ..search.edits import Choices, Slot, choices_in, spec_of
-from ..spec import ColumnKind, Derived, Spec
+from ..spec import ColumnKind, Derived, Spec, Timeline
 
 # Each may depend on those before it.
 _ORDER = (
@@ -27,6 +27,7 @@ _ORDER = (
     "features",
     "alpha",
     "log_target",
+    "timeline",
     "others",
 )
 _ALWAYS_FILLED = (("target",), ("model",))
@@ -171,6 +172,15 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
             return value in table.columns and value != choices["target",] and ("also", value) not in choices
         case ("subject",):
             return not value or (value in table.columns and value != choices["target",])
+        case ("timeline",):
+            return all(
+                column in table.columns and column != choices["target",]
+                for column in Timeline(**value).columns
+            )
+        case ("forecast",):
+            return bool(choices.get(("timeline",))) and _kind(choices["target",], choices, table) == "numeric"
+        case ("shapes", column, "seasons"):
+            return _kind(column, choices, table) == "date"
         case ("view", "joint"):
             return all(("features", column) in choices for column in value)
         case ("shapes", column, "reference"):

@@ -42,8 +42,11 @@ def _unpacked(rows: str) -> Bools:
 
 
 def sketch(analysis: Analysis) -> Sketch:
+    return sketch_of(np.concatenate([_shown(target) for target in analysis.every_target]))
+
+
+def sketch_of(predicted: Floats) -> Sketch:
     """The size of the test predictions, then a few fixed mixtures of them."""
-    predicted = np.concatenate([_shown(target) for target in analysis.every_target])
     mixtures = np.random.RandomState(0).normal(size=(SKETCH_LENGTH, len(predicted))) @ predicted
     spread = np.linalg.norm(predicted - predicted.mean()) + 1e-6 * np.linalg.norm(predicted)
     return tuple(np.nan_to_num(np.r_[spread, mixtures]).tolist())

@@ -135,7 +135,7 @@ def _first_fit(results: Results, reading: Reading) -> Spec:
     errors = []
     for spec in proposals(results.table(reading), reading):
         try:
-            return results.fit(results.checked(spec)).spec
+            return (results.forecast if spec.forecast else results.fit)(results.checked(spec)).spec
         except InputError as error:
             if error.fix:
                 return results.checked(spec)

@@ -48,6 +48,7 @@ class Pin:
                 filters=current.filters,
                 missing=current.missing,
                 subject=current.subject,
+                timeline=current.timeline,
                 split=current.split,
                 folds=current.folds,
                 left_out=model.left_out if model.reading == current.reading else (),

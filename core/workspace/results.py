@@ -10,6 +10,8 @@ from ..design.problem import Problem, cache_key, prepare_problem, resolve_defaul
 from ..distributed.defaults import obstacle, with_hash_split
 from ..distributed.pipeline import analyse_whole
 from ..distributed.whole import PartOfWhole, open_whole
+from ..forecast.forecast import Forecast, forecast_of
+from ..forecast.scores import rows_in_test
 from ..models.families.registry import without_idle
 from ..notes import InputError
 from ..results.analysis import Analysis, analyse
@@ -77,6 +79,14 @@ class Results:
         sealed = spec.with_view(reveal_test=False).view
         return self.remember(fitting, lambda: self._analysed(fitting)).viewed(sealed)
 
+    def forecast(self, spec: Spec) -> Forecast:
+        """Return the cached forecast, with the Spec's plans and view."""
+        assert spec.forecast is not None
+        fitting = spec.without_view().but(forecast=replace(spec.forecast, plan=(), other_plan=()))
+        return replace(
+            self.remember(fitting, lambda: forecast_of(self.table(spec.reading), fitting)), spec=spec
+        )
+
     def _analysed(self, spec: Spec) -> Analysis:
         table = self.table(spec.reading)
         if isinstance(table, PartOfWhole) and not obstacle(table, spec):
@@ -88,6 +98,8 @@ class Results:
         return self.remember(("leaks", cache_key(spec), spec.folds), lambda: find_leaks(problem, spec))
 
     def test_rows(self, spec: Spec) -> str:
+        if spec.forecast:
+            return looks.packed(rows_in_test(self.forecast(spec), self.typed_table(spec)))
         return self.remember(("test", cache_key(spec)), lambda: looks.packed(self.problem(spec).parts.test))
 
     def checked(self, spec: Spec) -> Spec:

@@ -63,6 +63,7 @@ _BOOKKEEPING = (
     ("split", "rules"),
     ("shares",),
     ("decided",),
+    ("timeline",),
     ("view", "test_looks"),
     ("view", "test_rows_seen"),
 )
@@ -152,6 +153,8 @@ def _phrase(edit: Edit) -> str:
     if slot == ("split", "by"):
         by = edit.after
         return f"split {method_in_words(Split(**(by or {})))}"
+    if slot == ("forecast",):
+        return _forecast_phrase(edit.before or {}, edit.after or {})
     if slot == ("subject",) and not edit.after:
         return "treat the rows as independent"
     if slot == ("left_out",):
@@ -168,6 +171,16 @@ def _phrase(edit: Edit) -> str:
     if isinstance(edit.after, bool) or (isinstance(edit.before, bool) and slot[-1] != "day_first"):
         return f"turn {'on' if edit.after or (edit.after is None and not edit.before) else 'off'} {noun}"
     return f"reset {noun}" if edit.after is None else f"set {noun} to {_value(slot, edit.after)}"
+
+
+def _forecast_phrase(before: dict[str, Any], after: dict[str, Any]) -> str:
+    if not after:
+        return "stop forecasting"
+    if before.get("total_by") != after.get("total_by"):
+        return f"total by {after['total_by']}" if "total_by" in after else "stop totalling"
+    if before.get("horizon") != after["horizon"]:
+        return f"forecast {count(after['horizon'], 'period')}"
+    return "change the plan" if before.get("keep_last") == after.get("keep_last") else "keep the last period"
 
 
 def _value(slot: Slot, value: Any) -> str:

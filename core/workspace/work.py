@@ -5,12 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ..data.combined.sources import Lookups
 from ..data.table import Source, Table
 from ..design.problem import Problem, require_rows_to_hold_out
 from ..design.subjects import without_subject
+from ..export.forecast_report import is_test_open
 from ..export.model_alone import calculator_of
 from ..export.roll import Roll
+from ..forecast.forecast import Forecast
+from ..forecast.scores import scores_on_test
 from ..notes import InputError
 from ..progress import stage
 from ..results.analysis import Analysis
@@ -25,7 +30,7 @@ from ..search.proposal import propose, with_new_target
 from ..search.questions import Question, with_question
 from ..search.renaming import renamed
 from ..spec import Reading, Spec, View
-from ..storage.saved import save
+from ..storage.saved import save, save_choices
 from ..words import count, number, quoted
 from . import looks
 from .aside import Carried, carry, superseded
@@ -84,12 +89,20 @@ class Work:
         spec, results = self.spec, self.results
         fitted = results.fit(spec)
         if spec.view.reveal_test and len(fitted.rows("test")):
-            rows = results.test_rows(spec)
-            model = self.remember(("sketch", spec), lambda: looks.sketch(fitted))
-            self.workspace.keeper.update(
-                lambda old: replace(old, looks=looks.with_look(old.looks, results.file.digest, rows, model))
-            )
+            self._count_look(self.remember(("sketch", spec), lambda: looks.sketch(fitted)))
         return fitted.viewed(self.view())
+
+    def forecast(self) -> Forecast:
+        found = self.results.forecast(self.spec)
+        if is_test_open(found):
+            self._count_look(looks.sketch_of(np.nan_to_num(scores_on_test(found).misses.ravel())))
+        return replace(found, spec=self.spec.in_view(self.view()))
+
+    def _count_look(self, model: looks.Sketch) -> None:
+        digest, rows = self.data.file.digest, self.results.test_rows(self.spec)
+        self.workspace.keeper.update(
+            lambda old: replace(old, looks=looks.with_look(old.looks, digest, rows, model))
+        )
 
     def model_alone(self, refit: bool) -> Calculator:
         return self.remember(("alone", self.spec, refit), lambda: calculator_of(self.analysis(), refit))
@@ -254,7 +267,10 @@ class Work:
             self.record(f"pin {quoted(new.name)}", pins=(*pins, new))
 
     def saved(self) -> bytes:
-        return save(self.source(), self.analysis(), {pin.name: pin.spec for pin in self.state.pins})
+        pins = {pin.name: pin.spec for pin in self.state.pins}
+        if self.spec.forecast:
+            return save_choices(self.source(), self.typed_table(), self.spec.in_view(self.view()), pins)
+        return save(self.source(), self.analysis(), pins)
 
     def unpin(self, pin: Pin) -> None:
         self.record(f"remove the pin {quoted(pin.name)}", pins=self._pins_but(pin))
@@ -304,7 +320,8 @@ class Work:
 
 
 def _model_of(spec: Spec) -> Hashable:
-    return spec.without_view().but(searched=False, decided=()), spec.view.threshold
+    fitting = spec.forecast and replace(spec.forecast, plan=(), other_plan=())
+    return spec.without_view().but(searched=False, decided=(), forecast=fitting), spec.view.threshold
 
 
 def _reopened(old: Spec, new: Spec) -> tuple[Spec, Spec]:
@@ -320,4 +337,11 @@ def _reopened(old: Spec, new: Spec) -> tuple[Spec, Spec]:
         old, new = old.but(cuts=()), new.but(cuts=(), decided=decided)
     if "subject" in new.decided and (new.filters, new.reading) != (old.filters, old.reading):
         old, new = (without_subject(spec).but(subject=None) for spec in (old, new))
+    if (
+        "timeline" in new.decided
+        and not new.forecast
+        and (new.filters, new.reading, new.kinds, new.target)
+        != (old.filters, old.reading, old.kinds, old.target)
+    ):
+        old, new = old.but(timeline=None), new.but(timeline=None)
     return old, new

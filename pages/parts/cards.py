@@ -20,6 +20,7 @@ from core.results.summary.headline import (
     looks_verdict,
 )
 from core.search.cross_validation import best_judgement
+from core.spec import View
 from core.words import UNDEFINED
 
 from . import display, state
@@ -124,9 +125,11 @@ def _way_to_better(analysis: Analysis) -> None:
 
 
 def seal(analysis: Analysis) -> None:
-    view = analysis.spec.view
-    if not len(analysis.rows("test")):
-        return
+    if len(analysis.rows("test")):
+        seal_button(analysis.spec.view)
+
+
+def seal_button(view: View) -> None:
     if not view.reveal_test:
         about = "Look once, when you have chosen your model. Changing the model seals the score again."
         state.action(
@@ -144,4 +147,4 @@ def seal(analysis: Analysis) -> None:
 def looks(analysis: Analysis) -> None:
     view = analysis.spec.view
     if view.reveal_test and len(analysis.rows("test")):
-        (st.success if is_fair(view) else st.warning)(looks_verdict(analysis))
+        (st.success if is_fair(view) else st.warning)(looks_verdict(view, len(analysis.rows("test"))))

@@ -14,7 +14,6 @@ from core.results.inference.sandwich import has_leverage
 from core.results.summary.description import effects_in_words, gaps_in_words
 from core.results.summary.equation import equation, joint_sentence, statistics_in_words
 from core.results.summary.methods import units_in_words
-from core.spec import Spec
 from core.words import count
 
 from . import classifier_views, display, roles, state
@@ -41,8 +40,8 @@ def _errors(analysis: Analysis) -> None:
         "Standard errors",
         shown := "HC1"
         if is_binomial(spec) and errors_of(spec) == "clustered" and not clustered_by(spec)
-        else errors_of(spec),
-        Spec.with_errors,
+        else analysis.inference.errors,
+        lambda old, errors: old.with_errors("auto" if errors == "serial" else errors),
         "errors",
         options=list(dict.fromkeys([*usable, shown])),
         width=170,

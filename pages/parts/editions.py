@@ -87,6 +87,8 @@ def changes() -> None:
     said = work.remember(("data changes", *which), lambda: data_changes(old.table(), work.table(), now))
     st.markdown(display.literal(f"Against {work.workspace.titles()[old.id]}:"))
     st.markdown("\n".join(f"- {display.literal(sentence)}" for sentence in said))
+    if old.spec.forecast or work.spec.forecast:
+        return
     before, after = old.results.fit(old.spec), work.results.fit(work.spec)
     try:
         scores, rows = work.remember(("score changes", *which), lambda: score_changes(before, after, now))

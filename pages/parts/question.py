@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.search.questions import QUESTIONS, Question, question_of
+from core.search.questions import Question, question_of, questions_for
 
 from . import state, targets
 
@@ -13,18 +13,25 @@ _ABOUT = (
 
 
 def draw() -> None:
+    work, spec = state.work(), state.spec()
+    grounds = (spec.reading, spec.kinds, spec.derived, spec.filters, spec.target, bool(spec.forecast))
+    questions = work.remember(("questions", grounds), lambda: questions_for(work.typed_table(), spec))
     state.mirror(
         st.segmented_control,
         "What do you want to do?",
         question_of(state.spec()),
         ask,
         "question",
-        options=QUESTIONS,
+        options=questions,
         required=True,
         label_visibility="collapsed",
     )
     targets.first("asked about", width=200, label_visibility="collapsed")
-    st.markdown("", help=_ABOUT, width="content")
+    st.markdown(
+        "",
+        help=_ABOUT + " **Forecast** carries a series on in time." * ("Forecast" in questions),
+        width="content",
+    )
 
 
 def ask(question: Question) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from core.data.table import Table
 from core.design.places import coordinates, may_be_coordinate
+from core.design.seasons import CYCLE_NAMES
 from core.models.families.registry import learns_curves, takes
 from core.spec import MOST_CENTRES, MOST_DEGREE, MOST_PRODUCTS, Location, Shape, Spec
 
@@ -42,6 +43,7 @@ def _in_words(shape: Shape) -> str:
         "clipped" * shape.clip,
         "log" * shape.log,
         curve[shape.curve],
+        *(f"by {CYCLE_NAMES[cycle]}" for cycle in shape.seasons),
         "missing flagged" * shape.flag_missing,
         f"measured from {shape.reference}" * (shape.reference is not None),
     ]
@@ -109,6 +111,17 @@ def _one_feature(spec: Spec, table: Table) -> None:
             min_value=1,
             max_value=MOST_DEGREE,
             help="More bends fit more, noise included.",
+        )
+    if table[name].kind == "date":
+        state.bind(
+            st.pills,
+            "Seasons",
+            list(shape.seasons),
+            lambda old, cycles: old.with_shape(name, seasons=tuple(cycles)),
+            "shape seasons",
+            options=list(CYCLE_NAMES),
+            format_func=lambda cycle: "smooth yearly cycle" if cycle == "year" else cycle,
+            selection_mode="multi",
         )
     control(st.toggle, "Log", "log", help="For a skewed feature. With zeros it is log(1 + x).")
     if learns_curves(spec):  # it clips and flags by itself

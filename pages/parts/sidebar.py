@@ -35,7 +35,8 @@ def draw() -> None:
     except InputError:
         return  # the file is not at hand, and the page says why
     _columns(table)
-    _split(table)
+    if not state.spec().forecast:
+        _split(table)
 
 
 def _columns(table: Table) -> None:

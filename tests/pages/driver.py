@@ -23,6 +23,7 @@ DRAWERS = [
     "more fields",
     "classes",
     "start from",
+    "forecast settings",
 ]
 
 

@@ -25,8 +25,8 @@ def test_a_model_file_opens_as_a_calculator_beside_the_other_data():
     board.set("number_input", field(board, "area"), 100.0)
     expected = alone.predictor.predict(houses()[:1].assign(area=100))["prediction"][0]
     assert board.metrics["Predicted price"] == f"{expected:.1f}"
-    assert "holds no rows" in board.text and not board.app.tabs
-    assert board.open("penguins").app.tabs
+    assert "holds no rows" in board.text
+    assert "Findings" in [tab.label for tab in board.open("penguins").app.tabs]
 
 
 def test_a_shared_calculator_holds_no_rows():
@@ -47,4 +47,5 @@ def test_costs_offer_their_threshold():
 def test_the_ratio_study_is_offered_only_for_a_positive_target():
     board = Dashboard("sacramento").go("diagnose", "By group").set("toggle", "ratio study", True)
     assert {"Median ratio", "COD", "PRD", "PRB"} <= board.metrics.keys()
-    assert not Dashboard("penguins").go("diagnose", "By group").app.toggle
+    toggles = Dashboard("penguins").go("diagnose", "By group").app.toggle
+    assert "ratio study" not in [toggle.key for toggle in toggles]

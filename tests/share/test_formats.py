@@ -81,7 +81,7 @@ def test_no_damage_gives_a_different_analysis():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 4}, "newer version"),
+        ({"version": 99}, "newer version"),
         ({"data": "../datasets/ames.csv"}, "no data set"),
         ({"digest": "0" * 12}, "not the data"),
         ({"spec": {"target": "nothing"}}, "no column"),
@@ -280,5 +280,5 @@ def test_a_workspace_runs_k_means_once_and_drops_a_robust_choice_that_waited(mon
     waiting = [{"slot": ["view", "robust"], "value": True, "setting": "", "position": 0}]
     file, runs, fit = {"name": "s", "digest": "", "bundled": "sacramento"}, [], KMeans.fit
     monkeypatch.setattr(KMeans, "fit", lambda *arguments: runs.append(1) or fit(*arguments))
-    found = upgraded_workspace({"file": file, "specs": specs, "aside": waiting}, {}.get)
+    found = upgraded_workspace({"version": 1, "file": file, "specs": specs, "aside": waiting}, {}.get)
     assert (len(runs), found["aside"], len(found["specs"][1]["location"]["points"])) == (1, [], 5)

@@ -272,7 +272,7 @@ def test_further_targets_and_a_familys_own_choices_wait_their_turn():
     retarget(work, "price")
     assert work.spec.also == ("age",)
     work.change(with_model(work.spec.with_also([]), "least-squares"))
-    assert work.spec == before.but(decided=("subject",))  # the features have been changed by hand
+    assert work.spec == before.but(decided=("subject", "timeline"))  # the features have been changed by hand
 
 
 def test_a_model_that_returns_with_its_target_keeps_its_penalty():

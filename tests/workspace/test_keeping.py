@@ -250,7 +250,7 @@ def with_unknown_field(state):
 
 
 def from_a_newer_version(state):
-    return zlib.compress(zlib.decompress(state).replace(b'{"version":2', b'{"version":9'))
+    return zlib.compress(zlib.decompress(state).replace(b'{"version":', b'{"version":9'))
 
 
 DAMAGE = {

@@ -42,7 +42,9 @@ def test_overlapping_test_rows_are_said_to_be():
     look(work)
     _, seen = look(work, split=Split(seed=1))
     assert seen == len(np.intersect1d(first, work.analysis().rows("test"))) > 0
-    assert f"{seen} of these 60 test rows have also been scored" in looks_verdict(work.analysis())
+    assert f"{seen} of these 60 test rows have also been scored" in looks_verdict(
+        work.analysis().spec.view, len(work.analysis().rows("test"))
+    )
     assert look(work, filters=(Filter("age", high=40),)) == (1, len(work.analysis().rows("test")))
 
 

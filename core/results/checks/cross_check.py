@@ -38,6 +38,10 @@ class CrossCheck:
 
 
 def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
+    if analysis.inference.errors == "serial":
+        check = cross_check(analysis.viewed(replace(analysis.spec.view, errors="classical")), every_row)
+        lacking = "statsmodels has no such errors for autocorrelation, so the classical ones were compared."
+        return replace(check, explanation=f"{check.explanation} {lacking}", summary="")
     family, rows, task = family_of(analysis.spec), analysis.size("train"), analysis.summed_task()
     if family.reference is None:
         return CrossCheck("not comparable", f"statsmodels has no {family.title.lower()}.")

@@ -146,7 +146,7 @@ def _usual_settings(analysis: Analysis, contrasts: Contrasts, columns: tuple[str
 
 def _is_straight(analysis: Analysis, contrasts: Contrasts, column: Column) -> bool:
     spec, shape = analysis.spec, analysis.spec.shape(column.name)
-    is_plain = shape.curve == "line" and not shape.log and not learns_curves(spec)
+    is_plain = shape.curve == "line" and not shape.log and not shape.seasons and not learns_curves(spec)
     is_mapped = spec.location and column.name in (spec.location.latitude, spec.location.longitude)
     return column.is_quantity and is_plain and not is_mapped and len(contrasts.followed(column)) == 1
 

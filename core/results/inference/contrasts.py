@@ -19,6 +19,7 @@ from ...design.learning import learn_category
 from ...spec import Kind, Shape, Spec
 
 STEP = 1e-5  # of a feature's range, for its slope
+A_MOMENT = 1e-5  # in days
 MOST_LEVELS = 50  # of a category that is in the model only through what is derived from it
 
 
@@ -106,7 +107,9 @@ class Contrasts:
         # A log bends fastest near zero, so there the step is a share of the value.
         step = STEP * ((high - low or 1) if offset is None else x + offset)
         kind: Kind = "date" if column.kind == "date" else "numeric"
-        below, above = (Column(column.name, kind, x + side * step) for side in (-1, 1))
+        # Weekdays and months jump at midnight, which a step back from the start of a day would cross.
+        sides, step = ((0, 1), A_MOMENT) if self.spec.shape(column.name).seasons else ((-1, 1), step)
+        below, above = (Column(column.name, kind, x + side * step) for side in sides)
         pairs = zip(self.followed(below)[1:], self.followed(above)[1:], strict=True)
         smooth = [
             _without_jumps(low, self.table[low.name], high) for low, high in pairs if low.levels is None

@@ -8,6 +8,7 @@ import pandas as pd
 from ...arrays import sample_of
 from ...data.table import Table
 from ...design.encoding import Encoding
+from ...design.timeline import is_series
 from ...lazy import lazy
 from ...models.families.errors import errors_of, is_binomial
 from ...models.families.registry import family_of
@@ -26,6 +27,7 @@ from .effects import marginal_effects, training_sample
 from .reporting import Reporting
 from .sandwich import with_errors
 from .separability import perceptron_ending
+from .serial import with_serial_errors
 from .terms import term_table
 from .tests import Test, Tester
 
@@ -37,12 +39,25 @@ class Inference:
     @lazy
     def fit(self) -> Fit:
         """Return the fit with the chosen standard errors."""
-        errors = errors_of(self.of.spec)
-        return (
-            self.of.model.fit
-            if errors == "classical"
-            else with_errors(self.of.model.fit, self.of.summed_task().rows, errors)
+        fit, errors = self.of.model.fit, errors_of(self.of.spec)
+        return self._serial or (
+            fit if errors == "classical" else with_errors(fit, self.of.summed_task().rows, errors)
         )
+
+    @lazy
+    def _serial(self) -> Fit | None:
+        spec = self.of.spec
+        is_open = spec.view.errors == "auto" and errors_of(spec) != "clustered"
+        return (
+            with_serial_errors(self.of)
+            if is_open and is_series(spec) and self.of.share_at_hand == 1
+            else None
+        )
+
+    @property
+    def errors(self) -> str:
+        """Name their kind. Only the residuals can tell whether a series needs serial ones."""
+        return "serial" if self._serial else errors_of(self.of.spec)
 
     @lazy
     def reporting(self) -> Reporting:
@@ -55,7 +70,7 @@ class Inference:
         found, spec = dict(self.of.model.fit.statistics), self.of.spec
         if is_binomial(spec):  # they would count single trials, and so match no other program's
             found = {key: value for key, value in found.items() if key not in ("aic", "bic")}
-        if "f" in found and (errors_of(spec) != "classical"):
+        if "f" in found and self.errors != "classical":
             overall = self.tester.joint(spec.explanatory)
             found |= {"f": overall.statistic, "f_p_value": overall.p_value}
         if joint := self.joint:
@@ -89,14 +104,14 @@ class Inference:
 
     @property
     def tester(self) -> Tester:
+        of = self.of
         return Tester(
-            self.fit, self.of.model.encoding, self.of.summed_task().rows, self.of.spec, self._refitted_tester
+            self.fit, of.model.encoding, of.summed_task().rows, of.spec, self.errors, self._refitted_tester
         )
 
     def _refitted_tester(self, encoding: Encoding) -> Tester:
-        task = self.of.summed_task(encoding)
-        fit = with_errors(family_of(self.of.spec).fit(task), task.rows, errors_of(self.of.spec))
-        return Tester(fit, encoding, task.rows, self.of.spec, self._refitted_tester)
+        fit = family_of(self.of.spec).fit(self.of.summed_task(encoding))
+        return Inference(replace(self.of, model=replace(self.of.model, encoding=encoding, fit=fit))).tester
 
     @lazy
     def anova(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from ...design.derived import lineage
 from ...design.gaps import gap_decision
 from ...design.subjects import subject_decision
 from ...models.families.registry import outcome_of
-from ...notes import Note
+from ...notes import Fix, Note
 from ..outputs import summary_of
 from .counts import count_notes
 from .inference import Inference
@@ -23,7 +23,12 @@ def notes_of(inference: Inference) -> Iterator[Note]:
     yield from (note if note.column in used else replace(note, decision=False) for note in fitted.table.notes)
     yield from fitted.problem.notes
     yield from fitted.population.filling_notes(fitted.model, fitted.open_parts)
-    yield from fit_notes(inference.fit if inference.is_clustered else fit, inference.reporting.encoding, spec)
+    said = fit_notes(inference.fit if inference.is_clustered else fit, inference.reporting.encoding, spec)
+    if inference.errors == "serial":
+        said = (note for note in said if note.kind != "robust errors")
+        message = "The misses of nearby periods go together, so the standard errors allow for that."
+        yield Note("serial errors", message, fix=Fix("errors", ("classical",), on_trial=False), decision=True)
+    yield from said
     if fit.runs:
         yield inference.ending
     if not fitted.classes and (train.actual.min() <= 1 or outcome_of(spec).noise == "count"):

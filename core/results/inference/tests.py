@@ -11,7 +11,6 @@ from ...arrays import Floats
 from ...design.encoders import Product
 from ...design.encoding import Encoding
 from ...lazy import lazy
-from ...models.families.errors import errors_of
 from ...models.families.registry import family_of
 from ...models.rows import Rows
 from ...models.solvers.fit import Fit
@@ -43,6 +42,7 @@ class Tester:
     encoding: Encoding
     rows: Rows
     spec: Spec
+    errors: str
     refitted: "Callable[[Encoding], Tester]"
     _deviances: dict[Groups, float] = field(default_factory=dict)
 
@@ -87,17 +87,13 @@ class Tester:
             name = "likelihood ratio χ²" if self._refits else "Wald χ²"
             return Test(df, statistic, float(special.chdtrc(df, statistic)), name)
         f = statistic / max(df, 1)
-        is_exact = errors_of(self.spec) == "classical" and not family_of(self.spec).likelihood
+        is_exact = self.errors == "classical" and not family_of(self.spec).likelihood
         return Test(df, f, float(special.fdtrc(df, residual_df, f)), "F" if is_exact else "Wald F")
 
     @lazy
     def _refits(self) -> bool:
         work = len(self.encoding.encoders) * (len(self.rows) + 2000) * (self.fit.params.size + 10) ** 2
-        return (
-            bool(family_of(self.spec).likelihood)
-            and errors_of(self.spec) == "classical"
-            and work <= MOST_REFITTING
-        )
+        return bool(family_of(self.spec).likelihood) and self.errors == "classical" and work <= MOST_REFITTING
 
     def _columns(self, groups: Collection[int]) -> list[int]:
         return [
@@ -129,6 +125,6 @@ class Tester:
             return np.nan
         vectors, lengths, _ = np.linalg.svd(root / errors[:, None], full_matrices=False)
         # Clusters cannot test more terms than there are of them, less one.
-        if errors_of(self.spec) == "clustered" and (len(root) > self.fit.residual_df or lengths[-1] < 1e-7):
+        if self.errors == "clustered" and (len(root) > self.fit.residual_df or lengths[-1] < 1e-7):
             return np.nan
         return float(((vectors.T @ (self.fit.params[1:][columns].ravel() / errors) / lengths) ** 2).sum())

@@ -14,6 +14,8 @@ from ..analysis import Analysis
 
 def nickname(spec: Spec) -> str:
     """A model in a few words."""
+    if spec.forecast:
+        return f"Forecast of {count(spec.forecast.horizon, 'period')}"
     shaped = sum(shape.column in spec.chosen for shape in spec.shapes)
     extras = [
         f"at {exact(spec.quantile)}" if takes(spec, "quantile") else "",
@@ -39,7 +41,10 @@ def _perceptron_rule(spec: Spec) -> str:
     return ", ".join([*switches, f"at most {count(rule.max_epochs, 'epoch')}", f"τ = {number(rule.tau)}"])
 
 
-def errors_in_words(spec: Spec) -> str:
+def errors_in_words(analysis: Analysis) -> str:
+    spec = analysis.spec
+    if analysis.inference.errors == "serial":
+        return "adjusted for autocorrelation"
     if takes(spec, "quantile"):
         return "kernel sandwich"
     if errors_of(spec) == "clustered":
@@ -95,8 +100,8 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         else "",
         "Perceptron": _perceptron_rule(spec) if takes(spec, "perceptron") else "",
         "Intercept": "" if spec.intercept else "none",
-        "Standard errors": errors_in_words(spec)
-        if errors_of(spec) != "classical" and reports_errors(spec)
+        "Standard errors": errors_in_words(analysis)
+        if analysis.inference.errors != "classical" and reports_errors(spec)
         else "",
         **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
         "Forced": listed((f"{name} {way}" for name, way in spec.directions), 50),
@@ -118,6 +123,8 @@ def filter_in_words(table: Table, rule: Filter) -> str:
 def rows_in_words(table: Table, spec: Spec, by_hand: int) -> str:
     """Say which rows take part, and any unusual split. `by_hand` training rows are left out."""
     kept = listed((filter_in_words(table, rule) for rule in spec.filters), 3)
+    if spec.forecast:
+        return f"Only rows where {kept}." * bool(kept)
     is_split = spec.split.train < 100 or spec.split.method == "column"
     said = [
         f"Only rows where {kept}." if kept else "",

@@ -229,8 +229,8 @@ def is_fair(view: View) -> bool:
     return view.test_looks <= 1 and not view.test_rows_seen
 
 
-def looks_verdict(analysis: Analysis) -> str:
-    view, rows, said = analysis.spec.view, len(analysis.rows("test")), []
+def looks_verdict(view: View, rows: int) -> str:
+    said = []
     if is_fair(view):
         return "This is the first model scored on these test rows, so its test score is a fair estimate."
     if view.test_looks > 1:

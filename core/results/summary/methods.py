@@ -65,7 +65,9 @@ def _errors(analysis: Analysis) -> str:
     kind: str = "a kernel sandwich's" if takes(spec, "quantile") else errors_of(spec)
     if analysis.inference.is_clustered:
         clusters = count(int(analysis.statistics["clusters"]), "cluster")
-        kind = f"{errors_in_words(spec)} ({clusters}), with the factor G/(G − 1) · (n − 1)/(n − k)"
+        kind = f"{errors_in_words(analysis)} ({clusters}), with the factor G/(G − 1) · (n − 1)/(n − k)"
+    elif analysis.inference.errors == "serial":
+        kind = f"{errors_in_words(analysis)}, as a first-order autoregression plus noise"
     elif errors_of(spec) != "classical":
         kind = f"robust ({errors_of(spec)})"
     return (

@@ -18,7 +18,7 @@ from ...notes import InputError
 from ...spec import Location, Spec
 from .first_reader import as_first_read
 
-VERSION = 3
+VERSION = 4
 Fields = dict[str, Any]
 
 
@@ -32,6 +32,9 @@ class Upgrade:
 
     def __call__(self, fields: Fields, version: int) -> Spec:
         if version == VERSION:
+            return Spec.from_dict(fields)
+        fields = fields | {"timeline": {}}  # until version 4, no errors allowed for autocorrelation
+        if version == 3:
             return Spec.from_dict(fields)
         fields = _from_version_1(fields) if version == 1 else fields
         reading, location = dict(fields.get("reading", {})), fields.get("location") or {}
@@ -106,4 +109,4 @@ def upgraded_resolved(resolved: Fields | None) -> Fields | None:
 
 
 def has_predictor(document: Fields) -> bool:
-    return bool(document["version"] > 1)
+    return bool(document["version"] > 1 and not document["spec"].get("forecast"))

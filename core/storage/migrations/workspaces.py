@@ -1,4 +1,4 @@
-"""From the plain data of a workspace of version 1, which held Specs of format 2, to today's."""
+"""From the plain data of an earlier workspace to today's. Its version is one less than its Specs' format."""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,7 +8,7 @@ from ...data.catalog import bundled_source
 from ...data.table import Source
 from .specs import Fields, Upgrade
 
-WORKSPACE_VERSION = 2
+WORKSPACE_VERSION = 3
 _SLOTS = {("view", "robust"): ("view", "errors"), ("reading", "first_rules"): ("reading", "keep_codes")}
 
 
@@ -30,7 +30,9 @@ def upgraded_workspace(document: Any, upload: Callable[[str], bytes | None]) -> 
         if not isinstance(record, dict):
             return record
         if record.keys() >= {"target", "model", "split", "view"}:
-            return upgrade_for(file["name"], file["digest"], file.get("bundled"))(record, 2).to_dict()
+            return upgrade_for(file["name"], file["digest"], file.get("bundled"))(
+                record, document["version"] + 1
+            ).to_dict()
         if "slot" in record:
             return _choice(record)
         return {

@@ -6,6 +6,7 @@ A p-value alone would raise everything on a long table and nothing on a short on
 
 from collections.abc import Callable, Iterator
 
+from ....design.timeline import is_series
 from ....models.families.family import Assumption
 from ....models.families.registry import family_of
 from ...analysis import Analysis
@@ -15,6 +16,7 @@ from .check import Check
 from .classes import calibration, imbalance
 from .residuals import capped, curvature, heavy_tails, unequal_variance
 from .stability import collinearity, influential, overfitting
+from .time import autocorrelation, season_checks
 
 _BY_ASSUMPTION: dict[Assumption, Callable[[Analysis], Check]] = {
     "equal variance": unequal_variance,
@@ -42,6 +44,10 @@ def _checks(analysis: Analysis) -> Iterator[Check]:
         yield capped(analysis)
     if analysis.model.has_probabilities:
         yield calibration(analysis)
+    if has_residuals(analysis):
+        yield from season_checks(analysis)
+    if has_residuals(analysis) and is_series(analysis.spec):
+        yield autocorrelation(analysis)
     yield collinearity(analysis)
     if has_influence(analysis):
         yield influential(analysis)
