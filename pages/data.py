@@ -10,6 +10,7 @@ from core.charts import data as charts
 from core.data.catalog import catalog
 from core.design.filters import passing
 from core.design.gaps import gap_decision
+from core.design.panels import idle_notes
 from core.design.split import PARTS
 from core.design.target import without_blank_words
 from core.notes import InputError
@@ -123,7 +124,7 @@ def part_sizes() -> None:
         st.metric(
             ":green[Test]", f"{sizes['test']:,}", border=True, help="Rows kept sealed for one final score."
         )
-        notes = [*problem.notes, *gap_decision(problem.gaps, sizes["train"])]
+        notes = [*problem.notes, *gap_decision(problem.gaps, sizes["train"]), *idle_notes(problem.idle)]
         why = " ".join(note.message for note in notes) or "No row is left out."
         used = np.unique(problem.table.origins(np.concatenate([problem.parts[part] for part in PARTS])))
         st.metric("Left out", f"{len(table) - len(used):,}", border=True, help=display.literal(why))

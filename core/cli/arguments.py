@@ -184,7 +184,16 @@ def _add_inference(command: ArgumentParser) -> None:
         choices=["classical", "HC1", "HC3"],
         help="default: classical, or robust where those mislead",
     )
-    group.add_argument("--cluster", metavar="COL", help="clustered standard errors")
+    group.add_argument(
+        "--cluster", action="append", metavar="COL", help="clustered standard errors; twice for two ways"
+    )
+    group.add_argument(
+        "--absorb", action="append", metavar="COL", help="a fixed effect for each level; up to three"
+    )
+    group.add_argument(
+        "--endogenous", action="append", metavar="COL", help="a feature that needs an instrument"
+    )
+    group.add_argument("--instrument", action="append", metavar="COL", help="for two-stage least squares")
     group.add_argument(
         "--independent", action="store_true", help="neither cluster nor split by an ID that recurs"
     )

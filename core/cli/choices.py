@@ -19,7 +19,7 @@ from ..models.families.registry import idle_choices, takes, with_model
 from ..models.outcomes.classes import CLASSES
 from ..models.outcomes.quantities import QUANTITY
 from ..notes import InputError, Note
-from ..spec import MOST_DEGREE, ROLES, Spec
+from ..spec import MOST_ABSORBED, MOST_DEGREE, ROLES, Spec
 from ..words import listed, names, quoted
 
 _READING_FLAGS = (
@@ -34,7 +34,12 @@ _READING_FLAGS = (
     "keep_codes",
     "sheet",
 )
-_FLAGS = {"cuts": "--cut", "intercept": "--no-intercept"}  # the others are named as their options
+_FLAGS = {
+    "cuts": "--cut",
+    "intercept": "--no-intercept",
+    "second_cluster": "--cluster",
+    "instruments": "--instrument",
+}  # the others are named as their options
 
 
 def reading_from(args: Namespace) -> dict[str, Any]:
@@ -68,7 +73,8 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
         "missing": "drop" if args.drop_missing else "fill" if args.fill_missing else None,
         "quantile": args.quantile,
         "centred": args.centre or None,
-    } | {str(role): column_named(table, typed) for role in ROLES if (typed := getattr(args, role))}
+    } | _roles(args, table)
+    spec = spec.but(second_cluster=None) if args.cluster else spec
     spec = spec.but(
         target=target.name, **{name: value for name, value in flagged.items() if value is not None}
     )
@@ -85,6 +91,21 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
         "idle flag", f"--l1-ratio has no effect with the model {spec.model}.", warning=True
     )  # always accepted
     return (with_share, []) if takes(spec, "l1_ratio") else (spec, [ignored])
+
+
+def _roles(args: Namespace, table: Table) -> dict[str, Any]:
+    if len(clusters := _columns(table, args.cluster) or ()) > 2:
+        raise InputError("--cluster is given more than twice, and errors are clustered in at most two ways.")
+    if len(absorb := _columns(table, args.absorb) or ()) > MOST_ABSORBED:
+        raise InputError(f"--absorb takes up to {MOST_ABSORBED} columns.")
+    single = {str(role): typed for role in ROLES if role != "cluster" and (typed := getattr(args, role))}
+    return {
+        **{role: column_named(table, typed) for role, typed in single.items()},
+        **dict(zip(("cluster", "second_cluster"), clusters, strict=False)),
+        "absorb": absorb or None,
+        "endogenous": _columns(table, args.endogenous),
+        "instruments": _columns(table, args.instrument),
+    }
 
 
 def _with_columns(args: Namespace, table: Table, spec: Spec) -> Spec:
@@ -132,7 +153,11 @@ def _with_terms(args: Namespace, table: Table, spec: Spec) -> Spec:
         )
     for name, changes in shapes:
         spec = spec.with_shape(name, **changes)
-    if needed := [*(name for pair in pairs for name in pair), *(name for name, _ in shapes)]:
+    if needed := [
+        *(name for pair in pairs for name in pair),
+        *(name for name, _ in shapes),
+        *spec.endogenous,
+    ]:
         features = default_features(table, spec) if spec.features is None else spec.features
         spec = spec.with_features(list(dict.fromkeys([*features, *needed])))
     return spec.but(products=tuple({frozenset(pair): pair for pair in (*spec.products, *pairs)}.values()))
@@ -200,6 +225,8 @@ def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
             "--robust": args.robust,
             "--errors": args.errors,
             "--cluster": args.cluster,
+            "--absorb": args.absorb,
+            "--instrument": args.instrument,
             "--joint": args.joint,
             "--mean-interval": args.mean_interval,
         }

@@ -20,7 +20,7 @@ from ..export.predictions import as_file, predict_open_parts
 from ..export.records import fit_results, inspection
 from ..export.script import script
 from ..export.table_files import table_file
-from ..export.tables import as_text, readable_terms
+from ..export.tables import as_text, readable, readable_terms
 from ..models.families.registry import learns_curves
 from ..notes import InputError, Note
 from ..results.analysis import Analysis, analyse
@@ -147,6 +147,9 @@ def _print_fit(found: Findings, cross_validated: bool) -> None:
         as_text(importance_table(analysis)) if learns_curves(analysis.spec) else readable_terms(analysis)
     )
     print(*(f"{name} {value}" for name, value in statistics_in_words(analysis).items()), sep="; ")
+    if analysis.spec.instruments:
+        print("\nThe first stage:")
+        print_table(readable(analysis, analysis.inference.first_stage))
     if joint := joint_sentence(analysis):
         print(joint)
     if found.groups is not None:

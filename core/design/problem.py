@@ -15,12 +15,13 @@ from ..models.families.registry import outcome_of, takes
 from ..models.outcomes.outcome import Truth
 from ..notes import Fix, InputError, Note
 from ..spec import MOST_CLASSES, ModelChoices, Spec, Split, TermChoices
-from ..words import count, listed, quoted
+from ..words import count, listed, names, quoted
 from .cases import as_trials, holds_shares, in_portions
 from .derived import made_from_target, prepared
 from .filters import passing
 from .gaps import Gaps, gaps_in, wants_complete_rows
-from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_group
+from .panels import informative
+from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_groups
 from .split import NO_PART, PARTS, Parts, assign_parts, is_timely, may_be_time
 from .subjects import with_subject
 from .target import (
@@ -44,7 +45,7 @@ class Problem:
     """`table` has the Spec's kinds and derived columns.
 
     `left_out` are the training rows that were left out by hand. `incomplete` are those that were dropped
-    for the features that they lack, which only `for_features` does.
+    for the features that they lack, or as `idle` under absorbed effects, which only `for_features` does.
     """
 
     table: Table
@@ -55,6 +56,7 @@ class Problem:
     left_out: tuple[int, ...] = ()
     gaps: Gaps = field(default_factory=Gaps)
     incomplete: Ints = field(default_factory=lambda: np.empty(0, dtype=int))
+    idle: Counter[str] = field(default_factory=Counter)
 
     def size(self, rows: Ints) -> int:
         """How many rows of the file these are. Where the split has divided rows, how many cases."""
@@ -71,10 +73,28 @@ class Problem:
         if not len(self.incomplete):
             return self
         whole = self.on_rows(np.union1d(self.parts.train, self.incomplete))
-        return replace(whole, gaps=Gaps(), incomplete=self.incomplete[:0])
+        return replace(whole, gaps=Gaps(), incomplete=self.incomplete[:0], idle=Counter())
 
     def for_features(self, spec: Spec) -> "Problem":
         """Keep the training rows that this model learns from. Held-out rows are always scored."""
+        problem = self._with_gaps_treated(spec)
+        if problem.roles.absorbed is None or not takes(spec, "absorb"):
+            return problem
+        rows, roles = problem.parts.train, problem.roles[problem.parts.train]
+        counts = self.target.values[rows] if outcome_of(spec).noise == "count" else None
+        kept, idle = informative(np.asarray(roles.absorbed), roles.frequency, counts)
+        if not idle:
+            return problem
+        if not _can_be_learnt(self.target, rows[kept]):
+            raise InputError(
+                f"Nearly every training row is alone in its group of {names(spec.absorb)}. Absorb fewer."
+            )
+        require_clusters(problem.roles[rows[kept]], spec)
+        return replace(
+            problem.on_rows(rows[kept]), incomplete=np.r_[problem.incomplete, rows[~kept]], idle=idle
+        )
+
+    def _with_gaps_treated(self, spec: Spec) -> "Problem":
         rows = self.parts.train
         gaps, complete = gaps_in(self.table, spec, rows)
         gaps = replace(gaps, rows=self.size(rows[~complete]))
@@ -127,6 +147,8 @@ def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
     taken = (
         *spec.targets,
         spec.group,
+        *spec.absorb,
+        *spec.instruments,
         spec.split.column if spec.split.method in ("column", "group") else None,
     )
     columns = table.columns.values()
@@ -135,7 +157,7 @@ def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
 
 def default_features(table: Table, spec: Spec) -> tuple[str, ...]:
     """An ID, a column with a role or one made from the target is never taken unasked."""
-    unasked = {*spec.roles.values(), *made_from_target(spec)} - set(spec.chosen)
+    unasked = {*spec.roles.values(), *spec.design_columns, *made_from_target(spec)} - set(spec.chosen)
     usable = tuple(name for name in usable_features(table, spec) if name not in unasked)
     asked = {*spec.chosen, *(kind.column for kind in spec.kinds)}
     return tuple(name for name in usable if name in asked or not _is_id(table[name], table, spec)) or usable
@@ -263,7 +285,7 @@ def lost_notes(lost: Counter[str]) -> list[Note]:
 
 def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
     wanted = ~np.isnan(target.values) & passing(table, spec) & (part != NO_PART)
-    table = with_nominal_group(table, spec)
+    table = with_nominal_groups(table, spec)
     used, lost = used_rows(table, spec, target.values, part)
     parts = Parts.of(part, used)
     _require_enough(target, parts, spec)

@@ -14,6 +14,7 @@ from ..notes import Fix, InputError, leave_out
 from ..spec import Role, Spec
 from ..words import count, exact, quoted
 from .cases import cases_in
+from .panels import absorbed_codes, instrument_columns
 from .subjects import subject_codes
 
 NOUNS: dict[Role, str] = {
@@ -34,6 +35,9 @@ class Roles:
     frequency: Floats | None = None
     exposure: Floats | None = None
     groups: Ints | None = None
+    second_groups: Ints | None = None
+    absorbed: Ints | None = None
+    instruments: Floats | None = None
 
     def __getitem__(self, rows: Ints) -> "Roles":
         return Roles(*(None if values is None else values[rows] for values in vars(self).values()))
@@ -46,20 +50,22 @@ class Roles:
 
     def given_to(self, rows: Rows) -> Rows:
         offset = None if self.exposure is None else np.log(self.exposure)
-        return replace(
-            rows, precision=self.precision, frequency=self.frequency, offset=offset, groups=self.groups
-        )
+        as_they_are = {name: values for name, values in vars(self).items() if name != "exposure"}
+        return replace(rows, offset=offset, **as_they_are)
 
 
-def with_nominal_group(table: Table, spec: Spec) -> Table:
+def with_nominal_groups(table: Table, spec: Spec) -> Table:
     """A subject's number is only its name."""
-    if spec.group is None:
-        return table
     if spec.group in spec.explanatory:
         raise InputError(
-            f"{quoted(spec.group)} is the group, so it cannot be a feature too.", leave_out(spec.group)
+            f"{quoted(spec.group)} is the group, so it cannot be a feature too.", leave_out(str(spec.group))
         )
-    return table.with_columns(replace(table[spec.group].as_levels(), kind="nominal"))
+    grouping = [*filter(None, [spec.group]), *spec.absorb]
+    return (
+        table.with_columns(*(replace(table[n].as_levels(), kind="nominal") for n in grouping))
+        if grouping
+        else table
+    )
 
 
 def roles_in(table: Table, spec: Spec) -> Roles:
@@ -68,7 +74,15 @@ def roles_in(table: Table, spec: Spec) -> Roles:
     )
     if is_binomial(spec) and table.portions:
         precision = table[str(trials_of(spec))].numbers() * table.portions.share
-    return Roles(precision, cases_in(table, spec), exposure, _groups(table, spec))
+    return Roles(
+        precision,
+        cases_in(table, spec),
+        exposure,
+        _groups(table, spec),
+        table[spec.second_cluster].as_levels().values if spec.second_cluster else None,
+        absorbed_codes(table, spec),
+        np.column_stack(list(instrument_columns(table, spec).values())) if spec.instruments else None,
+    )
 
 
 def _groups(table: Table, spec: Spec) -> Ints | None:
@@ -93,6 +107,10 @@ def usable_rows(table: Table, spec: Spec, y: Floats, wanted: Bools) -> Iterator[
         if why := _objection(role, column, y, wanted):
             raise InputError(f"{quoted(name)} cannot be the {NOUNS[role]}: {why}", fix)
         yield column.values != 0, f"left out because the {NOUNS[role]} {quoted(name)} is 0"
+    for name in spec.design_columns:
+        if name in spec.targets:
+            raise InputError(f"{quoted(name)} is the target, so it can play no other part.")
+        yield ~table[name].missing, f"left out for having no {quoted(name)}"
 
 
 def _objection(role: Role, column: Column, y: Floats, wanted: Bools) -> str:
@@ -117,8 +135,9 @@ def _objection(role: Role, column: Column, y: Floats, wanted: Bools) -> str:
 
 def require_clusters(roles: Roles, spec: Spec) -> None:
     """`roles` are the training rows'."""
-    if spec.cluster and roles.groups is not None and roles.groups.min() == roles.groups.max():
-        raise one_cluster(spec.cluster)
+    for name, codes in ((spec.cluster, roles.groups), (spec.second_cluster, roles.second_groups)):
+        if name and codes is not None and codes.min() == codes.max():
+            raise one_cluster(name)
 
 
 def one_cluster(name: str) -> InputError:

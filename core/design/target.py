@@ -46,7 +46,10 @@ def blank_words(column: Column) -> list[str]:
 def without_blank_words(table: Table, spec: Spec) -> tuple[Table, list[Note]]:
     """NA may be a level of a nominal feature. It is no outcome, rank or group, unless the Spec says so."""
     split_by = spec.split.column if spec.split.method != "column" else None
-    groups = () if spec.split.na_is_group else (spec.cluster, spec.group, spec.subject, split_by)
+    groups: tuple[str | None, ...] = (
+        () if spec.split.na_is_group else (spec.cluster, spec.group, spec.subject, split_by)
+    )
+    groups += (spec.second_cluster, *spec.absorb)
     notes, no_features = [], (spec.target, *groups)
     for column in [
         candidate

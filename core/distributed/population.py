@@ -67,6 +67,7 @@ class OnDask:
             encoding.unit_scale,
             list,
             partial(prior_of, encoding, spec),
+            np.zeros(len(encoding.terms), dtype=bool),
         )
 
     def tally(self, part: Part, sample: ScoredRows) -> Tally:

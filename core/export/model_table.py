@@ -8,14 +8,14 @@ import pandas as pd
 
 from ..design.roles import NOUNS
 from ..models.families.errors import is_binomial
-from ..models.families.registry import family_of, outcome_of, takes
+from ..models.families.registry import outcome_of, takes
 from ..results.analysis import Analysis
 from ..results.inference.inference import fitted_r2
-from ..results.summary.description import errors_in_words
+from ..results.summary.description import errors_in_words, model_title
 from ..results.summary.equation import statistics_in_words
 from ..results.summary.methods import method_notes
 from ..spec import ROLES
-from ..words import exact, listed, number
+from ..words import exact, listed, number, p_value
 
 STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
 Row = tuple[str, ...]
@@ -43,9 +43,9 @@ def model_table(models: Mapping[str, Analysis], stars: bool) -> ModelTable:
     estimates = [_estimates(analysis, stars) for analysis in models.values()]
     statistics = list(map(_statistics, models.values()))
     terms = [
-        (term[0] * (line == 0), *(column.get(term, ("", ""))[line] for column in estimates))
+        (term[0] * (line == 0), *(column.get(term, ("", "", ""))[line] for column in estimates))
         for term in dict.fromkeys(term for column in estimates for term in column)
-        for line in (0, 1)
+        for line in (0, 1, 2)
     ]
     below = [
         (name, *(column.get(name, "") for column in statistics))
@@ -73,17 +73,23 @@ def _methods(models: Mapping[str, Analysis]) -> Iterator[str]:
         yield sentence if len(numbers) == len(models) else f"{listed(numbers, len(numbers))}: {sentence}"
 
 
-def _estimates(analysis: Analysis, stars: bool) -> dict[tuple[str, int], tuple[str, str]]:
+def _estimates(analysis: Analysis, stars: bool) -> dict[tuple[str, int], Row]:
     """Two terms can have the same name, so each also has a number among its namesakes."""
     terms = analysis.terms
     labels = terms["class"] + ": " + terms["term"] if "class" in terms else terms["term"]
-    found = {}
+    found: dict[tuple[str, int], Row] = {}
     for key, term in zip(
         zip(labels, labels.groupby(labels).cumcount(), strict=True), terms.itertuples(), strict=True
     ):
-        marks = next((mark for mark, limit in STARS.items() if stars and term.p_value < limit), "")
+        wild = getattr(term, "bootstrap_p_value", np.nan)
+        p = term.p_value if np.isnan(wild) else wild
+        marks = next((mark for mark, limit in STARS.items() if stars and p < limit), "")
         error = "" if np.isnan(term.std_error) else f"({_aligned(term.std_error)})"
-        found[key] = (term.status.partition(":")[0] or _aligned(term.estimate) + marks, error)
+        found[key] = (
+            term.status.partition(":")[0] or _aligned(term.estimate) + marks,
+            error,
+            "" if np.isnan(wild) else f"{{{p_value(wild)}}}",
+        )
     return found
 
 
@@ -98,12 +104,13 @@ def _statistics(analysis: Analysis) -> dict[str, str]:
     spec, found = analysis.spec, statistics_in_words(analysis)
     about = {
         "Target": spec.modelled,
-        "Model": family_of(spec).title + f" ({exact(spec.quantile)})" * takes(spec, "quantile"),
+        "Model": model_title(spec) + f" ({exact(spec.quantile)})" * takes(spec, "quantile"),
         "Errors": errors_in_words(analysis) if analysis.model.fit.covariance else "none",
         **{NOUNS[role].capitalize(): spec.roles.get(role, "") for role in ROLES if role != "cluster"},
+        **{f"{name} effects": "Yes" for name in spec.absorb},
         "N": f"{analysis.size('train') if is_binomial(spec) else analysis.summed_task().rows.count:,.0f}",
     }
-    if outcome_of(spec).selected_by == "mse" and not spec.group:
+    if outcome_of(spec).selected_by == "mse" and not (spec.group or spec.instruments):
         about["R²"] = number(fitted_r2(analysis), 3)
     about |= {"Penalty α": number(analysis.alpha)} if analysis.alpha else {}
     return about | {

@@ -57,6 +57,7 @@ def fit_results(first: Findings, *further: Findings) -> dict[str, Any]:
         "statistics": analysis.statistics,
         "anova": analysis.anova.to_dict("records"),
         "effects": analysis.effects.to_dict("records"),
+        "first_stage": analysis.inference.first_stage.to_dict("records") if analysis.spec.instruments else [],
         "groups": [] if first.groups is None else first.groups.to_dict("records"),
         "cross_check": {"verdict": check.verdict, "explanation": check.explanation},
         "notes": note_records(notes),

@@ -19,7 +19,7 @@ from ..results.summary.found import found_sentences, how_to_read_drivers
 from ..results.summary.headline import headline, looks_verdict, side_by_side, title
 from .findings import Findings
 from .pages import rendered
-from .tables import readable_anova, readable_effects, readable_terms
+from .tables import readable, readable_anova, readable_effects, readable_terms
 
 MOST_PICTURES = 12
 
@@ -54,6 +54,9 @@ def _section(found: Findings) -> dict[str, Any]:
         "terms": None if learns_curves(analysis.spec) else readable_terms(analysis),
         "statistics": statistics_in_words(analysis),
         "anova": readable_anova(analysis),
+        "first_stage": readable(analysis, analysis.inference.first_stage)
+        if analysis.spec.instruments
+        else None,
         "joint": joint_sentence(analysis),
         "effects": readable_effects(analysis),
         "about_effects": effects_in_words(analysis),

@@ -86,8 +86,14 @@ def statsmodels_half(analysis: Analysis) -> str:
     spec, fit, reference = analysis.spec, analysis.model.fit, family_of(analysis.spec).reference
     model = reference and reference.call and reference.call(fit, spec)
     is_ridge = bool(fit.penalty and not (fit.penalty.l1_ratio or analysis.classes or spec.weights))
-    has_cases = spec.frequency or is_binomial(spec)
-    if not reference or not model or (fit.covariance is None and not is_ridge) or fit.separation or has_cases:
+    needs_more = spec.frequency or is_binomial(spec) or spec.design_columns
+    if (
+        not reference
+        or not model
+        or (fit.covariance is None and not is_ridge)
+        or fit.separation
+        or needs_more
+    ):
         return ""
     lines = ['X = sm.add_constant(X, has_constant="add")'] * spec.intercept + [
         _FOR_ROLES[role] for role in spec.roles if role != "cluster"

@@ -14,11 +14,13 @@ def _titles(analysis: Analysis, terms: pd.DataFrame) -> dict[str, str]:
     of = analysis.model.link.ratio
     titles = {
         "class": "Class",
+        "endogenous": "Endogenous",
         "term": "Term",
         "estimate": "Estimate",
         "std_error": "Std. error",
         "statistic": "t" if math.isfinite(analysis.inference.fit.residual_df) else "z",
         "p_value": "p",
+        "bootstrap_p_value": "Bootstrap p",
         "lower": "95% from",
         "upper": "95% to",
         f"{of}_ratio": f"{of.capitalize()} ratio",
@@ -73,11 +75,14 @@ def readable_anova(analysis: Analysis) -> pd.DataFrame:
 
 
 def _with_readable_p(table: pd.DataFrame) -> pd.DataFrame:
-    return (
-        table.assign(p_value=["" if np.isnan(p) else p_value(p) for p in table["p_value"]])
-        if "p_value" in table
-        else table
-    )
+    keys = [key for key in table if key.endswith("p_value")]
+    return table.assign(**{key: ["" if np.isnan(p) else p_value(p) for p in table[key]] for key in keys})
+
+
+def readable(analysis: Analysis, estimates: pd.DataFrame) -> pd.DataFrame:
+    """Round any table of this fit's estimates, and give it headings."""
+    titles = _titles(analysis, estimates)
+    return as_text(_with_readable_p(estimates[list(titles)])).rename(columns=titles)
 
 
 def _with_readable_ratios(analysis: Analysis, terms: pd.DataFrame, of: str) -> pd.DataFrame:

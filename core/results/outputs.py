@@ -40,6 +40,9 @@ def output_of(fitted: Fitted, of_mean: MeanInterval | None) -> Output:
     )
     if model.groups:
         uncertainties += (new_group_uncertainty(model.groups, model.fit.statistics["group_sd"], view.level),)
+    uncertainties += tuple(
+        new_group_uncertainty(each, float(each.effects.std()), view.level) for each in model.absorbed
+    )
     never_negative = bool(interval and summary_of(fitted).lowest >= 0)
     return Output(
         spec.target,

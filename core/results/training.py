@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, sample_of, weighted_quantile
+from ..data.column import Column
 from ..data.table import Table
 from ..design.encoders import Category, Encoder
 from ..design.encoding import Encoding
 from ..design.learning import Remember, forget, learn_encoding
+from ..design.panels import endogenous_terms, require_design
 from ..design.problem import Problem
 from ..design.redundancy import categories_first
 from ..design.smoothing import prior_of, require_forceable
@@ -76,6 +78,7 @@ def task_for(problem: Problem, spec: Spec, rows: Ints, encoding: Encoding, compa
         encoding.unit_scale,
         folds,
         partial(prior_of, encoding, spec),
+        endogenous_terms(encoding, spec),
     )
 
 
@@ -121,6 +124,7 @@ def _fit_each(problems: list[Problem], spec: Spec, rows: Ints, encoding: Encodin
 
 def _require_suitable(problem: Problem, spec: Spec) -> None:
     """Held-out rows count too, because they could not be scored."""
+    require_design(spec)
     require_forceable(problem.table, spec, len(problem.target.classes))
     if require := family_of(spec).require:
         rows = np.concatenate([problem.parts[part] for part in PARTS])
@@ -157,7 +161,18 @@ def finished(fit: Fit, task: Task, problem: Problem, encoding: Encoding, rows: I
         )
     times = time_columns(problem.table, spec) if learns_curves(spec) else []
     trends = tuple(_trend(fit, encoding, name, problem.table, rows) for name in times)
-    return Trained(encoding, fit, problem.target.classes, exposure, groups, trends, limits, fitted)
+    absorbed = tuple(
+        _absorbed(problem.table[name], rows, effects)
+        for name, effects in zip(spec.absorb, fit.level_effects, strict=False)
+    )
+    return Trained(
+        encoding, fit, problem.target.classes, exposure, groups, trends, limits, fitted, absorbed=absorbed
+    )
+
+
+def _absorbed(column: Column, rows: Ints, effects: Floats) -> GroupEffects:
+    seen = np.flatnonzero(np.bincount(column.values[rows]))
+    return GroupEffects(column.name, tuple(np.array(column.levels, dtype=object)[seen]), effects[seen])
 
 
 def _smearing(fit: Fit, rows: Rows, fitted: Floats) -> float:

@@ -23,7 +23,7 @@ from ..models.rows import Folds
 from ..notes import InputError
 from ..progress import checkpoint, report
 from ..results.training import train_on_fold
-from ..spec import ROLES, Spec
+from ..spec import DESIGN_CHOICES, ROLES, Spec
 
 REPEATS = 3
 BASELINE, BOOSTING = "Baseline", "Gradient boosting"
@@ -60,14 +60,14 @@ def _without_features(spec: Spec) -> Spec:
         if is_binomial(spec)
         else ("frequency",) * divides_cases(spec, for_folds=True)
     )
-    return plain.unset(role for role in ROLES if role not in making_rows)
+    return plain.unset([*DESIGN_CHOICES, *(role for role in ROLES if role not in making_rows)])
 
 
 def _judge(specs: Collection[Spec]) -> Spec:
     """Whose loss and weights score every model: their own where they all have the same, or else the usual."""
     first = next(iter(specs))
     unshared = [role for role in ROLES if len({spec.roles.get(role) for spec in specs}) > 1]
-    judge = first.but(features=(), location=None, left_out=()).unset(unshared)
+    judge = first.but(features=(), location=None, left_out=()).unset([*unshared, *DESIGN_CHOICES])
     losses = {(outcome_of(spec).compared_by, outcome_of(spec).noise, spec.quantile) for spec in specs}
     return judge if len(losses) == 1 else with_usual_model(judge)
 

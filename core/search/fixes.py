@@ -19,6 +19,7 @@ _MODEL_WORDS = {
     "huber": "Huber's method",
     "firth": "Firth's method",
 }
+_ERROR_WORDS = {"HC3": "robust", "auto": "the default"}
 _KIND_WORDS = {"numeric": "a number", "date": "a date", "nominal": "a category"}
 _MEANING_WORDS = {
     "level": "Keep it as a level",
@@ -70,6 +71,7 @@ FIXES: dict[str, tuple[str | Callable[..., str], Callable[..., Spec]]] = {
         lambda spec, *rows: spec.but(left_out=tuple(sorted({*spec.left_out, *rows}))),
     ),
     "drop role": (lambda role: f"Use no {NOUNS[role]}", lambda spec, role: spec.unset([role])),
+    "no instruments": ("Use no instruments", _setting(endogenous=(), instruments=())),
     "fill gaps": ("Fill the gaps instead", _setting(missing="fill")),
     "show errors": ("Show them anyway", _setting(missing="fill")),
     "complete rows": ("Use complete rows only", _setting(missing="drop")),
@@ -101,7 +103,7 @@ FIXES: dict[str, tuple[str | Callable[..., str], Callable[..., Spec]]] = {
     "unset idle": ("Leave it unset", without_idle),
     "bias": ("Turn the bias on", partial(_with_rule, bias=True)),
     "epochs": (lambda most: f"Allow {most:,} epochs", lambda spec, most: _with_rule(spec, max_epochs=most)),
-    "errors": (lambda kind: f"Use {'robust' if kind == 'HC3' else kind} errors", Spec.with_errors),
+    "errors": (lambda kind: f"Use {_ERROR_WORDS.get(kind, kind)} errors", Spec.with_errors),
     "drop joint": ("Drop the joint test", partial(Spec.with_view, joint=())),
     "threshold": (lambda at: f"Set the threshold to {at}", lambda spec, at: spec.with_view(threshold=at)),
 }

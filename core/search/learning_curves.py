@@ -35,7 +35,7 @@ def has_penalty_curve(spec: Spec) -> bool:
     """Tell whether the model takes a penalty, or is the unpenalised form of one that tunes its own."""
     penalised = family_of(with_penalty(spec))
     return takes(spec, "alpha") or bool(
-        penalised.tune and penalised.outcome is outcome_of(spec) and not spec.group
+        penalised.tune and penalised.outcome is outcome_of(spec) and not (spec.group or spec.design_columns)
     )
 
 

@@ -24,7 +24,7 @@ MOST_WORK, WORK_OF_A_CALL = 1e10, 3e6
 
 def needs_refits(spec: Spec) -> bool:
     """Only a squared loss over independent rows can be scored from moments."""
-    return outcome_of(spec).selected_by != "mse" or spec.group is not None
+    return outcome_of(spec).selected_by != "mse" or spec.group is not None or bool(spec.absorb)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,12 @@ class Refits:
         if task.classes and len(np.unique(rows.y[fitting])) < task.classes:
             raise InputError("A class is missing from a fold.")
         fit = family_of(spec).fit(
-            replace(task, rows=rows.take(fitting).sample(MOST_ROWS), unit_scale=task.unit_scale[columns])
+            replace(
+                task,
+                rows=rows.take(fitting).sample(MOST_ROWS),
+                unit_scale=task.unit_scale[columns],
+                endogenous=task.endogenous[columns],
+            )
         )
         if fit.group_effects is not None and rows.groups is not None:  # a group may be held out whole
             fit = replace(fit, group_effects=np.pad(fit.group_effects, (0, rows.groups.max())))

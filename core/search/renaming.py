@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from ..design.formula_syntax import with_names
 from ..spec import ROLES, Spec
 
-_ONE_NAME = ("target", "subject", *ROLES)
-_LISTS = ("also", "features")
+_ONE_NAME = ("target", "subject", "second_cluster", *ROLES)
+_LISTS = ("also", "features", "absorb", "endogenous", "instruments")
 _PAIRS = ("products", "surfaces")
 _RECORDS = {"kinds": "column", "shapes": "column", "filters": "column", "derived": "name"}
 

@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..design.problem import Problem
 from ..models.families.registry import outcome_of
 from ..models.solvers.penalised import Quadratic, penalty_grid, weight_path
-from ..notes import InputError
+from ..notes import Fix, InputError
 from ..progress import report
 from ..spec import Spec
 from .candidates import Candidates, gather
@@ -96,6 +96,10 @@ def select_for(
     problem: Problem, spec: Spec, names: list[str], method: Method, criterion: Criterion
 ) -> Selection:
     """Select by the model's own loss. Where that takes refits, least squares proposes the subsets to try."""
+    if spec.instruments:
+        raise InputError(
+            "A search judges by prediction, which is not what instruments are for.", Fix("no instruments")
+        )
     found = gather(problem, spec, names)
     if not needs_refits(spec):
         return select(found, method, criterion)

@@ -4,10 +4,11 @@ Stored specs must open for ever: a new field needs a default that keeps the old 
 change needs a new format version with a migration.
 """
 
-from .choices import ROLES, DataChoices, ModelChoices, Role, RowChoices, TermChoices
+from .choices import DESIGN_CHOICES, ROLES, DataChoices, ModelChoices, Role, RowChoices, TermChoices
 from .records import (
     KINDS,
     LONGEST_FORMULA,
+    MOST_ABSORBED,
     MOST_CENTRES,
     MOST_CLASSES,
     MOST_DEGREE,

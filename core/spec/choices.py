@@ -8,10 +8,12 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from .records import (
+    MOST_ABSORBED,
     MOST_CLASSES,
     MOST_DERIVED,
     MOST_FOLDS,
     MOST_FURTHER_TARGETS,
+    MOST_INSTRUMENTS,
     MOST_KNOTS,
     MOST_LEFT_OUT,
     MOST_PRODUCTS,
@@ -34,6 +36,7 @@ from .records import (
 # The choices that give a column a part to play, other than target or feature.
 Role = Literal["weights", "frequency", "exposure", "group", "cluster"]
 ROLES: tuple[Role, ...] = ("weights", "frequency", "exposure", "group", "cluster")
+DESIGN_CHOICES = ("absorb", "instruments", "endogenous", "second_cluster")
 Pairs = Annotated[tuple[tuple[str, str], ...], Field(max_length=MOST_PRODUCTS)]
 
 
@@ -102,6 +105,7 @@ class RowChoices(Choices):
     `weights` are precisions, and a `frequency` is how many cases a row stands for. With `missing="auto"`, a
     model that reports standard errors trains on complete rows, and others fill the gaps. `subject` is the ID
     of whatever has several rows: `None` has Fitboard look for one, and "" says that there is none.
+    Each level of an `absorb` column gets a fixed effect, which is not reported.
     """
 
     filters: Annotated[tuple[Filter, ...], Field(max_length=100)] = ()
@@ -117,6 +121,14 @@ class RowChoices(Choices):
     group: str | None = None
     cluster: str | None = None
     subject: str | None = None
+    second_cluster: str | None = None
+    absorb: Annotated[tuple[str, ...], Field(max_length=MOST_ABSORBED)] = ()
+    instruments: Annotated[tuple[str, ...], Field(max_length=MOST_INSTRUMENTS)] = ()
+
+    @property
+    def design_columns(self) -> tuple[str, ...]:
+        """Return the columns that every row needs, though they are neither features nor roles."""
+        return (*self.absorb, *self.instruments, *filter(None, [self.second_cluster]))
 
     @property
     def roles(self) -> dict[Role, str]:
@@ -152,6 +164,7 @@ class TermChoices(Choices):
     surfaces: Pairs = ()
     directions: tuple[tuple[str, Direction], ...] = ()
     knots: Annotated[int, Field(ge=2, le=MOST_KNOTS)] = MOST_KNOTS
+    endogenous: tuple[str, ...] = ()  # the features that the instruments stand in for
     searched: bool = False  # a search chose the features
 
     @property

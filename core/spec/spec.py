@@ -22,6 +22,7 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
         for names in (
             self.targets,
             self.chosen,
+            self.absorb + self.instruments,
             [shape.column for shape in self.shapes],
             [kind.column for kind in self.kinds],
             [column.name for column in self.derived],
@@ -39,7 +40,9 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
     @property
     def inputs(self) -> tuple[str, ...]:
         """Return every column that a prediction needs."""
-        return tuple(dict.fromkeys([*self.explanatory, *filter(None, [self.exposure, self.group])]))
+        return tuple(
+            dict.fromkeys([*self.explanatory, *filter(None, [self.exposure, self.group]), *self.absorb])
+        )
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -49,6 +52,7 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
             *self.targets,
             *self.inputs,
             *self.roles.values(),
+            *self.design_columns,
             *rows_by,
             *(self.timeline or Timeline()).columns,
         )
@@ -97,7 +101,7 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
         return self if is_same else self.in_view(replace(self.view, **changes))
 
     def with_errors(self, errors: Errors | Literal["auto"]) -> Self:
-        return self.but(cluster=None).with_view(errors=errors)
+        return self.but(cluster=None, second_cluster=None).with_view(errors=errors)
 
     def for_target(self, name: str) -> Self:
         """Return the same analysis of a further target, without the classes of the first."""
@@ -112,8 +116,12 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
             tuple(pair for pair in pairs if set(pair) <= set(features))
             for pairs in (self.products, self.surfaces)
         )
-        joint = tuple(name for name in self.view.joint if name in features)
-        changed = self.but(features=tuple(features), products=products, surfaces=surfaces)
+        joint, endogenous = (
+            tuple(name for name in names if name in features) for names in (self.view.joint, self.endogenous)
+        )
+        changed = self.but(
+            features=tuple(features), products=products, surfaces=surfaces, endogenous=endogenous
+        )
         if "features" in self.decided and changed.features != self.features:  # now they are the user's
             changed = changed._undecided("features").but(searched=False)
         return changed.with_view(joint=joint)

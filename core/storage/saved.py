@@ -51,7 +51,9 @@ class Resolved:
         spec = spec.but(reading=replace(spec.reading, **then))
         table = read(spec.reading)
         for name in sorted(
-            lineage(spec, spec.columns) & self.kinds.keys() & table.columns.keys() - {spec.group}
+            lineage(spec, spec.columns)
+            & self.kinds.keys()
+            & table.columns.keys() - {spec.group, *spec.absorb}
         ):
             if (spec.kind_of(name) or table[name]).kind != self.kinds[name]:
                 spec = spec.with_kind(name, self.kinds[name])

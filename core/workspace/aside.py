@@ -24,6 +24,9 @@ _ORDER = (
     "by",
     "also",
     "group",
+    "absorb",
+    "instruments",
+    "cluster",
     "features",
     "alpha",
     "log_target",
@@ -157,7 +160,10 @@ def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | No
 
 
 def _model_in(choices: Choices) -> Spec:
-    return Spec(target="", model=choices["model",], alpha=choices.get(("alpha",)))
+    deciding = {
+        name: choices[name,] for name in ("model", "alpha", "absorb", "instruments") if (name,) in choices
+    }
+    return Spec(target="", **deciding)
 
 
 def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> bool:
@@ -170,6 +176,10 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
             return column in table.columns and column != choices["target",]
         case ("weights" | "frequency" | "exposure" | "group" | "cluster",):
             return value in table.columns and value != choices["target",] and ("also", value) not in choices
+        case ("second_cluster",):
+            return ("cluster",) in choices and _has_its_columns(("cluster",), value, choices, table)
+        case ("absorb" | "instruments",):
+            return all(_has_its_columns(("group",), column, choices, table) for column in value)
         case ("subject",):
             return not value or (value in table.columns and value != choices["target",])
         case ("timeline",):
@@ -181,7 +191,7 @@ def _has_its_columns(slot: Slot, value: Any, choices: Choices, table: Table) -> 
             return bool(choices.get(("timeline",))) and _kind(choices["target",], choices, table) == "numeric"
         case ("shapes", column, "seasons"):
             return _kind(column, choices, table) == "date"
-        case ("view", "joint"):
+        case ("view", "joint") | ("endogenous",):
             return all(("features", column) in choices for column in value)
         case ("shapes", column, "reference"):
             return _kind(column, choices, table) == "nominal"
@@ -214,7 +224,8 @@ def _is_free(column: str, choices: Choices, table: Table) -> bool:
     by = choices.get(("split", "by"), {})
     splits = by.get("column") == column and by["method"] in ("group", "column")
     is_target = column == choices["target",] or ("also", column) in choices
-    return column in table.columns and not is_target and not splits and column != choices.get(("group",))
+    taken = [choices.get(("group",)), *choices.get(("absorb",), ()), *choices.get(("instruments",), ())]
+    return column in table.columns and not is_target and not splits and column not in taken
 
 
 def _can_be(table: Table, wanted: ColumnKind) -> bool:

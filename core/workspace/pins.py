@@ -32,7 +32,8 @@ class Pin:
     def on_rows_of(self, current: Spec) -> Spec:
         """The pinned model, with the current reading, filters, split and view. It keeps its errors."""
         needed = lineage(
-            self.spec, [*self.spec.targets[:1], *self.spec.inputs, *self.spec.roles.values()]
+            self.spec,
+            [*self.spec.targets[:1], *self.spec.inputs, *self.spec.roles.values(), *self.spec.design_columns],
         ) - deciding_columns(current)
         formulas = {column.name: column for column in self.spec.derived if column.name in needed}
         derived = [formulas.pop(column.name, column) for column in current.derived]

@@ -23,11 +23,12 @@ from .reference import Reference
 Option = Literal[
     "intercept", "log_target", "alpha", "l1_ratio", "positive", "cuts", "perceptron",
     "weights", "frequency", "exposure", "group", "cluster", "quantile",
+    "second_cluster", "absorb", "endogenous", "instruments",
     "surfaces", "directions", "knots", "strengths",
     "threshold", "errors", "joint", "interval", "level", "mean_interval",
 ]  # fmt: skip
 WEIGHTED: frozenset[Option] = frozenset({"weights", "frequency"})
-SANDWICH: frozenset[Option] = frozenset({"errors", "cluster"})
+SANDWICH: frozenset[Option] = frozenset({"errors", "cluster", "second_cluster"})
 SMOOTHING: frozenset[Option] = frozenset({"surfaces", "directions", "knots", "strengths"})
 FOR_QUANTITIES: frozenset[Option] = WEIGHTED | {"intercept", "log_target", "level"}
 FOR_CLASSES: frozenset[Option] = frozenset({"positive", "cuts", "frequency"})
@@ -89,6 +90,7 @@ class Task:
     unit_scale: Bools  # the terms that run from 0 to 1
     folds: Callable[[], Folds]
     prior: Callable[[], Prior]
+    endogenous: Bools  # the terms that the rows' instruments stand in for
 
     @lazy
     def scales(self) -> Floats:

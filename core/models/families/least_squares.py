@@ -1,18 +1,27 @@
 """Least squares."""
 
-from ...arrays import Floats
+from dataclasses import replace
+
+from ...arrays import Floats, as_matrix
 from ..outcomes.quantities import QUANTITY
 from ..solvers.fit import Fit
 from ..solvers.least_squares import least_squares
+from ..solvers.partialled import partialled_least_squares
 from .family import AS_RIDGE, PLAIN_ERRORS, SANDWICH, TESTED_QUANTITY, Family, Option, Task, usual_if
-from .reference import Answer, Inputs, Reference, glm_gradient
+from .reference import Answer, Inputs, Reference, chosen_covariance, glm_gradient
 
 CLASSICAL: frozenset[Option] = TESTED_QUANTITY | SANDWICH | {"interval"}
+WITH_DESIGN: frozenset[Option] = CLASSICAL | {"absorb", "endogenous", "instruments"}
 
 
 def fit_together(task: Task) -> list[Fit]:
     task.require_more_rows_than_terms()
-    return least_squares(task.rows, task.spec.intercept)
+    rows, intercept = task.rows, task.spec.intercept
+    if rows.absorbed is None and rows.instruments is None:
+        return least_squares(rows, intercept)
+    return [
+        partialled_least_squares(replace(rows, y=y), intercept, task.endogenous) for y in as_matrix(rows.y).T
+    ]
 
 
 def by_statsmodels(given: Inputs) -> Answer:
@@ -24,6 +33,10 @@ def by_statsmodels(given: Inputs) -> Answer:
     else:
         result = model.fit(cov_type="nonrobust" if errors == "classical" else errors, use_t=True)
     covariance = result.cov_params() if result.df_resid > 0 else None
+    if covariance is not None and errors == "clustered" and len(given.clusterings) > 1:
+        covariance = chosen_covariance(
+            given, result.normalized_cov_params, lambda: model.wexog * result.wresid[:, None]
+        )
     found = {"r2": 1 - result.ssr / result.centered_tss}
     return Answer(
         type(model).__name__, result.params[:, None], result.fittedvalues, covariance, found, result
@@ -50,7 +63,7 @@ LEAST_SQUARES = Family(
     suits=lambda summary: usual_if(summary.is_number, summary.is_quantity),
     outcome=QUANTITY,
     assumes=PLAIN_ERRORS,
-    options=lambda _spec: CLASSICAL,
+    options=lambda _spec: WITH_DESIGN,
     penalised_form=AS_RIDGE,
     fit=lambda task: fit_together(task)[0],
     by_sums=True,

@@ -8,6 +8,7 @@ from ...words import number, quoted
 from ..outcomes.quantities import COUNT
 from ..solvers.fit import Fit
 from ..solvers.log_linear import poisson
+from ..solvers.partialled import absorbed_poisson
 from .family import (
     AS_RIDGE,
     SANDWICH,
@@ -35,7 +36,9 @@ def require_counts(summary: TargetSummary, spec: Spec, _classes: int) -> None:
 
 def _fit(task: Task) -> Fit:
     task.require_more_rows_than_terms()
-    return poisson(task.rows, task.spec.intercept)
+    return (
+        poisson(task.rows, task.spec.intercept) if task.rows.absorbed is None else absorbed_poisson(task.rows)
+    )
 
 
 def _family() -> Any:
@@ -52,7 +55,7 @@ POISSON = Family(
     require=require_counts,
     outcome=COUNT,
     assumes=frozenset({"count variance", "zeros"}),
-    options=lambda _spec: FOR_COUNTS,
+    options=lambda _spec: FOR_COUNTS | {"absorb"},
     default_errors=lambda _spec: "HC1",  # real counts nearly always vary more than Poisson allows
     penalised_form=AS_RIDGE,
     fit=_fit,

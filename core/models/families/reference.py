@@ -37,6 +37,7 @@ class Inputs:
     fit: Fit
     spec: Spec
     errors: Errors | Literal["clustered"]
+    clusterings: list[tuple[int, Ints]]
 
     @property
     def weights(self) -> Floats:
@@ -92,16 +93,32 @@ def chosen_covariance(
 
     Its `cov_type` would make HC0 of HC1 and HC3.
     """
-    from statsmodels.stats.sandwich_covariance import cov_cluster, cov_white_simple
+    from statsmodels.stats.sandwich_covariance import cov_white_simple
 
     if (errors := given.errors) == "classical":
         return classical
     adjusted = gradients() / (1 - hat()[:, None] if errors == "HC3" and hat else 1)
     if errors == "clustered":
-        return np.asarray(
-            cov_cluster((adjusted, classical), np.unique(np.asarray(given.groups), return_inverse=True)[1])
-        )
+        return clustered_covariance(adjusted, classical, given.clusterings, len(classical))
     return np.asarray(cov_white_simple((adjusted, classical), use_correction=errors == "HC1"))
+
+
+def clustered_covariance(
+    gradients: Floats, bread: Floats, clusterings: list[tuple[int, Ints]], k: int
+) -> Floats:
+    """Add up statsmodels' sandwich for each clustering, with the factor of the one that has fewest."""
+    from statsmodels.stats.sandwich_covariance import cov_cluster
+
+    numbered = [(sign, np.unique(codes, return_inverse=True)[1]) for sign, codes in clusterings]
+    total = sum(
+        sign * cov_cluster((gradients, bread), codes, use_correction=False) for sign, codes in numbered
+    )
+    if numbered[1:] and np.linalg.eigvalsh(total)[0] < -1e-12 * np.trace(total):
+        raise InputError(
+            "the two-way covariance had negative variances, which Fitboard sets to 0 and it does not."
+        )
+    n, clusters = len(gradients), min(codes.max() + 1 for _, codes in numbered)
+    return np.asarray(total * clusters / (clusters - 1) * (n - 1) / (n - k))
 
 
 def glm(given: Inputs, family: Any) -> Any:

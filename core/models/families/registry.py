@@ -48,6 +48,13 @@ FAMILIES: dict[str, Family] = {
 OPTIONS: tuple[Option, ...] = get_args(Option)
 
 
+# What a choice takes away. The intervals would leave out the uncertainty that it brings.
+_RULED_OUT: dict[Option, set[Option]] = {
+    "absorb": {"intercept", "interval", "mean_interval"},
+    "instruments": {"interval"},
+}
+
+
 def family_of(spec: Spec) -> Family:
     if spec.model not in FAMILIES:
         raise InputError(f"There is no model {spec.model!r}, only {', '.join(FAMILIES)}.")
@@ -58,9 +65,16 @@ def outcome_of(spec: Spec) -> Outcome:
     return family_of(spec).outcome
 
 
+def options_of(spec: Spec) -> frozenset[Option]:
+    offered = family_of(spec).options(spec)
+    return offered.difference(
+        *(lost for by, lost in _RULED_OUT.items() if by in offered and getattr(spec, by))
+    )
+
+
 def takes(spec: Spec, *options: Option) -> bool:
     """Tell whether the model takes any of these options."""
-    return not family_of(spec).options(spec).isdisjoint(options)
+    return not options_of(spec).isdisjoint(options)
 
 
 def is_penalised(spec: Spec) -> bool:
@@ -73,7 +87,7 @@ def learns_curves(spec: Spec) -> bool:
 
 def idle_choices(spec: Spec) -> list[Option]:
     """Return the options that are set, though the model ignores them. Classical errors are harmless."""
-    taken = family_of(spec).options(spec) | ({"errors"} if spec.view.errors == "classical" else set())
+    taken = options_of(spec) | ({"errors"} if spec.view.errors == "classical" else set())
     return [option for option in OPTIONS if option not in taken and spec.is_set(option)]
 
 

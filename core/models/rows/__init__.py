@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 Selection = slice | Ints
 Folds = list[tuple[Ints, Ints]]  # the positions to fit on, and those held out
 THREADED_ROWS = 200_000
-_PER_ROW = ("y", "precision", "frequency", "offset", "groups")
+_PER_ROW = ("y", "precision", "frequency", "offset", "groups", "second_groups", "absorbed", "instruments")
 
 
 def added(left: Any, right: Any) -> Any:
@@ -35,6 +35,9 @@ class Block:
     frequency: Floats | None
     offset: Floats | None
     groups: Ints | None
+    second_groups: Ints | None
+    absorbed: Ints | None
+    instruments: Floats | None
 
     @lazy
     def design(self) -> Matrix:
@@ -81,6 +84,9 @@ class Rows:
     offset: Floats | None = None
     groups: Ints | None = None
     block_cells: int = BLOCK_CELLS
+    second_groups: Ints | None = None
+    absorbed: Ints | None = None  # a column of codes for each category
+    instruments: Floats | None = None
 
     @classmethod
     def of(cls, X: Floats, y: Floats, **more: Any) -> "Rows":

@@ -12,7 +12,7 @@ from scipy import sparse
 from ...arrays import Bools, Floats, Ints, StoredFloats, as_matrix
 from ...notes import InputError
 from ..links import StoredLink
-from ..rows import Block
+from ..rows import Block, Rows
 from ..rows.coded import Coded, Matrix
 from .covariance import Covariance
 from .losses import Loss, Slopes
@@ -119,6 +119,16 @@ class Fit(Linear):
     runs: tuple[Run, ...] = field(default=(), repr=False)
     group_effects: Floats | None = field(default=None, repr=False)  # by the groups' codes
     smoothed: Smoothed | None = field(default=None, repr=False)
+    level_effects: tuple[Floats, ...] = field(default=(), repr=False)  # of each absorbed category, by code
+    first_stages: tuple["Fit", ...] = field(default=(), repr=False)
+    partialled: Rows | None = field(
+        default=None, repr=False
+    )  # the rows that the covariance is of, if not X's
+
+    @property
+    def is_direct(self) -> bool:
+        """Tell whether it maximises a likelihood of the rows as they are, which gives each a leverage."""
+        return self.loss is not None and self.partialled is None
 
     @property
     def errors(self) -> Floats:
@@ -142,6 +152,8 @@ class Fit(Linear):
     def linear_predictor_in(self, block: Block) -> Floats:
         """Its own scores for training rows, with their offsets and their groups' effects."""
         eta = self.linear_predictor(block.design, block.offset)
+        for at, effects in enumerate(self.level_effects):  # a level that it never saw adds nothing
+            eta = eta + np.append(effects, 0).take(np.asarray(block.absorbed)[:, at], mode="clip")
         return eta if self.group_effects is None else eta + self.group_effects[block.groups]
 
     def slopes(self, block: Block) -> Slopes:

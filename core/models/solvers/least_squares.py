@@ -25,6 +25,7 @@ from .factor import Factor, factor_by_qr, factor_from_gram
 from .fit import NOT_FINITE, Fit
 from .losses import squared_loss
 from .moments import Spread, spread_of
+from .newton import criteria
 
 FAST_PATH_ROWS = 1000
 MOST_REFINEMENTS = 8
@@ -84,8 +85,7 @@ def _statistics(targets: _Targets, at: int, rss: float, basis: Basis) -> dict[st
         "adjusted_r2": 1 - variance * (n - 1) / total if total else np.nan,
         "f": f,
         "f_p_value": float(fdtrc(tested, df, f)),
-        "aic": deviance + 2 * rank,
-        "bic": deviance + np.log(n) * rank,
+        **criteria(-deviance / 2, rank, n),
         "residual_df": df,
     }
 

@@ -312,7 +312,11 @@ def _halve_until_better(at: Callable[[Floats], Point], point: Point, slack: floa
 
 
 def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
-    return {"aic": 2 * (estimated - log_likelihood), "bic": np.log(count) * estimated - 2 * log_likelihood}
+    return {
+        "log_likelihood": log_likelihood,
+        "aic": 2 * (estimated - log_likelihood),
+        "bic": np.log(count) * estimated - 2 * log_likelihood,
+    }
 
 
 def with_runaways(fit: Fit, step: Floats, basis: Basis, rows: Rows) -> Fit:

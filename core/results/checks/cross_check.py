@@ -16,6 +16,7 @@ from ..analysis import Analysis
 from ..population import InMemory
 from ..training import train
 from .optimality import optimality_digits
+from .partialled import method_of, partialled_side_by_side
 from .quotable import summary_in_units
 from .side_by_side import STATISTICS, side_by_side
 from .standardised import MOST_CASES, Standardised
@@ -47,6 +48,8 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
         return CrossCheck("not comparable", f"statsmodels has no {family.title.lower()}.")
     report("Fitting the same model with statsmodels")
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        if analysis.model.fit.partialled:
+            return _of_partialled(analysis)
         design = Standardised.of(analysis, family.reference.centres_target, keep_dummies=True)
         optimal = optimality_digits(design, task, family.reference)
         most = max(rows, MOST_CASES) if every_row and task.rows.is_at_hand else _sample_size(analysis)
@@ -67,10 +70,23 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
     return replace(check, explanation=f"{check.explanation} {both} {held} {optimal} digits.{only}")
 
 
+def _of_partialled(analysis: Analysis) -> CrossCheck:
+    try:
+        table, found = partialled_side_by_side(analysis)
+    except ValueError as error:
+        return CrossCheck("not comparable", f"The second fit could not be made: {error}")
+    both, least = f"Our fit and statsmodels' ({method_of(analysis)}) agree to", min(found.values())
+    if least < DIGITS_TO_AGREE:
+        return CrossCheck("differs", f"{both} only {least} digits. Do not rely on this fit.", found, table)
+    return CrossCheck("agrees", f"{both} {least} digits.", found, table)
+
+
 def is_quick_to_check(analysis: Analysis) -> bool:
     """Can it be run unasked? Once statsmodels has begun, it cannot be stopped."""
     terms = len(analysis.model.encoding.terms) * max(len(analysis.classes) - 1, 1)
     reference = family_of(analysis.spec).reference
+    if analysis.model.fit.partialled:  # it is checked on every row
+        return analysis.size("train") * (terms + 20) ** 2 <= QUICK_WORK / 10
     refits = reference is not None and reference.fit is not None
     return analysis.share_at_hand == 1 and (not refits or _sample_size(analysis) * terms**2 <= QUICK_WORK)
 

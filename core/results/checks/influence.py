@@ -32,16 +32,16 @@ def has_residuals(analysis: Analysis) -> bool:
 
 
 def has_influence(analysis: Analysis) -> bool:
-    return analysis.model.fit.loss is not None and analysis.train.eta.ndim == 1
+    return analysis.model.fit.is_direct and analysis.train.eta.ndim == 1
 
 
 def influence(analysis: Analysis) -> Influence:
     """Each is for one of the cases that a row stands for.
 
-    A fit with no likelihood has no leverage.
+    A fit that is not direct has no leverage.
     """
     fit, task = analysis.model.fit, analysis.task()
-    if fit.loss is None:
+    if not fit.is_direct:
         errors = analysis.train.weighted_residuals
         return Influence(np.zeros(len(errors)), errors / (errors.std() or np.nan), np.zeros(len(errors)), 0.0)
     whiten = fit.covariance.whiten if fit.covariance else _penalised_whitener(fit, task)

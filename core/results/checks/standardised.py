@@ -11,6 +11,7 @@ from ...models.families.family import penalty_scales
 from ...models.families.reference import DIGITS_TO_AGREE, Inputs
 from ...models.rows import Block, Rows
 from ...models.rows.coded import Matrix, with_numbers
+from ...models.rows.group_sums import clusterings_of
 from ...models.solvers.basis import Basis
 from ...models.solvers.fit import Fit, Penalty
 from ...spec import Spec
@@ -77,6 +78,7 @@ class Standardised:
             self.fit,
             spec,
             errors_of(spec),
+            clusterings_of(block),
         )
 
     def case_by_case(self, rows: Rows, spec: Spec) -> tuple[Inputs, Ints]:

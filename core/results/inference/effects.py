@@ -31,13 +31,17 @@ class Averager:
     X: Floats
     eta: Floats
     weights: Floats
+    slopes: Floats  # of η by the coefficients. Absorbed effects move with those, and take up part of X
 
     @classmethod
     def over(cls, fit: Fit, encoding: Encoding, table: Table, rows: Rows) -> "Averager":
         """`rows` are those of the table."""
         block = rows.whole()
         weights = np.ones(len(rows)) if block.weights is None else block.weights
-        return cls(fit, encoding, table, block.X, fit.linear_predictor_in(block), weights)
+        slopes = (
+            fit.partialled.sample(len(rows)).whole().X if fit.partialled and fit.level_effects else block.X
+        )
+        return cls(fit, encoding, table, block.X, fit.linear_predictor_in(block), weights, slopes)
 
     def with_fit(self, fit: Fit) -> "Averager":
         """Return the same average under other coefficients."""
@@ -73,7 +77,7 @@ class Averager:
         )
         slopes = (slopes * shares[:, None, None]).transpose(1, 2, 0)
         by_eta = slopes[:, : self.fit.params.shape[1]]
-        by_X = by_eta @ self.X
+        by_X = by_eta @ self.slopes
         by_X[:, :, columns] += by_eta @ change
         return shares @ expected, slopes.sum(axis=2), by_X
 
@@ -137,6 +141,7 @@ def band(fit: Fit, X: Floats, linear_predictor: Floats, outcome: int) -> tuple[F
     """
     expected, slopes = (found[:, outcome] for found in fit.link.expected(linear_predictor))
     errors = delta_errors(fit, slopes, slopes[:, : fit.params.shape[1], None] * X[:, None])
+    errors = errors * np.nan if fit.level_effects else errors  # they would leave out those of the effects
     reach = inference(np.zeros(len(X)), errors, fit.residual_df)["upper"] * np.array([[-1], [1]])
     with np.errstate(all="ignore"):
         eta = fit.link.link(expected)

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
+import numpy as np
 import pandas as pd
 
 from ...arrays import sample_of
 from ...data.table import Table
 from ...design.encoding import Encoding
+from ...design.panels import endogenous_terms, instrument_columns
 from ...design.timeline import is_series
 from ...lazy import lazy
 from ...models.families.errors import errors_of, is_binomial
@@ -24,12 +27,14 @@ from ..predict.new_rows import Input, completed
 from ..training import response
 from .contrasts import Contrasts
 from .effects import marginal_effects, training_sample
+from .instruments import first_stage_table, instrument_statistics
 from .reporting import Reporting
 from .sandwich import with_errors
 from .separability import perceptron_ending
 from .serial import with_serial_errors
 from .terms import term_table
 from .tests import Test, Tester
+from .wild_bootstrap import has_bootstrap, wild_p_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +74,14 @@ class Inference:
         """Return R², F and the like. With a log target they describe the log."""
         found, spec = dict(self.of.model.fit.statistics), self.of.spec
         if is_binomial(spec):  # they would count single trials, and so match no other program's
-            found = {key: value for key, value in found.items() if key not in ("aic", "bic")}
+            found = {
+                key: value for key, value in found.items() if key not in ("log_likelihood", "aic", "bic")
+            }
         if "f" in found and self.errors != "classical":
             overall = self.tester.joint(spec.explanatory)
             found |= {"f": overall.statistic, "f_p_value": overall.p_value}
+        if self.of.model.fit.first_stages and self.of.model.fit.covariance:
+            found |= instrument_statistics(self.of.model.fit, self.errors, len(self._instruments))
         if joint := self.joint:
             found |= {
                 "joint_statistic": joint.statistic,
@@ -100,7 +109,24 @@ class Inference:
         )
         is_as_fitted = self.reporting.uncentring_matrix is None
         spread = self.spread if is_as_fitted else spread_of(self.of.summed_task(self.reporting.encoding).rows)
-        return term_table(self.fit, self.reporting, self.of.model.classes, spread.sd / unit)
+        terms = term_table(self.fit, self.reporting, self.of.model.classes, spread.sd / unit)
+        if self.is_clustered and has_bootstrap(
+            self.of.model.fit, self.of.summed_task().rows, self.fit.residual_df + 1
+        ):
+            p_values = wild_p_values(self.of.model.fit, self.of.task().rows, self.reporting)
+            terms.insert(terms.columns.get_loc("p_value") + 1, "bootstrap_p_value", p_values)
+        return terms
+
+    @lazy
+    def first_stage(self) -> pd.DataFrame:
+        model = self.of.model
+        is_instrumented = endogenous_terms(model.encoding, self.of.spec) & ~np.isnan(model.fit.coefficients)
+        terms = list(compress(model.encoding.names, is_instrumented))
+        return first_stage_table(model.fit, self.errors, terms, self._instruments)
+
+    @lazy
+    def _instruments(self) -> list[str]:
+        return list(instrument_columns(self.of.table, self.of.spec))
 
     @property
     def tester(self) -> Tester:

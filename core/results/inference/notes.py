@@ -5,12 +5,16 @@ from dataclasses import replace
 
 from ...design.derived import lineage
 from ...design.gaps import gap_decision
+from ...design.panels import idle_notes
 from ...design.subjects import subject_decision
+from ...design.timeline import is_series
 from ...models.families.registry import outcome_of
 from ...notes import Fix, Note
+from ...words import count
 from ..outputs import summary_of
 from .counts import count_notes
 from .inference import Inference
+from .instruments import instrument_notes
 from .remarks import fit_notes
 
 
@@ -18,6 +22,7 @@ def notes_of(inference: Inference) -> Iterator[Note]:
     fitted = inference.of
     spec, fit, train = fitted.spec, fitted.model.fit, fitted.train
     yield from gap_decision(fitted.problem.gaps, fitted.size("train"))
+    yield from idle_notes(fitted.problem.idle)
     yield from subject_decision(spec)
     used = lineage(spec, spec.columns) | {None}
     yield from (note if note.column in used else replace(note, decision=False) for note in fitted.table.notes)
@@ -29,6 +34,17 @@ def notes_of(inference: Inference) -> Iterator[Note]:
         message = "The misses of nearby periods go together, so the standard errors allow for that."
         yield Note("serial errors", message, fix=Fix("errors", ("classical",), on_trial=False), decision=True)
     yield from said
+    yield from instrument_notes(inference.statistics) if fit.first_stages else ()
+    if inference.is_clustered and "bootstrap_p_value" in inference.terms:
+        clusters = count(int(inference.statistics["clusters"]), "cluster")
+        message = f"With only {clusters}, go by the wild cluster bootstrap's p-values, under Coefficients."
+        yield Note("bootstrap", message, decision=True)
+    if fit.partialled and is_series(spec) and not inference.is_clustered:
+        message = (
+            "The rows follow one another in time, "
+            "and these standard errors do not allow for that. Cluster them."
+        )
+        yield Note("serial errors", message, warning=True)
     if fit.runs:
         yield inference.ending
     if not fitted.classes and (train.actual.min() <= 1 or outcome_of(spec).noise == "count"):

@@ -50,7 +50,12 @@ def fit_notes(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
         )
     yield from _robust_by_default(fit, spec)
     if (cluster := clustered_by(spec)) and fit.covariance and fit.residual_df + 1 < FEW_CLUSTERS:
-        few = f"{quoted(cluster)} has only {count(int(fit.residual_df) + 1, 'cluster')} in training."
+        which = (
+            f"The coarser of {names([cluster, spec.second_cluster])}"
+            if spec.second_cluster
+            else quoted(cluster)
+        )
+        few = f"{which} has only {count(int(fit.residual_df) + 1, 'cluster')} in training."
         yield Note(
             "few clusters",
             f"{few} With fewer than {FEW_CLUSTERS}, clustered errors are often too small.",
@@ -119,7 +124,7 @@ def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
             )
             message = (
                 f"{quoted(encoding.terms[lost[0]].name)} is not estimable: "
-                f"{why_redundant(encoding.names, redundant[lost[0]])}."
+                f"{why_redundant(encoding.names, fit, lost[0])}."
             )
             yield Note(
                 "not estimable", message + others, encoder.name, warning=removable is not None, fix=removable

@@ -1,6 +1,8 @@
 """Standard errors that allow each row, or each cluster of rows, its own variance."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from scipy import sparse
 from ...arrays import Floats
 from ...models.rows import Block, Rows
 from ...models.rows.coded import Coded, dense
-from ...models.rows.group_sums import sums_by_group
+from ...models.rows.group_sums import absorbed_df, clusterings_of, sums_by_group
 from ...models.solvers.covariance import Covariance, root_of
 from ...models.solvers.fit import Fit
 from ...notes import Fix, InputError
@@ -25,15 +27,47 @@ def with_errors(fit: Fit, rows: Rows, errors: str) -> Fit:
         return fit
     if errors == "HC3":
         return replace(fit, covariance=_hc3(fit, classical, rows))
-    n, k, df = rows.count, len(classical.whole_root), fit.residual_df
-    if errors == "HC1":
-        meat, factor = rows.reduce(lambda block: _squared(_gradients(fit, classical, block), block)), n
-    else:
-        clusters, sums = sums_by_group(rows, lambda block: _gradients(fit, classical, block) * _times(block))
-        df = len(clusters) - 1
-        meat, factor = sums.T @ sums, (df + 1) / (df or np.nan) * (n - 1)
-    root = _sandwiched(classical.whole_root, meat) * (np.sqrt(factor / (n - k)) if n > k else np.nan)
+    rows, is_clustered = fit.partialled or rows, errors == "clustered"
+    n, k = rows.count, len(classical.whole_root) + absorbed_df(rows, is_clustered)
+    meat, clusters = meat_of(rows, partial(_gradients, fit, classical), is_clustered)
+    df = clusters - 1 if is_clustered else fit.residual_df
+    factor = clusters / (df or np.nan) * (n - 1) if is_clustered else n
+    root = (
+        _sandwiched(classical.whole_root, meat)
+        if rows.second_groups is None or not is_clustered
+        else _repaired(classical, meat)
+    )
+    root = root * (np.sqrt(factor / (n - k)) if n > k else np.nan)
     return replace(fit, covariance=classical.with_whole_root(root), residual_df=df)
+
+
+def meat_of(rows: Rows, gradients: Callable[[Block], Any], clustered: bool) -> tuple[Any, int]:
+    """Return the products of the gradients of rows or clusters, and the smallest number of clusters."""
+    if not clustered:
+        return rows.reduce(lambda block: _squared(gradients(block), block)), 0
+    ways = (
+        [(1, rows)]
+        if rows.second_groups is None
+        else [(sign, replace(rows, groups=codes)) for sign, codes in clusterings_of(rows)]
+    )
+    sums = [
+        (sign, sums_by_group(way, lambda block: gradients(block) * _times(block))[1]) for sign, way in ways
+    ]
+    return sum(sign * (each.T @ each) for sign, each in sums), min(each.shape[0] for _, each in sums)
+
+
+def _repaired(classical: Covariance, meat: Any) -> Floats:
+    """A two-way covariance is a difference.
+
+    Negative eigenvalues become 0 in the user's units, as in fixest.
+    """
+    bread = classical.whole_root
+    meat = bread.T @ meat.toarray() @ bread if sparse.issparse(meat) else meat
+    if np.linalg.eigvalsh(meat)[0] > 0:
+        return bread @ root_of(meat)
+    in_units = np.vstack([*classical.unshifted_root(), bread[len(classical.root) :]])
+    values, vectors = np.linalg.eigh(in_units @ meat @ in_units.T)
+    return np.asarray(bread @ np.linalg.solve(in_units, vectors * np.sqrt(np.maximum(values, 0))))
 
 
 def has_leverage(fit: Fit) -> bool:
@@ -63,9 +97,10 @@ def _squared(gradients: Any, block: Block) -> Any:
 
 def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
     """It is undefined for a coefficient that rests on a row of leverage 1, whose variance is 0 / 0."""
-    if not has_leverage(fit):
+    if not has_leverage(fit) or fit.partialled:
         raise InputError(
-            "HC3 errors need each row's leverage, which three or more classes do not have. Use HC1.",
+            "HC3 errors need each row's leverage, which three or more classes, "
+            "absorbed effects and instruments do not give. Use HC1.",
             Fix("errors", ("HC1",)),
         )
     (root,) = classical.unshifted_root()

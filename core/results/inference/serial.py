@@ -79,7 +79,13 @@ def with_serial_errors(fitted: Fitted) -> Fit | None:
     fit, rows = fitted.model.fit, fitted.task().rows
     classical, (order, gaps) = fit.covariance, in_time_order(fitted)
     is_long = len(order) >= FEWEST_PERIODS * (1 + np.isinf(gaps).sum()) and len(order) > 2 * fit.params.size
-    is_plain = has_leverage(fit) and rows.frequency is None and not fitted.spec.group and not fit.separation
+    is_plain = (
+        has_leverage(fit)
+        and fit.partialled is None
+        and rows.frequency is None
+        and not fitted.spec.group
+        and not fit.separation
+    )
     if classical is None or not is_plain or not is_long or len(order) * fit.params.size > MOST_CELLS:
         return None
     block = rows.take(order).whole()

@@ -48,15 +48,15 @@ def _ratios(table: pd.DataFrame, of: str) -> dict[str, pd.Series]:
     return {f"{of}_{name}": np.exp(log.where(log.abs() < 700)) for name, log in logs.items()}
 
 
-def why_redundant(terms: Sequence[str], parts: tuple[int, ...]) -> str:
-    made_of = listed(terms[part] for part in parts)
-    return f"it depends on {made_of}" if parts else "it is constant in the training rows"
+def why_redundant(terms: Sequence[str], fit: Fit, term: int) -> str:
+    parts = [terms[part] for part in fit.redundant[term]] + ["the absorbed effects"] * bool(fit.level_effects)
+    return f"it depends on {listed(parts)}" if parts else "it is constant in the training rows"
 
 
 def _status(fit: Fit, reporting: Reporting, errors: Floats) -> np.ndarray:
     terms = reporting.encoding.names
     lost = [
-        f"not estimable: {why_redundant(terms, fit.redundant[at])}" if at in fit.redundant else ""
+        f"not estimable: {why_redundant(terms, fit, at)}" if at in fit.redundant else ""
         for at in range(len(terms))
     ]
     status = reporting.placed(np.array(lost, dtype=object), "")

@@ -87,13 +87,20 @@ class Tester:
             name = "likelihood ratio χ²" if self._refits else "Wald χ²"
             return Test(df, statistic, float(special.chdtrc(df, statistic)), name)
         f = statistic / max(df, 1)
-        is_exact = self.errors == "classical" and not family_of(self.spec).likelihood
+        is_exact = self.errors == "classical" and not (
+            family_of(self.spec).likelihood or self.fit.first_stages
+        )
         return Test(df, f, float(special.fdtrc(df, residual_df, f)), "F" if is_exact else "Wald F")
 
     @lazy
     def _refits(self) -> bool:
         work = len(self.encoding.encoders) * (len(self.rows) + 2000) * (self.fit.params.size + 10) ** 2
-        return bool(family_of(self.spec).likelihood) and self.errors == "classical" and work <= MOST_REFITTING
+        return (
+            bool(family_of(self.spec).likelihood)
+            and self.errors == "classical"
+            and self.fit.is_direct
+            and work <= MOST_REFITTING
+        )
 
     def _columns(self, groups: Collection[int]) -> list[int]:
         return [

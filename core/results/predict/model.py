@@ -1,7 +1,7 @@
 """From rows of a table to scores and predictions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,7 @@ class Model:
     groups: GroupEffects | None
     trends: tuple[Trend, ...]
     limits: tuple[float, float] | None  # that the terms' sum is held within
+    absorbed: tuple[GroupEffects, ...] = field(default=(), kw_only=True)
 
     @property
     def link(self) -> Link:
@@ -97,7 +98,12 @@ class Model:
             *([self.exposure] if self.exposure else []),
             *([self.groups] if self.groups else []),
             *self.trends,
+            *self.absorbed,
         ]
+
+    @property
+    def groupings(self) -> list[GroupEffects]:
+        return [*filter(None, [self.groups]), *self.absorbed]
 
     def decision_function(self, table: Table, rows: Ints) -> Floats:
         return self.link.completed(self.linear_predictor(table, rows))
@@ -132,7 +138,7 @@ class Model:
             if isinstance(encoder, Category):
                 found[encoder.name] = above(0.0, encoder.group)
             found |= {name: call("is missing", Number(name)) for name in quantities_in(encoder)}
-        return found | ({self.groups.column: self.groups.unseen} if self.groups else {})
+        return found | {groups.column: groups.unseen for groups in self.groupings}
 
     def sums(self, table: Table, rows: Ints) -> Floats:
         if not len(rows):
@@ -152,7 +158,9 @@ class Model:
     def notes_on(self, table: Table, rows: Ints, which: str = "") -> list[Note]:
         """What was filled in, and what training never saw, among `rows`."""
         notes = encoding_notes(self.encoding, table, rows, which)
-        if (groups := self.groups) and (unseen := int(Evaluator(table, rows)(groups.unseen).sum())):
+        for groups in self.groupings:
+            if not (unseen := int(Evaluator(table, rows)(groups.unseen).sum())):
+                continue
             message = (
                 f"{quoted(groups.column)} names no group of the training "
                 f"rows in {count(unseen, f'{which}row')}"

@@ -12,6 +12,10 @@ from ...words import count, exact, listed, number, quoted
 from ..analysis import Analysis
 
 
+def model_title(spec: Spec) -> str:
+    return "Two-stage least squares" if spec.instruments else family_of(spec).title
+
+
 def nickname(spec: Spec) -> str:
     """A model in a few words."""
     if spec.forecast:
@@ -19,6 +23,8 @@ def nickname(spec: Spec) -> str:
     shaped = sum(shape.column in spec.chosen for shape in spec.shapes)
     extras = [
         f"at {exact(spec.quantile)}" if takes(spec, "quantile") else "",
+        f"absorbing {listed(spec.absorb)}" if spec.absorb else "",
+        "instrumented" if spec.instruments else "",
         "weighted" if spec.weights else "",
         f"{errors_of(spec)} errors" if errors_of(spec) != errors_of(spec.with_errors("auto")) else "",
         "log target" if spec.log_target else "",
@@ -48,7 +54,7 @@ def errors_in_words(analysis: Analysis) -> str:
     if takes(spec, "quantile"):
         return "kernel sandwich"
     if errors_of(spec) == "clustered":
-        return f"clustered by {clustered_by(spec) or 'row'}"
+        return f"clustered by {listed(filter(None, [clustered_by(spec) or 'row', spec.second_cluster]))}"
     return errors_of(spec) + " robust" * (errors_of(spec) != "classical")
 
 
@@ -87,7 +93,7 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
     how = method_in_words(split) + f", seed {split.seed}" * (split.is_by_chance or split.method == "group")
     sizes = ", ".join(f"{analysis.size(part):,} {part}" for part in ("train", "validation", "test"))
     said = {
-        "Model": family_of(spec).title + (f", α = {number(analysis.alpha)}" if analysis.alpha else ""),
+        "Model": model_title(spec) + (f", α = {number(analysis.alpha)}" if analysis.alpha else ""),
         "Target": spec.modelled,
         "Classes": listed(analysis.classes, 20),
         "Features": listed((encoder.name for encoder in analysis.model.encoding.encoders), 200),
@@ -104,6 +110,9 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         if analysis.inference.errors != "classical" and reports_errors(spec)
         else "",
         **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
+        "Absorbed": listed(spec.absorb),
+        "Endogenous": listed(spec.endogenous, 50),
+        "Instruments": listed(spec.instruments, 50),
         "Forced": listed((f"{name} {way}" for name, way in spec.directions), 50),
         "Derived": "; ".join(f"{column.name} = {column.formula}" for column in spec.derived),
     }

@@ -8,11 +8,18 @@ from ..inference.reporting import INTERCEPT
 
 STATISTIC_TITLES = {
     "adjusted_r2": "Adjusted R²",
+    "within_r2": "Within R²",
     "f": "F",
     "f_p_value": "p of F",
     "deviance": "Deviance",
     "null_deviance": "Null deviance",
     "mcfadden_r2": "McFadden's R²",
+    "first_stage_f": "First-stage F",
+    "robust_first_stage_f": "First-stage F, robust",
+    "cragg_donald_f": "Cragg–Donald F",
+    "overidentification": "Over-identification χ²",
+    "overidentification_p_value": "p of over-identification",
+    "log_likelihood": "Log-likelihood",
     "aic": "AIC",
     "bic": "BIC",
     "residual_df": "Residual df",
@@ -37,6 +44,7 @@ def equation(analysis: Analysis, most: int = 12) -> str:
     shifts = f" + log({spec.exposure})" * bool(spec.exposure) + f" + the effect of its {spec.group}" * bool(
         spec.group
     )
+    shifts += "".join(f" + the effect of its {name}" for name in spec.absorb if analysis.model.absorbed)
     for label, rows in terms.groupby("class", sort=False) if "class" in terms else [(None, terms)]:
         used = rows[rows["estimate"].fillna(0) != 0]
         pieces = [
@@ -63,7 +71,7 @@ def _left_side(analysis: Analysis, label: str | None) -> str:
 def statistics_in_words(analysis: Analysis) -> dict[str, str]:
     found, titles = analysis.statistics, STATISTIC_TITLES
     return {
-        titles[key]: p_value(value) if key == "f_p_value" else number(value)
+        titles[key]: p_value(value) if key.endswith("p_value") else number(value)
         for key, value in found.items()
         if key in titles
     }

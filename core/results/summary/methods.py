@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...design.encoders import Category, Quantity
+from ...design.panels import idle_notes
 from ...models.families.errors import errors_of, is_binomial, trials_of
 from ...models.families.registry import outcome_of, takes
 from ...words import count, listed
@@ -17,6 +18,8 @@ def method_notes(analysis: Analysis) -> list[str]:
         f"Only rows where {kept}." if kept else "",
         f"Left out by hand: {count(len(problem.left_out), 'row')}." if problem.left_out else "",
         gaps_in_words(analysis),
+        *(note.message for note in idle_notes(problem.idle)),
+        _instruments(analysis),
         _weights(analysis),
         _reference_levels(analysis),
         units_in_words(analysis),
@@ -33,6 +36,13 @@ def units_in_words(analysis: Analysis) -> str:
         f"The estimate is {step} for {listed(among)}."
         for kind, step in steps.items()
         if (among := [name for name in numbers if analysis.table[name].kind == kind])
+    )
+
+
+def _instruments(analysis: Analysis) -> str:
+    spec = analysis.spec
+    return f"Instrumented: {listed(spec.endogenous, 50)}, by {listed(spec.instruments, 50)}." * bool(
+        spec.instruments
     )
 
 
@@ -66,6 +76,8 @@ def _errors(analysis: Analysis) -> str:
     if analysis.inference.is_clustered:
         clusters = count(int(analysis.statistics["clusters"]), "cluster")
         kind = f"{errors_in_words(analysis)} ({clusters}), with the factor G/(G − 1) · (n − 1)/(n − k)"
+        kind += ", where G is the smaller number of clusters" * bool(spec.second_cluster)
+        kind += "; absorbed effects within a cluster do not count in k" * bool(analysis.model.absorbed)
     elif analysis.inference.errors == "serial":
         kind = f"{errors_in_words(analysis)}, as a first-order autoregression plus noise"
     elif errors_of(spec) != "classical":
@@ -81,4 +93,6 @@ def _errors(analysis: Analysis) -> str:
 def _tests(analysis: Analysis) -> str:
     df = analysis.inference.fit.residual_df
     law = f"t with {count(int(df), 'degree')} of freedom" if np.isfinite(df) else "the normal distribution"
-    return f"P-values are two-sided, from {law}."
+    return f"P-values are two-sided, from {law}." + " Those in braces are from a wild cluster bootstrap." * (
+        "bootstrap_p_value" in analysis.terms
+    )

@@ -35,7 +35,7 @@ def diagnose(analysis: Analysis) -> list[Check]:
 
 def _checks(analysis: Analysis) -> Iterator[Check]:
     assumes = family_of(analysis.spec).assumes
-    if has_residuals(analysis) and "share below" not in assumes:
+    if has_residuals(analysis) and "share below" not in assumes and not analysis.spec.instruments:
         yield curvature(analysis)
     yield from (check(analysis) for assumption, check in _BY_ASSUMPTION.items() if assumption in assumes)
     if analysis.classes:

@@ -12,6 +12,7 @@ from ....words import listed, number, percent
 from ...analysis import Analysis
 from ...inference.counts import NEGATIVE_BINOMIAL, variance_ratio
 from .check import FEWEST_ROWS, Check, unknown
+from .residuals import robust_fix
 
 EXCESS_ZEROS = 0.05
 OFF_THE_QUANTILE = 0.05
@@ -32,7 +33,7 @@ def overdispersion(analysis: Analysis) -> Check:
         return Check(
             "Overdispersion", f"{number(ratio, 2)}×", f"{said} That is small, or within chance.", False
         )
-    robust = Fix("errors", ("HC3",)) if errors_of(spec) == "classical" else None
+    robust = robust_fix(analysis) if errors_of(spec) == "classical" else None
     fix = None if "dispersion" in fit.statistics else NEGATIVE_BINOMIAL
     return Check(
         "Overdispersion",

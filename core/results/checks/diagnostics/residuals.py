@@ -91,7 +91,7 @@ def unequal_variance(analysis: Analysis) -> Check:
         f"Misses are {ratio:.1f} times as large for the "
         f"{'highest' if high > low else 'lowest'} third of predictions."
     )
-    robust = Fix("errors", ("HC3",))
+    robust = robust_fix(analysis)
     has_errors = takes(analysis.spec, "errors") and errors_of(analysis.spec) == "classical"
     fix = LOG_TARGET if high > low and _can_log(analysis) else robust if has_errors else None
     return Check(
@@ -152,7 +152,11 @@ def _cannot_judge_residuals(analysis: Analysis) -> bool:
 def huber_fix(analysis: Analysis) -> Fix | None:
     """It takes no penalty and no groups, so it stands in only for a model without them."""
     model = family_of(analysis.spec).robust_form
-    return use(model) if model else None
+    return use(model) if model and analysis.model.fit.is_direct else None
+
+
+def robust_fix(analysis: Analysis) -> Fix:
+    return Fix("errors", ("HC1" if analysis.model.fit.partialled else "HC3",))
 
 
 def _can_log(analysis: Analysis) -> bool:
