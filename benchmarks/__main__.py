@@ -5,7 +5,18 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("models", "tables", "recurring", "forecasts", "levels", "selection", "server", "cluster", "accuracy")
+NAMES = (
+    "models",
+    "tables",
+    "recurring",
+    "forecasts",
+    "research",
+    "levels",
+    "selection",
+    "server",
+    "cluster",
+    "accuracy",
+)
 
 print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores\n")
 print("| Work | Measured | Required |\n|---|---|---|")

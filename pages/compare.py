@@ -1,12 +1,9 @@
 """Compare: pinned models on the same folds, error curves, and the final test score."""
 
-from functools import partial
-
 import streamlit as st
 
 from core.charts.choosing import differences, error_curves
-from core.export.model_table import model_table
-from core.export.table_files import FORMATS
+from core.export.model_table import model_table, term_names
 from core.export.tables import as_text
 from core.models.families.registry import outcome_of
 from core.models.outcomes.outcome import Metric
@@ -18,7 +15,7 @@ from core.search.comparison import compare
 from core.search.learning_curves import has_penalty_curve
 from core.words import quoted
 from core.workspace.pins import CURRENT, MOST_PINS
-from pages.parts import cards, display, pins, state, targets
+from pages.parts import cards, display, pins, research, state, targets
 
 work, spec, analysis = state.work(), state.spec(), state.analysis()
 
@@ -116,19 +113,14 @@ def publish() -> None:
         by_name = display.switch(
             "Name the columns", "named columns", "After the pins. Rename a pin under its Details."
         )
+        display.drawer(st.popover, "Labels", "labels", lambda: research.labels(term_names(models.values())))
     table = work.remember(
         ("model table", stars, by_name, *work.models().items()),
         lambda: model_table(
             models if by_name else {f"({at})": model for at, model in enumerate(models.values(), 1)}, stars
         ),
     )
-    with st.container(horizontal=True):
-        for ending, (title, write) in FORMATS.items():
-            state.download(title, partial(write, table), f"models{ending}")
-    display.table(
-        table.to_frame(), height=display.table_height(len(table.terms) + len(table.statistics), 700)
-    )
-    st.caption(display.literal(f"{table.note} Pin a model on the Leaderboard to give it a column."))
+    research.published(table, "models", "Pin a model on the Leaderboard to give it a column.")
 
 
 def final_score() -> None:

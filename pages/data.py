@@ -14,8 +14,9 @@ from core.design.panels import idle_notes
 from core.design.split import PARTS
 from core.design.target import without_blank_words
 from core.notes import InputError
+from core.search.questions import question_of
 from core.spec import KINDS
-from pages.parts import cells, derived, display, editions, filters, further_file, reading, state
+from pages.parts import cells, derived, display, editions, filters, further_file, reading, research, state
 
 MOST_ROWS_SHOWN = 5000
 MOST_ORDERED_LEVELS = 100
@@ -152,6 +153,7 @@ views = {
     "Against the target": against_target,
     "Correlations": correlations,
 }
+views |= {"Table 1": research.table_one} if question_of(spec) == "Explain" else {}
 views |= {"Derive": lambda: derived.draw(table), "Filter": lambda: filters.draw(table)}
 views |= {} if is_sample else {"Another file": further_file.draw}
 if work.data.former and work.data.former.is_taken_up and editions.former():

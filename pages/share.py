@@ -8,7 +8,9 @@ import streamlit as st
 from core.data.catalog import is_distributed
 from core.export.findings import findings
 from core.export.forecast_report import forecast_report
+from core.export.paragraph import paragraph
 from core.export.predictions import as_file, file_name, predict_open_parts
+from core.export.r_script import r_script, why_no_r_script
 from core.export.report import report
 from core.export.script import SAVED_NAME, script, statsmodels_half
 from core.export.spreadsheet import to_csv
@@ -16,6 +18,7 @@ from core.export.tables import every_term
 from core.forecast.forecast import Forecast
 from core.notes import InputError
 from core.results.analysis import Analysis
+from core.search.questions import question_of
 from core.settings import MEGABYTE, settings
 from core.words import number
 from core.workspace import keeping, opening, sharing
@@ -113,6 +116,15 @@ def files_of_fit(analysis: Analysis) -> Downloads:
             lambda: as_file(predict_open_parts(analysis, workspace.source(file)), of_rows),
         ),
     }
+    if question_of(analysis.spec) == "Explain":
+        downloads["Paragraph"] = (
+            "methods.txt",
+            "The methods and results of this fit, in words.",
+            lambda: paragraph(analysis),
+        )
+        if not why_no_r_script(analysis):
+            about = "Gives the same estimates and errors in R. It holds the rows that were used."
+            downloads["R script"] = ("analysis.R", about, lambda: r_script(analysis))
     if is_distributed(file.bundled):  # the others hold or read every row
         downloads = {title: downloads[title] for title in ("Report", "Choices", "Coefficients")}
     return downloads

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..results.analysis import Analysis
+from ..results.summary.splines import splines_of
 from ..search.learning_curves import path_of
 from .canvas import (
     GUIDE_COLOUR,
@@ -26,7 +27,7 @@ MOST_GROUPS = 40
 
 
 def comparable_terms(analysis: Analysis) -> pd.DataFrame:
-    terms = analysis.terms
+    terms = analysis.terms.drop(index=[row for spline in splines_of(analysis) for row in spline.rows])
     return terms[terms["standardised"].notna() & (terms["status"] == "")]
 
 

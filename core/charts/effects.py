@@ -1,14 +1,17 @@
 """What the model predicts as one feature changes: with its confidence band, or stacked by class."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, sample_of
+from ..data.column import Column
 from ..results.analysis import Analysis
 from ..results.explain.what_if import slice_decisions, sweep, typical_case, what_if_table
 from ..results.inference.effects import band
-from .canvas import axis, class_colour, column_axis, figure, line, literal, placed, points
+from .canvas import axis, class_colour, column_axis, figure, labelled_axis, line, literal, placed, points
 from .wire import Figure, Trace
 
 MOST_CURVES = 6
@@ -81,3 +84,31 @@ def stacked_chances(analysis: Analysis, name: str | None) -> Figure:
         for at, label in enumerate(model.classes)
     ]
     return figure(traces, x_axis, axis("Probability", range=[0, 1]), barmode="stack", height=420)
+
+
+def level_means(analysis: Analysis, name: str, levels: pd.DataFrame, outcome: int) -> Figure:
+    dots = _with_bars(np.arange(len(levels)), levels, "", 0)
+    title = (
+        f"Probability of {analysis.classes[outcome]}"
+        if analysis.classes
+        else analysis.problem.target.column.title
+    )
+    return figure([dots], labelled_axis(name, levels["term"]), axis(title), showlegend=False, height=300)
+
+
+def effects_by_value(column: Column, name: str, effects: pd.DataFrame) -> Figure:
+    traces, terms = [], list(effects.groupby("term", sort=False))
+    for at, (term, rows) in enumerate(terms):
+        x = rows["value"].to_numpy()
+        if column.is_quantity:
+            middle, lower, upper = rows[["estimate", "lower", "upper"]].to_numpy().T
+            traces += _ribbon(placed(column, x), middle, lower, upper, term, at)
+        else:
+            traces.append(_with_bars(x + 0.1 * (at - (len(terms) - 1) / 2), rows, term, at))
+    return figure(traces, column_axis(column), axis(f"Effect of {name}", zeroline=True), height=400)
+
+
+def _with_bars(x: Any, rows: pd.DataFrame, name: str, at: int) -> Trace:
+    middle, lower, upper = rows[["estimate", "lower", "upper"]].to_numpy().T
+    bars = {"type": "data", "array": upper - middle, "arrayminus": middle - lower, "width": 0}
+    return points(x, middle, name, {"color": class_colour(at), "size": 9}, error_y=bars)

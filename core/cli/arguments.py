@@ -156,6 +156,7 @@ def _add_model(command: ArgumentParser) -> None:
     add("--exposure", metavar="COL", help="the time or size that each count is over")
     add = group.add_mutually_exclusive_group().add_argument
     add("--fill-missing", action="store_true", help="train on rows with gaps too, filled with the median")
+    add("--impute", action="store_true", help="multiple imputation by chained equations, with Rubin's rules")
     add("--drop-missing", action="store_true", help="drop rows with a missing feature from every part")
 
 
@@ -262,7 +263,11 @@ def _add_outputs(command: ArgumentParser) -> None:
     add("--save", metavar="OUT.fitboard")
     add("--report", metavar="OUT.html")
     add("--script", metavar="OUT.py")
+    add("--r-script", metavar="OUT.R", help="the same estimates in R; it holds the rows")
+    add("--paragraph", metavar="OUT.txt", help="the methods and results in words")
     add("--table", metavar="OUT", help=_TABLE_FORMATS)
+    add("--descriptives", metavar="OUT", help="Table 1, in the same formats")
+    add("--descriptives-by", metavar="COL", help="with a column for each group")
     add = command.add_argument_group("the model, without its data").add_argument
     add(
         "--save-model",

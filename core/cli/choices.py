@@ -70,7 +70,14 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
         "log_target": args.log_target or None,
         "positive": args.positive,
         "cuts": tuple(args.cut) or None,
-        "missing": "drop" if args.drop_missing else "fill" if args.fill_missing else None,
+        "missing": "drop"
+        if args.drop_missing
+        else "fill"
+        if args.fill_missing
+        else "auto"
+        if args.impute
+        else None,
+        "impute": args.impute or (False if args.drop_missing or args.fill_missing else None),
         "quantile": args.quantile,
         "centred": args.centre or None,
     } | _roles(args, table)
@@ -225,12 +232,15 @@ def _require_fitting_flags(args: Namespace, spec: Spec) -> None:
             "--robust": args.robust,
             "--errors": args.errors,
             "--cluster": args.cluster,
+            "--impute": args.impute,
             "--absorb": args.absorb,
             "--instrument": args.instrument,
             "--joint": args.joint,
             "--mean-interval": args.mean_interval,
         }
         idle += [flag for flag, is_given in given.items() if is_given]
+    if args.descriptives_by and not args.descriptives:
+        raise InputError("--descriptives-by groups the table of --descriptives, so it needs that.")
     if args.stars and not args.table:
         raise InputError("--stars marks a table, so it needs --table.")
     if args.dialect and not args.sql:

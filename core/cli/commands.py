@@ -12,11 +12,14 @@ import pandas as pd
 from ..data.catalog import open_source
 from ..distributed.pipeline import analyse_whole
 from ..distributed.whole import PartOfWhole
+from ..export.descriptives import descriptives
 from ..export.findings import Findings, Grouping, findings
 from ..export.group_table import readable_groups
 from ..export.model_alone import calculator_of, written
 from ..export.model_table import model_table, numbered
+from ..export.paragraph import paragraph
 from ..export.predictions import as_file, predict_open_parts
+from ..export.r_script import r_script
 from ..export.records import fit_results, inspection
 from ..export.script import script
 from ..export.table_files import table_file
@@ -87,6 +90,9 @@ def _fit(args: Namespace) -> Callable[[], None]:
         "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),
         "table": lambda: table_file(model_table(numbered([analysis]), args.stars), args.table),
+        "r_script": lambda: r_script(analysis).encode(),
+        "paragraph": lambda: paragraph(analysis).encode(),
+        "descriptives": lambda: _descriptives(analysis, args.descriptives_by, args.descriptives),
         "save_model": lambda: written(alone(), "model"),
         "sql": lambda: written(alone(), "sql", args.dialect or "sqlite"),
         "workbook": lambda: written(alone(), "workbook"),
@@ -100,6 +106,12 @@ def _fit(args: Namespace) -> Callable[[], None]:
         partial(print_json, fit_results(*found))
         if args.json
         else partial(_print_fits, found, args.cross_validate)
+    )
+
+
+def _descriptives(analysis: Analysis, by: str | None, path: str) -> bytes:
+    return table_file(
+        descriptives(analysis.problem, analysis.spec, by and column_named(analysis.table, by)), path
     )
 
 

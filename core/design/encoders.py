@@ -85,6 +85,29 @@ class Quantity:
         )
 
     @lazy
+    def bends(self) -> tuple[Term, ...]:
+        """A natural spline is cubic between its knots and straight beyond them. This is Harrell's basis."""
+        ramps = [
+            Term(past.name + "₊", call("max", past.expression, 0)) for past in map(self.about, self.knots)
+        ]
+        if self.shape.curve != "natural" or not ramps:
+            return tuple(ramps)
+        (*inner, before, last), span = self.knots, self.knots[-1] - self.knots[0]
+        cubes = [call("^", call("/", ramp.expression, span), 3) for ramp in ramps]
+        return tuple(
+            Term(
+                f"{self.plain.name} spline {at + 1}",
+                (
+                    cubes[at]
+                    - cubes[-2] * ((last - knot) / (last - before))
+                    + cubes[-1] * ((before - knot) / (last - before))
+                )
+                * span,
+            )
+            for at, knot in enumerate(inner)
+        )
+
+    @lazy
     def seasons(self) -> tuple[Term, ...]:
         day, cycles = Number(self.name, self.fill), dict.fromkeys(self.shape.seasons)
         return tuple(
@@ -102,7 +125,7 @@ class Quantity:
                 Term(centred.name + str(n).translate(_POWERS), call("^", centred.expression, n))
                 for n in powers
             ),
-            *(Term(past.name + "₊", call("max", past.expression, 0)) for past in map(self.about, self.knots)),
+            *self.bends,
             *self.seasons,
             *self.tents,
             *[gap] * shape.flag_missing,

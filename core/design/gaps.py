@@ -18,7 +18,8 @@ from ..spec import Spec
 from ..words import count, names
 
 # "withheld" is filled, with no standard errors or p-values.
-Treatment = Literal["filled", "dropped", "withheld"]
+Treatment = Literal["filled", "dropped", "withheld", "imputed"]
+COSTLY = 0.1  # the share of rows from which imputing is offered
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Gaps:
     rows: int = 0
     by_column: Counter[str] = field(default_factory=Counter)
     treatment: Treatment = "filled"
+    can_impute: bool = False
 
     def __add__(self, other: "Gaps") -> "Gaps":
         return replace(self, rows=self.rows + other.rows, by_column=self.by_column + other.by_column)
@@ -59,9 +61,26 @@ def gap_decision(gaps: Gaps, trained: int) -> list[Note]:
         return []
     lack = f"lack{'s' * (gaps.rows == 1)} {names(gaps.columns, 3).replace('” and ', '” or ')}"
     fill = Fix("fill gaps", on_trial=False)
+    impute = Fix("impute", on_trial=False) if gaps.can_impute else None
+    if gaps.treatment == "imputed":
+        said = (
+            f"{gaps.rows:,} of the {count(trained, 'training row')} {lack}. "
+            "The gaps are imputed, and the fits pooled."
+        )
+        return [Note("imputed", said, gaps.columns[0], fix=Fix("no imputing", on_trial=False), decision=True)]
     if gaps.treatment == "dropped":
         said = f"Trained on the {count(trained, 'complete row')}, without {gaps.rows:,} that {lack}."
-        return [Note("complete rows", said, gaps.columns[0], fix=fill, decision=True)]
+        better = impute if gaps.rows >= COSTLY * (gaps.rows + trained) else None
+        return [
+            Note(
+                "complete rows",
+                said,
+                gaps.columns[0],
+                fix=better or fill,
+                other_fix=better and fill,
+                decision=True,
+            )
+        ]
     said = (
         f"{gaps.rows:,} of the {count(trained, 'training row')} {lack}: too many to leave out unasked. The "
         "gaps are filled, and standard errors and p-values are withheld, since filling makes them wrong."
@@ -72,8 +91,8 @@ def gap_decision(gaps: Gaps, trained: int) -> list[Note]:
             "errors withheld",
             said,
             gaps.columns[0],
-            fix=drop,
-            other_fix=replace(fill, kind="show errors"),
+            fix=impute or drop,
+            other_fix=drop if impute else replace(fill, kind="show errors"),
             decision=True,
         )
     ]

@@ -144,8 +144,9 @@ def quantity_from(extent: Extent, shape: Shape) -> Quantity:
     marks = np.array([low, fill := median(x), high])
     least, middle, greatest = marks if offset is None else np.log(marks + offset)
     knots: tuple[float, ...] = ()
-    if shape.curve == "spline":
-        knots = _knots(x if offset is None else np.log(x + offset), shape.degree, greatest - least)
+    if shape.curve in ("spline", "natural"):
+        place = _knots if shape.curve == "spline" else _natural_knots
+        knots = place(x if offset is None else np.log(x + offset), shape.degree, greatest - least)
     return Quantity(shape, fill, low, high, offset, _round(middle, greatest - least), knots)
 
 
@@ -156,6 +157,20 @@ def _knots(x: Floats, how_many: int, span: float) -> tuple[float, ...]:
         return ()
     quantiles = np.quantile(inner, np.arange(1, how_many + 1) / (how_many + 1), method="lower")
     return tuple(sorted({knot for q in quantiles if x.min() < (knot := _round(q, span)) < x.max()}))
+
+
+def _natural_knots(x: Floats, inner: int, span: float) -> tuple[float, ...]:
+    """The outer two are at the 5th and 95th percentiles. Where many rows tie, each value counts once."""
+    for values in (x, np.unique(x)):
+        knots = sorted(
+            {
+                _round(q, span)
+                for q in np.quantile(values, np.linspace(0.05, 0.95, inner + 2), method="nearest")
+            }
+        )
+        if len(knots) == inner + 2:
+            break
+    return tuple(knots) if len(knots) > 2 else ()
 
 
 def _round(value: float, span: float) -> float:

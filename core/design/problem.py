@@ -20,6 +20,7 @@ from .cases import as_trials, holds_shares, in_portions
 from .derived import made_from_target, prepared
 from .filters import passing
 from .gaps import Gaps, gaps_in, wants_complete_rows
+from .imputation import Donors, filled, obstacle_to_imputing
 from .panels import informative
 from .roles import Roles, require_clusters, roles_in, usable_rows, with_nominal_groups
 from .split import NO_PART, PARTS, Parts, assign_parts, is_timely, may_be_time
@@ -68,6 +69,9 @@ class Problem:
     def on_rows(self, train: Ints) -> "Problem":
         return replace(self, parts=replace(self.parts, train=train))
 
+    def imputed(self, donors: Donors) -> "Problem":
+        return replace(self, table=filled(self.table, self.parts.train, donors), gaps=Gaps())
+
     def for_any_features(self) -> "Problem":
         """With the incomplete rows back, for a search among other features."""
         if not len(self.incomplete):
@@ -98,6 +102,13 @@ class Problem:
         rows = self.parts.train
         gaps, complete = gaps_in(self.table, spec, rows)
         gaps = replace(gaps, rows=self.size(rows[~complete]))
+        if gaps.rows and takes(spec, "impute"):
+            obstacle = obstacle_to_imputing(self.table, spec, rows, gaps.columns)
+            if spec.impute and obstacle:
+                raise InputError(f"Multiple imputation cannot be used. {obstacle}.", Fix("no imputing"))
+            if spec.impute:
+                return replace(self, gaps=replace(gaps, treatment="imputed"))
+            gaps = replace(gaps, can_impute=not obstacle)
         if not gaps.rows or not wants_complete_rows(spec):
             return replace(self, gaps=gaps)
         if gaps.rows > self.size(rows) / 2 or not _can_be_learnt(self.target, rows[complete]):

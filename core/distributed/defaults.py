@@ -28,6 +28,7 @@ def obstacle(table: Table, spec: Spec) -> str:
         f"A split by {spec.split.method} has to sort the rows": spec.split.method in ("time", "group"),
         "A share with its trials is made into rows": trials_of(spec) and holds_shares(typed[spec.target]),
         "Absorbed effects, instruments and a second cluster need all the rows at once": spec.design_columns,
+        "Imputing takes values from other rows": spec.impute,
         "A location effect has to cluster the rows": spec.location,
         "Rows that are left out by hand are known by their place": spec.left_out,
         "Merged levels take their commonest spelling": any(kind.merged for kind in spec.kinds),

@@ -14,10 +14,12 @@ from ..results.inference.inference import fitted_r2
 from ..results.summary.description import errors_in_words, model_title
 from ..results.summary.equation import statistics_in_words
 from ..results.summary.methods import method_notes
+from ..results.summary.splines import splines_of
 from ..spec import ROLES
 from ..words import exact, listed, number, p_value
 
 STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
+_BOOTSTRAPPED = "In braces are p-values from a wild cluster bootstrap, which any stars follow."
 Row = tuple[str, ...]
 
 
@@ -41,9 +43,13 @@ def numbered(models: Iterable[Analysis]) -> dict[str, Analysis]:
 
 def model_table(models: Mapping[str, Analysis], stars: bool) -> ModelTable:
     estimates = [_estimates(analysis, stars) for analysis in models.values()]
+    labels = {term: label for analysis in models.values() for term, label in analysis.spec.view.labels}
     statistics = list(map(_statistics, models.values()))
     terms = [
-        (term[0] * (line == 0), *(column.get(term, ("", "", ""))[line] for column in estimates))
+        (
+            labels.get(term[0], term[0]) * (line == 0),
+            *(column.get(term, ("", "", ""))[line] for column in estimates),
+        )
         for term in dict.fromkeys(term for column in estimates for term in column)
         for line in (0, 1, 2)
     ]
@@ -63,11 +69,16 @@ def model_table(models: Mapping[str, Analysis], stars: bool) -> ModelTable:
     )
 
 
+def term_names(models: Iterable[Analysis]) -> list[str]:
+    return list(dict.fromkeys(name for analysis in models for name, _ in _estimates(analysis, False)))
+
+
 def _methods(models: Mapping[str, Analysis]) -> Iterator[str]:
     """Each sentence once. One that does not hold for every model names those that it is about."""
     about: dict[str, list[str]] = {}
     for name, analysis in models.items():
-        for sentence in method_notes(analysis):
+        wild = [_BOOTSTRAPPED] * ("bootstrap_p_value" in analysis.terms)
+        for sentence in method_notes(analysis) + wild:
             about.setdefault(sentence, []).append(name)
     for sentence, numbers in about.items():
         yield sentence if len(numbers) == len(models) else f"{listed(numbers, len(numbers))}: {sentence}"
@@ -90,6 +101,11 @@ def _estimates(analysis: Analysis, stars: bool) -> dict[tuple[str, int], Row]:
             error,
             "" if np.isnan(wild) else f"{{{p_value(wild)}}}",
         )
+    keys = list(found)
+    for spline in splines_of(analysis):
+        test = "" if np.isnan(spline.p_value) else f"(p: {p_value(spline.p_value)})"
+        found = {key: cells for key, cells in found.items() if key not in [keys[row] for row in spline.rows]}
+        found[f"{spline.name} (spline)", 0] = (spline.test, test, "")
     return found
 
 
@@ -110,7 +126,9 @@ def _statistics(analysis: Analysis) -> dict[str, str]:
         **{f"{name} effects": "Yes" for name in spec.absorb},
         "N": f"{analysis.size('train') if is_binomial(spec) else analysis.summed_task().rows.count:,.0f}",
     }
-    if outcome_of(spec).selected_by == "mse" and not (spec.group or spec.instruments):
+    if outcome_of(spec).selected_by == "mse" and not (
+        spec.group or spec.instruments or analysis.model.imputations
+    ):
         about["R²"] = number(fitted_r2(analysis), 3)
     about |= {"Penalty α": number(analysis.alpha)} if analysis.alpha else {}
     return about | {

@@ -5,7 +5,7 @@ from typing import Any
 from ..charts import boundary, classification, coefficients, regression
 from ..charts.canvas import PART_COLOURS
 from ..charts.drivers import ranked_drivers
-from ..charts.effects import stacked_chances
+from ..charts.effects import prediction_band, stacked_chances
 from ..charts.smooth_effects import importance_bars, picture_chart
 from ..charts.wire import Figure, as_html, plotly_script
 from ..models.families.registry import learns_curves
@@ -17,6 +17,7 @@ from ..results.summary.description import choices_in_words, effects_in_words
 from ..results.summary.equation import equation, joint_sentence, statistics_in_words
 from ..results.summary.found import found_sentences, how_to_read_drivers
 from ..results.summary.headline import headline, looks_verdict, side_by_side, title
+from ..results.summary.splines import splines_of
 from .findings import Findings
 from .pages import rendered
 from .tables import readable, readable_anova, readable_effects, readable_terms
@@ -79,6 +80,9 @@ def _charts(analysis: Analysis, drivers: list[Driver]) -> dict[str, Figure]:
         if len(names := plane_features(analysis)) >= 2:
             name = f"Decision boundary. {held_at(analysis, *names[:2])}".strip(". ")
             charts[name] = boundary.boundary(analysis, (names[0], names[1]))
+    charts |= {
+        f"The curve of {each.name}": prediction_band(analysis, each.name) for each in splines_of(analysis)
+    }
     if analysis.model.groups:
         charts["Group effects"] = coefficients.group_effects(analysis)
     if learns_curves(analysis.spec):

@@ -86,7 +86,7 @@ def statsmodels_half(analysis: Analysis) -> str:
     spec, fit, reference = analysis.spec, analysis.model.fit, family_of(analysis.spec).reference
     model = reference and reference.call and reference.call(fit, spec)
     is_ridge = bool(fit.penalty and not (fit.penalty.l1_ratio or analysis.classes or spec.weights))
-    needs_more = spec.frequency or is_binomial(spec) or spec.design_columns
+    needs_more = spec.frequency or is_binomial(spec) or spec.design_columns or fit.imputed
     if (
         not reference
         or not model

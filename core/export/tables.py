@@ -1,12 +1,14 @@
 """Results as text tables, for people."""
 
 import math
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from ..results.analysis import Analysis
-from ..words import number, p_value, ratio
+from ..results.summary.splines import splines_of
+from ..words import listed, number, p_value, percent, ratio
 
 
 def _titles(analysis: Analysis, terms: pd.DataFrame) -> dict[str, str]:
@@ -26,6 +28,8 @@ def _titles(analysis: Analysis, terms: pd.DataFrame) -> dict[str, str]:
         f"{of}_ratio": f"{of.capitalize()} ratio",
         f"{of}_lower": "Ratio from",
         f"{of}_upper": "Ratio to",
+        "complete_estimate": "Complete rows",
+        "complete_std_error": "Their error",
         "standardised": "Standardised",
         "status": "Status",
     }
@@ -49,8 +53,28 @@ def readable_terms(analysis: Analysis) -> pd.DataFrame:
     terms = _with_readable_p(analysis.terms[list(titles)])
     if f"{of}_ratio" in terms:
         terms = _with_readable_ratios(analysis, terms, of)
-    return as_text(terms.assign(term=with_units(analysis, terms["term"]))).rename(
-        columns=titles | {"step": "Ratio for a round step"}
+    terms = as_text(terms.assign(term=with_units(analysis, terms["term"])))
+    for spline in splines_of(analysis):
+        p = {} if np.isnan(spline.p_value) else {"p_value": p_value(spline.p_value)}
+        line = {"term": f"{spline.name} (spline)", "estimate": spline.test, **p}
+        terms.loc[spline.rows[0]] = [line.get(key, "") for key in terms]
+        terms = terms.drop(index=spline.rows[1:])
+    return terms.rename(columns=titles | {"step": "Ratio for a round step"})
+
+
+def gap_patterns(analysis: Analysis) -> pd.DataFrame:
+    """Count the training rows by which features they lack."""
+    rows = analysis.rows("train")
+    gaps = pd.DataFrame(
+        {at: analysis.table[name].missing[rows] for at, name in enumerate(analysis.problem.gaps.columns)}
+    )
+    return pd.DataFrame(
+        {
+            "Lacking": listed(compress(analysis.problem.gaps.columns, lacks), 20) or "nothing",
+            "Rows": size,
+            "Share": percent(size / len(rows), 1),
+        }
+        for lacks, size in gaps.value_counts().items()
     )
 
 

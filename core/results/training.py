@@ -10,6 +10,8 @@ from ..data.column import Column
 from ..data.table import Table
 from ..design.encoders import Category, Encoder
 from ..design.encoding import Encoding
+from ..design.gaps import gaps_in
+from ..design.imputation import Donors, filled, imputations, random_donors
 from ..design.learning import Remember, forget, learn_encoding
 from ..design.panels import endogenous_terms, require_design
 from ..design.problem import Problem
@@ -23,6 +25,7 @@ from ..models.families.registry import family_of, learns_curves, outcome_of
 from ..models.links import Log
 from ..models.rows import Block, Rows
 from ..models.solvers.fit import Fit
+from ..models.solvers.pooling import pooled
 from ..notes import Fix, InputError
 from ..spec import Spec
 from ..words import quoted
@@ -39,6 +42,7 @@ class Trained(Model):
 
     fit: Fit
     fitted: Floats
+    imputations: tuple[Donors, ...] = ()
 
     @property
     def is_finite(self) -> Bools:
@@ -96,10 +100,37 @@ def train_each(problems: list[Problem], spec: Spec, rows: Ints, remember: Rememb
     """Train several targets on the same rows. They share the encoding and, if the family can, the solving."""
     for problem in problems:
         _require_suitable(problem, spec)
+    if problems[0].gaps.treatment == "imputed":
+        return [_train_on_imputed(problem.on_rows(rows), spec) for problem in problems]
     encoding = learn_encoding(problems[0].table, rows, spec, remember)
     models = _fit_each(problems, spec, rows, encoding)
     reordered = categories_first(encoding, models[0].fit.redundant)
     return _fit_each(problems, spec, rows, reordered) if reordered else models
+
+
+def _train_on_imputed(problem: Problem, spec: Spec) -> Trained:
+    """The encoders are learnt with the gaps filled at random, so that "missing" is no level."""
+    table, rows, classes = problem.table, problem.parts.train, len(problem.target.classes)
+    gappy, y = gaps_in(table, spec, rows)[0].columns, response(problem, spec, rows)
+    start = filled(table, rows, random_donors(table, rows, gappy, np.random.RandomState(0)))
+    encoding = learn_encoding(start, rows, spec)
+    target = (
+        np.eye(classes)[y.astype(int), 1:]
+        if classes
+        else np.c_[y, np.log1p(y)]
+        if outcome_of(spec).noise == "count"
+        else y
+    )
+    every = tuple(imputations(table, rows, gappy, encoding, target, spec.split.seed))
+    fit = pooled(
+        [
+            family_of(spec).fit(task_for(problem.imputed(donors), spec, rows, encoding, compact=True))
+            for donors in every
+        ]
+    )
+    return replace(
+        finished(fit, task_for(problem, spec, rows, encoding), problem, encoding, rows), imputations=every
+    )
 
 
 def _fit_each(problems: list[Problem], spec: Spec, rows: Ints, encoding: Encoding) -> list[Trained]:

@@ -72,6 +72,8 @@ FIXES: dict[str, tuple[str | Callable[..., str], Callable[..., Spec]]] = {
     ),
     "drop role": (lambda role: f"Use no {NOUNS[role]}", lambda spec, role: spec.unset([role])),
     "no instruments": ("Use no instruments", _setting(endogenous=(), instruments=())),
+    "impute": ("Impute the gaps", Spec.imputing),
+    "no imputing": ("Do not impute", _setting(impute=False)),
     "fill gaps": ("Fill the gaps instead", _setting(missing="fill")),
     "show errors": ("Show them anyway", _setting(missing="fill")),
     "complete rows": ("Use complete rows only", _setting(missing="drop")),
@@ -85,7 +87,7 @@ FIXES: dict[str, tuple[str | Callable[..., str], Callable[..., Spec]]] = {
     "drop direction": ("Leave it free", partial(Spec.with_direction, direction=None)),
     "spline": (
         "Fit a spline to it",
-        lambda spec, name, knots: spec.with_shape(name, curve="spline", degree=knots),
+        lambda spec, name, knots: spec.with_shape(name, curve="natural", degree=knots),
     ),
     "seasons": (
         lambda _name, *cycles: "Add the season" if cycles else "Use no season",

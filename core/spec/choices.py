@@ -212,5 +212,6 @@ class ModelChoices(Choices):
     perceptron: PerceptronRule = PerceptronRule()
     quantile: Annotated[float, Field(ge=0.001, le=0.999)] = 0.5
     strengths: tuple[tuple[str, Annotated[float, Field(gt=0, le=1e100)]], ...] = ()
+    impute: bool = False  # the training rows' gaps, many times over
     timeline: Timeline | None = None
     forecast: Forecasting | None = None

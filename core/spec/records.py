@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
 Kind = Literal["numeric", "nominal", "ordinal", "date", "identifier"]
-Curve = Literal["line", "polynomial", "spline"]
+Curve = Literal["line", "polynomial", "natural", "spline"]
 SplitMethod = Literal["random", "time", "group", "column", "hash"]
 Separator = Literal[",", ";", "\t", "|", "spaces", "wide-spaces"]
 Meaning = Literal["missing", "zero", "number", "level"]
@@ -137,6 +137,7 @@ class Split:
 class Shape:
     """How one feature enters the model. `degree` is the highest power, or the number of knots.
 
+    A "natural" spline is a smooth cubic one, and a plain "spline" is a broken line.
     A date's `seasons` add a term for each weekday, for each month, or for a smooth yearly cycle.
     """
 
@@ -239,3 +240,6 @@ class View:
     widen_for_gaps: bool = True  # an interval, where a value had to be filled in
     miss_cost: Cost = 1.0
     alarm_cost: Cost = 1.0  # of a false one
+    labels: Annotated[
+        tuple[tuple[str, str], ...], Field(max_length=500)
+    ] = ()  # for terms, in published tables

@@ -75,6 +75,13 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
         """Mark the features as chosen by a search that the user asked for."""
         return self._undecided("features").but(searched=True)
 
+    def as_the_users(self) -> Self:
+        """Keep the features from being guessed again."""
+        return self._undecided("features")
+
+    def imputing(self, impute: bool = True) -> Self:
+        return self.but(impute=impute, missing="auto" if impute else self.missing)
+
     def _undecided(self, choice: str) -> Self:
         return self.but(decided=tuple(name for name in self.decided if name != choice))
 

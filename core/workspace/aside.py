@@ -26,6 +26,7 @@ _ORDER = (
     "group",
     "absorb",
     "instruments",
+    "impute",
     "cluster",
     "features",
     "alpha",
@@ -161,7 +162,9 @@ def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | No
 
 def _model_in(choices: Choices) -> Spec:
     deciding = {
-        name: choices[name,] for name in ("model", "alpha", "absorb", "instruments") if (name,) in choices
+        name: choices[name,]
+        for name in ("model", "alpha", "absorb", "instruments", "impute")
+        if (name,) in choices
     }
     return Spec(target="", **deciding)
 

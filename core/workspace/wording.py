@@ -44,6 +44,7 @@ _NOUNS = {
     "errors": "the standard errors",
     "cluster": "the clusters",
     "second_cluster": "the second clusters",
+    "impute": "multiple imputation",
     "absorb": "the absorbed categories",
     "endogenous": "the endogenous features",
     "subject": "the ID of rows that belong together",
@@ -156,6 +157,8 @@ def _phrase(edit: Edit) -> str:
     if slot == ("split", "by"):
         by = edit.after
         return f"split {method_in_words(Split(**(by or {})))}"
+    if slot == ("view", "labels"):
+        return "change a label"
     if slot == ("forecast",):
         return _forecast_phrase(edit.before or {}, edit.after or {})
     if slot == ("subject",) and not edit.after:

@@ -1,5 +1,7 @@
 """The Fit page's Coefficients tab: the terms, their effects in the user's units, and tests."""
 
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
 
@@ -10,13 +12,16 @@ from core.models.families.errors import clustered_by, errors_of, is_binomial, re
 from core.models.families.registry import takes
 from core.results.analysis import Analysis
 from core.results.explain.what_if import held_at
+from core.results.inference.margins import comparable_categories
 from core.results.inference.sandwich import has_leverage
 from core.results.summary.description import effects_in_words, gaps_in_words
 from core.results.summary.equation import equation, joint_sentence, statistics_in_words
 from core.results.summary.methods import units_in_words
+from core.results.summary.splines import splines_of
+from core.search.questions import question_of
 from core.words import count
 
-from . import classifier_views, display, roles, state
+from . import classifier_views, display, research, roles, state
 
 
 def draw() -> None:
@@ -24,6 +29,9 @@ def draw() -> None:
     views = {"Terms": _terms}
     views |= {"Effects": _effects} if analysis.model.has_probabilities or not analysis.classes else {}
     views |= {"Tests": _tests} if analysis.model.fit.covariance else {}
+    views |= _for_research(analysis) if "Tests" in views and question_of(analysis.spec) == "Explain" else {}
+    views |= {"First stage": research.first_stage} if analysis.spec.instruments else {}
+    views |= {"Gaps": research.gaps} if analysis.model.imputations else {}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         about = "The coefficients; what they mean in the target's units; tests of whole features."
         shown = display.pick("Show", list(views), "coefficient view", about) if len(views) > 1 else "Terms"
@@ -32,9 +40,19 @@ def draw() -> None:
     views.get(shown, _terms)()
 
 
+def _for_research(analysis: Analysis) -> dict[str, Callable[[], None]]:
+    views = {"Means": research.means} if comparable_categories(analysis.model.encoding) else {}
+    return views | ({"Interactions": research.interactions} if analysis.spec.products else {})
+
+
 def _errors(analysis: Analysis) -> None:
     spec = analysis.spec
-    usable = ["classical", "HC1", *["HC3"] * (has_leverage(analysis.model.fit) and not is_binomial(spec))]
+    usable = [
+        "classical",
+        "HC1",
+        *["HC3"]
+        * (has_leverage(analysis.model.fit) and not (is_binomial(spec) or analysis.model.fit.partialled)),
+    ]
     state.bind(
         st.selectbox,
         "Standard errors",
@@ -49,6 +67,8 @@ def _errors(analysis: Analysis) -> None:
     )
     if len(analysis.table.columns) > 2:
         roles.choose("cluster", width=220)
+    if spec.second_cluster or question_of(spec) == "Explain":
+        research.second_cluster()
 
 
 def _numbers(table: pd.DataFrame) -> None:
@@ -75,6 +95,9 @@ def _terms() -> None:
     with st.container(horizontal=True, gap="medium"):
         for name, value in state.derived(statistics_in_words).items():
             st.markdown(f":gray[{name}] **{display.literal(value)}**", width="content")
+    for spline in splines_of(analysis):
+        curve = prediction_band(analysis, spline.name)
+        display.chart(curve, f"The curve of {display.literal(spline.name)}", held_at(analysis, spline.name))
     if coefficients.comparable_terms(analysis).empty:
         return
     about = "Estimates times each term's SD, so that they can be compared."
@@ -103,7 +126,7 @@ def _effects() -> None:
         )
         focus = classifier_views.focus(analysis) if analysis.classes else 0
     about = "The 95% band is for the prediction itself: single cases spread more widely. " * bool(
-        analysis.model.fit.covariance
+        analysis.model.fit.covariance and not analysis.model.absorbed
     )
     figure = prediction_band(analysis, name, split_by, focus)
     display.chart(figure, "Prediction", about + held_at(analysis, name, *filter(None, [split_by])))

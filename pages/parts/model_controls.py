@@ -19,7 +19,7 @@ from core.search.questions import question_of
 from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, ROLES, TEXTBOOK_RULE, Spec
 from core.words import round_step
 
-from . import display, question, roles, state, targets
+from . import display, question, research, roles, state, targets
 
 _SWITCHES = {
     "standardise": ("Standardise", "Puts every term on the same scale first."),
@@ -130,6 +130,8 @@ def _settings(spec: Spec) -> None:
             if role in ("weights", "frequency") and takes(spec, role):
                 roles.choose(role)
         targets.further("also in settings")
+        if question_of(spec) == "Explain" or spec.design_columns or spec.endogenous or spec.impute:
+            research.settings()
     if question_of(spec) != "Explain":
         about = "For inference, not prediction: every row trains, so no held-out score is left."
         state.button("Fit on all rows", question.ask, "Explain", help=about)

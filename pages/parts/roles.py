@@ -29,7 +29,8 @@ def choose(role: Role, **options: Any) -> None:
         unclustered = old.with_errors("auto")
         if column is None and clustered_by(unclustered):
             return old.with_errors(family_of(old).default_errors(old) or "classical")
-        return unclustered.but(cluster=column)
+        is_kept = column and column != old.second_cluster
+        return unclustered.but(cluster=column, second_cluster=old.second_cluster if is_kept else None)
 
     spec = state.spec()
     current = clustered_by(spec) if role == "cluster" else spec.roles.get(role)

@@ -13,6 +13,8 @@ from core.spec import MOST_CENTRES, MOST_DEGREE, MOST_PRODUCTS, Location, Shape,
 
 from . import display, model_controls, state
 
+_CURVES = {"natural": "spline", "spline": "broken line"}
+
 
 def draw() -> None:
     spec, table = state.spec(), state.work().typed_table()
@@ -37,7 +39,8 @@ def _in_words(shape: Shape) -> str:
     curve = {
         "line": "",
         "polynomial": f"polynomial of degree {shape.degree}",
-        "spline": f"spline with up to {shape.degree} knots",
+        "natural": f"spline with up to {shape.degree} inner knots",
+        "spline": f"broken line with up to {shape.degree} knots",
     }
     facts = [
         "clipped" * shape.clip,
@@ -92,13 +95,17 @@ def _one_feature(spec: Spec, table: Table) -> None:
             help=about,
         )
         return
-    about = "A spline is a line that bends at a few knots, and is safer at the edges than a polynomial."
+    about = (
+        "A spline is a smooth curve that bends at a few knots, and is safer at the edges than a polynomial."
+    )
     control(
         st.segmented_control,
         "Curve",
         "curve",
-        options=["line", "polynomial", "spline"],
-        format_func=lambda curve: "learnt" if curve == "line" and learns_curves(spec) else curve,
+        options=["line", "polynomial", "natural", *["spline"] * (shape.curve == "spline")],
+        format_func=lambda curve: (
+            "learnt" if curve == "line" and learns_curves(spec) else _CURVES.get(curve, curve)
+        ),
         required=True,
         help=about,
     )

@@ -249,6 +249,7 @@ def test_the_report_and_the_script_work_for_two_targets(model, tmp_path):
     )
 
 
+PARTNERS = {"second_cluster": "cluster", "endogenous": "instruments", "instruments": "endogenous"}
 CHANGED = {
     "intercept": False,
     "log_target": True,
@@ -265,6 +266,11 @@ CHANGED = {
     "exposure": "trust",
     "group": "times",
     "cluster": "street",
+    "second_cluster": "times",
+    "absorb": ("street",),
+    "endogenous": ("age",),
+    "instruments": ("trust",),
+    "impute": True,
     "quantile": 0.8,
     "errors": "HC1",
     "joint": ("age", "noise"),
@@ -287,6 +293,8 @@ def test_a_choice_either_takes_effect_or_is_refused(model, option):
     if option == "errors" and takes(spec, option):
         spec = spec.with_view(errors="classical")
     changed = (spec.with_view if hasattr(View, option) else spec.but)(**{option: CHANGED[option]})
+    if option in PARTNERS and takes(spec, option):
+        changed = changed.but(**{PARTNERS[option]: CHANGED[PARTNERS[option]]})
     if not takes(spec, option):
         with pytest.raises(InputError, match=f"{option} would have no effect"):
             analyse(noisy(), changed)

@@ -23,7 +23,7 @@ from .reference import Reference
 Option = Literal[
     "intercept", "log_target", "alpha", "l1_ratio", "positive", "cuts", "perceptron",
     "weights", "frequency", "exposure", "group", "cluster", "quantile",
-    "second_cluster", "absorb", "endogenous", "instruments",
+    "second_cluster", "absorb", "endogenous", "instruments", "impute",
     "surfaces", "directions", "knots", "strengths",
     "threshold", "errors", "joint", "interval", "level", "mean_interval",
 ]  # fmt: skip
@@ -108,6 +108,18 @@ class Task:
             )
 
 
+@dataclass(frozen=True)
+class InR:
+    """`call` has {} for the formula and the data. `covariance` is given where R's own is another."""
+
+    call: str
+    covariance: str = ""
+
+
+def r_glm(family: str) -> str:
+    return f"glm({{}}, family = {family}, control = glm.control(1e-13, 200))"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Family:
     """The defaults are those of an unpenalised model with classical standard errors, and no more."""
@@ -121,6 +133,7 @@ class Family:
     fit: Callable[[Task], Fit]
     reference: Reference | None  # None if statsmodels has no such model
     penalised_form: Mapping[str, Any]  # the choices that give the nearest model with a penalty
+    in_r: InR | None = None
     robust_form: str = ""  # the model to offer for outliers
     require: Callable[[TargetSummary, Spec, int], None] | None = None  # raises if so many classes will not do
     assumes: frozenset[Assumption] = frozenset()

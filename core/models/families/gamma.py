@@ -9,7 +9,17 @@ from ...words import number, quoted
 from ..outcomes.quantities import AMOUNT
 from ..solvers.fit import Fit
 from ..solvers.log_linear import gamma
-from .family import AS_RIDGE, Family, TargetSummary, Task, refitted_likelihood, robust_if_weighted, usual_if
+from .family import (
+    AS_RIDGE,
+    Family,
+    InR,
+    TargetSummary,
+    Task,
+    r_glm,
+    refitted_likelihood,
+    robust_if_weighted,
+    usual_if,
+)
 from .poisson import FOR_COUNTS
 from .reference import Answer, Inputs, Reference, glm_answer, glm_call, glm_gradient
 
@@ -43,6 +53,7 @@ def _by_statsmodels(given: Inputs) -> Answer:
 GAMMA = Family(
     name="gamma",
     title="Gamma",
+    in_r=InR(r_glm('Gamma("log")')),
     use_when="For positive, skewed amounts, such as costs.",
     suits=lambda summary: usual_if(False, summary.is_number and summary.lowest > 0),
     require=_require,

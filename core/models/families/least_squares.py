@@ -7,11 +7,21 @@ from ..outcomes.quantities import QUANTITY
 from ..solvers.fit import Fit
 from ..solvers.least_squares import least_squares
 from ..solvers.partialled import partialled_least_squares
-from .family import AS_RIDGE, PLAIN_ERRORS, SANDWICH, TESTED_QUANTITY, Family, Option, Task, usual_if
+from .family import (
+    AS_RIDGE,
+    PLAIN_ERRORS,
+    SANDWICH,
+    TESTED_QUANTITY,
+    Family,
+    InR,
+    Option,
+    Task,
+    usual_if,
+)
 from .reference import Answer, Inputs, Reference, chosen_covariance, glm_gradient
 
 CLASSICAL: frozenset[Option] = TESTED_QUANTITY | SANDWICH | {"interval"}
-WITH_DESIGN: frozenset[Option] = CLASSICAL | {"absorb", "endogenous", "instruments"}
+WITH_DESIGN: frozenset[Option] = CLASSICAL | {"absorb", "endogenous", "instruments", "impute"}
 
 
 def fit_together(task: Task) -> list[Fit]:
@@ -59,6 +69,7 @@ OLS_REFERENCE = Reference(
 LEAST_SQUARES = Family(
     name="least-squares",
     title="Least squares",
+    in_r=InR("lm({})"),
     use_when="The usual model for a number.",
     suits=lambda summary: usual_if(summary.is_number, summary.is_quantity),
     outcome=QUANTITY,

@@ -10,7 +10,7 @@ from ...progress import checkpoint
 from ...spec import Spec
 from ..solvers.fit import Fit
 from ..solvers.log_linear import negative_binomial
-from .family import Task, robust_if_weighted, usual_if
+from .family import InR, Task, robust_if_weighted, usual_if
 from .poisson import POISSON
 from .reference import Answer, Inputs, Reference, glm, glm_answer, glm_call, glm_fit, glm_gradient
 
@@ -62,6 +62,7 @@ NEGATIVE_BINOMIAL = replace(
     POISSON,
     name="negative-binomial",
     title="Negative binomial",
+    in_r=InR("MASS::glm.nb({}, control = glm.control(1e-11, 200))"),
     use_when="For counts that vary more than Poisson allows.",
     suits=lambda summary: usual_if(False, POISSON.suits(summary) != "no"),
     default_errors=robust_if_weighted,

@@ -14,9 +14,11 @@ from .family import (
     SANDWICH,
     TESTED_QUANTITY,
     Family,
+    InR,
     Option,
     TargetSummary,
     Task,
+    r_glm,
     refitted_likelihood,
     usual_if,
 )
@@ -50,12 +52,13 @@ def _family() -> Any:
 POISSON = Family(
     name="poisson",
     title="Poisson",
+    in_r=InR(r_glm("poisson")),
     use_when="For counts, such as claims or visits.",
     suits=lambda summary: usual_if(summary.is_count, summary.is_number and summary.lowest >= 0),
     require=require_counts,
     outcome=COUNT,
     assumes=frozenset({"count variance", "zeros"}),
-    options=lambda _spec: FOR_COUNTS | {"absorb"},
+    options=lambda _spec: FOR_COUNTS | {"absorb", "impute"},
     default_errors=lambda _spec: "HC1",  # real counts nearly always vary more than Poisson allows
     penalised_form=AS_RIDGE,
     fit=_fit,

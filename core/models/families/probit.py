@@ -1,5 +1,7 @@
 """Probit regression: the probability of the second class is Φ(η), the normal distribution function."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import erfcx, log_ndtr, ndtri
@@ -9,6 +11,7 @@ from ...expressions.tree import Value, above, call, exp
 from ..links import BinaryLink
 from ..solvers.losses import Slopes
 from .binary import binary_family
+from .family import InR, r_glm
 
 # No spreadsheet and database share a Φ, so it is plain arithmetic: Φ(−x) = exp(−x² / 2) · erfcx(x / √2) / 2.
 # The second factor is so smooth in t = (x − 4) / (x + 4) that a polynomial gives it to 13 digits.
@@ -45,6 +48,15 @@ def probit_loss(eta: Floats, y: Floats) -> Slopes:
     return Slopes(log_ndtr(margin), (sign * mills)[None], lambda _a, _b: mills * (mills + margin))
 
 
-PROBIT = binary_family(
-    "probit", "Probit", "For two classes, as economists model them.", Probit(), probit_loss, "Probit"
+# R's own errors come from the expected information.
+_OBSERVED_IN_R = """local({
+    z <- (2 * d$y - 1) * fit$linear.predictors
+    ratio <- exp(dnorm(z, log = TRUE) - pnorm(z, log.p = TRUE))
+    solve(crossprod(model.matrix(fit) * sqrt(fit$prior.weights * ratio * (ratio + z))), tol = 0)
+  })"""
+PROBIT = replace(
+    binary_family(
+        "probit", "Probit", "For two classes, as economists model them.", Probit(), probit_loss, "Probit"
+    ),
+    in_r=InR(r_glm('binomial("probit")'), _OBSERVED_IN_R),
 )

@@ -52,6 +52,7 @@ OPTIONS: tuple[Option, ...] = get_args(Option)
 _RULED_OUT: dict[Option, set[Option]] = {
     "absorb": {"intercept", "interval", "mean_interval"},
     "instruments": {"interval"},
+    "impute": {"interval"},
 }
 
 

@@ -121,6 +121,7 @@ class Fit(Linear):
     smoothed: Smoothed | None = field(default=None, repr=False)
     level_effects: tuple[Floats, ...] = field(default=(), repr=False)  # of each absorbed category, by code
     first_stages: tuple["Fit", ...] = field(default=(), repr=False)
+    imputed: tuple["Fit", ...] = field(default=(), repr=False)  # the fits that this one pools
     partialled: Rows | None = field(
         default=None, repr=False
     )  # the rows that the covariance is of, if not X's
@@ -128,7 +129,7 @@ class Fit(Linear):
     @property
     def is_direct(self) -> bool:
         """Tell whether it maximises a likelihood of the rows as they are, which gives each a leverage."""
-        return self.loss is not None and self.partialled is None
+        return self.loss is not None and self.partialled is None and not self.imputed
 
     @property
     def errors(self) -> Floats:

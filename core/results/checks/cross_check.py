@@ -14,7 +14,7 @@ from ...models.families.registry import family_of
 from ...progress import report
 from ..analysis import Analysis
 from ..population import InMemory
-from ..training import train
+from ..training import finished, task_for, train
 from .optimality import optimality_digits
 from .partialled import method_of, partialled_side_by_side
 from .quotable import summary_in_units
@@ -43,6 +43,12 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
         check = cross_check(analysis.viewed(replace(analysis.spec.view, errors="classical")), every_row)
         lacking = "statsmodels has no such errors for autocorrelation, so the classical ones were compared."
         return replace(check, explanation=f"{check.explanation} {lacking}", summary="")
+    if analysis.model.imputations:
+        check = cross_check(_on_first_imputation(analysis), every_row)
+        only = (
+            "That is the fit to the first imputed table. The random draws and the pooling are not compared."
+        )
+        return replace(check, explanation=f"{check.explanation} {only}", summary="")
     family, rows, task = family_of(analysis.spec), analysis.size("train"), analysis.summed_task()
     if family.reference is None:
         return CrossCheck("not comparable", f"statsmodels has no {family.title.lower()}.")
@@ -68,6 +74,15 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
     both = f"Both were fitted on the same sample of {most:,} training rows."
     only = " Standard errors were compared on the sample only." * ("standard errors" in check.digits)
     return replace(check, explanation=f"{check.explanation} {both} {held} {optimal} digits.{only}")
+
+
+def _on_first_imputation(analysis: Analysis) -> Analysis:
+    model, spec, rows = analysis.model, analysis.spec.but(impute=False), analysis.rows("train")
+    problem = analysis.problem.imputed(model.imputations[0])
+    first = finished(
+        model.fit.imputed[0], task_for(problem, spec, rows, model.encoding), problem, model.encoding, rows
+    )
+    return Analysis(spec, problem, first, InMemory(problem), training_format=analysis.training_format)
 
 
 def _of_partialled(analysis: Analysis) -> CrossCheck:

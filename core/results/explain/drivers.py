@@ -1,6 +1,6 @@
 """What a model found: for each main feature, the change in the prediction that goes with a change in it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -110,7 +110,7 @@ def _question(analysis: Analysis, contrasts: Contrasts, columns: tuple[str, ...]
         table = Table(
             {name: replace(c, values=c.values[alike]) for name, c in contrasts.table.columns.items()}
         )
-        table = table.with_columns(*_set(replace(contrasts, table=table), settings))
+        table = table.with_columns(*replace(contrasts, table=table).at(settings))
         eta = analysis.model.linear_predictor(table, np.arange(many)).reshape(many, -1)
         eta = eta[:, np.ptp(eta, axis=0).argmax()]
         ends, choices = [int(eta.argmin()), int(eta.argmax())], many * (many - 1) // 2
@@ -157,21 +157,9 @@ def _round_step(column: Column, spread: float) -> float:
     return 1.0 if column.levels is not None else float(step)
 
 
-def _set(contrasts: Contrasts, values: Mapping[str, Floats | float]) -> tuple[Column, ...]:
-    """Return the columns at these values, with all that is derived from them."""
-    table = contrasts.table
-    columns = (
-        replace(table[name], values=np.full(len(table), value).astype(table[name].values.dtype))
-        for name, value in values.items()
-    )
-    return tuple(follower for column in columns for follower in contrasts.followed(column))
-
-
 def _driver(question: _Question, contrasts: Contrasts, measure: Measure) -> Driver:
     ones = np.ones(len(contrasts.table))
-    values, errors, df = measure(
-        Contrast("", _set(contrasts, question.start), _set(contrasts, question.to), ones)
-    )
+    values, errors, df = measure(Contrast("", contrasts.at(question.start), contrasts.at(question.to), ones))
     outcome = len(values) - 1 if len(values) <= 2 else int(np.nan_to_num(np.abs(values)).argmax())
     choices = question.choices * (len(values) if len(values) > 2 else 1)
     reach = special.stdtrit(df, 1 - CHANCE / 2 / choices)

@@ -4,7 +4,7 @@ A column never changes alone. Whatever is derived from it follows.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,20 +43,32 @@ class Contrasts:
     completed: Callable[[Table], Table]
 
     def __iter__(self) -> Iterator[Contrast]:
-        mains = {
-            encoder.name: encoder
-            for encoder in self.encoding.encoders
-            if isinstance(encoder, Quantity | Category)
-        }
         for name in self.free_columns():
-            column, encoder = self.table[name], mains.get(name)
-            if not column.is_quantity:
-                yield from self._of_levels(column, encoder if isinstance(encoder, Category) else None)
-            elif _is_switch(column):
-                start, to = (replace(column, values=np.full(len(self.table), end)) for end in column.ends)
-                yield Contrast(name, self.followed(start), self.followed(to), np.ones(len(self.table)))
-            else:
-                yield self._slope(column, encoder.offset if isinstance(encoder, Quantity) else None)
+            yield from self.of(name)
+
+    def of(self, name: str) -> Iterator[Contrast]:
+        mains = (each for each in self.encoding.encoders if isinstance(each, Quantity | Category))
+        column, encoder = self.table[name], next((each for each in mains if each.name == name), None)
+        if not column.is_quantity:
+            yield from self._of_levels(column, encoder if isinstance(encoder, Category) else None)
+        elif _is_switch(column):
+            start, to = (self.at({name: end}) for end in column.ends)
+            yield Contrast(name, start, to, np.ones(len(self.table)))
+        else:
+            yield self._slope(column, encoder.offset if isinstance(encoder, Quantity) else None)
+
+    def at(self, values: Mapping[str, Floats | float]) -> tuple[Column, ...]:
+        """Return the columns at these values, with all that is derived from them."""
+        table = self.table
+        columns = (
+            replace(table[name], values=np.full(len(table), value).astype(table[name].values.dtype))
+            for name, value in values.items()
+        )
+        return tuple(follower for column in columns for follower in self.followed(column))
+
+    def at_level(self, name: str, level: str | None) -> tuple[Column, ...]:
+        codes = np.broadcast_to(-1 if level is None else 0, len(self.table))
+        return self.followed(Column(name, "nominal", codes, (level or "",)))
 
     def free_columns(self) -> list[str]:
         """Those that can change while the others stay. Of age and age², that is age.
@@ -96,9 +108,7 @@ class Contrasts:
         rows = len(self.table)
         category = encoder or learn_category(column, np.arange(rows), Shape(column.name))
         if encoder or category.width < MOST_LEVELS:
-            start, *others = (
-                self.followed(_all_at(column.name, group[0], rows)) for group in category.members
-            )
+            start, *others = (self.at_level(column.name, group[0]) for group in category.members)
             for label, to in zip(category.labels[1:], others, strict=True):
                 yield Contrast(f"{column.name}={label}", start, to, np.ones(rows))
 
@@ -130,7 +140,3 @@ def _without_jumps(below: Column, middle: Column, above: Column) -> tuple[Column
     jumps = ~(np.abs(left - right) <= (np.abs(left) + np.abs(right)) / 2)
     low, high = (replace(end, values=np.where(jumps, middle.values, end.values)) for end in (below, above))
     return low, high
-
-
-def _all_at(name: str, level: str | None, rows: int) -> Column:
-    return Column(name, "nominal", np.broadcast_to(-1 if level is None else 0, rows), (level or "",))

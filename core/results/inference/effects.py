@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Ints
+from ...data.column import Column
 from ...data.table import Table
 from ...design.encoders import Category
 from ...design.encoding import Encoding
@@ -69,6 +70,11 @@ class Averager:
             about_the_mean = by_X - by_ones[:, :, None] * self.X.mean(axis=0)
             return estimate, _posterior_errors(self.fit.smoothed.covariances, about_the_mean)
         return estimate, delta_errors(self.fit, by_ones, by_X)
+
+    def mean(self, state: tuple[Column, ...]) -> tuple[Floats, Floats, Floats]:
+        """Return the average prediction with these columns in place of the rows' own, and its gradients."""
+        X = self.encoding.matrix(self.table.with_columns(*state), np.arange(len(self.X)))
+        return self._summed(np.arange(X.shape[1]), X - self.X, self.weights / self.weights.sum())
 
     def _summed(self, columns: Ints, change: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
         """The predictions, and their gradients by the intercepts and cuts, and by the weights."""

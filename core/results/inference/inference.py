@@ -10,6 +10,7 @@ import pandas as pd
 from ...arrays import sample_of
 from ...data.table import Table
 from ...design.encoding import Encoding
+from ...design.gaps import Gaps, gaps_in
 from ...design.panels import endogenous_terms, instrument_columns
 from ...design.timeline import is_series
 from ...lazy import lazy
@@ -19,12 +20,14 @@ from ...models.outcomes.quantities import regression_metrics
 from ...models.rows import Rows
 from ...models.solvers.fit import Fit
 from ...models.solvers.moments import Spread, spread_of
+from ...models.solvers.pooling import pooled
 from ...notes import Fix, InputError, Note
 from ...words import quoted
 from ..fitted import Fitted
 from ..outputs import inputs_of
+from ..population import InMemory
 from ..predict.new_rows import Input, completed
-from ..training import response
+from ..training import response, task_for, train
 from .contrasts import Contrasts
 from .effects import marginal_effects, training_sample
 from .instruments import first_stage_table, instrument_statistics
@@ -45,6 +48,18 @@ class Inference:
     def fit(self) -> Fit:
         """Return the fit with the chosen standard errors."""
         fit, errors = self.of.model.fit, errors_of(self.of.spec)
+        if fit.imputed:
+            tasks = (
+                task_for(
+                    self.of.problem.imputed(donors),
+                    self.of.spec,
+                    self.of.rows("train"),
+                    self.of.model.encoding,
+                )
+                for donors in self.of.model.imputations
+            )
+            each = [with_errors(own, task.rows, errors) for own, task in zip(fit.imputed, tasks, strict=True)]
+            return replace(pooled(each), link=fit.link)
         return self._serial or (
             fit if errors == "classical" else with_errors(fit, self.of.summed_task().rows, errors)
         )
@@ -115,7 +130,24 @@ class Inference:
         ):
             p_values = wild_p_values(self.of.model.fit, self.of.task().rows, self.reporting)
             terms.insert(terms.columns.get_loc("p_value") + 1, "bootstrap_p_value", p_values)
-        return terms
+        return self._beside_complete_rows(terms) if self.fit.imputed else terms
+
+    def _beside_complete_rows(self, terms: pd.DataFrame) -> pd.DataFrame:
+        spec, rows = self.of.spec.but(impute=False), self.of.rows("train")
+        problem = replace(self.of.problem.on_rows(rows[gaps_in(self.of.table, spec, rows)[1]]), gaps=Gaps())
+        try:
+            if len(problem.parts.train) <= len(terms):
+                return terms
+            theirs = Inference(
+                Fitted(spec, problem, train(problem, spec, problem.parts.train), InMemory(problem))
+            ).terms
+        except InputError:
+            return terms
+        keys = list(terms.filter(["class", "term"]))
+        theirs = (
+            theirs.drop_duplicates(keys).set_index(keys)[["estimate", "std_error"]].add_prefix("complete_")
+        )
+        return terms.join(theirs, on=keys)
 
     @lazy
     def first_stage(self) -> pd.DataFrame:
@@ -136,7 +168,12 @@ class Inference:
         )
 
     def _refitted_tester(self, encoding: Encoding) -> Tester:
-        fit = family_of(self.of.spec).fit(self.of.summed_task(encoding))
+        of, fit_to = self.of, family_of(self.of.spec).fit
+        each = [
+            fit_to(task_for(of.problem.imputed(donors), of.spec, of.rows("train"), encoding))
+            for donors in of.model.imputations
+        ]
+        fit = pooled(each) if each else fit_to(of.summed_task(encoding))
         return Inference(replace(self.of, model=replace(self.of.model, encoding=encoding, fit=fit))).tester
 
     @lazy

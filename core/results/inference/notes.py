@@ -39,10 +39,10 @@ def notes_of(inference: Inference) -> Iterator[Note]:
         clusters = count(int(inference.statistics["clusters"]), "cluster")
         message = f"With only {clusters}, go by the wild cluster bootstrap's p-values, under Coefficients."
         yield Note("bootstrap", message, decision=True)
-    if fit.partialled and is_series(spec) and not inference.is_clustered:
+    if (fit.partialled or fit.imputed) and is_series(spec) and not inference.is_clustered:
         message = (
             "The rows follow one another in time, "
-            "and these standard errors do not allow for that. Cluster them."
+            "and these standard errors do not allow for that." + " Cluster them." * (not fit.imputed)
         )
         yield Note("serial errors", message, warning=True)
     if fit.runs:

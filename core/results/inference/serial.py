@@ -81,7 +81,7 @@ def with_serial_errors(fitted: Fitted) -> Fit | None:
     is_long = len(order) >= FEWEST_PERIODS * (1 + np.isinf(gaps).sum()) and len(order) > 2 * fit.params.size
     is_plain = (
         has_leverage(fit)
-        and fit.partialled is None
+        and not (fit.partialled or fit.imputed)
         and rows.frequency is None
         and not fitted.spec.group
         and not fit.separation

@@ -8,6 +8,7 @@ from scipy import special
 
 from ...arrays import Floats
 from ...models.solvers.fit import Fit
+from ...models.solvers.pooling import pooled_df
 from ...words import listed
 from .reporting import Reporting
 
@@ -21,8 +22,14 @@ def term_table(fit: Fit, reporting: Reporting, classes: Sequence[str], spreads: 
     An estimate times its term's entry in `spreads` is the standardised effect.
     """
     tables = []
-    for estimates, errors in zip(reporting.estimates(fit).T, reporting.errors(fit).T, strict=True):
-        table = pd.DataFrame({"term": reporting.names, **inference(estimates, errors, fit.residual_df)})
+    every_error, each = reporting.errors(fit), np.array([reporting.estimates(own) for own in fit.imputed])
+    dfs = (
+        pooled_df(each, every_error, fit.imputed[0].residual_df)
+        if fit.imputed
+        else np.full(every_error.shape, fit.residual_df)
+    )
+    for estimates, errors, df in zip(reporting.estimates(fit).T, every_error.T, dfs.T, strict=True):
+        table = pd.DataFrame({"term": reporting.names, **inference(estimates, errors, df)})
         tables.append(
             table.assign(
                 **_ratios(table[: len(table) - len(reporting.cuts)], fit.link.ratio),
@@ -36,7 +43,7 @@ def term_table(fit: Fit, reporting: Reporting, classes: Sequence[str], spreads: 
     return pd.concat(tables, keys=labels, names=["class"]).reset_index(level=0).reset_index(drop=True)
 
 
-def inference(estimate: Floats, error: Floats, df: float) -> dict[str, Floats]:
+def inference(estimate: Floats, error: Floats, df: Floats | float) -> dict[str, Floats]:
     statistic = estimate / np.where(error > 0, error, np.nan)
     p_value, reach = 2 * special.stdtr(df, -np.abs(statistic)), special.stdtrit(df, (1 + CONFIDENCE) / 2)
     columns = {"estimate": estimate, "std_error": error, "statistic": statistic, "p_value": p_value}

@@ -88,7 +88,7 @@ class Tester:
             return Test(df, statistic, float(special.chdtrc(df, statistic)), name)
         f = statistic / max(df, 1)
         is_exact = self.errors == "classical" and not (
-            family_of(self.spec).likelihood or self.fit.first_stages
+            family_of(self.spec).likelihood or self.fit.first_stages or self.fit.imputed
         )
         return Test(df, f, float(special.fdtrc(df, residual_df, f)), "F" if is_exact else "Wald F")
 

@@ -25,6 +25,7 @@ def nickname(spec: Spec) -> str:
         f"at {exact(spec.quantile)}" if takes(spec, "quantile") else "",
         f"absorbing {listed(spec.absorb)}" if spec.absorb else "",
         "instrumented" if spec.instruments else "",
+        "imputed" if spec.impute else "",
         "weighted" if spec.weights else "",
         f"{errors_of(spec)} errors" if errors_of(spec) != errors_of(spec.with_errors("auto")) else "",
         "log target" if spec.log_target else "",
@@ -69,6 +70,11 @@ def gaps_in_words(analysis: Analysis) -> str:
         "dropped": f"Left out for missing values: {rows} (in {columns}).",
         "filled": f"{filled}, with the median or a level of their own."
         + " Standard errors and p-values do not allow for that." * reports_errors(analysis.spec),
+        "imputed": (
+            f"Missing values in {rows} (in {columns}) were imputed "
+            f"{len(analysis.model.imputations)} times by chained equations, "
+            "with the target among the predictors, and the fits pooled by Rubin's rules."
+        ),
         "withheld": f"{filled}, so standard errors and p-values are withheld.",
     }
     return said[gaps.treatment] if gaps.rows else ""

@@ -29,6 +29,7 @@ STATISTIC_TITLES = {
     "group_sd": "SD between groups",
     "residual_sd": "SD within groups",
     "intraclass": "Share between groups",
+    "imputations": "Imputations",
     "clusters": "Clusters",
     "effective_terms": "Effective terms",
 }

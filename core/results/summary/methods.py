@@ -93,6 +93,5 @@ def _errors(analysis: Analysis) -> str:
 def _tests(analysis: Analysis) -> str:
     df = analysis.inference.fit.residual_df
     law = f"t with {count(int(df), 'degree')} of freedom" if np.isfinite(df) else "the normal distribution"
-    return f"P-values are two-sided, from {law}." + " Those in braces are from a wild cluster bootstrap." * (
-        "bootstrap_p_value" in analysis.terms
-    )
+    law = "t with Barnard and Rubin's degrees of freedom" if analysis.model.imputations else law
+    return f"P-values are two-sided, from {law}."

@@ -1,0 +1,45 @@
+"""Absorbed effects against pyfixest, from a DataFrame to estimates with their errors."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyfixest
+
+from core.spec import Split
+from fitboard import Spec, analyse
+
+from .measure import Result, faster, seconds
+
+ROWS, FEATURES = 1_000_000, tuple(f"x{at}" for at in range(5))
+
+
+def panel() -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    worker, firm = random.integers(100_000, size=ROWS), random.integers(1000, size=ROWS)
+    level = random.normal(size=100_000)[worker] + random.normal(size=1000)[firm]
+    frame = pd.DataFrame(random.normal(size=(ROWS, 5)) + level[:, None] / 2, columns=FEATURES)
+    return frame.assign(y=frame.sum(axis=1) + level + random.normal(size=ROWS), worker=worker, firm=firm)
+
+
+def ours(frame: pd.DataFrame, cluster: str | None) -> pd.DataFrame:
+    spec = Spec(
+        target="y", features=FEATURES, absorb=("worker", "firm"), cluster=cluster, split=Split(100, 0, 0)
+    )
+    return analyse(frame, spec).terms[["estimate", "std_error"]]
+
+
+def theirs(frame: pd.DataFrame, cluster: str | None) -> pd.DataFrame:
+    formula, errors = f"y ~ {' + '.join(FEATURES)} | worker + firm", {"CRV1": cluster} if cluster else "iid"
+    fit = pyfixest.feols(formula, frame, errors, copy_data=False, store_data=False, lean=True)
+    return fit.tidy()[["Estimate", "Std. Error"]]
+
+
+def run() -> Iterator[Result]:
+    frame = panel()
+    for cluster in (None, "worker"):
+        np.testing.assert_allclose(ours(frame, cluster), theirs(frame, cluster), rtol=1e-5)
+        times = seconds(partial(ours, frame, cluster), partial(theirs, frame, cluster))
+        work = f"1M rows, 100,000 and 1,000 absorbed levels, {'clustered' if cluster else 'classical'} errors"
+        yield faster(f"{work}, against pyfixest", times[0], times[1], 1)

@@ -1,0 +1,46 @@
+"""A panel of firms and years, with an endogenous feature and its instruments."""
+
+import numpy as np
+import pandas as pd
+
+from tests.helpers import fitted
+
+WHOLE = {"train": 100, "validation": 0, "test": 0}
+
+
+def panel(rows=900, firms=60, seed=0):
+    random = np.random.RandomState(seed)
+    firm, year, trade = (random.randint(size, size=rows) for size in (firms, 12, 5))
+    hidden, z1, z2, w = random.normal(size=(4, rows))
+    level = random.normal(size=firms)[firm] + random.normal(size=12)[year]
+    x = z1 + 0.5 * z2 + hidden + level
+    y = 1 + 0.5 * x - 0.3 * w + level + hidden + random.normal(size=rows) * (1 + (w > 0))
+    columns = {"firm": firm, "wave": year, "trade": trade, "x": x, "w": w, "z1": z1, "z2": z2, "y": y}
+    return (
+        pd.DataFrame(columns)
+        .assign(
+            size=firm % 7 * 1.5,
+            kind=random.choice(list("abc"), rows),
+            n=random.poisson(np.exp(1 + 0.2 * w + level / 3)),
+            amount=np.exp(y / 4),
+            won=(y > 1) * 1,
+            trust=random.uniform(0.5, 2, rows),
+            times=random.randint(1, 4, rows),
+        )
+        .round(5)
+    )
+
+
+def explained(frame=None, target="y", **choices):
+    return fitted(
+        panel() if frame is None else frame, target, **{"features": ("x", "w"), "split": WHOLE} | choices
+    )
+
+
+def with_gaps(frame, seed=0):
+    """They depend on the target."""
+    random, high = np.random.RandomState(seed), frame["y"] > frame["y"].median()
+    return frame.assign(
+        x=frame["x"].mask(random.uniform(size=len(frame)) < 0.1 + 0.4 * high),
+        kind=frame["kind"].mask(random.uniform(size=len(frame)) < 0.25 - 0.2 * high),
+    )
