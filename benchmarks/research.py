@@ -1,4 +1,4 @@
-"""Absorbed effects against pyfixest, from a DataFrame to estimates with their errors."""
+"""Absorbed effects against pyfixest and Cox regression against PHReg, to estimates with their errors."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pyfixest
+from statsmodels.duration.hazard_regression import PHReg
 
-from core.spec import Split
+from core.spec import Split, Survival
 from fitboard import Spec, analyse
 
 from .measure import Result, faster, seconds
@@ -36,7 +37,37 @@ def theirs(frame: pd.DataFrame, cluster: str | None) -> pd.DataFrame:
     return fit.tidy()[["Estimate", "Std. Error"]]
 
 
+def followed(rows: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(rows, 20))).add_prefix("x")
+    lives, seen = (
+        np.ceil(random.exponential(1000 / np.exp(frame.sum(axis=1) / 10))),
+        random.integers(1, 1000, rows),
+    )
+    return frame.assign(days=np.minimum(lives, seen), died=1 * (lives <= seen))
+
+
+def our_cox(frame: pd.DataFrame) -> pd.Series:
+    spec = Spec(target="days", model="cox", survival=Survival("died"), split=Split(100, 0, 0))
+    return analyse(frame, spec).terms["std_error"]
+
+
+def cox() -> Iterator[Result]:
+    small, frame, found = followed(ROWS // 10), followed(ROWS), []
+    model = partial(PHReg, frame["days"], frame.filter(like="x"), frame["died"], ties="efron")
+    tenth, whole = seconds(partial(our_cox, small), partial(our_cox, frame))
+    (peer,) = seconds(lambda: found.append(model().fit().bse), rounds=1)
+    np.testing.assert_allclose(our_cox(frame), found[0], rtol=1e-6)
+    yield faster("Cox regression, 1M × 20, against PHReg", whole, peer, 5)
+    yield Result("Ten times the rows", f"{whole / tenth:.1f}× the time", "at most 12×", whole / tenth <= 12)
+
+
 def run() -> Iterator[Result]:
+    yield from absorbed()
+    yield from cox()
+
+
+def absorbed() -> Iterator[Result]:
     frame = panel()
     for cluster in (None, "worker"):
         np.testing.assert_allclose(ours(frame, cluster), theirs(frame, cluster), rtol=1e-5)

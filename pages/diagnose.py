@@ -8,8 +8,9 @@ import streamlit as st
 from core.charts import classification
 from core.charts import diagnostics as charts
 from core.design.places import coordinates
-from core.models.families.registry import family_of
+from core.models.families.registry import family_of, learns_curves
 from core.results.analysis import Analysis
+from core.results.checks.costs import has_threshold
 from core.results.checks.diagnostics import diagnose
 from core.results.checks.diagnostics.check import Check
 from core.results.checks.diagnostics.stability import leave_rows_out
@@ -21,7 +22,7 @@ from core.search.fixes import applied, label_of
 from core.search.suspects import leak_notes
 from core.spec import MOST_LEFT_OUT
 from core.words import count, listed
-from pages.parts import classifier_views, display, group_views, state, targets
+from pages.parts import classifier_views, display, group_views, state, survival, targets, validation
 
 st.title("Diagnose", anchor=False)
 targets.choose()
@@ -199,11 +200,14 @@ with st.container():
             state.action("Put them back", lambda old: old.but(left_out=()))
 
 views = {"Checks": checks} | ({"Residuals": residuals} if has_residuals(analysis) else {})
-views |= {"By group": group_views.draw, "Against a column": against_a_column, "Effects": effects}
-if (
+views |= {"Hazards over time": survival.hazards} if spec.survival else {}
+views |= {"Validation": validation.draw} if has_threshold(analysis) and not learns_curves(spec) else {}
+views |= {"By group": group_views.draw}
+views |= {} if spec.survival else {"Against a column": against_a_column, "Effects": effects}
+if not spec.survival and (
     place := (spec.location.latitude, spec.location.longitude)
     if spec.location
     else coordinates(analysis.table)
 ):
     views["Map"] = lambda: on_the_map(*place)
-display.tabs("diagnose tab", views | {"Worst rows": worst})
+display.tabs("diagnose tab", views | ({} if spec.survival else {"Worst rows": worst}))

@@ -7,6 +7,7 @@ import streamlit as st
 from core.charts.choosing import selection_path
 from core.design.problem import cache_key
 from core.export.tables import as_text
+from core.models.families.registry import outcome_of
 from core.models.outcomes.outcome import LOSS_NAMES
 from core.notes import InputError
 from core.search.auto import Choice
@@ -23,13 +24,14 @@ from core.search.selection import (
     subset_table,
 )
 from core.search.suspects import leak_notes, suspicions
+from core.spec import Search
 from core.words import count, listed
 from core.workspace.wording import change_in_words
 from pages.parts import display, shape_controls, state, targets
 
 work, spec = state.work(), state.spec()
 # What a search depends on. The chosen features change it only by the rows that they drop.
-ground = (cache_key(spec), searched_model(spec, ()).without_view().but(searched=False))
+ground = (cache_key(spec), searched_model(spec, ()).without_view().but(searched=False, search=None))
 
 
 def tick(names: list[str], key: str) -> None:
@@ -119,6 +121,7 @@ def selection() -> None:
                 label,
                 work.use_selected,
                 step.features,
+                Search(method, criterion, title != "best", work.state.kept_out),
                 type="secondary" if title == "best" else "primary",
                 key=f"use {title}",
             )
@@ -191,7 +194,8 @@ problem = work.problem()
 usable = work.remember(("candidates", spec.without_view()), lambda: candidate_names(problem, spec))
 display.tabs(
     "features tab",
-    {"Rank": ranking, "Select": selection, "Shape": shape_controls.draw, "Best model": best_model},
+    {"Rank": ranking, "Select": selection, "Shape": shape_controls.draw}
+    | ({"Best model": best_model} if outcome_of(spec).automatic_model else {}),
 )
 with warnings:  # last, since on a wide table the search for leaks is slow
     display.notes(

@@ -24,6 +24,7 @@ from pages.parts import (
     model_controls,
     question,
     state,
+    survival,
     targets,
     training_views,
 )
@@ -38,6 +39,14 @@ def warnings(analysis: Analysis) -> list[Note]:
 
 def views_of(analysis: Analysis) -> dict[str, Callable[[], None]]:
     spec, model = analysis.spec, analysis.model
+    if spec.survival:
+        return {
+            "Findings": survival.findings,
+            "Survival curves": survival.curves,
+            "Costs": classifier_views.costs,
+            "Coefficients": coefficient_views.draw,
+            "Cross-check": fit_views.second_opinion,
+        }
     if analysis.classes:
         views = {"Sigmoid": classifier_views.sigmoid} if model.has_probabilities else {}
         views = {"Probabilities": classifier_views.stacked} if len(model.link.cuts) > 1 else views
@@ -77,7 +86,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 analysis = state.analysis()
 with heading:
     cards.seal(analysis)
-if explains(spec):
+if explains(spec) and not spec.survival:
     found.first_of_all()
 under_the_cards = cards.draw(analysis)
 with st.container():

@@ -7,7 +7,7 @@ from core.results.checks import intervals
 from core.results.predict.intervals import NoInterval
 from core.search.likely_target import HOME_WORDS
 from core.words import percent, words_in
-from pages.parts import cards, case_view, display, goal_view, new_rows, state, targets
+from pages.parts import cards, case_view, display, goal_view, new_rows, state, survival, targets
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 targets.choose()
@@ -76,7 +76,8 @@ if takes(spec, "level"):
     )
 display.tabs(
     "predict tab",
-    {"One case": case_view.draw}
+    ({"Who is next?": survival.who_is_next} if spec.survival else {})
+    | {"One case": case_view.draw}
     | (
         {"What would it take?": goal_view.draw}
         if analysis.model.has_probabilities or not analysis.classes

@@ -116,7 +116,7 @@ def files_of_fit(analysis: Analysis) -> Downloads:
             lambda: as_file(predict_open_parts(analysis, workspace.source(file)), of_rows),
         ),
     }
-    if question_of(analysis.spec) == "Explain":
+    if question_of(analysis.spec) == "Explain" or analysis.spec.survival:
         downloads["Paragraph"] = (
             "methods.txt",
             "The methods and results of this fit, in words.",

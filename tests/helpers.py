@@ -10,6 +10,7 @@ import pytest
 
 from core.data.catalog import catalog, load, read_table
 from core.data.table import Source
+from core.models.families.registry import FAMILIES
 from core.results.analysis import analyse
 from core.spec import Reading, Spec
 from core.workspace.opening import open_upload
@@ -17,6 +18,8 @@ from core.workspace.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
+# The models whose target is one column. Cox regression has tests of its own.
+ONE_COLUMN = [name for name in FAMILIES if name != "cox"]
 HOSTILE = "=cmd|' /C calc'!A0 ![x](/x.png) <img src=/probe.png> <b>b</b> $a$ *c* %{y} :smile:"
 
 

@@ -1,10 +1,11 @@
 """Deciding by cost: the cost curve, gains and lift."""
 
 import numpy as np
+import pandas as pd
 
 from ..results.analysis import Analysis
-from ..results.checks.costs import THRESHOLDS, Ranked, cost_per_row, decide
-from .canvas import MODEL_COLOUR, PART_COLOURS, axis, figure, guide, line, points
+from ..results.checks.costs import THRESHOLDS, Ranked, cost_per_row, decide, net_benefit
+from .canvas import GUIDE_COLOUR, MODEL_COLOUR, PART_COLOURS, axis, class_colour, figure, guide, line, points
 from .wire import Figure
 
 SHARES = np.arange(101) / 100
@@ -39,3 +40,30 @@ def gains(analysis: Analysis, as_lift: bool = False) -> Figure:
         else axis("Positives found", tickformat=".0%")
     )
     return figure(traces, axis("Rows taken, the likeliest first", tickformat=".0%"), y, height=340)
+
+
+def decision_curve(analysis: Analysis) -> Figure:
+    thresholds, part = SHARES[1:-5], analysis.judged_on
+    ours, of_all = net_benefit(analysis, thresholds)
+    traces = [
+        guide([0, 1], [0, 0], "act on none"),
+        line(thresholds, of_all, "act on all", GUIDE_COLOUR, 1.5),
+        line(thresholds, ours, f"the model, {part}", PART_COLOURS[part], 2),
+    ]
+    top = max(float(of_all[0]), 0.01)
+    return figure(traces, axis("Threshold"), axis("Net benefit", range=[-0.2 * top, 1.1 * top]), height=340)
+
+
+def calibration_curve(curve: pd.DataFrame) -> Figure:
+    x, middle, lower, upper = curve[["predicted", "value", "lower", "upper"]].to_numpy().T
+    shade = {"fill": "tonexty", "fillcolor": class_colour(0, 0.18)}
+    traces = [
+        line(x, lower, width=0),
+        line(x, upper, width=0, **shade),
+        line(x, middle, colour=class_colour(0)),
+    ]
+    return figure(
+        [*traces, guide([0, x.max()], [0, x.max()])],
+        axis("Predicted risk", tickformat=".0%"),
+        axis("Observed", tickformat=".0%"),
+    )

@@ -1,6 +1,7 @@
 """The flags. They are a promise: programs written against them must keep working."""
 
 from argparse import Action, ArgumentParser, Namespace
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -151,6 +152,11 @@ def _add_model(command: ArgumentParser) -> None:
     )
     add("--quantile", type=float, metavar="Q", help="for the quantile model (default: 0.5)")
     add("--group", metavar="COL", help="for the mixed model: each group gets its own intercept")
+    add("--event", metavar="COL", help="for cox: whether the target, a duration, ended in the event")
+    add("--happened", metavar="VALUE", help="the value of --event that means that it did")
+    add("--start", metavar="COL", help="for cox: the start date. The target is then the end date, or blank")
+    add("--until", type=date.fromisoformat, metavar="YYYY-MM-DD", help="the day that the records end")
+    add("--horizon", type=float, metavar="T", help="for cox: risks are of the event by this time")
     add("--weights", metavar="COL", help="precisions: a row of weight 2 has half the variance")
     add("--frequency", metavar="COL", help="a row stands for that many")
     add("--exposure", metavar="COL", help="the time or size that each count is over")
@@ -264,6 +270,11 @@ def _add_outputs(command: ArgumentParser) -> None:
     add("--report", metavar="OUT.html")
     add("--script", metavar="OUT.py")
     add("--r-script", metavar="OUT.R", help="the same estimates in R; it holds the rows")
+    add(
+        "--at-risk",
+        metavar="OUT.csv",
+        help="for cox: the rows still waiting, by their risk in one more horizon",
+    )
     add("--paragraph", metavar="OUT.txt", help="the methods and results in words")
     add("--table", metavar="OUT", help=_TABLE_FORMATS)
     add("--descriptives", metavar="OUT", help="Table 1, in the same formats")

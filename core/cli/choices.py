@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..data.column import Column
+from ..data.days import day_number
 from ..data.reader import match_name
 from ..data.table import Table
 from ..design.derived import prepared
@@ -18,8 +19,9 @@ from ..design.target import is_categorical
 from ..models.families.registry import idle_choices, takes, with_model
 from ..models.outcomes.classes import CLASSES
 from ..models.outcomes.quantities import QUANTITY
+from ..models.outcomes.survival import SURVIVAL
 from ..notes import InputError, Note
-from ..spec import MOST_ABSORBED, MOST_DEGREE, ROLES, Spec
+from ..spec import MOST_ABSORBED, MOST_DEGREE, ROLES, Spec, Survival
 from ..words import listed, names, quoted
 
 _READING_FLAGS = (
@@ -37,6 +39,7 @@ _READING_FLAGS = (
 _FLAGS = {
     "cuts": "--cut",
     "intercept": "--no-intercept",
+    "survival": "--event, --start or --horizon",
     "second_cluster": "--cluster",
     "instruments": "--instrument",
 }  # the others are named as their options
@@ -85,6 +88,7 @@ def spec_from(args: Namespace, table: Table, spec: Spec, names_a_model: bool) ->
     spec = spec.but(
         target=target.name, **{name: value for name, value in flagged.items() if value is not None}
     )
+    spec = _with_survival(args, table, spec)
     spec = without_subject(spec) if args.independent else spec
     spec = _with_view(args, table, _with_terms(args, table, _with_split(args, table, spec)))
     if args.no_intercept:
@@ -113,6 +117,25 @@ def _roles(args: Namespace, table: Table) -> dict[str, Any]:
         "endogenous": _columns(table, args.endogenous),
         "instruments": _columns(table, args.instrument),
     }
+
+
+def _with_survival(args: Namespace, table: Table, spec: Spec) -> Spec:
+    given = {
+        name: column_named(table, typed) for name in ("event", "start") if (typed := getattr(args, name))
+    }
+    told = {
+        "happened": args.happened,
+        "until": args.until and day_number(args.until),
+        "horizon": args.horizon,
+    }
+    changes: dict[str, Any] = given | {name: value for name, value in told.items() if value is not None}
+    if args.at_risk and not (changes or spec.survival):
+        raise InputError("--at-risk needs a time to an event. Give --event or --start.")
+    return (
+        spec.but(survival=replace(Survival() if given else spec.survival or Survival(), **changes))
+        if changes
+        else spec
+    )
 
 
 def _with_columns(args: Namespace, table: Table, spec: Spec) -> Spec:
@@ -204,6 +227,8 @@ def _require_used_terms(table: Table, spec: Spec) -> None:
 def _model(args: Namespace, target: Column, given: Spec | None) -> str:
     if args.model not in (None, "auto"):
         return str(args.model)
+    if args.event or args.start:
+        return SURVIVAL.usual_model
     if given:
         return given.model
     has_classes = args.positive or args.cut or (is_categorical(target) and not args.log_target)

@@ -12,6 +12,7 @@ import pandas as pd
 from ..data.catalog import open_source
 from ..distributed.pipeline import analyse_whole
 from ..distributed.whole import PartOfWhole
+from ..export.at_risk import most_at_risk
 from ..export.descriptives import descriptives
 from ..export.findings import Findings, Grouping, findings
 from ..export.group_table import readable_groups
@@ -22,6 +23,7 @@ from ..export.predictions import as_file, predict_open_parts
 from ..export.r_script import r_script
 from ..export.records import fit_results, inspection
 from ..export.script import script
+from ..export.spreadsheet import to_csv
 from ..export.table_files import table_file
 from ..export.tables import as_text, readable, readable_terms
 from ..models.families.registry import learns_curves
@@ -90,6 +92,7 @@ def _fit(args: Namespace) -> Callable[[], None]:
         "report": lambda: _report(found),
         "script": lambda: script(analysis, source.bundled or args.data).encode(),
         "table": lambda: table_file(model_table(numbered([analysis]), args.stars), args.table),
+        "at_risk": lambda: to_csv(most_at_risk(analysis)),
         "r_script": lambda: r_script(analysis).encode(),
         "paragraph": lambda: paragraph(analysis).encode(),
         "descriptives": lambda: _descriptives(analysis, args.descriptives_by, args.descriptives),

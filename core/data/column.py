@@ -151,6 +151,11 @@ class Column:
             return self
         codes, distinct = pd.factorize(self.values, sort=True)
         named = dict(self.labels)
+        if not named and self.kind != "date" and ((distinct % 1 == 0) & (np.abs(distinct) < 1e15)).all():
+            # IDs come by the hundred thousand, and this way is far quicker.
+            return replace(
+                self, kind="nominal", values=codes, levels=tuple(map(str, distinct.astype(np.int64).tolist()))
+            )
         texts = [named.get(value) or self.text(value) for value in distinct]
         relabel, labels = pd.factorize(np.array(texts, dtype=object))
         return replace(self, kind="nominal", values=np.r_[relabel, -1][codes], levels=tuple(labels))

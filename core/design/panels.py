@@ -17,7 +17,7 @@ ALONE, ALL_ZERO = "alone in an absorbed group", "in an absorbed group whose coun
 
 
 def absorbed_codes(table: Table, spec: Spec) -> Ints | None:
-    return np.array([table[name].values for name in spec.absorb]).T if spec.absorb else None
+    return np.column_stack([table[name].values for name in spec.absorb]) if spec.absorb else None
 
 
 def instrument_columns(table: Table, spec: Spec) -> dict[str, Floats]:
@@ -53,6 +53,12 @@ def require_design(spec: Spec) -> None:
             "so it cannot be a feature too.",
             leave_out(name),
         )
+    for name in set(spec.explanatory) & set(spec.event_columns):
+        raise InputError(
+            f"{quoted(name)} is part of the outcome, so it cannot be a feature too.", leave_out(name)
+        )
+    if spec.survival and spec.also:
+        raise InputError("A time to an event must be the only target.", Fix("one target"))
     plain = Fix("no instruments")
     if strangers := [name for name in spec.endogenous if name not in spec.chosen]:
         raise InputError(f"An endogenous column must be a feature, and {quoted(strangers[0])} is not.", plain)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,12 +14,14 @@ from ..data.table import Table
 from ..models.families.errors import is_binomial, trials_of
 from ..models.families.registry import outcome_of, takes
 from ..models.outcomes.outcome import Truth
+from ..models.outcomes.survival import censoring_weights
 from ..notes import Fix, InputError, Note
 from ..spec import MOST_CLASSES, ModelChoices, Spec, Split, TermChoices
 from ..words import count, listed, names, quoted
 from .cases import as_trials, holds_shares, in_portions
 from .derived import made_from_target, prepared
 from .filters import passing
+from .follow_up import event_by_horizon, follow_up, require_events, resolved
 from .gaps import Gaps, gaps_in, wants_complete_rows
 from .imputation import Donors, filled, obstacle_to_imputing
 from .panels import informative
@@ -118,7 +121,11 @@ class Problem:
 
     def truth(self, rows: Ints) -> Truth:
         roles = self.roles[rows]
-        return Truth(self.target.values.take(rows), roles.weights, roles.exposure)
+        if roles.follow_up is None:
+            return Truth(self.target.values.take(rows), roles.weights, roles.exposure)
+        own = np.ones(len(rows)) if roles.weights is None else roles.weights
+        weights = censoring_weights(roles.follow_up, self.target.horizon, own)
+        return Truth(self.target.values.take(rows), weights, follow_up=np.c_[roles.follow_up, own])
 
 
 def _can_be_learnt(target: Target, rows: Ints) -> bool:
@@ -160,6 +167,7 @@ def usable_features(table: Table, spec: Spec) -> tuple[str, ...]:
         spec.group,
         *spec.absorb,
         *spec.instruments,
+        *spec.event_columns,
         spec.split.column if spec.split.method in ("column", "group") else None,
     )
     columns = table.columns.values()
@@ -190,6 +198,7 @@ def _is_id(column: Column, table: Table, spec: Spec) -> bool:
 def resolve_defaults(table: Table, spec: Spec) -> Spec:
     """Write down what the Spec left to the data: features, subject, timeline, and where a target is cut."""
     is_open = spec.features is None or spec.subject is None or spec.timeline is None
+    is_open |= bool(spec.survival and not spec.survival.is_settled)
     if not is_open and (spec.cuts or not takes(spec, "cuts")):
         return spec
     table = prepared(table, spec)
@@ -199,6 +208,9 @@ def resolve_defaults(table: Table, spec: Spec) -> Spec:
         spec = with_subject(table, spec)
     if spec.timeline is None:
         spec = spec.deciding(timeline=find_timeline(table, spec))
+    if spec.survival:
+        with suppress(InputError):  # the fit says what is wrong
+            spec = spec.but(survival=resolved(table, spec))
     target = table[spec.target]
     spec = spec.but(shares=int((~target.missing).sum()) if trials_of(spec) and holds_shares(target) else 0)
     if needs_cuts(target, spec):
@@ -231,6 +243,11 @@ def prepare_problem(table: Table, spec: Spec, for_folds: bool = False) -> Proble
     if is_binomial(spec):
         wanted = ~table[spec.target].missing & passing(table, spec)
         table, target, part = as_trials(table, spec, assign_parts(table, spec.split, wanted, None))
+    elif takes(spec, "survival"):
+        spec = spec.but(survival=resolved(table, spec))
+        target, events = event_by_horizon(table, spec), follow_up(table, spec)[:, 1]
+        # The events are shared out, so that the horizon has no bearing on the split.
+        part = _parts_of_rows(table, spec, replace(target, values=events + 0 * target.values))
     else:
         part = _parts_of_rows(table, spec, target := _target(table, spec))
     problem = _problem(table, spec, target, part)
@@ -279,7 +296,7 @@ def used_rows(table: Table, spec: Spec, y: Floats, part: Ints) -> tuple[Bools, C
     used, lost = np.ones(len(table), dtype=bool), Counter[str]()
     for keep, reason in (
         (kept, "left out by a filter"),
-        (known, f"left out for having no {quoted(spec.target)}"),
+        (known, f"left out for having no {'usable time or event' if spec.survival else quoted(spec.target)}"),
         (part != NO_PART, f"left out for having no {quoted(spec.split.column)} to split by"),
         *usable_rows(table, spec, y, known & kept),
         (complete, "left out for a missing feature"),
@@ -299,12 +316,14 @@ def _problem(table: Table, spec: Spec, target: Target, part: Ints) -> Problem:
     table = with_nominal_groups(table, spec)
     used, lost = used_rows(table, spec, target.values, part)
     parts = Parts.of(part, used)
+    roles = roles_in(table, spec)
+    if roles.follow_up is not None:
+        require_events(roles.follow_up[parts.train], spec)
     _require_enough(target, parts, spec)
     notes = [
         *lost_notes(lost),
         *split_notes(table, spec.split, np.bincount(part[wanted], minlength=len(PARTS))),
     ]
-    roles = roles_in(table, spec)
     require_clusters(roles[parts.train], spec)
     trainable = table.origins(np.flatnonzero(wanted & (part == 0))) if spec.left_out else ()
     left_out = tuple(np.intersect1d(spec.left_out, trainable).tolist())
@@ -349,6 +368,8 @@ def _require_enough(target: Target, parts: Parts, spec: Spec) -> None:
             "Use more data, a larger training share or fewer filters."
         )
     y = target.values[parts.train]
+    if target.horizon:
+        return
     if target.classes:
         _require_classes(target, parts, spec)
     elif y.min() == y.max():

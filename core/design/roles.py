@@ -14,6 +14,7 @@ from ..notes import Fix, InputError, leave_out
 from ..spec import Role, Spec
 from ..words import count, exact, quoted
 from .cases import cases_in
+from .follow_up import follow_up
 from .panels import absorbed_codes, instrument_columns
 from .subjects import subject_codes
 
@@ -38,9 +39,12 @@ class Roles:
     second_groups: Ints | None = None
     absorbed: Ints | None = None
     instruments: Floats | None = None
+    follow_up: Floats | None = None
 
     def __getitem__(self, rows: Ints) -> "Roles":
-        return Roles(*(None if values is None else values[rows] for values in vars(self).values()))
+        return Roles(
+            *(None if values is None else values.take(rows, axis=0) for values in vars(self).values())
+        )
 
     @property
     def weights(self) -> Floats | None:
@@ -82,6 +86,7 @@ def roles_in(table: Table, spec: Spec) -> Roles:
         table[spec.second_cluster].as_levels().values if spec.second_cluster else None,
         absorbed_codes(table, spec),
         np.column_stack(list(instrument_columns(table, spec).values())) if spec.instruments else None,
+        follow_up(table, spec) if spec.survival else None,
     )
 
 

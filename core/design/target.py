@@ -37,6 +37,7 @@ class Target:
     column: Column
     values: Floats
     classes: tuple[str, ...] = ()
+    horizon: float = 0.0  # by which an event must come
 
 
 def blank_words(column: Column) -> list[str]:

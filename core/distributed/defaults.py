@@ -14,7 +14,7 @@ from ..design.target import needs_cuts
 from ..models.families.errors import trials_of
 from ..models.families.registry import family_of
 from ..notes import InputError
-from ..spec import Spec
+from ..spec import Spec, Timeline
 from ..words import quoted
 from .survey import Survey
 
@@ -57,6 +57,8 @@ def settled(table: Table, spec: Spec) -> Spec:
         spec = spec.but(features=default_features(typed.with_columns(*varied), spec))
     if spec.subject is None:
         spec = with_subject(typed, spec)
+    if spec.timeline is None:  # pieces have no order
+        spec = spec.deciding(timeline=Timeline())
     target = typed[spec.target]
     if needs_cuts(target, spec):
         raise InputError(f"Say where to cut {quoted(spec.target)} into classes, or make it a category.")

@@ -123,7 +123,7 @@ def _statistics(analysis: Analysis) -> dict[str, str]:
         "Model": model_title(spec) + f" ({exact(spec.quantile)})" * takes(spec, "quantile"),
         "Errors": errors_in_words(analysis) if analysis.model.fit.covariance else "none",
         **{NOUNS[role].capitalize(): spec.roles.get(role, "") for role in ROLES if role != "cluster"},
-        **{f"{name} effects": "Yes" for name in spec.absorb},
+        **{f"{name} {'strata' if spec.survival else 'effects'}": "Yes" for name in spec.absorb},
         "N": f"{analysis.size('train') if is_binomial(spec) else analysis.summed_task().rows.count:,.0f}",
     }
     if outcome_of(spec).selected_by == "mse" and not (

@@ -21,7 +21,9 @@ MOST_TERMS = 8
 def paragraph(analysis: Analysis) -> str:
     spec, model = analysis.spec, analysis.model
     features = listed((encoder.name for encoder in model.encoding.encoders), 30)
-    absorbed = f", with fixed effects for {listed(spec.absorb)}" * bool(model.absorbed)
+    absorbed = f", with {'strata' if spec.survival else 'fixed effects'} for {listed(spec.absorb)}" * bool(
+        model.absorbed
+    )
     penalty = f", with a penalty α of {number(analysis.alpha)}" * bool(analysis.alpha)
     held = analysis.size("validation") + analysis.size("test")
     opening = (

@@ -65,10 +65,16 @@ _CLUSTERED = """{{
     }}
     V * G / (G - 1) * (nrow(d) - 1) / (nrow(d) - length(coef(fit)))
   }}"""
+_BY_INFLUENCE = """{{
+    sums <- rowsum(residuals(fit, "dfbeta"), {units})
+    crossprod(sums) * nrow(sums) / (nrow(sums) - 1) * (nrow(d) - 1) / (nrow(d) - ncol(sums))
+  }}"""
 
 
 def why_no_r_script(analysis: Analysis) -> str:
     spec, fit = analysis.spec, analysis.model.fit
+    if spec.survival and spec.second_cluster:
+        return "A Cox model that is clustered two ways has no R script."
     if not (model := family_of(spec).in_r) or fit.penalty or len(analysis.classes) > 2:
         return "This model has no R script that has been verified to give its numbers."
     if (
@@ -95,9 +101,9 @@ def r_script(analysis: Analysis) -> str:
     plain = _plain_names([*labels, *instruments])
     is_endogenous = dict(zip(plain, endogenous_terms(encoding, analysis.spec)[kept], strict=False))
     rows = pd.concat(_rows(analysis, kept, plain))
-    package, call, covariance = (_by_fixest if fit.partialled else _by_base_r)(
-        analysis, is_endogenous, plain[len(kept) :], list(rows)
-    )
+    package, call, covariance = (
+        _by_survival if fit.baselines else _by_fixest if fit.partialled else _by_base_r
+    )(analysis, is_endogenous, plain[len(kept) :], list(rows))
     names = {"(Intercept)": INTERCEPT} if fit.has_intercept else {}
     names |= {
         "fit_" * bool(is_endogenous[name]) + name: label for name, label in zip(plain, labels, strict=False)
@@ -140,6 +146,8 @@ def _rows(analysis: Analysis, kept: np.ndarray, names: list[str]) -> Iterator[pd
             for at, codes in enumerate([] if roles.absorbed is None else roles.absorbed.T)
         },
     }
+    if roles.follow_up is not None:
+        others |= {"y": roles.follow_up[:, 0], "event": roles.follow_up[:, 1]}
     for at, donors in enumerate(analysis.model.imputations or ({},)):
         X = analysis.inference.reporting.encoding.matrix(filled(analysis.table, trained, donors), rows)[
             :, kept
@@ -169,6 +177,23 @@ def _by_base_r(
         "sandwich",
         call,
         f'sandwich::sandwich(fit, bread. = {bread}, meat. = sandwich::meatHC(fit, type = "{errors}"))',
+    )
+
+
+def _by_survival(
+    analysis: Analysis, terms: dict[str, bool], _instruments: list[str], columns: list[str]
+) -> tuple[str, str, str]:
+    model, errors = family_of(analysis.spec).in_r, analysis.inference.errors
+    assert model is not None
+    formula = " + ".join([*terms, *["strata(absorbed1)"] * bool(analysis.spec.absorb)])
+    call = model.call.format(
+        f"Surv(y, event) ~ {formula}, data = d" + ", weights = weight" * ("weight" in columns)
+    )
+    units = "d$cluster1" if errors == "clustered" else "seq_len(nrow(d))"
+    return (
+        "survival",
+        f"{{ library(survival); {call} }}",
+        "vcov(fit)" if errors == "classical" else _BY_INFLUENCE.format(units=units),
     )
 
 

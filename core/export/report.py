@@ -7,15 +7,19 @@ from ..charts.canvas import PART_COLOURS
 from ..charts.drivers import ranked_drivers
 from ..charts.effects import prediction_band, stacked_chances
 from ..charts.smooth_effects import importance_bars, picture_chart
+from ..charts.survival import forest, survival_curves
 from ..charts.wire import Figure, as_html, plotly_script
+from ..design.follow_up import time_title
 from ..models.families.registry import learns_curves
 from ..results.analysis import Analysis
 from ..results.explain.drivers import Driver, drivers_of
 from ..results.explain.importance import ranked_pictures
+from ..results.explain.survival import kaplan_meier
 from ..results.explain.what_if import held_at, plane_features
 from ..results.summary.description import choices_in_words, effects_in_words
 from ..results.summary.equation import equation, joint_sentence, statistics_in_words
-from ..results.summary.found import found_sentences, how_to_read_drivers
+from ..results.summary.found import MOST_SENTENCES, found_sentences, how_to_read_drivers
+from ..results.summary.hazards import ABOUT_HAZARDS, hazard_ratios, hazard_sentences
 from ..results.summary.headline import headline, looks_verdict, side_by_side, title
 from ..results.summary.splines import splines_of
 from .findings import Findings
@@ -44,8 +48,10 @@ def _section(found: Findings) -> dict[str, Any]:
         "title": title(analysis.spec, analysis.problem.target.column),
         "lead": analysis.lead,
         "headline": headline(analysis),
-        "found": found_sentences(analysis, drivers),
-        "about_found": how_to_read_drivers(analysis, drivers),
+        "found": hazard_sentences(hazard_ratios(analysis), MOST_SENTENCES)
+        if analysis.spec.survival
+        else found_sentences(analysis, drivers),
+        "about_found": ABOUT_HAZARDS if analysis.spec.survival else how_to_read_drivers(analysis, drivers),
         "test": looks_verdict(analysis.spec.view, len(analysis.rows("test")))
         if "test" in analysis.open_parts
         else "No test score is shown: it is sealed.",
@@ -67,6 +73,9 @@ def _section(found: Findings) -> dict[str, Any]:
 
 
 def _charts(analysis: Analysis, drivers: list[Driver]) -> dict[str, Figure]:
+    if analysis.spec.survival:
+        curves = survival_curves(kaplan_meier(analysis.problem, None)[0], time_title(analysis.spec))
+        return {"Hazard ratios": forest(hazard_ratios(analysis)), "Survival curve": curves}
     charts = {"The largest effects": ranked_drivers(analysis, drivers)} if drivers else {}
     if not analysis.classes:
         charts["Residuals against fitted"] = regression.residuals_against_fitted(analysis)

@@ -94,8 +94,11 @@ def with_units(analysis: Analysis, terms: pd.Series) -> pd.Series:
 def readable_anova(analysis: Analysis) -> pd.DataFrame:
     anova = analysis.anova
     name = next((test[0].upper() + test[1:] for test in anova["test"]), "")
-    table = as_text(_with_readable_p(anova.drop(columns="test")))
-    return table.set_axis(["Feature", "df", name, "p"], axis=1)
+    return readable_tests(anova.drop(columns="test"), name)
+
+
+def readable_tests(tests: pd.DataFrame, statistic: str) -> pd.DataFrame:
+    return as_text(_with_readable_p(tests)).set_axis(["Feature", "df", statistic, "p"], axis=1)
 
 
 def _with_readable_p(table: pd.DataFrame) -> pd.DataFrame:

@@ -182,6 +182,31 @@ class BinaryLink(_ToClasses):
         return f"{self.name}(P({target}))"
 
 
+class Hazard(BinaryLink):
+    """η is the log of the cumulative hazard at a horizon, and its inverse the risk by then."""
+
+    name, scale = "hazard", "log hazard"
+
+    @property
+    def ratio(self) -> str:
+        return "hazard"
+
+    def link(self, mean: Value) -> Value:
+        return call("log", -call("log", 1 - mean))
+
+    def complement(self, eta: Value) -> Value:
+        return exp(-exp(eta, 6.0))
+
+    def inverse(self, eta: Value) -> Value:
+        return 1.0 - self.complement(eta)
+
+    def slope(self, eta: Floats) -> Floats:
+        return np.asarray(exp(eta, 6.0) * self.complement(eta))
+
+    def left_side(self, _target: str, _against: str) -> str:
+        return "log(hazard / baseline hazard)"
+
+
 class Logit(BinaryLink):
     """With three or more classes it is the softmax, and the first class has an η of 0."""
 

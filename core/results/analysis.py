@@ -13,6 +13,7 @@ from ..data.frames import table_from_frame
 from ..data.reader import TrainingFormat, training_format_of
 from ..data.table import Table
 from ..design.learning import Remember, forget
+from ..design.panels import require_design
 from ..design.problem import Problem, cache_key, prepare_further, prepare_problem, resolve_defaults
 from ..design.split import PARTS, Part
 from ..lazy import lazy
@@ -44,6 +45,7 @@ def analyse(table: "Table | pd.DataFrame", spec: Spec, remember: Remember = forg
     spec = resolve_defaults(table, spec)
     asked = (table.digest, cache_key(spec))
     problem = remember(asked, lambda: prepare_problem(table, asked[1]))
+    require_design(spec)
     problems = [problem, *(prepare_further(table, spec, name) for name in spec.also)]
     problems = [problem.for_features(spec) for problem in problems]
     gappy = problems[0].gaps.by_column if len(problems[0].incomplete) else ()

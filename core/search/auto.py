@@ -16,6 +16,7 @@ from ..design.places import coordinates
 from ..design.problem import Problem, prepare_problem, resolve_defaults
 from ..design.seasons import CYCLE_NAMES, seasons_in
 from ..models.families.registry import outcome_of, with_model
+from ..notes import InputError
 from ..progress import report, stage
 from ..spec import MOST_CENTRES, Location, Spec
 from ..words import count, listed, names, quoted
@@ -79,6 +80,10 @@ def build_best(
 
 
 def _basics(problem: Problem, spec: Spec) -> Iterator[Proposal]:
+    if not outcome_of(spec).automatic_model:
+        raise InputError(
+            "There is no automatic model for a time to an event. Use Select on the Features page."
+        )
     if spec.missing == "drop":
         spec = spec.but(missing="auto")
         yield spec, "Fill in missing features", "With many features, few rows have no gap."

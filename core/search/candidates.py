@@ -118,7 +118,7 @@ def gather(problem: Problem, spec: Spec, names: list[str], most_rows: int = MOST
         make_folds(problem.table, rows, spec.split, spec.folds),
         variance,
         rows,
-        problem.roles[rows].weights,
+        problem.truth(rows).weights,
     )
 
 

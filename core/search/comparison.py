@@ -43,7 +43,9 @@ class Comparison:
 
 def deciding_columns(spec: Spec) -> set[str]:
     """The columns that decide which rows take part, and in which part."""
-    return lineage(spec, [spec.target, spec.split.column, *(rule.column for rule in spec.filters)])
+    return lineage(
+        spec, [spec.target, *spec.event_columns, spec.split.column, *(rule.column for rule in spec.filters)]
+    )
 
 
 def common_ground(spec: Spec) -> Hashable:
@@ -136,7 +138,7 @@ def _board(errors: pd.DataFrame, folds: Folds) -> pd.DataFrame:
 
 def _ours(problem: Problem, spec: Spec, fit: Ints, held: Ints) -> Floats:
     model = train_on_fold(problem, spec, fit)
-    return model.link.predict(model.decision_function(problem.table, held), spec.view.threshold)
+    return outcome_of(spec).scored(model.decision_function(problem.table, held), model.link, spec)
 
 
 def _baseline(problem: Problem, judge: Spec, fit: Ints, held: Ints) -> Floats:
@@ -146,6 +148,8 @@ def _baseline(problem: Problem, judge: Spec, fit: Ints, held: Ints) -> Floats:
 def _boosted(problem: Problem, judge: Spec, columns: list[Column], fit: Ints, held: Ints) -> Floats:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+    if judge.survival:
+        raise InputError("It cannot allow for rows that are still waiting.")
     columns = [column for column in columns if not column.missing[fit].all()]
     if not columns:
         return _baseline(problem, judge, fit, held)

@@ -72,6 +72,11 @@ FIXES: dict[str, tuple[str | Callable[..., str], Callable[..., Spec]]] = {
     ),
     "drop role": (lambda role: f"Use no {NOUNS[role]}", lambda spec, role: spec.unset([role])),
     "no instruments": ("Use no instruments", _setting(endogenous=(), instruments=())),
+    "skip negative": (
+        "Leave them out",
+        lambda spec: spec.but(survival=replace(spec.survival, skip_negative=True)),
+    ),
+    "strata": ("Use it as strata", lambda spec, name: spec.without(name).but(absorb=(name,))),
     "impute": ("Impute the gaps", Spec.imputing),
     "no imputing": ("Do not impute", _setting(impute=False)),
     "fill gaps": ("Fill the gaps instead", _setting(missing="fill")),

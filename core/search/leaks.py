@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from ..arrays import Floats
 from ..design.derived import made_from_target
 from ..design.problem import Problem
 from ..design.target import Target
 from ..models.families.registry import with_model, with_usual_model
+from ..models.outcomes.classes import CLASSES
 from ..models.outcomes.quantities import QUANTITY
 from ..notes import InputError
 from ..progress import report
@@ -26,6 +29,7 @@ MOST_ROWS, FEWEST_ROWS = 5000, 15
 # The share of the target's variance that is left when the features give it all but exactly.
 EXACT = 0.001
 WIDE_TABLE = 8
+AS_LONG = 0.97  # a rank correlation with the time
 MOST_TERMS = 350  # of a wider table, only the strongest columns and the target's namesakes are searched
 # A column that leaves less than this of the target's variance is nearly a copy of it.
 NEAR_COPY, NEARER_COPY = 0.05, 0.025
@@ -35,6 +39,8 @@ _QUALIFIERS = {"of", "the", "in", "is", "total", "med", "avg", "ave", "mean", "s
 def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
     """Among all the usable columns, so that every page has the same answer whichever are chosen."""
     problem = problem.for_any_features()
+    if problem.roles.follow_up is not None:
+        return _of_follow_up(problem, spec, problem.roles.follow_up)
     tied = made_from_target(spec) & problem.table.columns.keys()
     plain = spec.but(
         features=(), products=(), location=None, also=(), shapes=(), log_target=False
@@ -51,6 +57,23 @@ def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
         [*by_formula, *of_classes, *_searched(problem, plain, shortlist)], key=lambda leak: not leak.certain
     )
     return list({leak.column: leak for leak in reversed(found)}.values())[::-1]
+
+
+def _of_follow_up(problem: Problem, spec: Spec, follow_up: Floats) -> list[Leak]:
+    """Find the columns that give away whether the event came, or how long the row was followed."""
+    rows, usable, (time, event) = search_rows(problem, MOST_ROWS), candidate_names(problem, spec), follow_up.T
+    lasted, leaks = pd.Series(time[rows]).rank(), []
+    for column in (problem.table[name] for name in usable if problem.table[name].is_quantity):
+        if abs(pd.Series(column.numbers(rows)).rank().corr(lasted)) > AS_LONG:
+            leaks.append(Leak(column.name, "it all but gives how long each row was followed", certain=True))
+    target = Target(problem.target.column, event, ("no event", "an event"))
+    of_event = replace(problem, target=target, roles=replace(problem.roles, follow_up=None))
+    others = find_leaks(of_event, with_model(spec, CLASSES.usual_model)) if 0 < event[rows].mean() < 1 else []
+    return leaks + [
+        leak
+        for leak in others
+        if leak.column not in {*spec.event_columns, *spec.absorb, *(own.column for own in leaks)}
+    ]
 
 
 def _shortlist(problem: Problem, spec: Spec) -> list[str]:

@@ -71,7 +71,7 @@ def _curve(analysis: Analysis, refits: Iterable[tuple[float, Spec, Ints]]) -> pd
         parts = ((rows, model.fitted), (held, model.decision_function(analysis.table, held)))
         errors = (
             outcome_of(analysis.spec).error(
-                analysis.problem.truth(at), model.link.predict(metrics, spec.view.threshold), analysis.spec
+                analysis.problem.truth(at), outcome_of(spec).scored(metrics, model.link, spec), analysis.spec
             )
             for at, metrics in parts
         )

@@ -14,10 +14,12 @@ from ..design.target import holds_class_codes, is_categorical, summarise_target
 from ..models.families.registry import family_of, outcome_of, takes, with_model
 from ..models.outcomes.classes import CLASSES, Classes
 from ..models.outcomes.quantities import QUANTITY
+from ..models.outcomes.survival import SURVIVAL
 from ..notes import InputError
 from ..spec import MOST_CLASSES, TEXTBOOK_RULE, Reading, Spec, Split, Timeline
 from ..words import count, quoted
 from .first_features import certain_leaks, with_guessed_features
+from .likely_survival import likely_survival
 from .likely_target import is_yes_or_no, rarer_class, target_appeal
 from .questions import opens_as_forecast, with_forecast_features, with_question
 
@@ -31,7 +33,7 @@ def with_target(table: Table, spec: Spec, target: str) -> Spec:
         return spec
     usual = (CLASSES if is_categorical(column := prepared(table, spec)[target]) else QUANTITY).usual_model
     spec = spec.without(target).with_also(name for name in spec.also if name != target)
-    spec = spec.but(target=target, positive=None, cuts=(), log_target=False)
+    spec = spec.but(target=target, positive=None, cuts=(), log_target=False, survival=None)
     spec = spec.unset(role for role, column in spec.roles.items() if column == target)
     suits = outcome_of(spec).usual_model == usual and family_of(spec).suits(summarise_target(column)) != "no"
     spec = spec if suits else with_model(spec, usual)
@@ -51,7 +53,12 @@ def with_new_target(table: Table, spec: Spec, target: str, is_return: bool) -> S
     if "features" in spec.decided:
         changed = with_guessed_features(table, changed)
     typed = prepared(table, changed)
-    if is_return or spec.target in changed.chosen or spec.target not in default_features(typed, changed):
+    if (
+        is_return
+        or spec.survival
+        or spec.target in changed.chosen
+        or spec.target not in default_features(typed, changed)
+    ):
         return changed
     with suppress(InputError):  # the fit says what is wrong
         if spec.target in certain_leaks(prepare_problem(table, resolve_defaults(table, changed)), changed):
@@ -86,6 +93,11 @@ def proposals(table: Table, reading: Reading) -> Iterator[Spec]:
             "numbers or categories, not identifiers or sentences. "
             f"This file was read as {count(len(table), 'row')} of {count(len(table.columns), 'column')}."
         )
+    if found := likely_survival(table):
+        spec = with_subject(
+            table, Spec(target=found[0], survival=found[1], model=SURVIVAL.usual_model, reading=reading)
+        )
+        yield with_guessed_features(table, spec)
     appeal = partial(target_appeal, columns=columns)
     for target in sorted(targets, key=appeal)[::-1][:MOST_TARGETS]:
         has_classes = is_categorical(target) or (holds_class_codes(target) and any(appeal(target)[:3]))

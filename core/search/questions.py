@@ -104,6 +104,7 @@ def _forecasting(table: Table, spec: Spec) -> tuple[Timeline, Forecasting, Perio
     """Take a series as it is, or else total the rows by their date."""
     if (
         table[spec.target].kind != "numeric"
+        or spec.survival
         or is_categorical(table[spec.target])
         or len(table) < table.rows_in_all
     ):

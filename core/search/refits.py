@@ -52,7 +52,7 @@ class Refits:
         """One for each fold. They are infinite where the model cannot be fitted."""
         if (key := frozenset(chosen)) not in self._losses:
             try:
-                self._losses[key] = np.array([self._fitted(chosen, *fold)[1] for fold in self.folds])
+                self._losses[key] = np.nan_to_num([self._fitted(chosen, *fold)[1] for fold in self.folds])
             except InputError:
                 self._losses[key] = np.full(len(self.folds), np.inf)
         return self._losses[key]

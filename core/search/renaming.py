@@ -25,6 +25,7 @@ def renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
     choices["view"]["joint"] = list(map(new, spec.view.joint))
     places = [(record, key) for listing, key in _RECORDS.items() for record in choices[listing]]
     places += [(choices["location"], key) for key in ("latitude", "longitude") if spec.location]
+    places += [(choices["survival"], key) for key in ("event", "start") if spec.survival]
     places += [(choices["timeline"], key) for key in ("time", "within", "series") if spec.timeline]
     places += [
         (entry, "column")

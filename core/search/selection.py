@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,12 @@ from ..models.solvers.penalised import Quadratic, penalty_grid, weight_path
 from ..notes import Fix, InputError
 from ..progress import report
 from ..spec import Spec
+from ..spec.records import Criterion, SearchMethod
 from .candidates import Candidates, gather
 from .refits import Refits, needs_refits
 from .subsets import Subsets
 
-Method = Literal["forward", "backward", "best subset", "lasso path"]
-Criterion = Literal["cross-validation", "BIC"]
-METHODS: tuple[Method, ...] = get_args(Method)
+METHODS: tuple[SearchMethod, ...] = get_args(SearchMethod)
 CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 MOST_FOR_BEST_SUBSET = 20
 MOST_STEPS = 120
@@ -59,7 +58,9 @@ class Selection:
         return next(step for step in self.steps if step.score <= self.best.score + slack)
 
 
-def select(found: Candidates, method: Method, criterion: Criterion, most: int = MOST_STEPS) -> Selection:
+def select(
+    found: Candidates, method: SearchMethod, criterion: Criterion, most: int = MOST_STEPS
+) -> Selection:
     subsets = found.in_sample if criterion == "BIC" else found.cross_validated
     rows = len(found.Z)
 
@@ -93,7 +94,7 @@ def select(found: Candidates, method: Method, criterion: Criterion, most: int = 
 
 
 def select_for(
-    problem: Problem, spec: Spec, names: list[str], method: Method, criterion: Criterion
+    problem: Problem, spec: Spec, names: list[str], method: SearchMethod, criterion: Criterion
 ) -> Selection:
     """Select by the model's own loss. Where that takes refits, least squares proposes the subsets to try."""
     if spec.instruments:
@@ -128,7 +129,9 @@ def select_for(
     )
 
 
-def _refitted_path(found: Candidates, method: Method, criterion_of: Score, tries: int) -> Iterable[list[int]]:
+def _refitted_path(
+    found: Candidates, method: SearchMethod, criterion_of: Score, tries: int
+) -> Iterable[list[int]]:
     def judge(errors: Floats, _chosen: list[int]) -> float:
         return float(errors.mean())
 

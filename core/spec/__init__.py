@@ -36,10 +36,12 @@ from .records import (
     PerceptronRule,
     Planned,
     Reading,
+    Search,
     Separator,
     Shape,
     Split,
     SplitMethod,
+    Survival,
     Timeline,
     View,
 )

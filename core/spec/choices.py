@@ -28,8 +28,10 @@ from .records import (
     Meaning,
     PerceptronRule,
     Reading,
+    Search,
     Shape,
     Split,
+    Survival,
     Timeline,
 )
 
@@ -92,6 +94,7 @@ class TargetChoices(Choices):
     positive: str | None = None
     cuts: Annotated[tuple[float, ...], Field(max_length=MOST_CLASSES - 1)] = ()
     shares: Annotated[int, Field(ge=0)] = 0
+    survival: Survival | None = None
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -166,6 +169,7 @@ class TermChoices(Choices):
     knots: Annotated[int, Field(ge=2, le=MOST_KNOTS)] = MOST_KNOTS
     endogenous: tuple[str, ...] = ()  # the features that the instruments stand in for
     searched: bool = False  # a search chose the features
+    search: Search | None = None
 
     @property
     def chosen(self) -> tuple[str, ...]:

@@ -19,6 +19,8 @@ Errors = Literal["classical", "HC1", "HC3"]
 Direction = Literal["rises", "falls"]
 Cycle = Literal["weekday", "month", "year"]
 Period = Literal["day", "week", "month", "quarter", "year"]
+SearchMethod = Literal["forward", "backward", "best subset", "lasso path"]
+Criterion = Literal["cross-validation", "BIC"]
 Cost = Annotated[float, Field(gt=0, le=1e12)]
 Percent = Annotated[int, Field(ge=0, le=100)]
 
@@ -177,6 +179,40 @@ class Timeline:
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(filter(None, [self.time, self.within, self.series]))
+
+
+@dataclass(frozen=True, config=STRICT)
+class Survival:
+    """The target is a duration, and the `event` column has the value `happened` where it ended in the event.
+
+    With a `start` date, the target is the end date, and a blank one has lasted `until` that day. Risks are
+    of the event by the `horizon`.
+    """
+
+    event: str | None = None
+    happened: str | None = None
+    start: str | None = None
+    until: Annotated[float, Field(ge=-400_000, le=400_000)] | None = None
+    horizon: Annotated[float, Field(gt=0, le=1e15)] | None = None
+    skip_negative: bool = False  # leave out the rows that end before they start
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.event, self.start]))
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.horizon and (self.happened or not self.event) and (self.until or not self.start))
+
+
+@dataclass(frozen=True, config=STRICT)
+class Search:
+    """How features were selected, and `without` which columns, so that a bootstrap can do it again."""
+
+    method: SearchMethod = "forward"
+    criterion: Criterion = "cross-validation"
+    simplest: bool = False
+    without: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, config=STRICT)

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from .choices import Choices, DataChoices, ModelChoices, RowChoices, TargetChoices, TermChoices
-from .records import STRICT, Errors, Timeline, View
+from .records import STRICT, Errors, Search, Timeline, View
 
 
 @dataclass(frozen=True, config=STRICT, kw_only=True)
@@ -53,9 +53,14 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
             *self.inputs,
             *self.roles.values(),
             *self.design_columns,
+            *self.event_columns,
             *rows_by,
             *(self.timeline or Timeline()).columns,
         )
+
+    @property
+    def event_columns(self) -> tuple[str, ...]:
+        return self.survival.columns if self.survival else ()
 
     @property
     def repeated_by(self) -> str | None:
@@ -71,9 +76,9 @@ class Spec(ModelChoices, TermChoices, RowChoices, DataChoices, TargetChoices):
         """Return a copy with choices that Fitboard has made, and may make anew."""
         return self.but(decided=tuple(sorted({*self.decided, *choices})), **choices)
 
-    def as_searched(self) -> Self:
+    def as_searched(self, search: Search | None = None) -> Self:
         """Mark the features as chosen by a search that the user asked for."""
-        return self._undecided("features").but(searched=True)
+        return self._undecided("features").but(searched=True, search=search)
 
     def as_the_users(self) -> Self:
         """Keep the features from being guessed again."""

@@ -12,7 +12,7 @@ from ..design.derived import with_derivable
 from ..models.families.registry import OPTIONS, outcome_of, takes
 from ..notes import InputError
 from ..search.edits import Choices, Slot, choices_in, spec_of
-from ..spec import ColumnKind, Derived, Spec, Timeline
+from ..spec import ColumnKind, Derived, Spec, Survival, Timeline
 
 # Each may depend on those before it.
 _ORDER = (
@@ -24,6 +24,7 @@ _ORDER = (
     "by",
     "also",
     "group",
+    "survival",
     "absorb",
     "instruments",
     "impute",
@@ -146,6 +147,8 @@ def _setting(slot: Slot, value: Any, choices: Choices, table: Table) -> str | No
     match slot:
         case ("model",) | ("log_target",) | ("positive",):
             return target
+        case ("survival",):
+            return target if all(column in table.columns for column in Survival(**value).columns) else None
         case ("strengths",):
             return f"{target}, {choices.get(('log_target',))}, {choices['model',]}"
         case ("cuts",):
@@ -228,6 +231,7 @@ def _is_free(column: str, choices: Choices, table: Table) -> bool:
     splits = by.get("column") == column and by["method"] in ("group", "column")
     is_target = column == choices["target",] or ("also", column) in choices
     taken = [choices.get(("group",)), *choices.get(("absorb",), ()), *choices.get(("instruments",), ())]
+    taken += Survival(**choices.get(("survival",), {})).columns
     return column in table.columns and not is_target and not splits and column not in taken
 
 

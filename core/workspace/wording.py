@@ -45,6 +45,7 @@ _NOUNS = {
     "cluster": "the clusters",
     "second_cluster": "the second clusters",
     "impute": "multiple imputation",
+    "survival": "the event",
     "absorb": "the absorbed categories",
     "endogenous": "the endogenous features",
     "subject": "the ID of rows that belong together",
@@ -62,6 +63,7 @@ _NOUNS = {
 _MEANINGS = {"missing": "missing", "zero": "zero", "number": "the number in it", "level": "a level"}
 _BOOKKEEPING = (
     ("searched",),
+    ("search",),
     ("strengths",),
     ("exact_quantiles",),
     ("split", "rules"),
@@ -159,6 +161,10 @@ def _phrase(edit: Edit) -> str:
         return f"split {method_in_words(Split(**(by or {})))}"
     if slot == ("view", "labels"):
         return "change a label"
+    if slot == ("survival",):
+        before, after = edit.before or {}, edit.after or {}
+        is_horizon = "horizon" in after and before | {"horizon": after["horizon"]} == after
+        return f"set the horizon to {exact(after['horizon'])}" if is_horizon else "change the event"
     if slot == ("forecast",):
         return _forecast_phrase(edit.before or {}, edit.after or {})
     if slot == ("subject",) and not edit.after:

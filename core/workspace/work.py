@@ -29,7 +29,7 @@ from ..search.growing import shortened
 from ..search.proposal import propose, with_new_target
 from ..search.questions import Question, with_question
 from ..search.renaming import renamed
-from ..spec import Reading, Spec, View
+from ..spec import Reading, Search, Spec, View
 from ..storage.saved import save, save_choices
 from ..words import count, number, quoted
 from . import looks
@@ -230,8 +230,8 @@ class Work:
     def advised(self, analysis: Analysis, remarks: Iterable[Remark]) -> list[Remark]:
         return with_tried_fixes(analysis, self.table(), remarks)
 
-    def use_selected(self, features: tuple[str, ...]) -> None:
-        spec = searched_model(self.spec, features).as_searched().with_view(reveal_test=False)
+    def use_selected(self, features: tuple[str, ...], search: Search | None = None) -> None:
+        spec = searched_model(self.spec, features).as_searched(search).with_view(reveal_test=False)
         self.adopt(spec, f"use the {count(len(features), 'selected feature')}")
 
     def drop(self, choice: Choice) -> None:
@@ -239,7 +239,8 @@ class Work:
 
     def is_current(self, pin: Pin) -> bool:
         pinned, now = (
-            spec.but(searched=False, decided=()) for spec in (pin.on_rows_of(self.spec), self.spec)
+            spec.but(searched=False, search=None, decided=())
+            for spec in (pin.on_rows_of(self.spec), self.spec)
         )
         return choices_in(pinned) == choices_in(now)
 
@@ -321,7 +322,9 @@ class Work:
 
 def _model_of(spec: Spec) -> Hashable:
     fitting = spec.forecast and replace(spec.forecast, plan=(), other_plan=())
-    return spec.without_view().but(searched=False, decided=(), forecast=fitting), spec.view.threshold
+    return spec.without_view().but(
+        searched=False, search=None, decided=(), forecast=fitting
+    ), spec.view.threshold
 
 
 def _reopened(old: Spec, new: Spec) -> tuple[Spec, Spec]:

@@ -115,7 +115,11 @@ def _verdict(analysis: Analysis) -> None:
 
 
 def _way_to_better(analysis: Analysis) -> None:
-    if learns_curves(analysis.spec) or analysis.size("train") < FEWEST_ROWS_TO_BUILD:
+    if (
+        learns_curves(analysis.spec)
+        or not outcome_of(analysis.spec).automatic_model
+        or analysis.size("train") < FEWEST_ROWS_TO_BUILD
+    ):
         return
     about = "Fits a curve to every usable column, in some seconds. Undo brings this model back."
     if st.button("Build the best model", icon=":material/auto_awesome:", help=about):

@@ -29,7 +29,7 @@ from core.results.predict.intervals import MeanInterval
 from core.results.summary.answer import answers
 from core.words import from_to, listed, quoted
 
-from . import case_form, display, state
+from . import case_form, display, state, survival
 
 
 def current_case() -> Case:
@@ -59,6 +59,8 @@ def draw() -> None:
     said = case_in_words(analysis, case, case.row == state.derived(typical_row))
     st.caption("Fill in what you know of the case." if is_empty else display.literal(said))
     case_form.draw([field for field in case.fields if field.name != when], case.values, entry)
+    if found and analysis.spec.survival:
+        survival.one_curve(case.table)
     if found:
         _reasons(found)
     offer_a_date(analysis)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.charts import boundary, classification
-from core.charts.costs import cost_curve, gains
+from core.charts.costs import cost_curve, decision_curve, gains
 from core.charts.effects import stacked_chances
 from core.results.analysis import Analysis
 from core.results.checks.costs import decide, decision_in_words
@@ -188,13 +188,19 @@ def costs() -> None:
                 type="primary",
             )
     st.markdown(decision_in_words(analysis, best))
-    cells = display.side_by_side(3, 270)
+    cells = display.side_by_side()
     with next(cells):
         display.chart(
             cost_curve(analysis),
             "Cost by threshold",
             "A flat bottom means that the exact threshold matters little.",
         )
+    with next(cells):
+        about = (
+            "Events found, less false alarms weighted by the threshold's odds. "
+            "The model helps where it is on top."
+        )
+        display.chart(decision_curve(analysis), "Decision curve", about)
     with next(cells):
         display.chart(
             gains(analysis), "Gains", "How many positives you reach, if you can act on only so many rows."

@@ -29,7 +29,11 @@ def draw() -> None:
     views = {"Terms": _terms}
     views |= {"Effects": _effects} if analysis.model.has_probabilities or not analysis.classes else {}
     views |= {"Tests": _tests} if analysis.model.fit.covariance else {}
-    views |= _for_research(analysis) if "Tests" in views and question_of(analysis.spec) == "Explain" else {}
+    views |= (
+        _for_research(analysis)
+        if "Tests" in views and not analysis.spec.survival and question_of(analysis.spec) == "Explain"
+        else {}
+    )
     views |= {"First stage": research.first_stage} if analysis.spec.instruments else {}
     views |= {"Gaps": research.gaps} if analysis.model.imputations else {}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -126,7 +130,7 @@ def _effects() -> None:
         )
         focus = classifier_views.focus(analysis) if analysis.classes else 0
     about = "The 95% band is for the prediction itself: single cases spread more widely. " * bool(
-        analysis.model.fit.covariance and not analysis.model.absorbed
+        analysis.model.fit.covariance and not (analysis.model.absorbed or analysis.spec.survival)
     )
     figure = prediction_band(analysis, name, split_by, focus)
     display.chart(figure, "Prediction", about + held_at(analysis, name, *filter(None, [split_by])))

@@ -19,7 +19,7 @@ from core.search.questions import question_of
 from core.spec import MOST_CLASSES, MOST_EPOCHS, MOST_FOLDS, ROLES, TEXTBOOK_RULE, Spec
 from core.words import round_step
 
-from . import display, question, research, roles, state, targets
+from . import display, question, research, roles, state, survival, targets
 
 _SWITCHES = {
     "standardise": ("Standardise", "Puts every term on the same scale first."),
@@ -70,6 +70,8 @@ def essentials() -> None:
     for role in ROLES:
         if role in ("group", "exposure") and takes(spec, role):
             roles.choose(role, width=260)
+    if takes(spec, "survival"):
+        survival.controls()
     if takes(spec, "perceptron"):
         textbook = replace(TEXTBOOK_RULE, bias=spec.perceptron.bias, max_epochs=spec.perceptron.max_epochs)
         state.action(
@@ -130,7 +132,13 @@ def _settings(spec: Spec) -> None:
             if role in ("weights", "frequency") and takes(spec, role):
                 roles.choose(role)
         targets.further("also in settings")
-        if question_of(spec) == "Explain" or spec.design_columns or spec.endogenous or spec.impute:
+        if (
+            question_of(spec) == "Explain"
+            or spec.design_columns
+            or spec.survival
+            or spec.endogenous
+            or spec.impute
+        ):
             research.settings()
     if question_of(spec) != "Explain":
         about = "For inference, not prediction: every row trains, so no held-out score is left."

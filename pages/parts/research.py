@@ -24,7 +24,9 @@ from . import classifier_views, display, state
 
 def settings() -> None:
     spec = state.spec()
-    if takes(spec, "absorb"):
+    if takes(spec, "survival"):
+        _columns("Strata", "absorb", "Each level gets a baseline hazard of its own.", max_selections=1)
+    elif takes(spec, "absorb"):
         about = "Each level gets an effect of its own, which is not listed. Up to three categories."
         _columns("Absorb fixed effects", "absorb", about, max_selections=MOST_ABSORBED)
     if takes(spec, "instruments"):
@@ -55,7 +57,7 @@ def settings() -> None:
 def _columns(label: str, choice: str, about: str, **options: int) -> None:
     spec = state.spec()
     chosen = getattr(spec, choice)
-    taken = {*spec.absorb, *spec.instruments, *spec.endogenous} - set(chosen)
+    taken = {*spec.absorb, *spec.instruments, *spec.endogenous, *spec.event_columns} - set(chosen)
     free = [name for name in columns_for("group", state.work().typed_table(), spec) if name not in taken]
     state.bind(
         st.multiselect,

@@ -111,7 +111,7 @@ def test_a_hostile_name_is_shown_literally_everywhere(server, visit, tmp_path, m
     )
     frame = frame.drop(columns="noise")
     visitor = visit(server).upload("<b>b<b> *c*.csv", frame.to_csv(index=False).encode()).model(model)
-    visitor.sees(f"Predicting {hostile}")
+    visitor.sees(f"Predicting {'whether ' * (model == 'Logistic')}{hostile}")
     for page in ("Fit", "Data", "Features", "Compare", "Diagnose", "Predict", "Share"):
         for tab in visitor.go(page).tabs() or [None]:
             if tab:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from core.data.catalog import catalog
 from tests.browser.visitor import Visitor
 from tests.helpers import houses
 from tests.services import dashboard, free_port
@@ -26,7 +27,7 @@ def test_two_uploads_and_their_history_outlast_a_reload_and_stay_in_their_browse
     assert cookie["httpOnly"] and cookie["value"] not in visitor.page.url
     stranger = visit(visitor.page.url).sees("an upload that is not here")
     stranger.data.click()
-    expect(stranger.page.get_by_role("option")).to_have_count(5)
+    expect(stranger.page.get_by_role("option")).to_have_count(len(catalog().datasets))
     assert not re.search(
         r"first\.csv|second\.csv|district", stranger.page.content().replace("California d", "")
     )

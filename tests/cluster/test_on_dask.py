@@ -276,7 +276,7 @@ def test_the_dashboard_has_exact_cards_and_says_what_is_sampled(
         "use all 4,000 rows. The Data page, row numbers, charts, checks and searches "
         "use a random sample of 900"
     ) in board.text
-    assert "A sample: " in board.app.get("plotly_chart")[0].proto.spec
+    assert "A sample: " in board.app.get("plotly_chart")[-1].proto.spec
     assert noted(board.work.analysis().notes, "sample")
     assert "In the sample of 900 rows" in (data := board.go("data").text)
     assert "Source:" not in data and "types that the file declares" in data

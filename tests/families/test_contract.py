@@ -35,7 +35,7 @@ from core.storage import saved
 from fitboard.estimators import Classifier, Regressor
 from tests import runners
 from tests.families.cloglog import CLOGLOG
-from tests.helpers import ROOT, about, csv_source, houses, swept, table_of, with_fit
+from tests.helpers import ONE_COLUMN, ROOT, about, csv_source, houses, swept, table_of, with_fit
 
 SHAPES = (
     Shape("area", log=True, curve="spline", clip=True, flag_missing=True),
@@ -80,7 +80,7 @@ def is_possible(spec):
 
 
 FEATURES = ("area", "age", "noise", "district")
-MODELS = [*FAMILIES, "cloglog"]
+MODELS = [*ONE_COLUMN, "cloglog"]
 with patch.dict(FAMILIES, cloglog=CLOGLOG):
     SPECS = {
         f"{model}, {way}": spec
@@ -271,6 +271,7 @@ CHANGED = {
     "endogenous": ("age",),
     "instruments": ("trust",),
     "impute": True,
+    "survival": {"event": "times"},
     "quantile": 0.8,
     "errors": "HC1",
     "joint": ("age", "noise"),

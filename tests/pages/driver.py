@@ -24,6 +24,8 @@ DRAWERS = [
     "classes",
     "start from",
     "forecast settings",
+    "event",
+    "labels",
 ]
 
 

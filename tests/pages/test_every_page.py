@@ -5,7 +5,7 @@ import pytest
 
 from core.data.catalog import catalog
 from core.models.families.registry import FAMILIES
-from tests.helpers import HOSTILE, houses, swept
+from tests.helpers import HOSTILE, ONE_COLUMN, houses, swept
 from tests.pages.driver import PAGES, Dashboard
 
 NEEDS = {"mixed": {"group": "zip"}}
@@ -20,11 +20,12 @@ COMBINATIONS = [
     ),
     *(
         ("sacramento", model, NEEDS.get(model, {}))
-        for model in FAMILIES
+        for model in ONE_COLUMN
         if model not in ("logistic", "perceptron", "least-squares", "ridge")
     ),
     ("penguins", "least-squares", {"target": "body_mass_g", "cluster": "island", "weights": "year"}),
     ("penguins", "lasso", {"target": "body_mass_g", "frequency": "year"}),
+    ("breast_cancer", "cox", {}),
     ("penguins", "firth", {"positive": "Gentoo"}),
     ("sacramento", "poisson", {"target": "beds", "features": ("baths", "type"), "exposure": "sqft"}),
 ]
@@ -41,7 +42,7 @@ def test_every_tab_of_every_page_opens(data, model, choices):
             assert not board.alerts("error"), (page, tab)
 
 
-@pytest.mark.parametrize("model", swept(FAMILIES, lambda model: model == "perceptron"))
+@pytest.mark.parametrize("model", swept(ONE_COLUMN, lambda model: model == "perceptron"))
 def test_every_tab_opens_for_a_further_target(model):
     further = "latitude" if model == "ordinal" else "baths"  # few houses have five baths, too few for a class
     board = Dashboard(

@@ -226,10 +226,10 @@ def test_where_nothing_is_kept_the_page_says_so_before_and_after(monkeypatch, da
 
 def test_remove_and_forget():
     board = Dashboard().upload("a.csv", HOUSES).upload("b.csv", houses(seed=1).to_csv(index=False).encode())
-    assert board.press("Remove b.csv").press("Yes, remove b.csv").app.sidebar.selectbox[0].options[6:] == [
+    assert board.press("Remove b.csv").press("Yes, remove b.csv").app.sidebar.selectbox[0].options[7:] == [
         "a.csv"
     ]
-    assert board.press("Forget my data").press("Yes, forget").app.sidebar.selectbox[0].options[6:] == []
+    assert board.press("Forget my data").press("Yes, forget").app.sidebar.selectbox[0].options[7:] == []
     assert not board.work.workspace.keeper.in_memory
 
 

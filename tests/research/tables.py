@@ -44,3 +44,44 @@ def with_gaps(frame, seed=0):
         x=frame["x"].mask(random.uniform(size=len(frame)) < 0.1 + 0.4 * high),
         kind=frame["kind"].mask(random.uniform(size=len(frame)) < 0.25 - 0.2 * high),
     )
+
+
+def patients(rows=400, seed=0, lost=True):
+    """Times are whole, so many tie."""
+    random = np.random.RandomState(seed)
+    age, treated, site = (
+        random.normal(60, 10, rows).round(),
+        random.randint(2, size=rows),
+        random.randint(3, size=rows),
+    )
+    lives = np.ceil(random.exponential(20 / np.exp(0.05 * (age - 60) - 0.7 * treated + 0.3 * site)))
+    seen = np.ceil(random.uniform(0, 40, rows)) if lost else np.inf
+    return pd.DataFrame(
+        {
+            "age": age,
+            "arm": np.where(treated, "drug", "control"),
+            "site": np.array(["east", "north", "west"])[site],
+            "ward": random.randint(30, size=rows),
+            "trust": random.uniform(0.5, 2, rows).round(2),
+            "time": np.minimum(lives, seen),
+            "died": 1 * (lives <= seen),
+        }
+    )
+
+
+def churn(rows=800):
+    """New customers leave soonest. The records end with 2025."""
+    random = np.random.RandomState(0)
+    start = pd.Timestamp("2023-01-01") + pd.to_timedelta(random.randint(0, 1090, rows), "D")
+    monthly, tickets = random.randint(2, size=rows), random.poisson(2, rows)
+    days = random.weibull(0.8, rows) * 3000 / np.exp(monthly + 0.4 * tickets)
+    end = pd.Series(start + pd.to_timedelta(np.ceil(np.minimum(days, 5000)), "D"))
+    return pd.DataFrame(
+        {
+            "customer_id": [f"C{at:05}" for at in range(rows)],
+            "signup_date": start,
+            "cancelled_on": end.where(end < "2026-01-01"),
+            "plan": np.where(monthly, "monthly", "yearly"),
+            "tickets": tickets,
+        }
+    )

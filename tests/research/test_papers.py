@@ -15,6 +15,7 @@ from core.export.model_table import model_table, numbered
 from core.export.paragraph import paragraph
 from core.export.r_script import r_script
 from core.export.tables import readable_terms
+from core.models.families.registry import with_model
 from core.results.inference.margins import adjusted_means, effects_by
 from core.spec import Shape, Split
 from tests.helpers import HOSTILE, csv_source
@@ -148,5 +149,6 @@ def test_a_researcher_sets_it_up_and_opens_every_page(way):
             )
     board.work.change(before.but(split=Split()))
     assert not board.go("fit").alerts("error")
-    board.set("toggle", "more models", True).set("radio", "model", "ridge")
-    assert board.set("radio", "model", "least-squares").spec.but(split=before.split) == before
+    for model in ("ridge", "least-squares"):
+        board.work.change(with_model(board.spec, model))
+    assert board.spec.but(split=before.split) == before

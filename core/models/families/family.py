@@ -23,7 +23,7 @@ from .reference import Reference
 Option = Literal[
     "intercept", "log_target", "alpha", "l1_ratio", "positive", "cuts", "perceptron",
     "weights", "frequency", "exposure", "group", "cluster", "quantile",
-    "second_cluster", "absorb", "endogenous", "instruments", "impute",
+    "second_cluster", "absorb", "endogenous", "instruments", "impute", "survival",
     "surfaces", "directions", "knots", "strengths",
     "threshold", "errors", "joint", "interval", "level", "mean_interval",
 ]  # fmt: skip

@@ -5,6 +5,7 @@ from typing import get_args
 from ...notes import InputError
 from ...spec import Spec
 from ..outcomes.outcome import Outcome
+from .cox import COX
 from .family import Family, Option
 from .firth import FIRTH
 from .gamma import GAMMA
@@ -41,6 +42,7 @@ FAMILIES: dict[str, Family] = {
         FIRTH,
         SMOOTH_LOGISTIC,
         PERCEPTRON,
+        COX,
     )
 }
 

@@ -9,7 +9,7 @@ from ...arrays import Floats
 from ...spec import Spec
 from ..links import Link
 from ..rows import added
-from .outcome import Context, Metric, Metrics, Outcome, Truth
+from .outcome import Context, Metric, Metrics, Outcome, Tally, Truth
 
 _CLASS_CARDS = (
     Metric("accuracy", "Accuracy", "The share of rows put in the right class."),
@@ -112,7 +112,7 @@ class Classes(Outcome):
     usual_model: str = "logistic"
     automatic_model: str = "smooth-logistic"
 
-    def tally(self, truth: Truth, eta: Floats, link: Link, spec: Spec, context: Context) -> ConfusionSums:
+    def tally(self, truth: Truth, eta: Floats, link: Link, spec: Spec, context: Context) -> Tally:
         chances = link.probabilities(eta)
         ranked = eta if eta.ndim == 1 or chances is None else chances
         ranked = np.round(ranked / context.step) if context.step else ranked

@@ -12,9 +12,9 @@ from ..links import Link
 from ..rows.coded import sums_over_rows
 
 Metrics = dict[str, float]
-_LOSSES = ("rmse", "mae", "mse", "deviance", "pinball", "zero_one_loss", "log_loss")
+_LOSSES = ("rmse", "mae", "mse", "deviance", "pinball", "zero_one_loss", "log_loss", "brier")
 # Not recall: always saying the positive class finds every one of its rows, which no good model does.
-_GAINS = ("r2", "d2", "accuracy", "auc", "precision", "f1")
+_GAINS = ("r2", "d2", "accuracy", "auc", "precision", "f1", "concordance")
 LOSS_NAMES = {
     "mse": "RMSE",
     "mae": "MAE",
@@ -44,12 +44,14 @@ class Truth:
     actual: Floats
     weights: Floats | None = None
     exposure: Floats | None = None
+    follow_up: Floats | None = None  # each row's time, its event, and its weight before any for censoring
 
     def __getitem__(self, rows: Ints) -> "Truth":
-        return Truth(
-            self.actual[rows],
-            *(None if values is None else values[rows] for values in (self.weights, self.exposure)),
+        others = (
+            None if values is None else values[rows]
+            for values in (self.weights, self.exposure, self.follow_up)
         )
+        return Truth(self.actual[rows], *others)
 
     @property
     def mass(self) -> float:
@@ -59,7 +61,7 @@ class Truth:
         return float(values.sum() if self.weights is None else sums_over_rows(self.weights, values))
 
     def mean(self, values: Floats) -> float:
-        return self.total(values) / self.mass
+        return self.total(values) / (self.mass or np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +112,10 @@ class Outcome(ABC):
     @abstractmethod
     def loss_interval(self, losses: Truth, size: float) -> Floats:
         """Return the ends of a 95% interval for the mean of these row losses, of so many effective rows."""
+
+    def scored(self, eta: Floats, link: Link, spec: Spec) -> Floats:
+        """Return the predictions that `row_losses` takes."""
+        return link.predict(eta, spec.view.threshold)
 
     def measure(self, truth: Truth, eta: Floats, link: Link, spec: Spec) -> Metrics:
         return self.tally(truth, eta, link, spec, Context(truth, truth)).metrics()

@@ -17,7 +17,17 @@ Result = TypeVar("Result")
 Selection = slice | Ints
 Folds = list[tuple[Ints, Ints]]  # the positions to fit on, and those held out
 THREADED_ROWS = 200_000
-_PER_ROW = ("y", "precision", "frequency", "offset", "groups", "second_groups", "absorbed", "instruments")
+_PER_ROW = (
+    "y",
+    "precision",
+    "frequency",
+    "offset",
+    "groups",
+    "second_groups",
+    "absorbed",
+    "instruments",
+    "follow_up",
+)
 
 
 def added(left: Any, right: Any) -> Any:
@@ -38,6 +48,7 @@ class Block:
     second_groups: Ints | None
     absorbed: Ints | None
     instruments: Floats | None
+    follow_up: Floats | None
 
     @lazy
     def design(self) -> Matrix:
@@ -87,6 +98,7 @@ class Rows:
     second_groups: Ints | None = None
     absorbed: Ints | None = None  # a column of codes for each category
     instruments: Floats | None = None
+    follow_up: Floats | None = None  # each row's time, and 1 if that ended in an event
 
     @classmethod
     def of(cls, X: Floats, y: Floats, **more: Any) -> "Rows":

@@ -101,6 +101,20 @@ class Smoothed:
     covariances: Floats  # of the coefficients: one matrix, or one for each of three or more classes
 
 
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """The cumulative `hazard` after each of the `times`.
+
+    In a fit, it is a multiple of that at the horizon.
+    """
+
+    times: Floats
+    hazard: Floats
+
+    def at(self, times: Floats) -> Floats:
+        return np.asarray(np.append(0, self.hazard)[np.searchsorted(self.times, times, side="right")])
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit(Linear):
     """What a method lacks is None or empty, so callers ask what a fit has and never what made it."""
@@ -121,6 +135,8 @@ class Fit(Linear):
     smoothed: Smoothed | None = field(default=None, repr=False)
     level_effects: tuple[Floats, ...] = field(default=(), repr=False)  # of each absorbed category, by code
     first_stages: tuple["Fit", ...] = field(default=(), repr=False)
+    baselines: Mapping[int, Baseline] = field(default_factory=dict, repr=False)  # by the code of the stratum
+    gradients: Rows | None = field(default=None, repr=False)  # as X, where a row's depends on other rows
     imputed: tuple["Fit", ...] = field(default=(), repr=False)  # the fits that this one pools
     partialled: Rows | None = field(
         default=None, repr=False

@@ -94,3 +94,12 @@ def decision_in_words(analysis: Analysis, found: Decision) -> str:
         "It was picked on those rows, so expect to save a little less. "
         f"For exact probabilities the best would be {number(found.in_theory, 2)}."
     )
+
+
+def net_benefit(analysis: Analysis, thresholds: Floats) -> tuple[Floats, Floats]:
+    """Return that of acting where the model says so, and that of acting on every row."""
+    ranked, odds = Ranked.of(analysis, analysis.judged_on), thresholds / (1 - thresholds)
+    passed = np.searchsorted(ranked.eta, list(map(analysis.model.link.cut, thresholds)), side="right")
+    hits, alarms = (sums[-1] - sums for sums in (ranked.positives, ranked.negatives))
+    mass = hits[0] + alarms[0]
+    return (hits[passed] - odds * alarms[passed]) / mass, (hits[0] - odds * alarms[0]) / mass

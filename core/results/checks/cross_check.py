@@ -1,6 +1,7 @@
 """Holds our fit against statsmodels' fit of the same model, and counts the digits that agree."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -11,6 +12,7 @@ from ...arrays import sample_of, unrolled
 from ...models.families.errors import errors_of
 from ...models.families.reference import DIGITS_TO_AGREE, Inputs, Reference
 from ...models.families.registry import family_of
+from ...notes import InputError
 from ...progress import report
 from ..analysis import Analysis
 from ..population import InMemory
@@ -20,9 +22,11 @@ from .partialled import method_of, partialled_side_by_side
 from .quotable import summary_in_units
 from .side_by_side import STATISTICS, side_by_side
 from .standardised import MOST_CASES, Standardised
+from .survival import cox_side_by_side
 
 Verdict = Literal["agrees", "differs", "not comparable"]
 QUICK_WORK = 300_000_000  # rows × terms²
+COX_ROWS = 3000
 SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 10_000_000
 # Past this condition number statsmodels' own answer has fewer digits than we ask for.
 WORST_CONDITION = 1e7
@@ -50,12 +54,14 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
         )
         return replace(check, explanation=f"{check.explanation} {only}", summary="")
     family, rows, task = family_of(analysis.spec), analysis.size("train"), analysis.summed_task()
+    if analysis.model.fit.baselines:
+        return _of_cox(analysis, every_row)
     if family.reference is None:
         return CrossCheck("not comparable", f"statsmodels has no {family.title.lower()}.")
     report("Fitting the same model with statsmodels")
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         if analysis.model.fit.partialled:
-            return _of_partialled(analysis)
+            return _judged(partialled_side_by_side, analysis, method_of(analysis))
         design = Standardised.of(analysis, family.reference.centres_target, keep_dummies=True)
         optimal = optimality_digits(design, task, family.reference)
         most = max(rows, MOST_CASES) if every_row and task.rows.is_at_hand else _sample_size(analysis)
@@ -85,12 +91,32 @@ def _on_first_imputation(analysis: Analysis) -> Analysis:
     return Analysis(spec, problem, first, InMemory(problem), training_format=analysis.training_format)
 
 
-def _of_partialled(analysis: Analysis) -> CrossCheck:
+def _of_cox(analysis: Analysis, every_row: bool) -> CrossCheck:
+    """PHReg is slow, and its robust errors do not follow Efron's rule for ties."""
+    report("Fitting the same model with statsmodels")
+    rows, spec = analysis.rows("train"), analysis.spec.with_errors("classical")
+    plain, sampled = replace(analysis, spec=spec), len(rows) > COX_ROWS and not every_row
     try:
-        table, found = partialled_side_by_side(analysis)
+        plain = _on_a_sample(plain, COX_ROWS) if sampled else plain
+    except InputError as error:
+        return CrossCheck("not comparable", f"The second fit could not be made: {error}")
+    with warnings.catch_warnings(action="ignore"):
+        check = _judged(cox_side_by_side, plain, "a Newton step on PHReg's score" if spec.alpha else "PHReg")
+    more = f" Both were fitted on the same sample of {COX_ROWS:,} training rows." * sampled
+    more += " The classical errors were compared, and not those shown." * (
+        errors_of(analysis.spec) != "classical"
+    )
+    return replace(check, explanation=check.explanation + more * bool(check.digits), sampled=sampled)
+
+
+def _judged(
+    second_fit: Callable[[Analysis], tuple[pd.DataFrame, dict[str, int]]], analysis: Analysis, method: str
+) -> CrossCheck:
+    try:
+        table, found = second_fit(analysis)
     except ValueError as error:
         return CrossCheck("not comparable", f"The second fit could not be made: {error}")
-    both, least = f"Our fit and statsmodels' ({method_of(analysis)}) agree to", min(found.values())
+    both, least = f"Our fit and statsmodels' ({method}) agree to", min(found.values())
     if least < DIGITS_TO_AGREE:
         return CrossCheck("differs", f"{both} only {least} digits. Do not rely on this fit.", found, table)
     return CrossCheck("agrees", f"{both} {least} digits.", found, table)
@@ -100,6 +126,8 @@ def is_quick_to_check(analysis: Analysis) -> bool:
     """Can it be run unasked? Once statsmodels has begun, it cannot be stopped."""
     terms = len(analysis.model.encoding.terms) * max(len(analysis.classes) - 1, 1)
     reference = family_of(analysis.spec).reference
+    if analysis.model.fit.baselines:
+        return terms <= 40
     if analysis.model.fit.partialled:  # it is checked on every row
         return analysis.size("train") * (terms + 20) ** 2 <= QUICK_WORK / 10
     refits = reference is not None and reference.fit is not None
@@ -122,13 +150,13 @@ def _second_fit(analysis: Analysis, reference: Reference, sampled: bool) -> Cros
             "balances the two. How strong each penalty should be is not checked.",
         )
     try:
-        return _compare(_on_a_sample(analysis) if sampled else analysis, reference)
+        return _compare(_on_a_sample(analysis, _sample_size(analysis)) if sampled else analysis, reference)
     except ValueError as error:  # our refusals, a singular matrix, and statsmodels running off to infinity
         return CrossCheck("not comparable", f"The second fit could not be made: {error}")
 
 
-def _on_a_sample(analysis: Analysis) -> Analysis:
-    rows, roles, most = analysis.rows("train"), analysis.problem.roles, _sample_size(analysis)
+def _on_a_sample(analysis: Analysis, most: int) -> Analysis:
+    rows, roles = analysis.rows("train"), analysis.problem.roles
     if roles.frequency is None:
         rows = rows[sample_of(len(rows), most)]
     else:

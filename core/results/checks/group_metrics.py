@@ -82,10 +82,13 @@ def _loss_interval(held: HeldOut) -> tuple[float, float]:
     frequency = held.problem.roles[rows].frequency
     cases = np.ones(len(rows)) if frequency is None else frequency
     weights = cases if truth.weights is None else truth.weights
-    size = weights.sum() ** 2 / (weights**2 / cases).sum()
+    size = weights.sum() ** 2 / ((weights**2 / cases).sum() or 1)
     if cases.sum() < FEWEST_ROWS or size < 2:
         return np.nan, np.nan
-    losses = replace(truth, actual=outcome.row_losses(truth.actual, held.predicted, held.spec))
+    losses = replace(
+        truth,
+        actual=outcome.row_losses(truth.actual, outcome.scored(held.eta, held.link, held.spec), held.spec),
+    )
     lower, upper = map(outcome.on_its_scale, np.maximum(outcome.loss_interval(losses, size), 0).tolist())
     return lower, upper
 

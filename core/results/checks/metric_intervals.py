@@ -10,7 +10,7 @@ from ...models.outcomes.outcome import Metrics
 from .held_out import HeldOut
 
 GROUPS, FEWEST_GROUPS, MOST_ROWS = 20, 5, 4000
-_SHARES = ("accuracy", "zero_one_loss", "precision", "recall", "f1", "auc", "below")
+_SHARES = ("accuracy", "zero_one_loss", "precision", "recall", "f1", "auc", "below", "concordance")
 _OF_ALL_ROWS = ("accuracy", "zero_one_loss", "below")
 _EXPLAINED = ("r2", "d2")
 

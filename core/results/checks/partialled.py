@@ -52,7 +52,7 @@ def partialled_side_by_side(analysis: Analysis) -> tuple[pd.DataFrame, dict[str,
     to_units[1 + np.flatnonzero(kept), 1:] = np.diag(1 / scales[:width])
     params = result.params + np.r_[[centre[-1]] * fit.has_intercept, np.zeros(width)]
     size = 1.0 if is_count else scales[-1]
-    table, found = _terms(analysis, to_units[:, int(not fit.has_intercept) :], params, covariance, size)
+    table, found = terms_beside(analysis, to_units[:, int(not fit.has_intercept) :], params, covariance, size)
     return table, found | {"predictions": digits(ours - result.resid / roots, size)}
 
 
@@ -108,7 +108,7 @@ def _covariance(result: Any, X: Floats, rows: Rows, errors: str, is_count: bool)
     return np.asarray(bread * (1 if is_count else result.resid @ result.resid / (n - k)))
 
 
-def _terms(
+def terms_beside(
     analysis: Analysis, to_units: Floats, params: Floats, covariance: Floats, size: float
 ) -> tuple[pd.DataFrame, dict[str, int]]:
     known = analysis.terms["estimate"].notna().to_numpy()

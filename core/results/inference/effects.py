@@ -123,7 +123,7 @@ def delta_errors(fit: Fit, by_ones: Floats, by_X: Floats) -> Floats:
     """From gradients: (any, scores + later cuts) by intercepts and cuts, and (any, scores, terms)
     by weights.
     """
-    if (covariance := fit.covariance) is None or fit.separation:
+    if (covariance := fit.covariance) is None or fit.separation or fit.baselines:
         return np.full(len(by_ones), np.nan)
     basis, n_etas = covariance.basis, by_X.shape[1]
     by_intercepts, by_cuts = by_ones[:, :n_etas, None], by_ones[:, n_etas:]

@@ -31,6 +31,7 @@ from ..training import response, task_for, train
 from .contrasts import Contrasts
 from .effects import marginal_effects, training_sample
 from .instruments import first_stage_table, instrument_statistics
+from .proportional import Proportionality, proportionality
 from .reporting import Reporting
 from .sandwich import with_errors
 from .separability import perceptron_ending
@@ -97,6 +98,8 @@ class Inference:
             found |= {"f": overall.statistic, "f_p_value": overall.p_value}
         if self.of.model.fit.first_stages and self.of.model.fit.covariance:
             found |= instrument_statistics(self.of.model.fit, self.errors, len(self._instruments))
+        if tested := self.proportionality:
+            found |= {"proportional_statistic": tested.statistic, "proportional_p_value": tested.p_value}
         if joint := self.joint:
             found |= {
                 "joint_statistic": joint.statistic,
@@ -148,6 +151,11 @@ class Inference:
             theirs.drop_duplicates(keys).set_index(keys)[["estimate", "std_error"]].add_prefix("complete_")
         )
         return terms.join(theirs, on=keys)
+
+    @lazy
+    def proportionality(self) -> Proportionality | None:
+        fit = self.of.model.fit
+        return proportionality(self.of) if fit.baselines and fit.covariance and not fit.separation else None
 
     @lazy
     def first_stage(self) -> pd.DataFrame:

@@ -58,11 +58,11 @@ def adjusted_means(of: Inference, name: str, outcome: int = -1) -> tuple[pd.Data
     labels = [f"{category.labels[b]} − {category.labels[a]}" for a, b in zip(first, second, strict=True)]
     pairs = pd.DataFrame({"term": labels, **inference(gaps, errors, of.fit.residual_df)})
     reach = errors * special.stdtrit(of.fit.residual_df, 1 - (1 - CONFIDENCE) / 2 / len(pairs))
-    pairs = pairs.assign(p_value=_holm(pairs["p_value"].to_numpy()), lower=gaps - reach, upper=gaps + reach)
+    pairs = pairs.assign(p_value=holm(pairs["p_value"].to_numpy()), lower=gaps - reach, upper=gaps + reach)
     return levels.drop(columns=["statistic", "p_value"]), pairs
 
 
-def _holm(p_values: Floats) -> Floats:
+def holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)
     raised = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.asarray(np.minimum(raised, 1)[np.argsort(order)])

@@ -3,11 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from ...design.derived import lineage
+from ...design.follow_up import event_notes
 from ...design.gaps import gap_decision
 from ...design.panels import idle_notes
 from ...design.subjects import subject_decision
 from ...design.timeline import is_series
+from ...models.families.errors import is_binomial
 from ...models.families.registry import outcome_of
 from ...notes import Fix, Note
 from ...words import count
@@ -17,11 +21,16 @@ from .inference import Inference
 from .instruments import instrument_notes
 from .remarks import fit_notes
 
+EVENTS_PER_TERM = 10
+
 
 def notes_of(inference: Inference) -> Iterator[Note]:
     fitted = inference.of
     spec, fit, train = fitted.spec, fitted.model.fit, fitted.train
     yield from gap_decision(fitted.problem.gaps, fitted.size("train"))
+    if spec.survival:
+        yield from event_notes(fitted.table, spec, np.asarray(fitted.problem.roles[train.rows].follow_up))
+    yield from _few_events(inference)
     yield from idle_notes(fitted.problem.idle)
     yield from subject_decision(spec)
     used = lineage(spec, spec.columns) | {None}
@@ -51,3 +60,18 @@ def notes_of(inference: Inference) -> Iterator[Note]:
         yield from count_notes(
             fit, spec, summary_of(fitted), train.truth, train.predicted, fitted.share_at_hand
         )
+
+
+def _few_events(inference: Inference) -> Iterator[Note]:
+    fitted, fit = inference.of, inference.of.model.fit
+    if len(fitted.classes) != 2 or not fit.covariance or fit.separation or is_binomial(fitted.spec):
+        return
+    rows, terms = fitted.summed_task().rows.without_X(), len(fit.covariance.basis.kept)
+    sizes = rows.reduce(lambda block: np.bincount(block.y.astype(int), block.frequency, 2))
+    if (events := int(fit.statistics.get("events", sizes.min()))) < EVENTS_PER_TERM * terms:
+        what = count(events, "event") if fit.baselines else f"{count(events, 'row')} of the rarer class"
+        said = (
+            f"Training has {what} for {count(terms, 'term')}. "
+            f"With under {EVENTS_PER_TERM} for each, the risks tend to be too extreme."
+        )
+        yield Note("few events", said, warning=True, fix=Fix("penalise"))

@@ -133,6 +133,12 @@ def _redundancy(fit: Fit, encoding: Encoding, spec: Spec) -> Iterator[Note]:
 
 def _separation(encoding: Encoding, fit: Fit, separation: Separation) -> Note:
     terms = names((encoding.terms[term].name for term in separation.columns), 4)
+    if fit.baselines:
+        said = (
+            f"The rows that {terms} picks out have no events, "
+            "or always the first, so it has no finite hazard ratio."
+        )
+        return Note("separation", said, warning=True, fix=Fix("penalise", on_trial=False))
     if fit.link.is_log:
         return Note(
             "separation",

@@ -27,7 +27,7 @@ def with_errors(fit: Fit, rows: Rows, errors: str) -> Fit:
         return fit
     if errors == "HC3":
         return replace(fit, covariance=_hc3(fit, classical, rows))
-    rows, is_clustered = fit.partialled or rows, errors == "clustered"
+    rows, is_clustered = fit.gradients or fit.partialled or rows, errors == "clustered"
     n, k = rows.count, len(classical.whole_root) + absorbed_df(rows, is_clustered)
     meat, clusters = meat_of(rows, partial(_gradients, fit, classical), is_clustered)
     df = clusters - 1 if is_clustered else fit.residual_df
@@ -71,11 +71,13 @@ def _repaired(classical: Covariance, meat: Any) -> Floats:
 
 
 def has_leverage(fit: Fit) -> bool:
-    return fit.coefficients.ndim == 1 and len(fit.link.cuts) < 2
+    return fit.gradients is None and fit.coefficients.ndim == 1 and len(fit.link.cuts) < 2
 
 
 def _gradients(fit: Fit, classical: Covariance, block: Block) -> Any:
     """Each row's gradient, in the coordinates where the curvature is 1. Coded columns stay sparse instead."""
+    if fit.gradients:
+        return block.weighted(block.X @ classical.root)
     if isinstance(block.design, Coded):
         return fit.row_gradients(block, classical.basis.of(block.design))
     if has_leverage(fit):
@@ -100,7 +102,7 @@ def _hc3(fit: Fit, classical: Covariance, rows: Rows) -> Covariance:
     if not has_leverage(fit) or fit.partialled:
         raise InputError(
             "HC3 errors need each row's leverage, which three or more classes, "
-            "absorbed effects and instruments do not give. Use HC1.",
+            "absorbed effects, instruments and Cox's model do not give. Use HC1.",
             Fix("errors", ("HC1",)),
         )
     (root,) = classical.unshifted_root()

@@ -60,7 +60,8 @@ def profile_of(analysis: Analysis, final: Analysis | None = None) -> Profile:
     rows = rows[sample_of(len(rows), MOST_ROWS)]
     question = _question(spec)
     needed = question.but(
-        features=(spec.target, *filter(None, [spec.weights, spec.frequency])), exposure=None
+        features=(spec.target, *spec.event_columns, *filter(None, [spec.weights, spec.frequency])),
+        exposure=None,
     )
     return Profile(
         contributions_of(final, map_of(final)),
@@ -76,13 +77,14 @@ def profile_of(analysis: Analysis, final: Analysis | None = None) -> Profile:
 
 def _question(spec: Spec) -> Spec:
     """Keep only what scoring needs."""
-    needed = lineage(spec, [spec.target, spec.weights, spec.frequency])
+    needed = lineage(spec, [spec.target, *spec.event_columns, spec.weights, spec.frequency])
     kept = (
         "target",
         "model",
         "positive",
         "cuts",
         "shares",
+        "survival",
         "quantile",
         "weights",
         "frequency",

@@ -11,6 +11,7 @@ from ...data.combined.append import has_distinctive_rows
 from ...data.combined.matching import named_alike, same_rows
 from ...data.table import Portions, Table
 from ...design.filters import passing
+from ...design.follow_up import event_by_horizon, follow_up
 from ...design.problem import Problem
 from ...design.roles import Roles
 from ...design.split import PARTS, Parts, is_timely
@@ -68,13 +69,21 @@ def with_outcomes(output: Output, profile: Profile, given: Table, table: Table, 
     if len(named_alike(wanted, given)) < len(wanted):
         return None
     known = conformed(given, profile.outcome_inputs)
-    y = _values(known[spec.target], spec, model.classes)
+    if spec.survival:  # new records end later
+        spec = spec.but(survival=replace(spec.survival, until=None, skip_negative=True))
+    target = (
+        event_by_horizon(known, spec)
+        if spec.survival
+        else Target(known[spec.target], _values(known[spec.target], spec, model.classes), model.classes)
+    )
+    y = target.values
     precision, frequency = (
         None if name is None else known[name].numbers() for name in (spec.weights, spec.frequency)
     )
     subject = named_alike(filter(None, [spec.subject]), given).values()
     groups = next((subject_codes(given[name]) for name in subject), None)
     roles = Roles(precision, frequency, table[spec.exposure].numbers() if spec.exposure else None, groups)
+    roles = replace(roles, follow_up=follow_up(known, spec)) if spec.survival else roles
     usable = [~np.isnan(y), *(x > 0 for x in (precision, frequency, roles.exposure) if x is not None)]
     if not len(rows := rows[np.all(usable, axis=0)[rows]]):
         return None
@@ -92,10 +101,8 @@ def with_outcomes(output: Output, profile: Profile, given: Table, table: Table, 
             np.r_[eta, eta],
             np.repeat([1.0, 0.0], len(y)),
         )
-    problem = Problem(
-        given, Target(known[spec.target], y, model.classes), Parts(rows[:0], rows, rows[:0]), (), roles
-    )
-    return HeldOut(problem, spec, model.link, rows, eta)
+    problem = Problem(given, replace(target, values=y), Parts(rows[:0], rows, rows[:0]), (), roles)
+    return HeldOut(problem, spec, model.link, rows, eta) if problem.truth(rows).mass else None
 
 
 def _values(column: Column, spec: Spec, classes: tuple[str, ...]) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...data.table import Table
+from ...models.links import Hazard
 from ...words import one_format, percent
 from ..predict.form import FIRST
 from ..predict.predictor import Output
@@ -21,6 +22,15 @@ def answers(output: Output, case: Table, centre: str = "mean") -> list[Answer]:
     label, level = f"Predicted {output.target}", f"{percent(output.level)} interval"
     if output.interval is None:
         chances = zip(output.model.classes, list(found.values())[1:], strict=False)
+        if isinstance(output.model.link, Hazard):
+            risk = percent(list(found.values())[-1], 1)
+            return [
+                Answer(
+                    f"Risk of {output.model.classes[1]}",
+                    risk,
+                    "The model's probability, counted from the start.",
+                )
+            ]
         return [
             Answer(label, found["prediction"], "The class that the model picks.", output.class_rule),
             *(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ...data.table import Table
+from ...design.follow_up import event_in_words
 from ...design.roles import NOUNS
 from ...design.split import method_in_words
 from ...models.families.errors import clustered_by, errors_of, reports_errors
@@ -116,7 +117,8 @@ def choices_in_words(analysis: Analysis) -> dict[str, str]:
         if analysis.inference.errors != "classical" and reports_errors(spec)
         else "",
         **{NOUNS[role].capitalize(): column for role, column in spec.roles.items() if role != "cluster"},
-        "Absorbed": listed(spec.absorb),
+        "Event": event_in_words(spec) if spec.survival else "",
+        "Strata" if spec.survival else "Absorbed": listed(spec.absorb),
         "Endogenous": listed(spec.endogenous, 50),
         "Instruments": listed(spec.instruments, 50),
         "Forced": listed((f"{name} {way}" for name, way in spec.directions), 50),

@@ -30,6 +30,9 @@ STATISTIC_TITLES = {
     "residual_sd": "SD within groups",
     "intraclass": "Share between groups",
     "imputations": "Imputations",
+    "events": "Events",
+    "proportional_statistic": "Proportional hazards χ²",
+    "proportional_p_value": "p of proportional hazards",
     "clusters": "Clusters",
     "effective_terms": "Effective terms",
 }
@@ -45,7 +48,7 @@ def equation(analysis: Analysis, most: int = 12) -> str:
     shifts = f" + log({spec.exposure})" * bool(spec.exposure) + f" + the effect of its {spec.group}" * bool(
         spec.group
     )
-    shifts += "".join(f" + the effect of its {name}" for name in spec.absorb if analysis.model.absorbed)
+    shifts += "".join(f" + the effect of its {name}" for name in spec.absorb if not spec.survival)
     for label, rows in terms.groupby("class", sort=False) if "class" in terms else [(None, terms)]:
         used = rows[rows["estimate"].fillna(0) != 0]
         pieces = [

@@ -121,7 +121,9 @@ def shown(key: str, value: float, unit: str) -> str:
 def _sentence(analysis: Analysis, judged: Judgement) -> str:
     spec, verdict = (
         analysis.spec,
-        (_of_a_classifier if analysis.classes else _of_a_quantity)(analysis, judged),
+        (_of_times if analysis.spec.survival else _of_a_classifier if analysis.classes else _of_a_quantity)(
+            analysis, judged
+        ),
     )
     remarks = [
         f" Rows count by {names(counted)}."
@@ -169,6 +171,22 @@ def _of_a_classifier(analysis: Analysis, judged: Judgement) -> str:
     return said + _judged(spec, metrics, baseline, metrics["accuracy"] > baseline["accuracy"])
 
 
+def _of_times(analysis: Analysis, judged: Judgement) -> str:
+    metrics, baseline = judged.metrics, judged.baseline
+    return (
+        "the model tells which of two has the event first "
+        f"{percent(metrics['concordance'])} of the time, where "
+        f"guessing gets 50%. For {analysis.classes[1]}, "
+        f"its Brier score is {shown('brier', metrics['brier'], '')}, "
+        f"and one risk for all has {shown('brier', baseline['brier'], '')}"
+    ) + _judged(
+        analysis.spec,
+        metrics,
+        baseline,
+        not metrics["concordance"] <= 0.5 or metrics["brier"] < baseline["brier"],
+    )
+
+
 def _saving(held: HeldOut) -> float:
     """Return the saving as a share of what always saying the cheaper class would cost."""
     view, truth = held.spec.view, held.truth
@@ -208,6 +226,8 @@ def _of_a_quantity(analysis: Analysis, judged: Judgement) -> str:
 
 
 def title(spec: Spec, target: Column, doing: str = "Predicting") -> str:
+    if spec.survival and spec.survival.columns:
+        return f"{doing} the time until {spec.survival.event or spec.target}"
     if positive := _positive_class(spec, target):
         return f"{doing} whether {spec.target} is {positive}"
     if spec.cuts and target.levels is None:

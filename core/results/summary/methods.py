@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...design.encoders import Category, Quantity
+from ...design.follow_up import event_in_words
 from ...design.panels import idle_notes
 from ...models.families.errors import errors_of, is_binomial, trials_of
 from ...models.families.registry import outcome_of, takes
@@ -20,6 +21,9 @@ def method_notes(analysis: Analysis) -> list[str]:
         gaps_in_words(analysis),
         *(note.message for note in idle_notes(problem.idle)),
         _instruments(analysis),
+        f"The event is where {event_in_words(spec)}. Ties are handled by Efron's method."
+        if spec.survival
+        else "",
         _weights(analysis),
         _reference_levels(analysis),
         units_in_words(analysis),
@@ -65,7 +69,7 @@ def _reference_levels(analysis: Analysis) -> str:
         for encoder in model.encoding.encoders
         if isinstance(encoder, Category) and encoder.has_baseline and encoder.width
     ]
-    if model.classes and not model.link.cuts:
+    if model.classes and not (model.link.cuts or analysis.spec.survival):
         levels.append(f"{analysis.spec.target} = {model.classes[0]}")
     return f"Reference level{'s' * (len(levels) > 1)}: {'; '.join(levels)}." if levels else ""
 
@@ -77,7 +81,9 @@ def _errors(analysis: Analysis) -> str:
         clusters = count(int(analysis.statistics["clusters"]), "cluster")
         kind = f"{errors_in_words(analysis)} ({clusters}), with the factor G/(G − 1) · (n − 1)/(n − k)"
         kind += ", where G is the smaller number of clusters" * bool(spec.second_cluster)
-        kind += "; absorbed effects within a cluster do not count in k" * bool(analysis.model.absorbed)
+        kind += "; absorbed effects within a cluster do not count in k" * bool(
+            analysis.model.fit.partialled and spec.absorb
+        )
     elif analysis.inference.errors == "serial":
         kind = f"{errors_in_words(analysis)}, as a first-order autoregression plus noise"
     elif errors_of(spec) != "classical":

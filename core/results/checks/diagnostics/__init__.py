@@ -14,6 +14,7 @@ from ..influence import has_influence, has_residuals
 from .assumptions import excess_zeros, many_groups, overdispersion, parallel_lines, share_below
 from .check import Check
 from .classes import calibration, imbalance
+from .hazards import proportional_hazards
 from .residuals import capped, curvature, heavy_tails, unequal_variance
 from .stability import collinearity, influential, overfitting
 from .time import autocorrelation, season_checks
@@ -34,6 +35,9 @@ def diagnose(analysis: Analysis) -> list[Check]:
 
 
 def _checks(analysis: Analysis) -> Iterator[Check]:
+    if analysis.spec.survival:
+        yield from (proportional_hazards(analysis), calibration(analysis), collinearity(analysis))
+        return
     assumes = family_of(analysis.spec).assumes
     if has_residuals(analysis) and "share below" not in assumes and not analysis.spec.instruments:
         yield curvature(analysis)
