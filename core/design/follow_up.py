@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
 from ..arrays import Floats
 from ..data.column import Column
+from ..data.days import day_number
 from ..data.spellings import TRUTHS
 from ..data.table import Table
 from ..notes import Fix, InputError, Note
@@ -27,7 +29,7 @@ _HAPPENED = {
     "left",
     "relapsed",
 }
-_NOT_YET = {"alive", "living", "censored", "active", "stayed", "current"}
+_NOT_YET = {"alive", "living", "censored", "active", "stayed", "current", "ongoing", "open"}
 USUAL_DAYS = 90
 
 
@@ -44,7 +46,12 @@ def likely_happened(column: Column) -> str | None:
         return "2"
     if levels.keys() <= TRUTHS.keys():
         return next((level for text, level in levels.items() if TRUTHS[text] != is_reversed), "1")
-    meant = levels.keys() & _HAPPENED or (levels.keys() - _NOT_YET if levels.keys() & _NOT_YET else set())
+    happened, waiting = (
+        {text for text in levels if words & set(words_in(text))} for words in (_HAPPENED, _NOT_YET)
+    )
+    meant = (
+        (levels.keys() - waiting) if waiting else {text for text in happened if "not" not in words_in(text)}
+    )
     return levels[meant.pop()] if len(meant) == 1 and len(levels) <= 2 else None
 
 
@@ -58,10 +65,9 @@ def resolved(table: Table, spec: Spec) -> Survival:
         )
     if told.event and told.happened is None:
         if (happened := likely_happened(table[told.event])) is None:
-            raise InputError(
-                f"Say which value of {quoted(told.event)} means that it happened. "
-                f"It has {names(_levels(table[told.event]).levels or ())}."
-            )
+            levels = _levels(table[told.event]).levels or ("",)
+            said = f"Say which value of {quoted(told.event)} means that it happened. It has {names(levels)}."
+            raise InputError(said, Fix("happened", (levels[-1],)))
         told = replace(told, happened=happened)
     if told.start and told.until is None:
         told = replace(told, until=last_day(table, spec))
@@ -73,8 +79,19 @@ def resolved(table: Table, spec: Spec) -> Survival:
 
 
 def last_day(table: Table, spec: Spec) -> float:
+    """Take the latest date, but none that is still to come, and none of a few that lie far after the rest.
+
+    Those are notice periods or slips. Taken for the end, they would add years without an event to every row.
+    """
     start, end = _dates(table, spec)
-    return float(np.nanmax(np.r_[start, end, -400_000]))
+    last_start = float(np.nanmax(np.r_[start, -400_000]))
+    days = np.sort(
+        np.r_[last_start, end[end <= max(day_number(date.today()), last_start)], start[~np.isnan(start)]]
+    )
+    gaps, few = np.diff(days), max(len(days) // 50, 1)
+    usual = gaps[-5 * few : -few].mean() if len(gaps) > few else np.inf
+    far = np.flatnonzero((gaps > max(30, 20 * usual)) & (days[:-1] >= last_start))
+    return float(days[np.append(far[far >= len(gaps) - few], -1)[0]])
 
 
 def _dates(table: Table, spec: Spec) -> tuple[Floats, Floats]:
@@ -107,11 +124,12 @@ def follow_up(table: Table, spec: Spec) -> Floats:
         start, end = _dates(table, spec)
         until = last_day(table, spec) if told.until is None else told.until
         time, event = np.where(start <= until, np.fmin(end, until) - start, np.nan), 1.0 * (end <= until)
-        if target.odd:  # a date that could not be read does not mean that it goes on
-            unread = ~target.odd.texts["mark"].to_numpy(bool)[target.odd.codes] & np.isnan(
-                end[target.odd.rows]
-            )
-            time[target.odd.rows[unread]] = np.nan
+        if target.odd:  # a date that could not be read need not mean that it goes on
+            texts = target.odd.texts
+            goes_on = texts["mark"].to_numpy(bool) | [
+                bool(_NOT_YET & set(words_in(text))) or "9999" in text for text in texts.index
+            ]
+            time[target.odd.rows[~goes_on[target.odd.codes] & np.isnan(end[target.odd.rows])]] = np.nan
     elif target.kind != "numeric":
         raise InputError(
             f"A duration must be a number, and {quoted(spec.target)} is {target.kind}. "
@@ -175,7 +193,15 @@ def event_notes(table: Table, spec: Spec, rows: Floats) -> Iterator[Note]:
         f"The event is where {event_in_words(spec)}: "
         f"{int(rows[:, 1].sum()):,} of {count(len(rows), 'training row')}."
     )
-    yield Note("events", f"{said} The others had not had it yet{until}.", decision=True)
+    yield Note(
+        "events", said + f" The others had not had it yet{until}." * (not rows[:, 1].all()), decision=True
+    )
+    if told.start and told.until and (later := int((table[spec.target].numbers() > told.until).sum())):
+        said = (
+            f"{quoted(spec.target)} is after the end of the records in {count(later, 'row')}, "
+            "so those count as still waiting."
+        )
+        yield Note("later ends", said, spec.target, decision=True)
 
 
 def time_title(spec: Spec) -> str:

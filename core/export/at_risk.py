@@ -8,6 +8,7 @@ from ..results.analysis import Analysis
 from ..results.explain.case import identifiers
 from ..results.explain.one_case import effects_beyond_average
 from ..results.explain.survival import next_risks
+from ..results.explain.what_if import value_text
 from ..results.predict.predictor import beside
 from ..words import number
 
@@ -48,4 +49,6 @@ def most_at_risk(analysis: Analysis) -> pd.DataFrame:
 
 def _setting(analysis: Analysis, name: str, row: int) -> str:
     column = analysis.table.columns.get(name)
-    return name if column is None or column.missing[row] else f"{name} {column.text(column.values[row])}"
+    return (
+        name if column is None or column.missing[row] else f"{name} {value_text(column, column.values[row])}"
+    )

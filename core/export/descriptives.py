@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Ints, unrolled
 from ..data.column import Column
+from ..design.follow_up import time_title
 from ..design.problem import Problem
 from ..models.families.errors import is_binomial
 from ..notes import InputError
@@ -28,17 +29,24 @@ def descriptives(problem: Problem, spec: Spec, by: str | None = None) -> ModelTa
             f"{quoted(by)} has {len(groups):,} groups, and the table has room for {MOST_GROUPS}."
         )
     groups = {"All": rows} | groups
-    described = dict.fromkeys([*spec.targets, *spec.explanatory, *spec.instruments])
+    described = [*_outcomes(problem, spec), *(table[name] for name in (*spec.explanatory, *spec.instruments))]
     lines = tuple(
         line
-        for name in described
-        if name != by
-        for line in _lines(table[name], labels.get(name, name), list(groups.values()))
+        for column in described
+        if column.name != by
+        for line in _lines(column, labels.get(column.name, column.name), list(groups.values()))
     )
     note = "These are the rows that the model learnt from. Shares are of the rows that have a value."
     note += " The weights are not applied." * bool(spec.weights)
     sizes = ("N", *(f"{len(group):,}" for group in groups.values()))
     return ModelTable(("", *groups), lines, (sizes,), note)
+
+
+def _outcomes(problem: Problem, spec: Spec) -> list[Column]:
+    if (follow_up := problem.roles.follow_up) is None:
+        return [problem.table[name] for name in spec.targets]
+    events = Column("Event", "nominal", np.nan_to_num(follow_up[:, 1]).astype(int), ("not yet", "happened"))
+    return [Column(time_title(spec), "numeric", follow_up[:, 0]), events]
 
 
 def _cases(problem: Problem, spec: Spec) -> Ints:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..design.follow_up import time_title
 from ..models.families.registry import learns_curves
 from ..results.analysis import Analysis
 from ..results.explain.drivers import drivers_of
@@ -13,9 +14,10 @@ from ..results.summary.found import found_sentences
 from ..results.summary.headline import headline
 from ..results.summary.methods import method_notes
 from ..results.summary.splines import splines_of
-from ..words import count, listed, number, p_value, ratio
+from ..words import count, listed, number, p_value, quoted, ratio
 
 MOST_TERMS = 8
+_REPORTED = ("rows left out", "events", "later ends", "not estimable", "separation", "not converged")
 
 
 def paragraph(analysis: Analysis) -> str:
@@ -26,15 +28,17 @@ def paragraph(analysis: Analysis) -> str:
     )
     penalty = f", with a penalty α of {number(analysis.alpha)}" * bool(analysis.alpha)
     held = analysis.size("validation") + analysis.size("test")
+    what = f"the time to the event, as {quoted(time_title(spec))}," if spec.survival else spec.modelled
+    facts = [note.message for note in analysis.notes if note.kind in _REPORTED]
     opening = (
-        f"We modelled {spec.modelled} on {features}{absorbed} ({model_title(spec)}{penalty}), "
+        f"We modelled {what} on {features}{absorbed} ({model_title(spec)}{penalty}), "
         f"using {count(analysis.size('train'), 'row')}{f' and holding out {held:,} more' * bool(held)}."
     )
     has_terms = model.fit.covariance and not learns_curves(spec)
     results = list(_estimates(analysis)) if has_terms else found_sentences(analysis, drivers_of(analysis))
     strength = [note.message for note in instrument_notes(analysis.statistics) if note.kind != "two stages"]
     score = [headline(analysis).sentence] * bool(held)
-    return " ".join([opening, *method_notes(analysis), *results, *strength, *score])
+    return " ".join([opening, *facts, *method_notes(analysis), *results, *strength, *score])
 
 
 def _estimates(analysis: Analysis) -> Iterator[str]:

@@ -76,6 +76,10 @@ FIXES: dict[str, tuple[str | Callable[..., str], Callable[..., Spec]]] = {
         "Leave them out",
         lambda spec: spec.but(survival=replace(spec.survival, skip_negative=True)),
     ),
+    "happened": (
+        lambda value: f"It happened where it is {value}",
+        lambda spec, value: spec.but(survival=replace(spec.survival, happened=value)),
+    ),
     "strata": ("Use it as strata", lambda spec, name: spec.without(name).but(absorb=(name,))),
     "impute": ("Impute the gaps", Spec.imputing),
     "no imputing": ("Do not impute", _setting(impute=False)),

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Floats
 from ..design.derived import made_from_target
-from ..design.problem import Problem
+from ..design.problem import Problem, default_features
 from ..design.target import Target
 from ..models.families.registry import with_model, with_usual_model
 from ..models.outcomes.classes import CLASSES
@@ -23,13 +22,14 @@ from ..spec import Spec
 from ..words import names, number, percent, words_in
 from .candidates import Candidates, Leak, candidate_names, gather, search_rows
 from .class_leaks import class_leaks
+from .likely_survival import likely_survival
 from .strength import strongest_first
+from .time_leaks import time_leaks
 
 MOST_ROWS, FEWEST_ROWS = 5000, 15
 # The share of the target's variance that is left when the features give it all but exactly.
 EXACT = 0.001
 WIDE_TABLE = 8
-AS_LONG = 0.97  # a rank correlation with the time
 MOST_TERMS = 350  # of a wider table, only the strongest columns and the target's namesakes are searched
 # A column that leaves less than this of the target's variance is nearly a copy of it.
 NEAR_COPY, NEARER_COPY = 0.05, 0.025
@@ -47,6 +47,10 @@ def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
     ).with_features([])
     plain = with_usual_model(plain)
     by_formula = [Leak(name, "a formula ties the two together", certain=True) for name in sorted(tied)]
+    if (timed := likely_survival(problem.table)) and timed[1].event == spec.target:
+        by_formula.append(
+            Leak(timed[0], "it looks like how long each row was followed, which the event ends", certain=True)
+        )
     shortlist = _shortlist(problem, plain)
     of_classes = (
         class_leaks(problem, plain, candidate_names(problem, plain), shortlist)
@@ -61,11 +65,9 @@ def find_leaks(problem: Problem, spec: Spec) -> list[Leak]:
 
 def _of_follow_up(problem: Problem, spec: Spec, follow_up: Floats) -> list[Leak]:
     """Find the columns that give away whether the event came, or how long the row was followed."""
-    rows, usable, (time, event) = search_rows(problem, MOST_ROWS), candidate_names(problem, spec), follow_up.T
-    lasted, leaks = pd.Series(time[rows]).rank(), []
-    for column in (problem.table[name] for name in usable if problem.table[name].is_quantity):
-        if abs(pd.Series(column.numbers(rows)).rank().corr(lasted)) > AS_LONG:
-            leaks.append(Leak(column.name, "it all but gives how long each row was followed", certain=True))
+    rows, event = search_rows(problem, MOST_ROWS), follow_up[:, 1]
+    columns = [problem.table[name] for name in default_features(problem.table, spec)]
+    leaks = list({leak.column: leak for leak in time_leaks(columns, rows, follow_up[rows])}.values())
     target = Target(problem.target.column, event, ("no event", "an event"))
     of_event = replace(problem, target=target, roles=replace(problem.roles, follow_up=None))
     others = find_leaks(of_event, with_model(spec, CLASSES.usual_model)) if 0 < event[rows].mean() < 1 else []

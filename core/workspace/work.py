@@ -25,6 +25,7 @@ from ..search.auto import Choice, build_best
 from ..search.candidates import searched_model
 from ..search.comparison import common_ground
 from ..search.edits import choices_in, taken_back
+from ..search.first_features import with_guessed_features
 from ..search.growing import shortened
 from ..search.proposal import propose, with_new_target
 from ..search.questions import Question, with_question
@@ -163,7 +164,16 @@ class Work:
 
     def retarget(self, target: str) -> None:
         is_return = any(spec.target == target for spec in self._earlier_specs())
-        self._take(self._carried(with_new_target(self.table(), self.spec, target, is_return)))
+        carried = self._carried(with_new_target(self.table(), self.spec, target, is_return))
+        if (spec := carried.spec).survival:  # the event has come back, after the features were settled
+            is_guess = "features" in spec.decided
+            carried = replace(
+                carried,
+                spec=with_guessed_features(self.table(), spec)
+                if is_guess
+                else spec.without(*spec.event_columns),
+            )
+        self._take(carried)
 
     def ask(self, question: Question) -> None:
         spec = with_question(self.table(), self.spec, question, self._earlier_specs())

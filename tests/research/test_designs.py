@@ -105,7 +105,7 @@ def test_hansens_j_is_that_of_two_step_gmm():
         ({"endogenous": ("x",), "instruments": ("size",), "absorb": ("firm",)}, "too few instruments"),
         ({"endogenous": ("x",)}, "too few instruments"),
         ({"instruments": ("z1",)}, "Name the endogenous"),
-        ({"absorb": ("x",)}, "alone in its group"),
+        ({"absorb": ("z1",)}, "alone in its group"),
         ({"absorb": ("firm",), "features": ("size",)}, "No feature varies within"),
         ({"absorb": ("firm",), "model": "ridge"}, "absorb would have no effect"),
         ({"absorb": ("firm",), "view": {"errors": "HC3"}}, "HC3"),

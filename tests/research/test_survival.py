@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 import fitboard
 from core.cli import main
 from core.export.at_risk import most_at_risk
+from core.export.descriptives import descriptives
 from core.export.findings import findings
 from core.export.model_alone import calculator_of, written
 from core.export.portable.sql import sql
@@ -249,3 +250,48 @@ def test_every_page_and_changes_of_mind(table):
         .go("diagnose", "Validation")
         .alerts("error")
     )
+
+
+def expected_leavers(frame):
+    return most_at_risk(uploaded(frame).analysis()).iloc[:, 1].sum()
+
+
+@pytest.mark.parametrize("written", ["9999-12-31", "2999-12-31", "Active"])
+def test_a_placeholder_means_that_it_goes_on(written):
+    frame = churn().assign(
+        cancelled_on=lambda rows: rows["cancelled_on"].dt.strftime("%Y-%m-%d").fillna(written)
+    )
+    assert expected_leavers(frame) == pytest.approx(expected_leavers(churn()))
+
+
+@pytest.mark.parametrize("day", ["2026-11-01", "2132-05-01"])
+def test_a_stray_late_date_does_not_move_the_end_of_the_records(day):
+    frame = churn()
+    frame.loc[frame["cancelled_on"].isna().idxmax(), "cancelled_on"] = pd.Timestamp(day)
+    assert expected_leavers(frame) == pytest.approx(expected_leavers(churn()))
+    assert noted(uploaded(frame).analysis().notes, "later ends", "1 row")
+
+
+def test_what_gives_the_time_away_is_no_feature_and_the_features_survive_another_target():
+    frame = patients().drop(columns=["ward", "site"])
+    work = uploaded(
+        frame.assign(billed=frame["time"] * frame["trust"], visit=frame["age"].where(frame["time"] > 5) % 7)
+    )
+    assert (before := work.spec.chosen) == ("age", "arm", "trust")
+    work.retarget("died")
+    assert "time" not in work.spec.chosen
+    work.retarget("time")
+    assert work.analysis().spec.chosen == before
+
+
+def test_only_a_plain_status_is_an_event_and_three_codes_are_asked_about():
+    assert not uploaded(patients().rename(columns={"died": "marital_status"})).spec.survival
+    with pytest.raises(InputError, match="Say which value"):
+        uploaded(patients().assign(died=lambda rows: rows["died"] * (1 + rows["ward"] % 2))).analysis()
+
+
+def test_phreg_copes_with_a_skewed_feature_and_table_one_has_the_events():
+    frame = patients()
+    analysis = cox(frame.assign(age=np.exp(frame["age"] / 6) / frame["time"]))
+    assert cross_check(analysis).verdict == "agrees"
+    assert descriptives(analysis.problem, analysis.spec).terms[5][1].startswith(f"{frame['died'].sum()} (")

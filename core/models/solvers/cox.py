@@ -19,6 +19,7 @@ from .fit import Baseline, Fit, Penalty
 from .newton import SMALLEST_GAIN, Point, climb, criteria, with_runaways
 from .risk_sets import AtRisk, RiskSets
 
+EVENTS_PER_RATE, MOST_RATES = 30, 40
 LEAST_HAZARD = 1e-9  # as a share of the usual one, for a stratum that has had no event by the horizon
 
 
@@ -86,7 +87,17 @@ def _with_baselines(fit: Fit, rows: Rows, sums: AtRisk, centres: Floats, horizon
     times = sets.time[np.flatnonzero(np.diff(sets.step, prepend=-1))]
     cumulative = sets.running(sets.by_step(sums.hazards, of_events=True), from_start=True)
     seen = np.flatnonzero(sizes)
-    curves = [Baseline(times[own][::-1], cumulative[own][::-1]) for own in sets.strata]
+    events, risks = (
+        sets.by_step(sets.weights[sets.events], of_events=True),
+        sets.running(sets.by_step(sums.risk)),
+    )
+    curves = [
+        _baseline(
+            np.array([values[own][::-1] for values in (times, cumulative, events, risks)]),
+            float(sets.weights.mean()),
+        )
+        for own in sets.strata
+    ]
     reached = np.array([float(curve.at(np.array(horizon))) for curve in curves])
     reached = np.maximum(reached, LEAST_HAZARD * reached.max() or LEAST_HAZARD)
     logs, effects = np.log(reached) - centres[seen], np.zeros(len(sizes))
@@ -97,7 +108,18 @@ def _with_baselines(fit: Fit, rows: Rows, sums: AtRisk, centres: Floats, horizon
         intercept=np.array(intercept),
         level_effects=() if rows.absorbed is None else (effects,),
         baselines={
-            int(code): replace(curve, hazard=curve.hazard / size)
+            int(code): replace(curve, hazard=curve.hazard / size, rates=curve.rates / size)
             for code, curve, size in zip(seen, curves, reached, strict=True)
         },
     )
+
+
+def _baseline(steps: Floats, weight: float) -> Baseline:
+    """Each rate is a stretch's events over its time at risk, since the last steps rest on very few rows."""
+    times, cumulative, events, risks = steps
+    counted, exposed = np.cumsum(events), np.cumsum(risks * np.diff(times, prepend=0))
+    pieces = int(np.clip(counted[-1] / weight / EVENTS_PER_RATE, 1, MOST_RATES))
+    ends = np.searchsorted(counted, counted[-1] * np.arange(1, pieces) / pieces)
+    ends = np.union1d(ends[(times[ends] > 0) & (counted[ends] < counted[-1])], [len(times) - 1])
+    rates = np.diff(counted[ends], prepend=0) / np.maximum(np.diff(exposed[ends], prepend=0), 1e-300)
+    return Baseline(times, cumulative, np.append(0, times[ends]), rates)

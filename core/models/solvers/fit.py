@@ -110,6 +110,15 @@ class Baseline:
 
     times: Floats
     hazard: Floats
+    knots: Floats  # from 0 to the longest time
+    rates: Floats  # a steadier hazard, which is constant between the knots
+
+    def steadily_at(self, times: Floats) -> Floats:
+        """Past the longest time, the last rate goes on."""
+        reached = np.append(0, np.cumsum(self.rates * np.diff(self.knots)))
+        return np.asarray(
+            np.interp(times, self.knots, reached) + self.rates[-1] * np.maximum(times - self.knots[-1], 0)
+        )
 
     def at(self, times: Floats) -> Floats:
         return np.asarray(np.append(0, self.hazard)[np.searchsorted(self.times, times, side="right")])

@@ -37,8 +37,11 @@ def cox_side_by_side(analysis: Analysis) -> tuple[pd.DataFrame, dict[str, int]]:
         covariance = np.linalg.inv(ridge * np.eye(len(ours)) - model.hessian(ours))
         params = ours + covariance @ (model.score(ours) - ridge * ours)
     else:
-        result = model.fit()
+        # Its Newton's method takes whole steps, and can overshoot from zero.
+        result = model.fit(start_params=model.fit(method="bfgs", disp=False).params)
         params, covariance = result.params, result.cov_params()
+    if not np.isfinite(params).all():
+        raise InputError("PHReg did not converge.")
     to_units = np.zeros((1 + len(kept), len(scales)))
     to_units[1 + np.flatnonzero(kept)] = np.diag(1 / scales)
     return terms_beside(analysis, to_units, params, covariance, 1.0)

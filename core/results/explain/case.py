@@ -21,6 +21,7 @@ from ..predict.new_rows import asked_for, conformed
 from .importance import features_by_importance
 from .neighbours import most_similar
 from .places import map_of
+from .survival import follow_up_text
 from .what_if import typical_case, what_if_table
 
 NEARLY_TYPICAL = 30
@@ -200,11 +201,14 @@ def case_in_words(analysis: Analysis, case: Case, is_typical: bool) -> str:
         )
     said = f"This is {row_name(analysis.table, case.row)}{', a typical one' * is_typical}."
     target = analysis.problem.target.column
-    if any(case.row in analysis.rows(part) for part in analysis.open_parts):
+    if not any(case.row in analysis.rows(part) for part in analysis.open_parts):
+        return said
+    if analysis.spec.survival:
+        said += f" Its own outcome was: {follow_up_text(analysis, case.row)}"
+    else:
         value = target.numbers()[case.row]
         said += (
             f" Its own {target.name} was "
             f"{amount(value, target.unit) if target.kind == 'numeric' else target.text(value)}"
         )
-        said += ", which the model was trained on." if case.row in analysis.rows("train") else "."
-    return said
+    return said + (", which the model was trained on." if case.row in analysis.rows("train") else ".")

@@ -16,6 +16,7 @@ from .case import Case, own_row, row_name, valuation_column
 from .neighbours import most_similar
 from .one_case import MOST_STEPS, effects_beyond_average, largest_steps
 from .places import Map, km_between
+from .survival import follow_up_text
 
 COMPARABLES = 5
 NEAREST, LIKEST = 25, 200  # the rows that comparables are picked from, with a map and without
@@ -70,7 +71,12 @@ def comparables_table(analysis: Analysis, case: Case, found: Comparables) -> pd.
         ours = _cell(case.table[name], 0) if name in case.table.columns else ""
         return [name, ours, *(": ".join(filter(None, pair)) for pair in zip(values, signed, strict=True))]
 
-    lines = [[target.name, "", *map(write if target.kind == "numeric" else target.text, actual)]]
+    outcomes = (
+        (follow_up_text(analysis, row) for row in rows)
+        if analysis.spec.survival
+        else map(write if target.kind == "numeric" else target.text, actual)
+    )
+    lines = [[target.name, "", *outcomes]]
     if found.km is not None:
         lines.append(["distance", "", *(f"{distance:.2f} km" for distance in found.km)])
     if when and when not in steps.index:

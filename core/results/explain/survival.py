@@ -10,7 +10,7 @@ from ...data.table import Table
 from ...design.problem import Problem
 from ...models.solvers.fit import Baseline
 from ...notes import InputError
-from ...words import quoted
+from ...words import number, quoted
 from ..analysis import Analysis
 from ..checks.group_metrics import members
 
@@ -37,10 +37,12 @@ class Curve:
 
         Each is NaN if its curve stays above a half.
         """
-        return [
-            float(np.append(self.times[each <= 0.5 + 1e-12], np.nan)[0])
-            for each in (self.left, self.lower, self.upper)
-        ]
+        return [self._halfway(each) for each in (self.left, self.lower, self.upper)]
+
+    def _halfway(self, left: Floats) -> float:
+        """Where a curve rests at exactly a half, take the middle of that stretch."""
+        first, last = (np.append(self.times[left <= half], np.nan)[0] for half in (0.5 + 1e-9, 0.5 - 1e-9))
+        return float((first + np.nan_to_num(last, nan=first)) / 2)
 
 
 def kaplan_meier(problem: Problem, by: str | None) -> tuple[dict[str, Curve], tuple[float, float] | None]:
@@ -98,8 +100,7 @@ def case_curve(analysis: Analysis, case: Table) -> tuple[Floats, Floats] | None:
 def next_risks(analysis: Analysis) -> tuple[Ints, Floats, Floats, np.ndarray]:
     """For the rows still waiting, the risk within one more horizon, given how long each has lasted.
 
-    Return those rows, their times, the risks, and which run past the longest time seen. Those take the hazard
-    of the last horizon that was seen.
+    Return those rows, their times, the risks, and which run past the longest time seen.
     """
     problem, horizon = analysis.problem.for_any_features(), analysis.problem.target.horizon
     rows = np.sort(np.concatenate([problem.parts.train, problem.parts.validation, problem.parts.test]))
@@ -108,7 +109,15 @@ def next_risks(analysis: Analysis) -> tuple[Ints, Floats, Floats, np.ndarray]:
     lasted, added, is_beyond = follow_up[rows, 0], np.full(len(rows), np.nan), np.zeros(len(rows), dtype=bool)
     for baseline, at in baselines_of(analysis, analysis.table, rows):
         if baseline:
-            start = np.minimum(lasted[at], baseline.times[-1] - horizon)
-            added[at], is_beyond[at] = baseline.at(start + horizon) - baseline.at(start), start < lasted[at]
+            added[at] = baseline.steadily_at(lasted[at] + horizon) - baseline.steadily_at(lasted[at])
+            is_beyond[at] = lasted[at] + horizon > baseline.times[-1]
     hazard = added * np.exp(np.minimum(analysis.model.linear_predictor(analysis.table, rows), 300))
     return rows, lasted, -np.expm1(-hazard), is_beyond
+
+
+def follow_up_text(analysis: Analysis, row: int) -> str:
+    assert analysis.spec.survival and analysis.problem.roles.follow_up is not None
+    time, event = analysis.problem.roles.follow_up[row]
+    return f"{'the event after' if event else 'no event in'} {number(time)}" + " days" * bool(
+        analysis.spec.survival.start
+    )

@@ -19,7 +19,7 @@ from ..outputs import summary_of
 from .counts import count_notes
 from .inference import Inference
 from .instruments import instrument_notes
-from .remarks import fit_notes
+from .remarks import FEW_CLUSTERS, fit_notes
 
 EVENTS_PER_TERM = 10
 
@@ -36,7 +36,8 @@ def notes_of(inference: Inference) -> Iterator[Note]:
     used = lineage(spec, spec.columns) | {None}
     yield from (note if note.column in used else replace(note, decision=False) for note in fitted.table.notes)
     yield from fitted.problem.notes
-    yield from fitted.population.filling_notes(fitted.model, fitted.open_parts)
+    if filled := fitted.open_parts[bool(fit.imputed) :]:  # imputed training rows get no median
+        yield from fitted.population.filling_notes(fitted.model, filled)
     said = fit_notes(inference.fit if inference.is_clustered else fit, inference.reporting.encoding, spec)
     if inference.errors == "serial":
         said = (note for note in said if note.kind != "robust errors")
@@ -47,7 +48,7 @@ def notes_of(inference: Inference) -> Iterator[Note]:
     if inference.is_clustered and "bootstrap_p_value" in inference.terms:
         clusters = count(int(inference.statistics["clusters"]), "cluster")
         message = f"With only {clusters}, go by the wild cluster bootstrap's p-values, under Coefficients."
-        yield Note("bootstrap", message, decision=True)
+        yield Note("bootstrap", message, warning=inference.statistics["clusters"] < FEW_CLUSTERS)
     if (fit.partialled or fit.imputed) and is_series(spec) and not inference.is_clustered:
         message = (
             "The rows follow one another in time, "
