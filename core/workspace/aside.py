@@ -66,6 +66,8 @@ def carry(old: Spec, old_table: Table, new: Spec, table: Table, aside: tuple[Asi
     for stage in _ORDER:
         for slot, value in before.items():
             then = _setting(slot, value, before, old_table) if _stage(slot) == stage else None
+            if stage == "features" and slot == ("features", wanted["target",]):
+                then = ""  # it waits even if it had been forced in, as the column of the split
             if then is None:
                 continue
             if then == _setting(slot, value, wanted, table):
