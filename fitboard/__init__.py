@@ -31,6 +31,16 @@ if TYPE_CHECKING:
     from core.library import read_table as read_table
     from core.library import write_table as write_table
 else:
-    _library = import_module(f"{_CORE}.library")
-    __all__ = _library.__all__
-    globals().update({name: getattr(_library, name) for name in __all__})
+    import_module(_CORE)
+
+    def __getattr__(name: str) -> object:
+        """Load the library at its first use, so that the command starts without it."""
+        if name == "__all__" or (not name.startswith("_") and not find_spec(f"{__name__}.{name}")):
+            library = import_module(f"{_CORE}.library")
+            globals().update({each: getattr(library, each) for each in ["__all__", *library.__all__]})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return list(__getattr__("__all__"))

@@ -1,12 +1,12 @@
 """The flags. They are a promise: programs written against them must keep working."""
 
 from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Iterator
 from datetime import date
 from functools import partial
 from typing import Any
 
 from ..export.portable.dialects import DIALECTS, dialect_name
-from ..models.families.registry import FAMILIES
 from ..notes import InputError
 
 SEPARATORS = {
@@ -31,6 +31,15 @@ class _Once(Action):
             raise InputError(f"{flag} is given twice, but it takes one value. Keep the one that you mean.")
         given.add(self.dest)
         setattr(args, self.dest, value)
+
+
+class _Models:
+    """The names are looked up only when they are needed, since the models are slow to import."""
+
+    def __iter__(self) -> Iterator[str]:
+        from ..models.families.registry import FAMILIES
+
+        return iter([*FAMILIES, "auto"])
 
 
 class _Parser(ArgumentParser):
@@ -112,7 +121,12 @@ def _add_model(command: ArgumentParser) -> None:
         help="the choices in a JSON file or a saved analysis; other flags overrule them",
     )
     add("--feature", action="append", metavar="COL", help="repeat for each; default: every usable column")
-    add("--model", choices=[*FAMILIES, "auto"], help="default: least-squares, or logistic for classes")
+    add(
+        "--model",
+        choices=_Models(),
+        metavar="NAME",
+        help="%(choices)s. Default: least-squares, or logistic for classes",
+    )
     add(
         "--alpha",
         type=float,
