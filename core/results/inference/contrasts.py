@@ -42,10 +42,6 @@ class Contrasts:
     spec: Spec
     completed: Callable[[Table], Table]
 
-    def __iter__(self) -> Iterator[Contrast]:
-        for name in self.free_columns():
-            yield from self.of(name)
-
     def of(self, name: str) -> Iterator[Contrast]:
         mains = (each for each in self.encoding.encoders if isinstance(each, Quantity | Category))
         column, encoder = self.table[name], next((each for each in mains if each.name == name), None)

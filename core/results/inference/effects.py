@@ -3,6 +3,7 @@
 Both follow by the delta method from the prediction's gradient by the coefficients.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...arrays import Floats, Ints
 from ...data.column import Column
 from ...data.table import Table
 from ...design.encoders import Category
-from ...design.encoding import Encoding
+from ...design.encoding import Encoding, is_wide
 from ...models.rows import Rows
 from ...models.solvers.fit import Fit
 from ...progress import checkpoint
@@ -71,6 +72,33 @@ class Averager:
             return estimate, _posterior_errors(self.fit.smoothed.covariances, about_the_mean)
         return estimate, delta_errors(self.fit, by_ones, by_X)
 
+    def of_levels(self, category: Category, terms: Ints) -> tuple[Floats, Floats]:
+        """Return every level's effect and error at once, for a category that no other term depends on."""
+        own, n_etas, shares = self.X[:, terms], self.fit.params.shape[1], self.weights / self.weights.sum()
+        coefficients = np.concatenate(
+            [np.zeros_like(self.fit.coefficients[:1])] * category.has_baseline
+            + [self.fit.coefficients[terms]]
+        )
+        rest, others = self.eta - own @ np.nan_to_num(self.fit.coefficients[terms]), self.slopes.copy()
+        others[:, terms] -= own
+        expected, slopes = map(
+            np.array,
+            zip(
+                *(self.fit.link.expected(rest + shift) for shift in np.nan_to_num(coefficients)), strict=True
+            ),
+        )
+        slopes = np.moveaxis(slopes, 1, -1) * shares
+        by_ones, by_X = slopes.sum(axis=-1), np.tensordot(slopes[:, :, :n_etas], others, 1)
+        levels = np.arange(len(terms)) + category.has_baseline
+        by_X[levels, :, :, terms] += by_ones[levels, :, :n_etas]
+        estimates, by_ones, by_X = (each[1:] - each[0] for each in (shares @ expected, by_ones, by_X))
+        errors = delta_errors(self.fit, np.concatenate(by_ones), np.concatenate(by_X)).reshape(
+            estimates.shape
+        )
+        is_lost = np.isnan(coefficients).reshape(len(coefficients), -1).all(axis=1)
+        unknown = np.where(is_lost[1:] & (is_lost[0] or category.has_baseline), np.nan, 0)[:, None]
+        return estimates + unknown, errors + unknown
+
     def mean(self, state: tuple[Column, ...]) -> tuple[Floats, Floats, Floats]:
         """Return the average prediction with these columns in place of the rows' own, and its gradients."""
         X = self.encoding.matrix(self.table.with_columns(*state), np.arange(len(self.X)))
@@ -101,9 +129,9 @@ def marginal_effects(fit: Fit, contrasts: Contrasts, rows: Rows, classes: tuple[
         return pd.DataFrame(columns=EFFECT_COLUMNS)
     averager = Averager.over(fit, contrasts.encoding, contrasts.table, rows)
     found = [
-        (name, contrast.term, estimate, error)
-        for contrast in contrasts
-        for name, estimate, error in list(zip(classes or ("",), *averager.effect(contrast), strict=True))[
+        (name, term, estimate, error)
+        for term, estimates, errors in _each_effect(averager, contrasts)
+        for name, estimate, error in list(zip(classes or ("",), estimates, errors, strict=True))[
             len(classes) == 2 :
         ]
     ]
@@ -117,6 +145,20 @@ def marginal_effects(fit: Fit, contrasts: Contrasts, rows: Rows, classes: tuple[
         rows=len(rows),
     )
     return effects[["class"] * (len(classes) > 2) + EFFECT_COLUMNS]
+
+
+def _each_effect(averager: Averager, contrasts: Contrasts) -> Iterator[tuple[str, Floats, Floats]]:
+    encoding = averager.encoding
+    for name in contrasts.free_columns():
+        holding = [
+            pair for pair in zip(encoding.encoders, encoding.groups, strict=True) if name in pair[0].columns
+        ]
+        is_alone = len(holding) == len(contrasts.followed(contrasts.table[name])) == 1
+        if is_alone and is_wide(category := holding[0][0]) and not averager.fit.smoothed:
+            terms = (f"{name}={label}" for label in category.labels[1:])
+            yield from zip(terms, *averager.of_levels(category, holding[0][1]), strict=True)
+        else:
+            yield from ((contrast.term, *averager.effect(contrast)) for contrast in contrasts.of(name))
 
 
 def delta_errors(fit: Fit, by_ones: Floats, by_X: Floats) -> Floats:
