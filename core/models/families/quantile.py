@@ -65,6 +65,12 @@ QUANTILE = Family(
     penalised_form=AS_RIDGE,
     fit=_fit,
     reference=Reference(
-        fit=_by_statsmodels, gradient=_gradient, centres_target=True, call=None, by_blocks=False, flat=True
+        fit=_by_statsmodels,
+        gradient=_gradient,
+        centres_target=True,
+        call=None,
+        by_blocks=False,
+        flat=True,
+        slowness=100,
     ),
 )

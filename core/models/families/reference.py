@@ -83,6 +83,7 @@ class Reference:
     by_blocks: bool = True  # if the gradient is a sum over rows
     digits: int = DIGITS_TO_AGREE
     has_robust_errors: bool = False  # else statsmodels takes HC1 and HC3 to mean HC0
+    slowness: int = 1  # how many times as long its fit takes as a plain likelihood's
     flat: bool = False  # if several fits can be equally good
 
 

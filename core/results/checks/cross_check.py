@@ -130,8 +130,11 @@ def is_quick_to_check(analysis: Analysis) -> bool:
         return terms <= 40
     if analysis.model.fit.partialled:  # it is checked on every row
         return analysis.size("train") * (terms + 20) ** 2 <= QUICK_WORK / 10
-    refits = reference is not None and reference.fit is not None
-    return analysis.share_at_hand == 1 and (not refits or _sample_size(analysis) * terms**2 <= QUICK_WORK)
+    slowness = reference.slowness if reference and reference.fit else 0
+    return (
+        analysis.share_at_hand == 1
+        and slowness * _sample_size(analysis) * (terms**2 + 10 * slowness) <= QUICK_WORK
+    )
 
 
 def _sample_size(analysis: Analysis) -> int:
