@@ -87,7 +87,9 @@ def test_every_setting_and_flag_is_documented():
     ] == []
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {flag for command in commands for flag in re.findall(r"--[a-z1-]+", command.format_usage())}
-    manual = "".join(map(text, ["command-line-and-library.md", "files.md", "forecasts.md"]))
+    manual = "".join(
+        map(text, ["command-line-and-library.md", "files.md", "forecasts.md", "research.md", "survival.md"])
+    )
     assert [flag for flag in flags if flag not in manual] == []
 
 
