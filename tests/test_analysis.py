@@ -85,7 +85,15 @@ def test_least_squares_tables_match_a_statsmodels_formula():
     assert_allclose(
         ours.terms[["estimate", "std_error", "statistic", "p_value", "lower", "upper"]], expected, rtol=1e-7
     )
-    whole = [theirs.rsquared_adj, theirs.fvalue, theirs.f_pvalue, theirs.aic, theirs.bic, theirs.df_resid]
+    whole = [
+        theirs.rsquared_adj,
+        theirs.fvalue,
+        theirs.f_pvalue,
+        theirs.llf,
+        theirs.aic,
+        theirs.bic,
+        theirs.df_resid,
+    ]
     assert_allclose(list(ours.statistics.values()), whole, rtol=1e-8)
     assert ours.metrics("train")["r2"] == pytest.approx(theirs.rsquared)
     assert ours.metrics("train")["mae"] == pytest.approx(theirs.resid.abs().mean())
@@ -104,7 +112,7 @@ def test_logistic_tables_match_a_statsmodels_formula():
     assert_allclose(ours.terms["p_value"], theirs.pvalues, rtol=1e-4)
     assert_allclose(
         list(ours.statistics.values()),
-        [-2 * theirs.llf, -2 * theirs.llnull, theirs.prsquared, theirs.aic, theirs.bic],
+        [-2 * theirs.llf, -2 * theirs.llnull, theirs.prsquared, theirs.llf, theirs.aic, theirs.bic],
         rtol=1e-6,
     )
     (true_negative, false_positive), (false_negative, true_positive) = theirs.pred_table()

@@ -70,7 +70,7 @@ def test_false_positives_stay_near_five_per_cent(make, choices, naive):
 @pytest.mark.parametrize(
     ("make", "choices", "then"),
     [
-        (with_gaps, {}, {"missing": "fill"}),
+        (with_gaps, {}, {"impute": True}),
         (surveyed, {"model": "logistic", "weights": "w"}, {"errors": "classical"}),
         (surveyed, {"model": "firth", "weights": "w"}, {"errors": "classical"}),
         (overdispersed, {"model": "poisson"}, {"errors": "classical"}),
@@ -234,7 +234,7 @@ def test_the_table_says_how_its_numbers_came_about():
         assert words in note
 
 
-@pytest.mark.parametrize("flag", ["--cluster", "--target", "--model", "--seed", "--sheet"])
+@pytest.mark.parametrize("flag", ["--weights", "--target", "--model", "--seed", "--sheet"])
 def test_a_flag_that_takes_one_value_is_refused_twice(flag, capsys):
     value = {"--model": "ridge"}.get(flag, "1")
     assert main(["fit", "ames", flag, value, flag, value]) == 2

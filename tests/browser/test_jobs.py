@@ -9,6 +9,7 @@ import statsmodels.formula.api as smf
 from playwright.sync_api import expect
 
 from tests.helpers import fitted, houses
+from tests.research.tables import churn
 
 HOUSES = houses().to_csv(index=False).encode()
 BOUNDARY = ".contourlevel path"
@@ -172,3 +173,11 @@ def test_on_a_phone_the_closed_sidebar_keeps_up_and_nothing_runs_off_the_screen(
     visitor.tab("Rank").tab("Shape").sees("Undo: use the")
     assert visitor.page.url == address
     assert visitor.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+
+def test_a_churn_table_becomes_a_list_of_who_may_leave_and_why(server, visit):
+    visitor = visit(server).upload("churn.csv", churn().to_csv(index=False).encode())
+    visitor.sees("times the hazard").go("Predict").sees("In the next 90 days")
+    ranked = pd.read_csv(io.BytesIO(visitor.download("Download the list")))
+    assert list(ranked)[:4] == ["customer_id", "risk in the next 90 days", "time so far", "reason 1"]
+    assert len(ranked) == churn()["cancelled_on"].isna().sum()

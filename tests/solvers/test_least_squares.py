@@ -112,7 +112,15 @@ def test_precisions_and_an_offset_match_statsmodels(rows):
     theirs = model.fit()
     assert_allclose(coefficients(fit), theirs.params)
     assert_allclose(fit.covariance.matrix(), theirs.cov_params())
-    whole = [theirs.rsquared_adj, theirs.fvalue, theirs.f_pvalue, theirs.aic, theirs.bic, theirs.df_resid]
+    whole = [
+        theirs.rsquared_adj,
+        theirs.fvalue,
+        theirs.f_pvalue,
+        theirs.llf,
+        theirs.aic,
+        theirs.bic,
+        theirs.df_resid,
+    ]
     assert_allclose(list(fit.statistics.values()), whole, rtol=1e-7)
     assert_allclose(robust_errors(X, y, precision=precision, offset=offset), model.fit(cov_type="HC3").bse)
 
