@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...arrays import Bools, Floats
 from ..days import as_days
@@ -52,7 +54,8 @@ def looks_like_date(texts: pd.Series) -> Bools:
     if texts.str.fullmatch(r"-?\d*\.?\d*|\D*").all():  # the whole pattern takes 10 ms to compile
         return np.zeros(len(texts), dtype=bool)
     forms = "|".join([_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH, _UNIX, *_RESPELT])
-    return np.asarray(texts.str.fullmatch(f"(?:{forms})"), dtype=bool)
+    # pandas would first parse this long pattern in Python, at every call.
+    return np.asarray(pc.match_substring_regex(pa.array(texts), f"^(?:{forms})$").fill_null(False))
 
 
 def parse_dates(
