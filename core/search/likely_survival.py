@@ -37,10 +37,15 @@ def likely_survival(table: Table) -> tuple[str, Survival] | None:
         is_open = ~start.missing & ~(end.values < start.ends[1] + 50 * 365)
         if _has(start, _START) and _has(end, _END) and 0.02 < is_open.mean() < 0.99:
             return end.name, Survival(start=start.name)
-    for time, event in product(filter(_is_duration, columns), filter(_is_event, columns)):
-        if time is not event:
-            return time.name, Survival(event=event.name)
-    return None
+    pairs = [
+        pair
+        for pair in product(filter(_is_duration, columns), filter(_is_event, columns))
+        if pair[0] is not pair[1]
+    ]
+    if not pairs:
+        return None
+    time, event = max(pairs, key=lambda pair: pair[0].name[0] == pair[1].name[0])  # as dtime goes with death
+    return time.name, Survival(event=event.name)
 
 
 def _is_event(column: Column) -> bool:

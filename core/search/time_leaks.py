@@ -24,12 +24,20 @@ def time_leaks(columns: list[Column], rows: Ints, follow_up: Floats) -> Iterator
         with np.errstate(all="ignore"):
             return float(np.nan_to_num(abs(x.rank().corr(lasted))))
 
+    def is_other_end(x: pd.Series) -> bool:
+        """The time to another event is the same wherever neither has come."""
+        return (
+            bool((x == time)[~happened].mean() > 0.5)
+            if (~happened).sum() >= FEWEST_EVENTS and np.ptp(time[~happened])
+            else False
+        )
+
     alone = {name: closeness(x) for name, x in numbers.items()}
     closest = sorted(alone, key=lambda name: -alone[name])
     yield from (
         Leak(name, "it all but gives how long each row was followed", True)
         for name in closest
-        if alone[name] > AS_LONG
+        if alone[name] > AS_LONG or is_other_end(numbers[name])
     )
     for total in (name for name in closest[:MOST_TOTALS] if 0.3 < alone[name] <= AS_LONG):
         rates = (name for name in closest[:MOST_RATES] if alone[name] < alone[total])

@@ -295,3 +295,10 @@ def test_phreg_copes_with_a_skewed_feature_and_table_one_has_the_events():
     analysis = cox(frame.assign(age=np.exp(frame["age"] / 6) / frame["time"]))
     assert cross_check(analysis).verdict == "agrees"
     assert descriptives(analysis.problem, analysis.spec).terms[5][1].startswith(f"{frame['died'].sum()} (")
+
+
+def test_the_time_to_another_event_is_neither_the_target_nor_a_feature():
+    frame = patients().rename(columns={"time": "dtime"})
+    earlier = frame["dtime"] * np.where(frame["ward"] % 3, 1, 0.1)
+    spec = uploaded(pd.concat([earlier.rename("rtime"), frame], axis=1)).spec
+    assert spec.target == "dtime" and "rtime" not in spec.chosen

@@ -21,9 +21,7 @@ def method_notes(analysis: Analysis) -> list[str]:
         gaps_in_words(analysis),
         *(note.message for note in idle_notes(problem.idle)),
         _instruments(analysis),
-        f"The event is where {event_in_words(spec)}. Ties are handled by Efron's method."
-        if spec.survival
-        else "",
+        f"Events are where {event_in_words(spec)}, and ties follow Efron's rule." if spec.survival else "",
         _weights(analysis),
         _reference_levels(analysis),
         units_in_words(analysis),
