@@ -122,6 +122,12 @@ def _order(texts: pd.Series, told: bool | None, habit: bool) -> tuple[bool, str 
     day_first_votes, month_first_votes = int((first > 12).sum()), int((second > 12).sum())
     if day_first_votes != month_first_votes:
         return day_first_votes > month_first_votes, None
+    years = texts.str.replace(f"^{_YEAR_LAST}$", r"\3", regex=True).nunique()
+    for is_day_first, day, month in ((True, first, second), (False, second, first)):
+        if (
+            years > 1 and (day == 1).all() and month.nunique() > 3
+        ):  # the first of each month, not only early January
+            return is_day_first, None
     differing = texts[first != second]
     return habit or "." in texts.iloc[0][:3], differing.iloc[0] if len(differing) else None
 
