@@ -53,6 +53,8 @@ def times_of(table: Table, timeline: Timeline) -> Times:
     if column.levels is not None:
         raise InputError(f"{quoted(column.name)} holds neither dates nor numbers, so it cannot be the time.")
     x = column.values
+    if timeline.within and _meaning(timeline.within) == "week":
+        return Times(_mondays(x, table[timeline.within].numbers()))
     if timeline.within:
         return Times(_first_days(x, _months_within(table[timeline.within])))
     if column.ends[0] >= 1000 and column.ends[1] <= 2999 and _meaning(column.name) not in _COUNTED:
@@ -80,6 +82,12 @@ def _first_days(years: Floats, months: Floats) -> Floats:
     return np.where(np.isnan(since), np.nan, days.astype(float))
 
 
+def _mondays(years: Floats, weeks: Floats) -> Floats:
+    """By ISO's rule, the first week holds the fourth of January. Day 0 was a Thursday."""
+    fourth = _first_days(years, np.ones(len(years))) + 3
+    return np.where((weeks >= 1) & (weeks <= 53), fourth - (fourth + 3) % 7 + 7 * (weeks - 1), np.nan)
+
+
 def _months_within(column: Column) -> Floats:
     """Read a month as its number or name, and a quarter as 1 or Q1."""
     labelled = column.as_levels()
@@ -92,12 +100,14 @@ def _months_within(column: Column) -> Floats:
 
 
 def likely_times(table: Table, spec: Spec) -> Iterator[Timeline]:
-    """Yield dates first, then a year with its month or quarter, and then counts of periods."""
+    """Yield dates first, then a year with its month, quarter or week, and then counts of periods."""
     columns = {name: column for name, column in table.columns.items() if name not in spec.targets}
     yield from (Timeline(name) for name, column in columns.items() if column.kind == "date")
     numbers = [name for name, column in columns.items() if column.levels is None and column.kind != "date"]
     for year in (name for name in numbers if _meaning(name) in ("year", "yr")):
-        yield from (Timeline(year, name) for name in columns if _meaning(name) in ("month", "quarter", "qtr"))
+        yield from (
+            Timeline(year, name) for name in columns if _meaning(name) in ("month", "quarter", "qtr", "week")
+        )
     yield from (
         Timeline(name)
         for name in numbers
@@ -127,7 +137,11 @@ def _as_series(table: Table, spec: Spec, timeline: Timeline) -> Timeline | None:
         return timeline if len(rows) >= FULL_ENOUGH * periods else None
     # Years and visits of people or firms are a panel, which is a matter for clustered errors.
     for column in table.columns.values() if calendar.period != "year" else ():
-        if column.name not in (*timeline.columns, *spec.targets) and _tells_series(column, rows, index):
+        if (
+            column.name not in (*timeline.columns, *spec.targets)
+            and _meaning(column.name) not in ("year", "yr")
+            and _tells_series(column, rows, index)
+        ):
             return replace(timeline, series=column.name)
     return None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -144,11 +145,18 @@ class Forecast:
 def forecast_of(table: Table, spec: Spec) -> Forecast:
     """`table` is as it was read. Neither the plans nor the view change the fit."""
     found = _fitted(spec, panel := panel_of(prepared(table, spec), spec))
-    if found.options.total_by or found.options.keep_last or not _ends_too_low(found):
+    is_low = [
+        not found.options.keep_last and _ends_too_low(replace(found, models=(each,))) for each in found.models
+    ]
+    if not any(is_low):
         return found
-    series = tuple(replace(each, y=np.r_[each.y[:-1], np.nan]) for each in panel.series)
+    series = tuple(
+        replace(each, y=np.r_[each.y[:-1], np.nan]) if low else each
+        for each, low in zip(panel.series, is_low, strict=True)
+    )
+    of = f" of {names(compress((each.name for each in series), is_low), 3)}" * (not all(is_low))
     said = (
-        f"The last {panel.calendar.period} is far below its forecast, "
+        f"The last {panel.calendar.period}{of} is far below its forecast, "
         "so it is taken as not yet complete, and left out."
     )
     note = Note("incomplete period", said, fix=Fix("keep last", on_trial=False), decision=True)
@@ -157,12 +165,12 @@ def forecast_of(table: Table, spec: Spec) -> Forecast:
 
 def _ends_too_low(found: Forecast) -> bool:
     tests, last = found.backtest, found.panel.end - 1
-    if not len(tests.origins) or tests.origins[-1] != last or np.nanmin(found.history[1][:-1]) <= 0:
+    if not len(tests.origins) or tests.origins[-1] != last or np.nanmin(found.history[1]) < 0:
         return False
     expected, actual = tests.forecast[-1], tests.actual[-1, 0]
     return bool(
-        actual
-        < min(TOO_LOW * expected[0], expected[0] - FAR_BELOW * tests.before(last).reach(expected, 0.9)[0])
+        actual < TOO_LOW * expected[0]
+        and actual < expected[0] - FAR_BELOW * tests.before(last).reach(expected, 0.9)[0]
     )
 
 

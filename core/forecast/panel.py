@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..data.calendar import Calendar
 from ..data.column import Column
+from ..data.days import as_dates
 from ..data.table import Table
 from ..design.filters import passing
 from ..design.target import require_sane_size
 from ..design.timeline import FIRST_COUNTED, MOST_SERIES, Times, series_codes, times_of
 from ..notes import Fix, InputError, Note, leave_out
 from ..spec import Forecasting, Planned, Spec, Timeline
-from ..words import count, listed, names, quoted
+from ..words import count, names, quoted
+from .blanks import filled_notes, with_blanks_as_none
 
 FEWEST_PERIODS, MOST_PERIODS, MOST_LEVELS = 4, 2000, 12
 
@@ -74,8 +76,21 @@ def panel_of(table: Table, spec: Spec) -> Panel:
     notes = [
         Note("rows left out", f"{count(lost, 'row')} left out, by a filter or for having no time.")
     ] * bool(lost)
+    if frame[0].isna().all():
+        raise InputError(f"No row has a value of {quoted(spec.target)}.")
+    if not options.keep_last and (unfilled := _unfilled(frame[0])).any():
+        frame[0] = frame[0].mask(unfilled)
+        said_of_zeros = (
+            f"{quoted(spec.target)} is 0 in the last {count(int(unfilled.sum()), 'row')}, "
+            "which are taken as not yet filled in."
+        )
+        notes.append(
+            Note("incomplete period", said_of_zeros, fix=Fix("keep last", on_trial=False), decision=True)
+        )
+    notes += filled_notes(features, frame)
     if options.total_by:
-        frame, said = _totalled(frame, features, calendar, times.days[rows])
+        is_past = times.days[rows] <= times.days[rows][frame[0].notna()].max()
+        frame, said = _totalled(frame[is_past], features, calendar, times.days[rows][is_past])
         notes += said
     elif frame.index.has_duplicates:
         raise InputError(
@@ -84,15 +99,38 @@ def panel_of(table: Table, spec: Spec) -> Panel:
             Fix("total by", (calendar.period,)),
         )
     if frame[0].isna().all():
-        raise InputError(f"No row has a value of {quoted(spec.target)}.")
+        raise InputError(f"No whole {calendar.period} has a value of {quoted(spec.target)}.")
     end = int(frame[0].dropna().index.get_level_values(1).max()) + 1
     names_of = table[timeline.series].as_levels().text if timeline.series else lambda _code: spec.target
     parts = {names_of(code): part.droplevel(0).sort_index() for code, part in frame.groupby(level=0)}
+    if total := _sum_of_the_others(parts):
+        del parts[total]
+        notes.append(
+            Note(
+                "series", f"{quoted(total)} is the sum of the other series, so it is left out.", decision=True
+            )
+        )
     series, said = _usable(parts, end, calendar, options.horizon)
     planned = tuple(
         entry for name, part in parts.items() for entry in _planned(part.loc[end:], features, calendar, name)
     )
     return Panel(calendar, times.counted is not None, end, target, features, series, planned, (*notes, *said))
+
+
+def _unfilled(values: pd.Series) -> Bools:
+    """Mark a closing run of periods at 0, as formulas leave them, in a table that is otherwise never so."""
+    sizes = values.abs().groupby(level=1).sum(min_count=1).dropna()
+    last = sizes.index[sizes > 0].max()
+    is_usual = (sizes.loc[:last] == 0).mean() > 0.02 if sizes.any() else True
+    return np.asarray((values.index.get_level_values(1) > last) & (values == 0) & (not is_usual))
+
+
+def _sum_of_the_others(parts: Mapping[str, pd.DataFrame]) -> str | None:
+    values = pd.DataFrame({name: part[0] for name, part in parts.items()})
+    halves = (
+        name for name in values if np.allclose(2 * values[name].fillna(0), values.sum(axis=1), rtol=1e-3)
+    )
+    return next(halves, None) if len(parts) > 2 and values.any(axis=None) else None
 
 
 def _feature(column: Column, spec: Spec) -> Column:
@@ -104,7 +142,7 @@ def _feature(column: Column, spec: Spec) -> Column:
             f"to {MOST_LEVELS} levels. The trend and the seasons are there already.",
             leave_out(column.name),
         )
-    return column
+    return with_blanks_as_none(column)
 
 
 def _calendar(times: Times, timeline: Timeline, options: Forecasting) -> Calendar:
@@ -128,9 +166,11 @@ def _totalled(
 ) -> tuple[pd.DataFrame, list[Note]]:
     """A period with no row has a total of 0. One that the rows cover only in part is left out."""
     groups, index, days = frame.groupby(level=[0, 1]), calendar.index(days), np.unique(days // 1)
+    _require_summable(groups, features, days)
     totals = groups.agg(
         {0: "sum"} | {at: "mean" if c.levels is None else "max" for at, c in enumerate(features, 1)}
     )
+    totals[0] = totals[0].where(groups[0].count() > 0)
     usual = max(float(np.quantile(np.diff(days), 0.95)) if len(days) > 1 else 1, 1)  # how long a pause may be
     starts, ends = calendar.days(np.array([index.min(), index.max() + 1]))
     is_late, is_early = (
@@ -145,14 +185,36 @@ def _totalled(
     ]
     if not every:
         raise InputError(f"The rows do not cover one whole {calendar.period}.")
-    partial = listed(name for name, is_partial in (("first", is_late), ("last", is_early)) if is_partial)
-    said = (
-        f"The rows are totalled by {calendar.period}."
-        + f" The {partial} is not complete, and is left out." * bool(partial)
+    said = f"The rows are totalled by {calendar.period}."
+    said += "".join(
+        f" The {name} is not complete, and is left out."
+        for name, cut in (("first", is_late), ("last", is_early))
+        if cut
     )
-    return totals.reindex(pd.MultiIndex.from_tuples(every)).fillna({0: 0.0}), [
-        Note("totalled", said, decision=True)
-    ]
+    notes = [Note("totalled", said, decision=True)]
+    if calendar.period == "month" and (np.diff(days) % 7 == 0).all():
+        notes.append(
+            Note("totalled", "The rows are weeks, so some months get four and others five.", warning=True)
+        )
+    index_of_all = pd.MultiIndex.from_tuples(every)
+    whole = totals.reindex(index_of_all)
+    whole[0] = whole[0].where(index_of_all.isin(totals.index), 0.0)
+    return whole, notes
+
+
+def _require_summable(groups: Any, features: Sequence[Column], days: Floats) -> None:
+    for at, column in enumerate(features, 1):
+        if column.levels is not None and groups[at].nunique().max() > 1:
+            raise InputError(
+                f"{quoted(column.name)} changes within a period, so it has no one value for a total.",
+                leave_out(column.name),
+            )
+    if len(days) > 10 and (gaps := np.diff(days)).max() > np.ptp(days) / 2:
+        before, after = as_dates(days[gaps.argmax() :][:2]).astype("datetime64[D]")
+        raise InputError(
+            f"No row lies between {before} and {after}, which is most of the history. "
+            "Correct that date, or filter it out."
+        )
 
 
 def _usable(
@@ -179,7 +241,7 @@ def _usable(
         f"No forecast is made for {names(ended)}, whose values stopped long ago.": (ended, True),
         (
             f"There is no value for {count(missing, calendar.period)}. "
-            "Those are taken as unknown, and not as 0."
+            "That is taken as unknown, and not as 0."
         ): (
             missing,
             False,

@@ -8,6 +8,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..data.table import Table
 from ..design.timeline import times_of
+from .ensemble import actuals
 from .forecast import Forecast
 from .uncertainty import Backtest
 
@@ -73,10 +74,17 @@ def held_in_test(found: Forecast) -> float:
 
 def _scores(found: Forecast, tests: Backtest) -> Scores:
     rule, lag = _naive_rule(found)
-    (index, values), steps = found.history, np.arange(tests.actual.shape[1])
-    source = np.add.outer(tests.origins - index[0], steps - lag * (steps // lag + 1))
-    carried = np.array(pd.Series(values).ffill())
-    naive = np.where(source >= 0, carried[np.maximum(source, 0)], np.nan)
+    steps, naive = np.arange(tests.actual.shape[1]), np.zeros(tests.actual.shape)
+    for model in found.models:  # each counts just where its own forecast was scored
+        y, origins = model.series.y, tests.origins - model.series.start
+        is_scored = np.isin(origins, model.ensemble.origins)[:, None] & ~np.isnan(
+            actuals(y, np.maximum(origins, 0), len(steps))
+        )
+        source, carried = (
+            np.add.outer(origins, steps - lag * (steps // lag + 1)),
+            np.array(pd.Series(y).ffill()),
+        )
+        naive += np.where(is_scored, np.where(source >= 0, carried[np.maximum(source, 0)], np.nan), 0)
     comparable = np.where(np.isnan(naive), np.nan, tests.actual)
     return Scores(tests.origins, comparable, tests.forecast - comparable, naive - comparable, rule)
 

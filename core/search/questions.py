@@ -14,6 +14,7 @@ from ..design.problem import default_features
 from ..design.split import is_timely
 from ..design.target import is_categorical
 from ..design.timeline import find_timeline, series_codes, times_of
+from ..forecast.blanks import OCCASIONAL_WORDS, is_blank_for_none
 from ..forecast.panel import MOST_LEVELS
 from ..notes import InputError
 from ..spec import Forecasting, Spec, Split, Timeline
@@ -24,21 +25,7 @@ from .likely_target import is_yes_or_no
 
 Question = Literal["Predict", "Explain", "Forecast"]
 # What a shop can know beforehand. Customers or units sold would flatter a back-test, and are not known.
-PLANNED_WORDS = {
-    "price",
-    "promo",
-    "promotion",
-    "discount",
-    "offer",
-    "holiday",
-    "event",
-    "campaign",
-    "advertising",
-    "ads",
-    "marketing",
-    "open",
-    "closed",
-}
+PLANNED_WORDS = OCCASIONAL_WORDS | {"price", "advertising", "ads", "marketing", "open", "closed"}
 FEWEST_TOTALS = 8
 
 
@@ -138,9 +125,12 @@ def with_forecast_features(table: Table, spec: Spec) -> Spec:
     """Keep the user's features that a forecast can use, or else take those that can be planned."""
     assert spec.timeline is not None and spec.forecast is not None
     is_guess = "features" in spec.decided
+    marked = [
+        name for name, column in table.columns.items() if is_blank_for_none(column) and name != spec.target
+    ]
     columns = (
         table[name]
-        for name in (default_features(table, spec) if is_guess else spec.chosen)
+        for name in (dict.fromkeys([*default_features(table, spec), *marked]) if is_guess else spec.chosen)
         if name not in spec.timeline.columns
     )
     usable = [
