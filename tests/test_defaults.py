@@ -70,7 +70,7 @@ def test_false_positives_stay_near_five_per_cent(make, choices, naive):
 @pytest.mark.parametrize(
     ("make", "choices", "then"),
     [
-        (with_gaps, {}, {"impute": True}),
+        (with_gaps, {}, {"missing": "fill"}),
         (surveyed, {"model": "logistic", "weights": "w"}, {"errors": "classical"}),
         (surveyed, {"model": "firth", "weights": "w"}, {"errors": "classical"}),
         (overdispersed, {"model": "poisson"}, {"errors": "classical"}),
@@ -81,7 +81,7 @@ def test_each_decision_is_said_once_and_can_be_reversed(make, choices, then):
     analysis = fitted(make(np.random.RandomState(0)), "y", **choices)
     (decision,) = [note for note in analysis.notes if note.decision]
     assert cross_check(analysis).verdict == "agrees"
-    otherwise = analyse(analysis.table, applied(decision.fix, analysis.spec))
+    otherwise = analyse(analysis.table, applied(decision.other_fix or decision.fix, analysis.spec))
     assert {
         name: errors_of(otherwise.spec) if name == "errors" else getattr(otherwise.spec, name)
         for name in then

@@ -80,6 +80,8 @@ def carried_over(spec: Spec, old: Table | None, table: Table, answers: Names) ->
         kinds=tuple(kind for kind in new.kinds if kind.column in present),
         shapes=tuple(shape for shape in new.shapes if shape.column in present),
         decided=(),
+        forecast=new.forecast and replace(new.forecast, keep_last=False),  # it was about another period
+        survival=new.survival and replace(new.survival, until=None),  # these records end on another day
     )
     return new.with_view(reveal_test=False, test_looks=0, test_rows_seen=0), notes
 

@@ -11,7 +11,7 @@ from ..models.solvers.fit import PenaltyPath
 from ..notes import InputError
 from ..progress import report
 from ..results.analysis import Analysis
-from ..results.training import train
+from ..results.training import train_on_fold
 from ..spec import Spec
 
 
@@ -65,10 +65,10 @@ def _curve(analysis: Analysis, refits: Iterable[tuple[float, Spec, Ints]]) -> pd
     for done, (x, spec, rows) in enumerate(refits := list(refits)):
         report("Refitting", done / len(refits))
         try:
-            model = train(analysis.problem, spec, rows)
+            model = train_on_fold(analysis.problem, spec, rows)
         except InputError:
             continue  # too few rows for this many terms: the curve starts later
-        parts = ((rows, model.fitted), (held, model.decision_function(analysis.table, held)))
+        parts = ((at, model.decision_function(analysis.table, at)) for at in (rows, held))
         errors = (
             outcome_of(analysis.spec).error(
                 analysis.problem.truth(at), outcome_of(spec).scored(metrics, model.link, spec), analysis.spec

@@ -7,6 +7,7 @@ from scipy.special import expit
 from core.notes import InputError
 from core.results.checks.cross_check import cross_check
 from core.search.fixes import applied
+from core.search.learning_curves import learning_curve
 from core.spec import Split
 from tests.helpers import swept
 from tests.research.tables import explained, panel, with_gaps
@@ -59,3 +60,9 @@ def test_held_out_targets_change_neither_the_fit_nor_any_prediction():
 def test_what_it_would_get_wrong_is_refused(choices):
     with pytest.raises(InputError, match="imputation cannot be used"):
         explained(with_gaps(panel()), **CHOICES, **choices)
+
+
+def test_a_learning_curve_starts_where_there_is_enough_to_impute_from():
+    frame = with_gaps(panel(120))
+    curve = learning_curve(explained(frame, split=Split(), impute=True))
+    assert 10 < curve["x"].min() < curve["x"].max() == 72

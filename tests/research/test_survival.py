@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 import fitboard
 from core.cli import main
+from core.data.table import Source
 from core.export.at_risk import most_at_risk
 from core.export.descriptives import descriptives
 from core.export.findings import findings
@@ -26,10 +27,13 @@ from core.results.checks.cross_check import cross_check
 from core.results.checks.diagnostics import diagnose
 from core.results.explain.survival import kaplan_meier
 from core.results.monitor.checkup import check_up
+from core.search.editions import carried_over
 from core.search.first_features import with_guessed_features
 from core.search.fixes import applied
 from core.search.validation import validate
-from core.spec import Spec, Split
+from core.spec import Reading, Spec, Split
+from core.workspace.opening import open_upload
+from core.workspace.workspace import Workspace
 from tests import runners
 from tests.helpers import csv_source, fitted, noted, table_of, uploaded, with_fit
 from tests.pages.driver import PAGES, Dashboard
@@ -302,3 +306,19 @@ def test_the_time_to_another_event_is_neither_the_target_nor_a_feature():
     earlier = frame["dtime"] * np.where(frame["ward"] % 3, 1, 0.1)
     spec = uploaded(pd.concat([earlier.rename("rtime"), frame], axis=1)).spec
     assert spec.target == "dtime" and "rtime" not in spec.chosen
+
+
+def test_a_later_edition_ends_on_its_own_day():
+    frame, end = churn(), pd.Timestamp("2025-06-01")
+    early = frame[frame["signup_date"] <= end]
+    old = uploaded(early.assign(cancelled_on=early["cancelled_on"].where(early["cancelled_on"] <= end)))
+    carried = carried_over(old.spec, old.table(), table := table_of(frame), {})[0]
+    assert fitboard.analyse(table, carried).spec.survival.until == uploaded(frame).spec.survival.until
+
+
+def test_a_saved_file_opens_whole_even_with_no_straight_feature():
+    work = uploaded(patients())
+    work.change(work.spec.with_features(["age"]).with_shape("age", curve="natural").but(absorb=("site",)))
+    again = open_upload(Workspace(), Source("a.fitboard", work.saved()), Reading())
+    assert again.spec == work.spec and again.analysis().terms.equals(work.analysis().terms)
+    assert "age (spline)" in report(findings(again.analysis()))

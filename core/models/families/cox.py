@@ -14,7 +14,7 @@ def _fit(task: Task) -> Fit:
     assert spec.survival and spec.survival.horizon and task.rows.follow_up is not None
     if spec.absorb[1:]:
         raise InputError("Cox regression takes one column of strata. Derive one that combines them.")
-    if not alpha and (events := int(task.rows.follow_up[:, 1].sum())) <= task.rows.width:
+    if (events := int(task.rows.follow_up[:, 1].sum())) <= (0 if alpha else task.rows.width):
         raise InputError(
             f"There are {events:,} events for {task.rows.width:,} terms. Use fewer features, or a penalty.",
             Fix("penalise"),
