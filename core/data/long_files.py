@@ -9,7 +9,7 @@ from .files.unpack import as_utf8
 from .reader import TrainingFormat, cells_of, read_with_cells
 from .table import Source, Table
 
-PIECE_BYTES = 2_200_000
+PIECE_BYTES = 3_000_000
 
 
 @dataclass(frozen=True, eq=False)
