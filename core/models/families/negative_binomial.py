@@ -11,7 +11,7 @@ from ...spec import Spec
 from ..solvers.fit import Fit
 from ..solvers.log_linear import negative_binomial
 from .family import InR, Task, robust_if_weighted, usual_if
-from .poisson import POISSON
+from .poisson import FOR_COUNTS, POISSON
 from .reference import Answer, Inputs, Reference, glm, glm_answer, glm_call, glm_fit, glm_gradient
 
 
@@ -65,6 +65,7 @@ NEGATIVE_BINOMIAL = replace(
     in_r=InR("MASS::glm.nb({}, control = glm.control(1e-11, 200))"),
     use_when="For counts that vary more than Poisson allows.",
     suits=lambda summary: usual_if(False, POISSON.suits(summary) != "no"),
+    options=lambda _spec: FOR_COUNTS,
     default_errors=robust_if_weighted,
     fit=_fit,
     reference=Reference(
