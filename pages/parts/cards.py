@@ -62,7 +62,7 @@ def _card(card: Card, lead: ScoredOn) -> None:
     pieces = [f":gray[{literal(card.interval)}]"] * bool(card.interval) + [
         f":{_COLOURS[part]}[{part} **{literal(value)}**]"
         for part, value in card.values.items()
-        if part != lead
+        if part != lead and (part, lead) != ("train", CROSS_VALIDATED)  # three would take another line
     ]
     below = " &ensp;".join(
         piece.replace(" ", "\u00a0") for piece in pieces or [f":gray[baseline {literal(card.baseline)}]"]
