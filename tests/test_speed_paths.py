@@ -6,6 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
+from core.notes import InputError
 from core.results.checks.cross_check import is_quick_to_check
 from core.results.inference import effects
 from tests.helpers import ROOT, fitted, houses
@@ -48,3 +49,8 @@ def test_help_loads_no_numerical_library():
     assert subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True
     ).stdout.endswith("False\n")
+
+
+def test_the_perceptron_refuses_more_cases_than_it_could_hold():
+    with pytest.raises(InputError, match="too many"):
+        fitted(houses().assign(times=10**7), model="perceptron", frequency="times")

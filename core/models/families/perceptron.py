@@ -16,7 +16,9 @@ MOST_PASSES = 200
 
 def _fit(task: Task) -> Fit:
     rule, rows = Rule(**asdict(task.spec.perceptron)), task.rows
-    if rule.max_epochs * len(rows) * rows.width * (task.classes - 1) > MOST_PASSES * settings().max_cells:
+    if rows.frequency is not None and rows.count * rows.width > settings().max_cells:
+        raise InputError("The perceptron visits every case, and the frequencies make too many of them.")
+    if rule.max_epochs * rows.count * rows.width * (task.classes - 1) > MOST_PASSES * settings().max_cells:
         raise InputError("That many epochs over a table this large is past the limit. Use fewer epochs.")
     return perceptron(rows, task.classes, rule, task.spec.split.seed)
 
