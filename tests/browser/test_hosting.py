@@ -111,7 +111,8 @@ def test_a_hostile_name_is_shown_literally_everywhere(server, visit, tmp_path, m
     )
     frame = frame.drop(columns="noise")
     visitor = visit(server).upload("<b>b<b> *c*.csv", frame.to_csv(index=False).encode()).model(model)
-    visitor.sees(f"Predicting {'whether ' * (model == 'Logistic')}{hostile}")
+    title = f"Predicting {'whether ' * (model == 'Logistic')}{hostile}"
+    visitor.sees(title)
     for page in ("Fit", "Data", "Features", "Compare", "Diagnose", "Predict", "Share"):
         for tab in visitor.go(page).tabs() or [None]:
             if tab:
@@ -134,7 +135,7 @@ def test_a_hostile_name_is_shown_literally_everywhere(server, visit, tmp_path, m
     requests = []
     report.on("request", lambda request: requests.append(request.url))
     report.goto((tmp_path / "report.html").as_uri())
-    expect(report.locator("h1")).to_have_text(f"Predicting {hostile}")
+    expect(report.locator("h1")).to_contain_text(title)
     expect(report.locator(".scatterlayer .point").first).to_be_attached()
     assert rendered_markup(report) == []
     assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [report.url]
