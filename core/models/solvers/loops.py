@@ -6,6 +6,7 @@ nothing is writable. Without numba they run as plain Python, far more slowly.
 """
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, TypeVar, cast
@@ -14,6 +15,12 @@ from ...arrays import Floats, Ints
 
 HAS_NUMBA = find_spec("numba") is not None
 Loop = TypeVar("Loop", bound=Callable[..., Any])
+
+
+@cache
+def compiled(loop: Loop) -> Loop:
+    """For a loop that small problems run as plain Python."""
+    return _compiled(loop)
 
 
 def _compiled(loop: Loop, **options: Any) -> Loop:
@@ -84,21 +91,6 @@ def perceptron_epoch(
             updated[mistakes] = i
         mistakes += 1
     return mistakes
-
-
-@_compiled
-def coordinate_descent(gram: Floats, slope: Floats, l1: float, l2: float, w: Floats, sweeps: int) -> None:
-    """Soft-thresholds each weight in turn. `slope` is Xᵀ(y − X w) / n, and is kept up to date."""
-    for _ in range(sweeps):
-        for j in range(len(w)):
-            partial_residual = slope[j] + gram[j, j] * w[j]
-            excess = abs(partial_residual) - l1
-            new = (excess if partial_residual > 0 else -excess) / (gram[j, j] + l2) if excess > 0 else 0.0
-            change = new - w[j]
-            if change != 0:
-                w[j] = new
-                for k in range(len(w)):
-                    slope[k] -= change * gram[j, k]
 
 
 @_compiled

@@ -4,7 +4,9 @@
 intercept. Everything works from the moments of [X / scales, y].
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +19,8 @@ from .losses import squared_loss
 from .moments import Moments, fold_moments, moments_of
 
 PATH_LENGTH = 40
-SWEEPS_PER_ROUND = 20
+# Compiling the sweeps takes over a second. With few terms, Newton's step is cheap and does most of the work.
+FEW_TERMS, PLAIN_SWEEPS, COMPILED_SWEEPS = 50, 2, 20
 # The optimality conditions hold to this share of the largest slope: exactly for a fit, and well
 # enough to rank penalties for a path.
 FIT_TOLERANCE, FIT_ROUNDS = 1e-11, 2000
@@ -125,8 +128,7 @@ def weight_path(error: Quadratic, alphas: Floats, l1_ratio: float) -> Floats:
 
 def _descend(error: Quadratic, penalty: Penalty, w: Floats, tolerance: float, rounds: int) -> bool:
     """Improves `w` in place until it is optimal, and says whether it got there."""
-    from .loops import coordinate_descent
-
+    sweep = _sweeper(len(w))
     gram = np.ascontiguousarray(error.gram + np.outer(error.mean, error.mean))
     l1, l2 = float(penalty.alpha * penalty.l1_ratio), float(penalty.alpha * (1 - penalty.l1_ratio))
     # Each slope is judged on its column's own scale, or a column far from zero would set it for all.
@@ -134,7 +136,7 @@ def _descend(error: Quadratic, penalty: Penalty, w: Floats, tolerance: float, ro
     largest = np.abs(error.slope(np.zeros(len(w))) / size).max()
     for _ in range(rounds):
         checkpoint()
-        coordinate_descent(gram, error.slope(w), l1, l2, w, SWEEPS_PER_ROUND)
+        sweep(gram, error.slope(w), l1, l2, w)
         if error.mean.any():  # two such columns are so alike that the slopes alone cannot tell
             _newton_on_active(error, l1, l2, w)
         slope = error.slope(w) - l2 * w
@@ -144,6 +146,26 @@ def _descend(error: Quadratic, penalty: Penalty, w: Floats, tolerance: float, ro
             return True
         _newton_on_active(error, l1, l2, w)
     return False
+
+
+def _sweeper(terms: int) -> Callable[[Floats, Floats, float, float, Floats], None]:
+    if terms <= FEW_TERMS:
+        return partial(coordinate_descent, PLAIN_SWEEPS)
+    from .loops import compiled
+
+    return partial(compiled(coordinate_descent), COMPILED_SWEEPS)
+
+
+def coordinate_descent(sweeps: int, gram: Floats, slope: Floats, l1: float, l2: float, w: Floats) -> None:
+    """Soft-thresholds each weight in turn. `slope` is Xᵀ(y − X w) / n, and is kept up to date."""
+    for _ in range(sweeps):
+        for j in range(len(w)):
+            partial_residual = slope[j] + gram[j, j] * w[j]
+            excess = abs(partial_residual) - l1
+            new = (excess if partial_residual > 0 else -excess) / (gram[j, j] + l2) if excess > 0 else 0.0
+            if new != w[j]:
+                slope -= (new - w[j]) * gram[j]
+                w[j] = new
 
 
 def _newton_on_active(error: Quadratic, l1: float, l2: float, w: Floats) -> None:
