@@ -2,13 +2,16 @@
 
 import subprocess
 import sys
+import traceback
 
 import pandas as pd
 import pytest
 
 from core.notes import InputError
-from core.results.checks.cross_check import is_quick_to_check
+from core.progress import watching
+from core.results.checks.cross_check import cross_check
 from core.results.inference import effects
+from core.workspace.jobs import StoppedError
 from tests.helpers import ROOT, fitted, houses
 
 
@@ -34,11 +37,38 @@ def test_the_effects_of_many_levels_equal_those_taken_one_by_one(choices, monkey
 
 
 @pytest.mark.parametrize("model", ["quantile", "negative-binomial"])
-def test_a_slow_cross_check_starts_unasked_only_on_a_small_table(model):
-    assert is_quick_to_check(fitted(houses(), model=model))
-    assert is_quick_to_check(fitted(streets(5000, 60))) and not is_quick_to_check(
-        fitted(streets(5000, 60), model=model)
+def test_a_slow_second_fit_gets_a_small_sample_or_waits_to_be_asked_for(model):
+    assert not cross_check(fitted(streets(600, 3), model=model)).sampled
+    long, wide = (
+        cross_check(fitted(streets(rows, levels), model=model)) for rows, levels in [(20_000, 3), (2500, 130)]
     )
+    assert long.sampled and long.verdict != "differs" and "coefficients" in long.digits
+    assert (wide.verdict, wide.sampled, list(wide.digits)) == ("agrees", True, ["optimality"])
+
+
+def test_a_wrong_fit_is_caught_without_a_second_fit():
+    analysis = fitted(streets(2500, 130), model="quantile")
+    analysis.model.fit.coefficients[0] *= 1.01
+    assert cross_check(analysis).verdict == "differs"
+
+
+def test_a_cross_check_on_every_row_can_be_stopped_inside_statsmodels():
+    def stop_there(_stage):
+        if any("quantile_regression" in frame.filename for frame in traceback.extract_stack()):
+            raise StoppedError
+
+    analysis = fitted(houses(), model="quantile")
+    with pytest.raises(StoppedError), watching(stop_there):
+        cross_check(analysis, every_row=True)
+    assert sys.getprofile() is None
+
+
+def test_a_small_lasso_compiles_nothing():
+    script = (
+        "import sys; from tests.helpers import fitted, houses\n"
+        "fitted(houses(), model='lasso'); sys.exit('numba' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
 
 
 def test_help_loads_no_numerical_library():

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -22,6 +23,7 @@ from .partialled import method_of, partialled_side_by_side
 from .quotable import summary_in_units
 from .side_by_side import STATISTICS, side_by_side
 from .standardised import MOST_CASES, Standardised
+from .stopping import stoppable_fits
 from .survival import cox_side_by_side
 
 Verdict = Literal["agrees", "differs", "not comparable"]
@@ -66,14 +68,20 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
         optimal = optimality_digits(design, task, family.reference)
         most = max(rows, MOST_CASES) if every_row and task.rows.is_at_hand else _sample_size(analysis)
         sampled = task.rows.count > most and family.reference.fit is not None
-        check = _second_fit(analysis, family.reference, sampled)
+        is_fitted_again = family.reference.fit is not None and most > 0
+        with stoppable_fits() if every_row or not is_quick_to_check(analysis) else nullcontext():
+            check = (
+                _second_fit(analysis, family.reference, sampled)
+                if is_fitted_again
+                else _no_second_fit(family.reference)
+            )
     check = replace(check, digits=check.digits | {"optimality": optimal}, sampled=sampled)
     held = f"On all {rows:,} training rows, the fit shown meets statsmodels' optimality condition to"
     if optimal < DIGITS_TO_AGREE and not analysis.model.fit.separation:
         return replace(
             check, verdict="differs", explanation=f"{held} only {optimal} digits. Do not rely on this fit."
         )
-    if family.reference.fit is None:
+    if not is_fitted_again:
         return replace(check, verdict="agrees", explanation=f"{held} {optimal} digits. {check.explanation}")
     if not sampled:
         return check
@@ -100,7 +108,7 @@ def _of_cox(analysis: Analysis, every_row: bool) -> CrossCheck:
         plain = _on_a_sample(plain, COX_ROWS) if sampled else plain
     except InputError as error:
         return CrossCheck("not comparable", f"The second fit could not be made: {error}")
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), stoppable_fits() if every_row else nullcontext():
         check = _judged(cox_side_by_side, plain, "a Newton step on PHReg's score" if spec.alpha else "PHReg")
     more = f" Both were fitted on the same sample of {COX_ROWS:,} training rows." * sampled
     more += " The classical errors were compared, and not those shown." * (
@@ -123,35 +131,43 @@ def _judged(
 
 
 def is_quick_to_check(analysis: Analysis) -> bool:
-    """Can it be run unasked? Once statsmodels has begun, it cannot be stopped."""
+    """Can it be run unasked?"""
     terms = len(analysis.model.encoding.terms) * max(len(analysis.classes) - 1, 1)
     reference = family_of(analysis.spec).reference
     if analysis.model.fit.baselines:
         return terms <= 40
     if analysis.model.fit.partialled:  # it is checked on every row
         return analysis.size("train") * (terms + 20) ** 2 <= QUICK_WORK / 10
-    slowness = reference.slowness if reference and reference.fit else 0
-    return (
-        analysis.share_at_hand == 1
-        and slowness * _sample_size(analysis) * (terms**2 + 10 * slowness) <= QUICK_WORK
-    )
+    work = _sample_size(analysis) * terms**2 if reference and reference.fit else 0
+    return analysis.share_at_hand == 1 and work <= QUICK_WORK
 
 
 def _sample_size(analysis: Analysis) -> int:
-    """statsmodels writes every dummy out, so a wide model gets fewer rows."""
+    """statsmodels writes every dummy out, so a wide model gets fewer rows.
+
+    A model that it fits slowly gets only as many as are quick, or none if those would be too few.
+    """
     terms, frequency = len(analysis.model.encoding.terms), analysis.problem.roles.frequency
     held = len(analysis.rows("train")) if frequency is None else frequency[analysis.rows("train")].sum()
-    return int(min(SAMPLE_ROWS, max(SAMPLE_CELLS // terms, 4 * terms), held))
+    reference, fewest = family_of(analysis.spec).reference, min(4 * terms, held)
+    if reference and (slowness := reference.slowness) > 1:
+        quick = QUICK_WORK // (slowness * (terms**2 + 10 * slowness))
+        return int(min(quick, held)) if quick >= fewest else 0
+    return int(min(SAMPLE_ROWS, max(SAMPLE_CELLS // terms, fewest), held))
+
+
+def _no_second_fit(reference: Reference) -> CrossCheck:
+    if reference.fit:
+        why = "Only the best fit does. With so many terms its own fit is slow, so that was not made."
+    else:
+        why = (
+            "It has no such model to fit, so the slope of its loss was held against our penalty's. "
+            "Only the best fit balances the two. How strong each penalty should be is not checked."
+        )
+    return CrossCheck("not comparable", why)
 
 
 def _second_fit(analysis: Analysis, reference: Reference, sampled: bool) -> CrossCheck:
-    if reference.fit is None:
-        return CrossCheck(
-            "not comparable",
-            "It has no such model to fit, so the slope of its loss was "
-            "held against our penalty's. Only the best fit "
-            "balances the two. How strong each penalty should be is not checked.",
-        )
     try:
         return _compare(_on_a_sample(analysis, _sample_size(analysis)) if sampled else analysis, reference)
     except ValueError as error:  # our refusals, a singular matrix, and statsmodels running off to infinity
