@@ -19,8 +19,9 @@ from .losses import squared_loss
 from .moments import Moments, fold_moments, moments_of
 
 PATH_LENGTH = 40
-# Compiling the sweeps takes over a second. With few terms, Newton's step is cheap and does most of the work.
-FEW_TERMS, PLAIN_SWEEPS, COMPILED_SWEEPS = 50, 2, 20
+# Compiling the sweeps takes over a second, so those over few terms are plain Python. Rough ones are enough
+# to rank penalties. A fit takes them all, which leaves the weight of two equal terms with the first.
+FEW_TERMS, ROUGH_SWEEPS, SWEEPS = 50, 2, 20
 # The optimality conditions hold to this share of the largest slope: exactly for a fit, and well
 # enough to rank penalties for a path.
 FIT_TOLERANCE, FIT_ROUNDS = 1e-11, 2000
@@ -80,7 +81,7 @@ def tuned_least_squares(rows: Rows, l1_ratio: float, folds: Folds, intercept: bo
     errors = []
     for fitting, held in fold_moments(rows, folds):
         fitting, held = fitting.scaled(scales), held.scaled(scales)
-        coefficients = weight_path(Quadratic.of(fitting, intercept), alphas, l1_ratio)
+        coefficients = weight_path(Quadratic.of(fitting, intercept), alphas, l1_ratio, is_rough=True)
         errors.append(held.mean_square(np.c_[-coefficients, np.ones(len(alphas))], fitting.mean * intercept))
     path = PenaltyPath(alphas, weight_path(whole, alphas, l1_ratio), np.array(errors))
     return replace(_fit(moments, Penalty(path.best, l1_ratio), intercept, scales), path=path)
@@ -115,20 +116,22 @@ def penalty_grid(error: Quadratic, l1_ratio: float) -> Floats:
     return np.asarray(np.geomspace(strongest, weakest, PATH_LENGTH))
 
 
-def weight_path(error: Quadratic, alphas: Floats, l1_ratio: float) -> Floats:
+def weight_path(error: Quadratic, alphas: Floats, l1_ratio: float, is_rough: bool = False) -> Floats:
     """(penalties, columns), for one target."""
     if l1_ratio == 0:
         return ridge_path(error, alphas)[:, :, 0]
     w, path = np.zeros(len(error.gram)), []
     for alpha in alphas:
-        _descend(error, Penalty(float(alpha), l1_ratio), w, PATH_TOLERANCE, PATH_ROUNDS)
+        _descend(error, Penalty(float(alpha), l1_ratio), w, PATH_TOLERANCE, PATH_ROUNDS, is_rough)
         path.append(w.copy())
     return np.array(path)
 
 
-def _descend(error: Quadratic, penalty: Penalty, w: Floats, tolerance: float, rounds: int) -> bool:
+def _descend(
+    error: Quadratic, penalty: Penalty, w: Floats, tolerance: float, rounds: int, is_rough: bool = False
+) -> bool:
     """Improves `w` in place until it is optimal, and says whether it got there."""
-    sweep = _sweeper(len(w))
+    sweep = _sweeper(len(w), is_rough)
     gram = np.ascontiguousarray(error.gram + np.outer(error.mean, error.mean))
     l1, l2 = float(penalty.alpha * penalty.l1_ratio), float(penalty.alpha * (1 - penalty.l1_ratio))
     # Each slope is judged on its column's own scale, or a column far from zero would set it for all.
@@ -148,12 +151,12 @@ def _descend(error: Quadratic, penalty: Penalty, w: Floats, tolerance: float, ro
     return False
 
 
-def _sweeper(terms: int) -> Callable[[Floats, Floats, float, float, Floats], None]:
+def _sweeper(terms: int, is_rough: bool) -> Callable[[Floats, Floats, float, float, Floats], None]:
     if terms <= FEW_TERMS:
-        return partial(coordinate_descent, PLAIN_SWEEPS)
+        return partial(coordinate_descent, ROUGH_SWEEPS if is_rough else SWEEPS)
     from .loops import compiled
 
-    return partial(compiled(coordinate_descent), COMPILED_SWEEPS)
+    return partial(compiled(coordinate_descent), SWEEPS)
 
 
 def coordinate_descent(sweeps: int, gram: Floats, slope: Floats, l1: float, l2: float, w: Floats) -> None:
