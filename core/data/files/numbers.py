@@ -74,8 +74,10 @@ def looks_numeric(texts: pd.Series) -> Bools:
 
 def decimal_votes(texts: pd.Series) -> dict[Mark, int]:
     """How many of the texts make sense with only one of the two decimal marks."""
-    fits = _fits(_split(texts)["digits"])
-    return {".": int((fits["."] & ~fits[","]).sum()), ",": int((fits[","] & ~fits["."]).sum())}
+    is_plain = _matches(texts, r"^-?\d+\.(?:\d\d?|\d{4,})$")  # taking a text apart is far slower
+    fits = _fits(_split(texts[~is_plain])["digits"])
+    points, commas = fits["."] & ~fits[","], fits[","] & ~fits["."]
+    return {".": int(is_plain.sum() + points.sum()), ",": int(commas.sum())}
 
 
 def parse_numbers(texts: pd.Series, counts: Floats, told: Mark | None, habit: Mark) -> Numbers:
@@ -122,7 +124,7 @@ def _split(texts: pd.Series) -> pd.DataFrame:
 
 
 def _fits(digits: pd.Series) -> dict[Mark, Bools]:
-    return {mark: digits.str.fullmatch(form).to_numpy() for mark, form in _WRITTEN_WITH.items()}
+    return {mark: _matches(digits, f"^{form}$") for mark, form in _WRITTEN_WITH.items()}
 
 
 def _with_point(digits: pd.Series, decimal: Mark) -> pd.Series:

@@ -21,7 +21,10 @@ def unqualified(texts: pd.Series) -> pd.Series:
 
 
 def looks_like_value(texts: pd.Series) -> Bools:
-    return looks_numeric(unqualified(texts)) | looks_like_date(texts) | looks_like_duration(texts)
+    found = looks_numeric(texts)
+    if len(rest := texts[~found]):
+        found[~found] = looks_numeric(unqualified(rest)) | looks_like_date(rest) | looks_like_duration(rest)
+    return found
 
 
 def read_numbers(texts: pd.Series, codes: Ints, conventions: Conventions) -> tuple[Numbers, OddCells | None]:

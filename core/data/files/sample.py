@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+from ...lazy import lazy
 from ...notes import InputError
 
 SAMPLE_RECORDS = 300
@@ -18,7 +19,7 @@ class Record:
     end: int  # the line that it ends on, from 1
     spaced: bool  # a space follows every separator, as in a sentence
 
-    @property
+    @lazy
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
@@ -53,7 +54,7 @@ def sample_records(text: str, delimiter: str) -> list[Record]:
     try:
         for cells in islice(reader, SAMPLE_RECORDS):
             spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
-            records.append(Record(tuple(cell.strip() for cell in cells), reader.line_num, spaced))
+            records.append(Record(tuple(map(str.strip, cells)), reader.line_num, spaced))
     except csv.Error:
         return records  # an endless cell: the full parse says where
     cut_short = len(text) > SAMPLE_CHARACTERS and 1 < len(records) < SAMPLE_RECORDS

@@ -32,6 +32,8 @@ def choose_separator(text: str) -> Separator:
 
 
 def _regularity(sample: str, separator: Separator) -> float:
+    if not re.search(r'[^\S\n]|"' if separator in _SPACED else re.escape(separator), sample):
+        return 0
     text, delimiter = as_delimited(sample.encode(), separator)
     records = [record for record in sample_records(text.decode(), delimiter) if record.filled]
     counts = Counter(len(record.cells) for record in records if len(record.cells) > 1)

@@ -122,7 +122,7 @@ def _called_totals(columns: list[Column]) -> dict[int, tuple[Column, str]]:
         odd = column.odd
         texts = pd.Series(odd.texts.index if odd else column.levels or (), dtype="str")
         codes, rows = (odd.codes, odd.rows) if odd else (column.values, None)
-        suspects: Ints = np.flatnonzero(texts.str.contains(_SUBTOTAL))
+        suspects: Ints = np.flatnonzero(texts.str.contains(_SUBTOTAL) if len(texts) else ())
         if not len(suspects) and _ends_with_label(column):
             suspects = codes[-1:]
         for at in np.flatnonzero(np.isin(codes, suspects))[:MOST_TOTALS].tolist() if len(suspects) else ():
