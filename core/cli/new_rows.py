@@ -22,7 +22,7 @@ from ..storage import saved
 from ..storage.model_file import is_model
 from ..words import count
 from .choices import column_named, reading_from, require_grouping
-from .on_cluster import is_on_dask, predict_folder, showing_progress
+from .on_cluster import is_on_dask, predict_folder, score_folder, showing_progress
 from .outputs import print_json, print_notes, print_table, unfinished, write
 
 
@@ -71,15 +71,20 @@ def _roll(args: Namespace, predictor: Predictor, content: bytes) -> Roll:
 def score(args: Namespace) -> None:
     require_grouping(args)
     predictor, profile, notes = saved.profiled_predictor_in(content := open_source(Path(args.saved)).content)
-    given = _roll(args, predictor, content).read(open_source(args.data), Reading(**reading_from(args)))
-    found, output, by = (
-        check_up(
-            predictor, profile, given, None if is_model(content) else saved.open_saved(content).problem()
-        ),
+    roll, reading, output = (
+        _roll(args, predictor, content),
+        Reading(**reading_from(args)),
         predictor.outputs[0],
-        args.by and column_named(given, args.by),
     )
-    groups = checkup_groups(found, by, args.ratio_study, args.trim) if by or args.ratio_study else None
+    learnt_from, groups = None if is_model(content) else saved.open_saved(content).problem(), None
+    if is_on_dask(args) or Path(args.data).is_dir():
+        found = score_folder(args, roll, profile, reading, learnt_from)
+    else:
+        found = check_up(predictor, profile, given := roll.read(open_source(args.data), reading), learnt_from)
+        if args.by or args.ratio_study:
+            groups = checkup_groups(
+                found, args.by and column_named(given, args.by), args.ratio_study, args.trim
+            )
     notes = [*notes, *found.notes]
     if args.json:
         print_json(checkup_record(found, groups, notes))

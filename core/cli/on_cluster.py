@@ -8,10 +8,15 @@ from pathlib import Path
 
 from ..data.catalog import catalog, is_distributed
 from ..data.folders import files_in
+from ..design.problem import Problem
+from ..distributed.checkup import check_up_whole
+from ..distributed.whole import open_whole
 from ..export.many_predictions import predict_pieces
 from ..export.roll import Roll
 from ..notes import InputError, Note
 from ..progress import Stage, watching
+from ..results.monitor.checkup import Checkup
+from ..results.predict.profile import Profile
 from ..spec import Reading
 from ..words import listed
 from .outputs import unfinished
@@ -51,6 +56,18 @@ def predict_folder(args: Namespace, roll: Roll, reading: Reading) -> tuple[int, 
     has_joined = any(output.samefile(path) for path in files_of(args))
     misplaced = f"{output} lies among the table's files. Move it before they are read again."
     return rows, [*said, *[Note("output among inputs", misplaced, warning=True)] * has_joined]
+
+
+def score_folder(
+    args: Namespace, roll: Roll, profile: Profile, reading: Reading, learnt_from: Problem | None
+) -> Checkup:
+    if args.by or args.ratio_study:
+        raise InputError(
+            "--by and --ratio-study would need all the rows in memory, which Dask does not have."
+        )
+    with showing_progress():
+        first = open_whole(place_of(args), reading, args.scheduler or "", roll.predictor.training_format)
+        return check_up_whole(roll.predictor, profile, first, roll.completed, learnt_from)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from ..data.table import Table
 from ..design.encoders import MISSING_LEVEL, Category, Quantity
 from ..design.encoding import Encoding
 from ..design.notes import gap_notes, unseen_notes
+from ..design.panels import endogenous_terms
 from ..design.problem import Problem
 from ..design.smoothing import prior_of
 from ..design.split import PARTS, Part
@@ -67,7 +68,7 @@ class OnDask:
             encoding.unit_scale,
             list,
             partial(prior_of, encoding, spec),
-            np.zeros(len(encoding.terms), dtype=bool),
+            endogenous_terms(encoding, spec),
         )
 
     def tally(self, part: Part, sample: ScoredRows) -> Tally:
@@ -131,21 +132,27 @@ class OnDask:
             work = partial(
                 _of_piece, Recipe(self.plan, model.encoding), light, spec, plans, self._origins(model)
             )
-            found = self.sample.whole.reduce("Scoring", work, _merged)
+            whole, first = self.sample.whole, self.survey.pieces[0]
+            is_all = len(self.sample) == whole.rows
+            found = work(self.sample, first) if is_all else whole.reduce("Scoring", work, _merged)
             self._known.update({(name, threshold): sums for name, sums in found.items()})
         return self._known[part, threshold]
 
     def _plan(self, part: Part, model: Trained) -> tuple[Context, Share]:
-        at, eta = PARTS.index(part), model.fitted
-        is_exact = self.size(part) * (1 if eta.ndim == 1 else eta.shape[1]) <= MOST_RANKED
-        step = 0.0 if is_exact else (float(eta.std()) if eta.ndim == 1 else 0.2) / RANKING_STEPS
-        whole, trained = (_as_one_row(*self.survey.totals[k]) for k in (at, 0))
+        at, step = PARTS.index(part), ranking_step(self.size(part), model.fitted)
+        whole, trained = (as_one_row(*self.survey.totals[k]) for k in (at, 0))
         return Context(whole, trained, step), self.survey.positions(
             [c[at] for c in self.survey.cases], MOST_MISSES
         )
 
 
-def _as_one_row(mass: float, y: float, exposure: float) -> Truth:
+def ranking_step(rows: int, eta: Floats) -> float:
+    """`eta` is the linear predictor of a sample of the rows."""
+    is_exact = rows * (1 if eta.ndim == 1 else eta.shape[1]) <= MOST_RANKED
+    return 0.0 if is_exact else (float(eta.std()) if eta.ndim == 1 else 0.2) / RANKING_STEPS
+
+
+def as_one_row(mass: float, y: float, exposure: float) -> Truth:
     return Truth(np.array([y / mass]), None, np.array([exposure / mass]))
 
 

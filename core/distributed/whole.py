@@ -161,9 +161,14 @@ class PartOfWhole(Table):
         return replace(self, columns=columns, as_read=None, whole=replace(self.whole, rows=drawn.rows))
 
 
-def open_whole(data: Any, reading: Reading, scheduler: str = "") -> PartOfWhole:
-    """The first rows decide the columns and their kinds, as far as the census has not."""
-    census = take_census(pieces_of(data), reading, scheduler)
+def open_whole(
+    data: Any, reading: Reading, scheduler: str = "", trained: TrainingFormat | None = None
+) -> PartOfWhole:
+    """The first rows decide the columns and their kinds, as far as the census has not.
+
+    New rows are read as those that a model was `trained` on.
+    """
+    census = take_census(pieces_of(data), reading, scheduler, trained)
     first = _first_pieces(census, reading, scheduler)
     source, table = next(iter(first.items()))
     # A column that is empty in one piece says nothing of its kind.

@@ -38,7 +38,7 @@ def checkup_cards(found: Checkup, profile: Profile, output: Output) -> list[tupl
     """Give each score's title, its value on the new rows, and what it was or should be."""
     if found.held is None:
         return []
-    now, outcome, then = found.held.metrics(), outcome_of(profile.question), profile.scored_on
+    now, outcome, then = found.metrics, outcome_of(profile.question), profile.scored_on
     cards = [
         (
             card.title,
@@ -94,7 +94,7 @@ def checkup_record(found: Checkup, groups: pd.DataFrame | None, notes: Iterable[
         "rows": found.rows,
         "verdict": found.verdict,
         "reason": found.reason,
-        "metrics": found.held.metrics() if found.held else {},
+        "metrics": found.metrics,
         "coverage": gauges.get("coverage"),
         "bias": gauges.get("bias"),
         "median_ratio": gauges.get("ratio"),

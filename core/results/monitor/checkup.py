@@ -9,15 +9,15 @@ import numpy as np
 from ...arrays import Bools
 from ...data.table import Table
 from ...design.problem import Problem
-from ...notes import Note
+from ...models.outcomes.outcome import Metrics
+from ...notes import InputError, Note
 from ...words import amount, count, listed, names, number, percent, quoted
 from ..checks.held_out import HeldOut
-from ..predict.new_rows import conformed
 from ..predict.predictor import Output, Predictor
 from ..predict.profile import Gauge, Profile
+from .batch import Batch, Counts
 from .drift import Drift, drifts_of
 from .gauges import gauges_of
-from .outcomes import rows_in_scope, with_outcomes
 
 FEWEST_ROWS = 20
 BEYOND_CHANCE = 2.8  # standard errors
@@ -33,6 +33,7 @@ class Checkup:
 
     rows: int
     held: HeldOut | None
+    metrics: Metrics
     covered: Bools | None
     gauges: dict[str, Gauge]
     drifts: list[Drift]
@@ -45,37 +46,45 @@ def check_up(
     predictor: Predictor, profile: Profile, given: Table, learnt_from: Problem | None = None
 ) -> Checkup:
     """Rows that the model was `learnt_from`, if that is known, are not new."""
-    output, table = predictor.outputs[0], conformed(given, predictor.inputs)
-    rows, notes = rows_in_scope(profile, given, learnt_from)
-    held, covered, gauges = with_outcomes(output, profile, given, table, rows), None, {}
+    batch = Batch.of(predictor, profile, given, learnt_from)
+    return judged(predictor, profile, batch, batch.held.metrics() if batch.held else {})
+
+
+def judged(predictor: Predictor, profile: Profile, batch: Batch, metrics: Metrics) -> Checkup:
+    """The batch's rows may be a sample of those that it counts."""
+    output, held, rows = predictor.outputs[0], batch.held, batch.counts.rows
+    _require_rows(batch)
+    covered, gauges = None, {}
     if held:
         if output.interval and output.interval.method != "none":
-            ends = output.columns(table, held.rows)
+            ends = output.columns(batch.table, held.rows)
             covered = (ends["lower"] <= held.truth.actual) & (held.truth.actual <= ends["upper"])
         gauges = gauges_of(held, covered)
-    scored = held.problem.size(held.rows) if held else 0
-    if 0 < scored < len(rows):
-        notes.append(
-            Note(
-                "rows left out",
-                f"{count(len(rows) - scored, 'row')} with no usable target took no part in the scores.",
-            )
-        )
-    drifts = drifts_of(predictor, profile, table, rows)
+    scored, drifts = held.problem.size(held.rows) if held else 0, drifts_of(predictor, profile, batch)
     faults = list(_faults(output, profile, gauges, scored)) if scored >= FEWEST_ROWS else None
-    verdict, reason = _verdict(
-        output, len(rows), faults, [drift.bins.column for drift in drifts if drift.has_drifted]
-    )
-    return Checkup(
-        len(rows),
-        held,
-        covered,
-        gauges,
-        drifts,
-        [*(note for note in given.notes if note.warning), *table.notes, *notes],
-        verdict,
-        reason,
-    )
+    verdict = _verdict(output, rows, faults, [drift.bins.column for drift in drifts if drift.has_drifted])
+    notes = [*batch.notes, *_left_out(batch.counts)]
+    return Checkup(rows, held, metrics, covered, gauges, drifts, notes, *verdict)
+
+
+def _require_rows(batch: Batch) -> None:
+    if batch.counts.old and not len(batch.rows):
+        raise InputError("None of these rows is new: the model was built with all of them.")
+    if not len(batch.rows):
+        raise InputError("The model's filters leave out every one of these rows.")
+
+
+def _left_out(counts: Counts) -> Iterator[Note]:
+    kind = "rows left out"
+    if counts.filtered:
+        yield Note(kind, f"{count(counts.filtered, 'row')} that the model's filters leave out took no part.")
+    if counts.old:
+        yield Note(
+            kind, f"{count(counts.old, 'row')} that the model was built with took no part.", decision=True
+        )
+    if 0 < counts.scored < counts.rows:
+        unscored = count(counts.rows - counts.scored, "row")
+        yield Note(kind, f"{unscored} with no usable target took no part in the scores.")
 
 
 def _verdict(output: Output, rows: int, faults: list[str] | None, drifted: list[str]) -> tuple[Verdict, str]:

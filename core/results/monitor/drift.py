@@ -8,10 +8,10 @@ from ...arrays import Floats, Ints, sample_of
 from ...data.table import Table
 from ...design.derived import lineage
 from ...spec import Derived, Spec
-from ..predict.new_rows import known_values
 from ..predict.predictor import Predictor
 from ..predict.profile import Bins, Profile
 from ..predict.reasons import moves_in_units
+from .batch import Batch
 
 NOTABLE = 0.1  # the customary limit for the population stability index
 CHANCE, DRAWS, MOST_ROWS = 0.01, 5000, 20_000
@@ -43,19 +43,19 @@ def stability_index(before: Ints, after: Ints) -> Floats:
     return np.asarray(((new - old) * np.log(np.where(used, new, 1) / np.where(used, old, 1))).sum(axis=-1))
 
 
-def drifts_of(predictor: Predictor, profile: Profile, table: Table, rows: Ints) -> list[Drift]:
+def drifts_of(predictor: Predictor, profile: Profile, batch: Batch) -> list[Drift]:
     """The largest effect on the predictions comes first."""
-    shifts, known, found = _shifts(predictor, profile, table, rows), {i.name: i for i in predictor.inputs}, []
-    for bins in profile.bins:
-        column = table[bins.column]
-        sizes = bins.counted(column, rows)
+    shifts, known = (
+        _shifts(predictor, profile, batch.table, batch.rows),
+        {i.name: i for i in predictor.inputs},
+    )
+    found = []
+    for bins, sizes, levels in zip(profile.bins, batch.counts.sizes, batch.counts.levels, strict=True):
         psi = float(stability_index(bins.sizes, sizes))
         has_drifted = (
             psi > NOTABLE and not bins.is_time and _p_value(bins.sizes, sizes) < CHANCE / len(profile.bins)
         )
-        present = () if column.levels is None else np.unique(known_values(column, rows))
-        seen = set(known[bins.column].levels or ())
-        new = tuple(text for text in map(column.text, present) if text not in seen)
+        new = tuple(sorted(levels.difference(known[bins.column].levels or ())))
         found.append(Drift(bins, sizes, psi, shifts.get(bins.column, 0.0), has_drifted, new))
     return sorted(found, key=lambda drift: -abs(drift.shift))
 

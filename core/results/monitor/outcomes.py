@@ -18,38 +18,26 @@ from ...design.split import PARTS, Parts, is_timely
 from ...design.subjects import subject_codes
 from ...design.target import Target
 from ...models.families.errors import is_binomial
-from ...notes import InputError, Note
+from ...notes import InputError
 from ...spec import Spec
-from ...words import count
 from ..checks.held_out import HeldOut
 from ..predict.new_rows import asked_for, conformed
 from ..predict.predictor import Output
 from ..predict.profile import Profile
 
 
-def rows_in_scope(profile: Profile, given: Table, learnt_from: Problem | None) -> tuple[Ints, list[Note]]:
+def within_filters(profile: Profile, given: Table) -> Bools:
     """Keep the new rows that the model's filters would. One on time only ended the training period."""
-    kept, own = (
-        np.ones(len(given), dtype=bool),
-        named_alike((rule.column for rule in profile.question.filters), given),
-    )
+    kept = np.ones(len(given), dtype=bool)
+    own = named_alike((rule.column for rule in profile.question.filters), given)
     for rule in profile.question.filters:
         if rule.column in own and not is_timely(given[own[rule.column]]):
             with suppress(InputError):  # the column is of another kind here
                 kept &= passing(given, Spec(target="", filters=(replace(rule, column=own[rule.column]),)))
-    if not kept.any():
-        raise InputError("The model's filters leave out every one of these rows.")
-    said = f"{count(int((~kept).sum()), 'row')} that the model's filters leave out took no part."
-    notes = [Note("rows left out", said)] * (not kept.all())
-    if learnt_from and (old := kept & _already_used(learnt_from, given)).any():
-        if not (kept := kept & ~old).any():
-            raise InputError("None of these rows is new: the model was built with all of them.")
-        said = f"{count(int(old.sum()), 'row')} that the model was built with took no part."
-        notes.append(Note("rows left out", said, decision=True))
-    return np.flatnonzero(kept), notes
+    return kept
 
 
-def _already_used(problem: Problem, given: Table) -> Bools:
+def already_used(problem: Problem, given: Table) -> Bools:
     """Where rows repeat by chance, they cannot be known again."""
     table = problem.table
     shared = {theirs: ours for ours, theirs in named_alike(table.columns, given).items()}
