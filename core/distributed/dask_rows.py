@@ -77,6 +77,8 @@ class DaskRows(Rows):
     def reduce(
         self, work: Callable[[Block], Result], merge: Callable[[Result, Result], Result] = added
     ) -> Result:
+        if self.recipe.folds is None and len(self.y) == self.size:  # the sample is all of them
+            return Rows(**_fields(self)).reduce(work, merge)
         recipe = self.recipe
 
         def of_piece(table: Table, _at: int) -> Result | None:

@@ -25,7 +25,8 @@ def learn_distributed(whole: Whole, survey: Survey, plan: Plan, sample: Problem)
     spec, table = plan.spec, sample.table
     require_features(table, spec)
     quantities = [name for name in spec.chosen if table[name].is_quantity]
-    values = _values(whole, survey, plan, [name for name in quantities if _needs_a_pass(name, survey, spec)])
+    beyond_the_sample = quantities if len(sample.parts.train) < survey.sizes[0] else []
+    values = _values(whole, survey, plan, [n for n in beyond_the_sample if _needs_a_pass(n, survey, spec)])
     mains: dict[str, Quantity | Category] = {}
     for name in spec.chosen:
         if name in quantities:

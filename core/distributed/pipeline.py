@@ -10,6 +10,7 @@ from ..data.spellings import usual_spellings
 from ..design.derived import lineage
 from ..design.encoding import Encoding
 from ..design.gaps import wants_complete_rows
+from ..design.panels import require_design
 from ..design.problem import FEWEST_TRAINING_ROWS, Problem, lost_notes, split_notes
 from ..design.redundancy import categories_first
 from ..design.target import make_target, summarise_target
@@ -75,6 +76,7 @@ def _surveyed(table: PartOfWhole, spec: Spec, drop_constants: bool) -> tuple[Spe
 
 
 def _sample_problem(sample: PartOfWhole, survey: Survey, plan: Plan) -> Problem:
+    require_design(plan.spec)
     spec, problem = plan.spec, plan.prepare(sample)
     if len(problem.parts.train) < FEWEST_TRAINING_ROWS:
         raise InputError(

@@ -155,7 +155,9 @@ class Survey:
         parts, y = [piece_rows.parts[part] for part in PARTS], piece_rows.outcomes.numbers()
         columns = [
             piece_rows.table[name]
-            for name in dict.fromkeys([spec.target, *sorted(lineage(spec, spec.inputs))])
+            for name in dict.fromkeys(
+                [spec.target, *sorted(lineage(spec, [*spec.inputs, *spec.instruments]))]
+            )
         ]
         outcomes = [y.take(rows) for rows in parts]
         cases = np.array([piece_rows.cases(rows) for rows in parts], dtype=float)

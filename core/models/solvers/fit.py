@@ -144,6 +144,7 @@ class Fit(Linear):
     smoothed: Smoothed | None = field(default=None, repr=False)
     level_effects: tuple[Floats, ...] = field(default=(), repr=False)  # of each absorbed category, by code
     first_stages: tuple["Fit", ...] = field(default=(), repr=False)
+    first_stage_rows: Rows | None = field(default=None, repr=False)  # with a column of y for each
     baselines: Mapping[int, Baseline] = field(default_factory=dict, repr=False)  # by the code of the stratum
     gradients: Rows | None = field(default=None, repr=False)  # as X, where a row's depends on other rows
     imputed: tuple["Fit", ...] = field(default=(), repr=False)  # the fits that this one pools

@@ -27,28 +27,49 @@ MOST_STEPS, SETTLED = 60, 1e-9
 
 
 def partialled_least_squares(rows: Rows, intercept: bool, endogenous: Bools) -> Fit:
-    """Least squares with the rows' absorbed effects and, if they have instruments, in two stages."""
+    """Least squares with the rows' absorbed effects and, if they have instruments, in two stages.
+
+    Only absorbing needs all the rows at once. The stages are sums.
+    """
+    if rows.absorbed is None:
+        redundant = independent_columns(rows, intercept)[1]
+        return _in_stages(rows.changed(partial(_zeroed, list(redundant))), intercept, endogenous, redundant)
     block, width = rows.whole(), rows.width
     columns = [*block.X.T, *([] if block.instruments is None else block.instruments.T), block.y]
-    if block.absorbed is None:
-        found, Z, redundant = None, np.array(columns).T, independent_columns(rows, intercept)[1]
-        Z[:, list(redundant)] = 0
-    else:
-        found, redundant = _absorbed(columns, block, block.weights, width)
-        Z, intercept = found.left, False
-    X, y, endogenous = Z[:, :width], Z[:, -1], endogenous & ~np.isin(np.arange(width), list(redundant))
-    stages, projected = (
-        ((), X)
-        if block.instruments is None
-        else _first_stages(rows, X, Z[:, width:-1], intercept, endogenous)
+    found, redundant = _absorbed(columns, block, block.weights, width)
+    X, instruments, y = np.hsplit(found.left, [width, len(columns) - 1])
+    left = _like(rows, X, y[:, 0], None if block.instruments is None else instruments)
+    fit = _in_stages(left, False, endogenous, redundant)
+    fit = _with_effects(
+        fit, found, np.r_[-np.nan_to_num(fit.coefficients), np.zeros(instruments.shape[1]), 1]
     )
-    (fit,) = least_squares(_like(rows, projected, y), intercept)
-    if stages and fit.redundant.keys() != redundant.keys():
+    assert fit.partialled is not None
+    offset = np.zeros(len(rows)) if fit.partialled.offset is None else fit.partialled.offset
+    return replace(fit, partialled=replace(fit.partialled, offset=offset - fit.intercept))
+
+
+def _zeroed(columns: list[int], rows: Rows) -> Rows:
+    X = rows.whole().X.copy()
+    X[:, columns] = 0
+    return _like(rows, X, rows.y, rows.instruments)
+
+
+def _in_stages(rows: Rows, intercept: bool, endogenous: Bools, redundant: dict[int, tuple[int, ...]]) -> Fit:
+    """The `redundant` columns are 0."""
+    if rows.instruments is None:
+        return _with_statistics(replace(least_squares(rows, intercept)[0], redundant=redundant), rows)
+    endogenous = endogenous & ~np.isin(np.arange(rows.width), list(redundant))
+    given = rows.changed(partial(_for_first_stages, endogenous))
+    stages = _first_stages(given, intercept, rows.instruments.shape[1])
+    (fit,) = least_squares(rows.changed(partial(_projected, stages, endogenous, None)), intercept)
+    if fit.redundant.keys() != redundant.keys():
         raise InputError("The instruments do not move each endogenous term in a way of its own. Add another.")
-    residuals = y - fit.linear_predictor(X)
-    fit = _with_statistics(replace(fit, redundant=redundant, first_stages=stages), rows, y, residuals)
-    mix = np.r_[-np.nan_to_num(fit.coefficients), np.zeros(Z.shape[1] - width - 1), 1]
-    return _keeping(_with_effects(fit, found, mix) if found else fit, rows, projected, block.y - residuals)
+    projected = rows.changed(partial(_projected, stages, endogenous, fit))
+    stages = [
+        _with_statistics(stage, given.changed(partial(_with_target, at))) for at, stage in enumerate(stages)
+    ]
+    fit = replace(fit, redundant=redundant, first_stages=tuple(stages), first_stage_rows=given)
+    return _with_statistics(fit, projected)
 
 
 def absorbed_poisson(rows: Rows) -> Fit:
@@ -98,7 +119,8 @@ def _as_poisson(fit: Fit, rows: Rows, found: Within, eta: Floats) -> Fit:
         residual_df=np.inf,
         statistics=statistics | {"residual_df": rows.count - estimated},
     )
-    return _keeping(fit, rows, found.left[:, :-1], eta)
+    X = found.left[:, :-1]  # the offset makes up the rest of each row's η
+    return replace(fit, partialled=replace(_like(rows, X, rows.y), offset=eta - fit.linear_predictor(X)))
 
 
 def _absorbed(
@@ -115,30 +137,44 @@ def _absorbed(
     return found, redundant
 
 
-def _first_stages(
-    rows: Rows, X: Floats, instruments: Floats, intercept: bool, endogenous: Bools
-) -> tuple[tuple[Fit, ...], Floats]:
-    """Return a fit for each endogenous term, and X with their predictions in place of those terms."""
-    if not endogenous.any():
+def _for_first_stages(endogenous: Bools, rows: Rows) -> Rows:
+    """The other terms and the instruments are the columns, and the endogenous terms are the targets."""
+    X = rows.whole().X
+    return _like(rows, np.hstack([X[:, ~endogenous], np.asarray(rows.instruments)]), X[:, endogenous])
+
+
+def _with_target(at: int, rows: Rows) -> Rows:
+    return replace(rows, y=rows.y[:, at])
+
+
+def _first_stages(given: Rows, intercept: bool, instruments: int) -> list[Fit]:
+    if not given.y.shape[1]:
         raise InputError("No endogenous feature is estimable, so the instruments have nothing to do.")
-    given, stages, projected = np.hstack([X[:, ~endogenous], instruments]), [], X.copy()
-    fits = least_squares(_like(rows, given, X[:, endogenous]), intercept)
-    usable = int((~np.isnan(fits[0].coefficients[-instruments.shape[1] :])).sum())
+    fits = least_squares(given, intercept)
+    usable = int((~np.isnan(fits[0].coefficients[-instruments:])).sum())
     if usable < len(fits):
         raise InputError(
             f"There are too few instruments: {count(len(fits), 'endogenous term')}, "
             f"and {usable} that the other "
             "features and any absorbed effects do not already determine. Each such term needs one."
         )
-    for at, fit in zip(np.flatnonzero(endogenous), fits, strict=True):
-        projected[:, at] = fit.linear_predictor(given)
-        fit = _with_statistics(fit, rows, X[:, at], X[:, at] - projected[:, at])
-        stages.append(replace(fit, partialled=_like(rows, given, X[:, at])))
-    return tuple(stages), projected
+    return fits
 
 
-def _like(rows: Rows, X: Floats, y: Floats) -> Rows:
-    return replace(rows, matrix=X.__getitem__, width=X.shape[1], y=y, offset=None, instruments=None)
+def _projected(stages: list[Fit], endogenous: Bools, second: Fit | None, rows: Rows) -> Rows:
+    """Put the first stages' predictions in place of the endogenous terms, and their columns as instruments.
+
+    Once the `second` stage is known, an offset makes each row's residual the true one.
+    """
+    X, given = rows.whole().X, _for_first_stages(endogenous, rows).whole().X
+    projected = X.copy()
+    projected[:, endogenous] = np.column_stack([stage.linear_predictor(given) for stage in stages])
+    offset = second.linear_predictor(X) - second.linear_predictor(projected) if second else None
+    return replace(_like(rows, projected, rows.y, given), offset=offset)
+
+
+def _like(rows: Rows, X: Floats, y: Floats, instruments: Floats | None = None) -> Rows:
+    return replace(rows, matrix=X.__getitem__, width=X.shape[1], y=y, offset=None, instruments=instruments)
 
 
 def _with_effects(fit: Fit, found: Within, mix: Floats) -> Fit:
@@ -146,27 +182,27 @@ def _with_effects(fit: Fit, found: Within, mix: Floats) -> Fit:
     return replace(fit, intercept=np.array(intercept), level_effects=effects)
 
 
-def _keeping(fit: Fit, rows: Rows, X: Floats, eta: Floats) -> Fit:
-    """The offset makes up the rest of each row's η, so that its residual is the true one."""
-    return replace(fit, partialled=replace(_like(rows, X, rows.y), offset=eta - fit.linear_predictor(X)))
+def _with_statistics(fit: Fit, rows: Rows) -> Fit:
+    """Keep the partialled `rows`, take the noise from their residuals, and count the absorbed effects."""
 
+    def squares(block: Block) -> Floats:
+        residuals = block.y - fit.linear_predictor(block.design, block.offset)
+        return np.array([block.weighted(values**2).sum() for values in (residuals, block.y)])
 
-def _with_statistics(fit: Fit, rows: Rows, y: Floats, residuals: Floats) -> Fit:
-    """Take the noise from the true `residuals`, and count the absorbed effects. `y` is less those effects."""
     assert fit.covariance is not None
-    block, n, basis = rows.without_X().whole(), rows.count, fit.covariance.basis
+    (rss, total), n, basis = rows.reduce(squares).tolist(), rows.count, fit.covariance.basis
     estimated, tested = basis.width + absorbed_df(rows), len(basis.kept)
     if (df := n - estimated) <= 0:
         raise InputError("The terms and the absorbed effects leave no row to spare. Absorb fewer categories.")
-    variance = (rss := float(block.weighted(residuals) @ residuals)) / df
+    variance = rss / df
     root, slopes = fit.covariance.in_full()[1:, 0][basis.kept], fit.coefficients[basis.kept]
     errors = np.linalg.norm(root, axis=1)
     wald = (np.linalg.lstsq(root / errors[:, None], slopes / errors)[0] ** 2).sum()
     f = wald / tested / variance if variance > 0 else np.nan
     statistics = {"f": f, "f_p_value": float(fdtrc(tested, df, f)), "residual_df": df}
-    if block.absorbed is not None:
-        statistics = {"within_r2": 1 - rss / (float(block.weighted(y) @ y) or np.nan)} | statistics
+    if rows.absorbed is not None:
+        statistics = {"within_r2": 1 - rss / (total or np.nan)} | statistics
     if not fit.first_stages and rss > 0:
         statistics |= criteria(fit.statistics["log_likelihood"], estimated, n)
     covariance = replace(fit.covariance, scale=np.sqrt(variance))
-    return replace(fit, covariance=covariance, residual_df=df, statistics=statistics)
+    return replace(fit, covariance=covariance, residual_df=df, statistics=statistics, partialled=rows)

@@ -63,7 +63,7 @@ def cross_check(analysis: Analysis, every_row: bool = False) -> CrossCheck:
     report("Fitting the same model with statsmodels")
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         if analysis.model.fit.partialled:
-            return _judged(partialled_side_by_side, analysis, method_of(analysis))
+            return _of_partialled(analysis)
         design = Standardised.of(analysis, family.reference.centres_target, keep_dummies=True)
         optimal = optimality_digits(design, task, family.reference)
         most = max(rows, MOST_CASES) if every_row and task.rows.is_at_hand else _sample_size(analysis)
@@ -97,6 +97,19 @@ def _on_first_imputation(analysis: Analysis) -> Analysis:
         model.fit.imputed[0], task_for(problem, spec, rows, model.encoding), problem, model.encoding, rows
     )
     return Analysis(spec, problem, first, InMemory(problem), training_format=analysis.training_format)
+
+
+def _of_partialled(analysis: Analysis) -> CrossCheck:
+    if analysis.share_at_hand == 1:
+        return _judged(partialled_side_by_side, analysis, method_of(analysis))
+    most = _sample_size(analysis)
+    check = _judged(
+        lambda whole: partialled_side_by_side(_on_a_sample(whole, most)), analysis, method_of(analysis)
+    )
+    only = (
+        f" Both were fitted on the same sample of {most:,} training rows, and only those fits were compared."
+    )
+    return replace(check, explanation=check.explanation + only * bool(check.digits), sampled=True)
 
 
 def _of_cox(analysis: Analysis, every_row: bool) -> CrossCheck:

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import linalg, special
 
 from ...arrays import Floats
+from ...models.rows import Block
 from ...models.solvers.fit import Fit
 from ...notes import Note
 from ...words import number, p_value
@@ -36,7 +37,7 @@ def instrument_statistics(fit: Fit, errors: str, instruments: int) -> dict[str, 
             [_partial_f(s, instruments) for s in _with_errors(fit, errors)]
         )
     if len(fit.first_stages) > 1:
-        found["cragg_donald_f"] = _cragg_donald(fit.first_stages, instruments)
+        found["cragg_donald_f"] = _cragg_donald(fit, instruments)
     return found | _overidentification(fit, errors)
 
 
@@ -62,36 +63,48 @@ def _partial_f(stage: Fit, instruments: int) -> float:
         return float(np.mean(_whitened_slopes(stage, instruments) ** 2) / stage.covariance.scale**2)
 
 
-def _cragg_donald(stages: Sequence[Fit], instruments: int) -> float:
+def _cragg_donald(fit: Fit, instruments: int) -> float:
     """Each F can be high though one instrument does all the work. This is the F of the weakest mix."""
-    blocks = [stage.partialled.whole() for stage in stages if stage.partialled]
-    residuals = np.column_stack(
-        [s.slopes(block).residuals[0] for s, block in zip(stages, blocks, strict=True)]
-    )
+    stages = fit.first_stages
+
+    def products(block: Block) -> Floats:
+        residuals = block.y - np.column_stack([stage.linear_predictor(block.X) for stage in stages])
+        return block.weighted(residuals).T @ residuals
+
+    assert fit.first_stage_rows is not None
+    noise = fit.first_stage_rows.reduce(products) / stages[0].residual_df
     slopes = np.column_stack([_whitened_slopes(stage, instruments) for stage in stages])
-    noise = blocks[0].weighted(residuals).T @ residuals / stages[0].residual_df
     # Inverted, since the noise is singular where endogenous terms add up to an instrument.
     return float(1 / np.linalg.eigvals(np.linalg.solve(slopes.T @ slopes, noise)).real.max() / len(slopes))
 
 
 def _overidentification(fit: Fit, errors: str) -> dict[str, float]:
     """Sargan's test or, under robust errors, Hansen's J: do the spare instruments explain the residuals?"""
-    stage = fit.first_stages[0]
-    assert fit.partialled and stage.partialled and fit.covariance and stage.covariance
-    rows, block, every = (
-        fit.partialled,
-        fit.partialled.whole(),
-        stage.covariance.whiten(stage.partialled.whole().X),
-    )
-    spare = every @ linalg.null_space(block.weighted(fit.covariance.whiten(block.X)).T @ every)
-    if not spare.shape[1]:
+    rows, second, first = fit.partialled, fit.covariance, fit.first_stages[0].covariance
+    assert rows and second and first
+
+    def every(block: Block) -> Floats:
+        return first.whiten(np.asarray(block.instruments))
+
+    def sums(block: Block) -> tuple[Floats, Floats, float]:
+        weighted, residuals = block.weighted(every(block)), fit.slopes(block).residuals[0]
+        return (
+            second.whiten(block.X).T @ weighted,
+            residuals @ weighted,
+            block.weighted(residuals) @ residuals,
+        )
+
+    used, moments, rss = rows.reduce(sums)
+    spare = linalg.null_space(used)
+    if not (df := spare.shape[1]):
         return {}
-    residuals = fit.slopes(block).residuals[0]
-    moments, df = block.weighted(residuals) @ spare, spare.shape[1]
+    moments = moments @ spare
     if errors == "classical":
-        meat = np.eye(df) * (block.weighted(residuals) @ residuals) / rows.count
+        meat = np.eye(df) * rss / rows.count
     else:
-        meat = meat_of(rows, lambda some: fit.row_gradients(some, spare[some.at]), errors == "clustered")[0]
+        meat = meat_of(
+            rows, lambda block: fit.row_gradients(block, every(block) @ spare), errors == "clustered"
+        )[0]
     sizes = np.linalg.eigvalsh(meat)
     statistic = float(moments @ np.linalg.solve(meat, moments)) if sizes[0] > 1e-10 * sizes[-1] else np.nan
     return {
