@@ -2,6 +2,7 @@
 
 from ..settings import settings
 from ..words import count, exact, names
+from .work import Work
 from .workspace import Workspace
 
 _BUFFER = "While a file over 1 MB arrives, it passes through a temporary file on the server's disk."
@@ -30,8 +31,14 @@ def policy(workspace: Workspace) -> str:
 def promise(workspace: Workspace) -> str:
     """One line, for before an upload."""
     if workspace.keeper.locker is None:
-        return f"A reload will lose an upload. {_why_not_kept()}"
+        return f"A reload will lose an upload, unless you save your work as a file. {_why_not_kept()}"
     return f"Kept on this server for {duration(settings().workspace_days)}, for this browser only."
+
+
+def needs_saving(work: Work) -> bool:
+    """Is a file the only way to keep it? The address holds the choices for a bundled data set."""
+    file = work.data.file
+    return work.workspace.keeper.locker is None and not (file.bundled or file.is_model)
 
 
 def risk(workspace: Workspace) -> str:

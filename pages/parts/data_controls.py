@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from core.data.table import Source
+from core.export.script import SAVED_NAME
 from core.spec import Reading
 from core.words import names
 from core.workspace import keeping, sharing
@@ -42,6 +43,9 @@ def draw() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         st.caption(literal(keeping.promise(visit.workspace)))
         drawer(st.popover, ":small[Your data]", "your data", _your_data, type="tertiary")
+    if keeping.needs_saving(visit.work):
+        about = "One file with your data, choices and pins. Upload it to carry on."
+        state.download("Save your work", visit.work.saved, SAVED_NAME, help=about, width="stretch")
 
 
 def _paste() -> None:

@@ -12,14 +12,16 @@ def pytest_itemcollected(item):
     item.add_marker(pytest.mark.xdist_group("browser"))  # one worker, so one browser and one server
 
 
-@pytest.fixture(scope="session")
-def browser():
+def launch(playwright):
     chromium = program("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE)
+    return playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--enable-unsafe-swiftshader"])
+
+
+@pytest.fixture(scope="session")
+def browser():
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(
-            executable_path=chromium, args=[*QUIET, "--enable-unsafe-swiftshader"]
-        )
+        launched = launch(playwright)
         yield launched
         launched.close()
 

@@ -4,23 +4,27 @@ import subprocess
 import sys
 from base64 import b64encode
 from contextlib import ExitStack
+from functools import partial
 from urllib.error import HTTPError
 from urllib.request import Request
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.restart import work_and_a_share_outlast_a_restart
 from tests.helpers import FIXTURES, HOSTILE, ROOT, houses
 from tests.services import DIRECT, dashboard, free_port, program, running, s3_server
 
 HOUSES = houses().to_csv(index=False).encode()
+LOGIN = {"username": "sender", "password": "secret"}
 
 
-def nginx_configuration(folder, port, replicas):
-    """The documented file, with this test's ports and users."""
+def nginx_configuration(folder, port, replicas, more=""):
+    """The documented file, with this test's ports and users, and `more` rules for the proxy."""
     site = (ROOT / "deploy" / "nginx.conf").read_text()
     for old, new in zip((":8080", ":8501", ":8502"), (port, *replicas), strict=True):
         site = re.sub(rf"{old}\b", f":{new}", site)
+    site = site.replace("proxy_pass ", f"{more} proxy_pass ")
     (folder / "users").write_text("sender:{PLAIN}secret\n")
     site = site.replace("/etc/nginx/fitboard.htpasswd", str(folder / "users"))
     site = site.replace(
@@ -39,7 +43,6 @@ def nginx_configuration(folder, port, replicas):
 
 def test_work_and_shares_move_between_replicas_behind_nginx_with_s3(visit, tmp_path):
     nginx, port, replicas = program("nginx"), free_port(), (free_port(), free_port())
-    login = {"http_credentials": {"username": "sender", "password": "secret"}}
     url = f"http://127.0.0.1:{port}/fitboard/"
     with ExitStack() as stack:
         settings = stack.enter_context(s3_server()) | {
@@ -61,20 +64,47 @@ def test_work_and_shares_move_between_replicas_behind_nginx_with_s3(visit, tmp_p
             subprocess.run(
                 [sys.executable, ROOT / "deploy" / "health.py", str(replicas[0])], env=settings, check=True
             )
-            sender = visit(url, **login).upload("houses.csv", HOUSES).features("area")
+            sender = visit(url, http_credentials=LOGIN).upload("houses.csv", HOUSES).features("area")
             score, link = sender.card("rmse").inner_text(), sender.share()
             sender.settle()
         assert link.startswith(url + "?share=")
         with dashboard(settings, replicas[1]):
-            recipient = visit(link, **login)
+            recipient = visit(link, http_credentials=LOGIN)
             expect(recipient.card("rmse")).to_have_text(score)
             recipient.go("Share").page.get_by_test_id("stMain").get_by_role(
                 "button", name="Share"
             ).first.click()
             recipient.sees("which is the limit")
             sender.press("Delete this share").sees("The share is deleted")
-            visit(link, **login).sees("no such share")
+            visit(link, http_credentials=LOGIN).sees("no such share")
             expect(sender.go("Fit").reload().card("rmse")).to_have_text(score)
+
+
+def test_behind_a_proxy_that_strips_our_cookie_the_visitor_is_told_and_can_save(visit, tmp_path):
+    nginx, port, replicas = program("nginx"), free_port(), (free_port(), free_port())
+    # Streamlit's own cookie gets through, as it must for an upload.
+    stripping = 'proxy_set_header Cookie "_streamlit_xsrf=$cookie__streamlit_xsrf";'
+    command = [nginx, "-e", "stderr", "-c", nginx_configuration(tmp_path, port, replicas, stripping)]
+    settings = {"STREAMLIT_SERVER_BASE_URL_PATH": "fitboard", "FITBOARD_STORE": str(tmp_path / "store")}
+    with running(command, f"http://127.0.0.1:{port}/ready", gently=True), dashboard(settings, replicas[0]):
+        url = f"http://127.0.0.1:{port}/fitboard/"
+        visitor = visit(url, http_credentials=LOGIN).sees("Cookies do not reach this server")
+        assert "Save your work" not in visitor.text()
+        score = visitor.upload("houses.csv", HOUSES).features("area").card("rmse").inner_text()
+        kept, link = visitor.download("Save your work"), visitor.share()
+        visitor.page.goto(url)
+        visitor.sees("Cookies do not reach this server").settle()
+        expect(visitor.data).not_to_have_value("houses.csv")
+        file = {"name": "analysis.fitboard", "mimeType": "application/zip", "buffer": kept}
+        visitor.page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(file)
+        expect(visitor.card("rmse")).to_have_text(score)
+        expect(visit(link, http_credentials=LOGIN).card("rmse")).to_have_text(score)
+
+
+def test_the_steps_that_try_the_image_pass_on_a_plain_server(visit, tmp_path):
+    work_and_a_share_outlast_a_restart(
+        visit, partial(dashboard, {"FITBOARD_STORE": str(tmp_path)}, free_port())
+    )
 
 
 def test_two_visitors_with_files_of_one_name_never_see_each_others(server, visit):
