@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 SLOW := browser or dask or database or matrix
 
-.PHONY: run test test-all lint bench
+.PHONY: run test test-all lint bench try-image
 
 run: $(VENV)/requirements.installed
 	$(BIN)/python -m fitboard
@@ -21,9 +21,13 @@ lint: $(VENV)/requirements-dev.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# `make bench ONLY="models tables"` runs some of them. "ebm" runs only if it is named.
+# `make bench ONLY="models tables"` runs some of them.
 bench: $(VENV)/requirements-bench.installed
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Builds the Dockerfile with podman, and uses it. BASE=IMAGE takes the place of its base image.
+try-image: $(VENV)/requirements-dev.installed
+	$(BIN)/python -m tests.try_image $(BASE)
 
 $(VENV)/%.installed: %.txt requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -r $<
