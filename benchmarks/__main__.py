@@ -6,7 +6,9 @@ import sys
 from importlib import import_module
 
 NAMES = (
+    "start",
     "models",
+    "after_the_fit",
     "tables",
     "recurring",
     "forecasts",
@@ -16,6 +18,7 @@ NAMES = (
     "server",
     "cluster",
     "accuracy",
+    "housing",
 )
 
 print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores\n")

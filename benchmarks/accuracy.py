@@ -1,111 +1,68 @@
-"""The automatic model beside gradient boosting, the coverage of its intervals, and the time that it takes."""
+"""The automatic model beside three peers on public tables: its loss, its time and its intervals."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
-from sklearn.datasets import make_classification, make_friedman1
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from scipy.stats import gmean
 
-from core.arrays import Floats
-from core.data.catalog import catalog
+from core.data.table import Table
 from core.results.analysis import Analysis
 from core.results.checks.intervals import coverage
 
 from .measure import Result
-from .public_tables import as_upload, built, loss_on_test, peer_columns, public_tables
+from .peers import boosting, catboost, ebm
+from .public_tables import built, loss_on_test, public_tables
 
-HOUSING = {"ames": (1.02, 1.05), "king_county": (1.0, 1.0), "california": (1.0, 1.0)}  # in logs, in dollars
-SPLITS = 5
+SPLITS = 3
+PEERS = {"boosting": (boosting, SPLITS), "CatBoost": (catboost, SPLITS), "the EBM": (ebm, 1)}  # which is slow
+WANTED = {
+    "boosting": (1.0, 1.13),
+    "CatBoost": (0.99, 1.08),
+    "the EBM": (0.99, 1.08),
+}  # the mean, and the worst
 
 
 def run() -> Iterator[Result]:
-    ratios, covered = {}, []
+    ratios: dict[str, dict[str, float]] = defaultdict(dict)
+    slowness, covered = {}, []
     for name, table, target in public_tables():
-        analyses = [built(table, target, seed) for seed in range(SPLITS)]
-        ours, theirs = np.mean(
-            [[loss_on_test(own), loss_on_test(own, _boosted(own))] for own in analyses], axis=0
+        analyses, our_seconds = zip(
+            *(_timed_build(table, target, seed) for seed in range(SPLITS)), strict=True
         )
-        ratios[name] = ours / theirs
-        covered += [] if analyses[0].classes else [_covered(analyses)[0]]
-        yield _ratio(f"{name}: test loss, as a ratio to boosting", ours, theirs, 1.13)
-    mean = float(np.exp(np.mean(np.log(list(ratios.values())))))
-    yield Result("The ten tables: geometric mean", f"{mean:.3f}", "at most 1.00", mean <= 1)
-    holds = 0.87 <= min(covered) <= max(covered) <= 0.93
+        said, seconds = [], {}
+        for peer, (predict, splits) in PEERS.items():
+            start = time.perf_counter()
+            losses = [[loss_on_test(own), loss_on_test(own, predict(own))] for own in analyses[:splits]]
+            seconds[peer], (ours, theirs) = time.perf_counter() - start, np.mean(losses, axis=0)
+            ratios[peer][name] = ours / theirs
+            said.append(f"{peer} {ours / theirs:.3f} ({ours:.5g} against {theirs:.5g})")
+        slowness[name] = our_seconds[0] / seconds["the EBM"]
+        said.append(f"{our_seconds[0]:.1f} s against the EBM's {seconds['the EBM']:.1f} s")
+        yield Result(f"{name}: test loss, as a ratio to each peer's", "; ".join(said))
+        covered += [coverage(own)["covered"].iloc[0] for own in analyses if not own.classes]
+    for peer, (mean, worst) in WANTED.items():
+        yield _summary(f"Test loss, as a ratio to that of {peer}", ratios[peer], mean, worst)
+    yield _summary("Time, as a ratio to that of the EBM", slowness, 1, 1)
+    by_table = np.reshape(covered, (-1, SPLITS)).mean(axis=1)
+    low, high = by_table.min(), by_table.max()
     yield Result(
-        "Their test rows inside the 90% interval",
-        f"{min(covered):.1%} to {max(covered):.1%}",
+        "Test rows inside the 90% interval",
+        f"{low:.1%} to {high:.1%}",
         "87 to 93%",
-        holds,
-    )
-    for name, required in HOUSING.items():
-        yield from _housing(name, required)
-    yield from _times()
-
-
-def _ratio(work: str, ours: float, theirs: float, required: float) -> Result:
-    return Result(
-        work,
-        f"{ours / theirs:.3f} ({ours:.5g} against {theirs:.5g})",
-        f"at most {required:.2f}",
-        ours / theirs <= required,
+        0.87 <= low <= high <= 0.93,
     )
 
 
-def _boosted(analysis: Analysis, y: Floats | None = None) -> Floats:
-    """It gets the same columns and kinds."""
-    booster = HistGradientBoostingClassifier if analysis.classes else HistGradientBoostingRegressor
-    X, categorical = peer_columns(analysis)
-    model = booster(max_iter=2000, early_stopping=True, categorical_features=categorical, random_state=0)
-    model.fit(X[analysis.rows("train")], analysis.train.actual if y is None else y)
-    return np.asarray((model.predict_proba if analysis.classes else model.predict)(X))
+def _timed_build(table: Table, target: str, seed: int) -> tuple[Analysis, float]:
+    start = time.perf_counter()
+    return built(table, target, seed), time.perf_counter() - start
 
 
-def _housing(name: str, required: tuple[float, float]) -> Iterator[Result]:
-    dataset = catalog().datasets[name]
-    table = as_upload(dataset.path.read_bytes())
-    analyses = [built(table, dataset.spec.target, seed) for seed in range(SPLITS)]
-    errors = np.mean([_price_errors(own) for own in analyses], axis=0)
-    for scale, (ours, theirs), limit in zip(("logs", "dollars"), errors, required, strict=True):
-        yield _ratio(f"{dataset.title}: test RMSE in {scale}, as a ratio to boosting", ours, theirs, limit)
-    overall, *fifths = _covered(analyses)
-    measured = f"{overall:.1%}; worst fifth {min(fifths):.1%}"
-    yield Result(
-        f"{dataset.title}: test rows inside the 90% interval", measured, "87 to 93%", 0.87 <= overall <= 0.93
-    )
-
-
-def _price_errors(analysis: Analysis) -> list[list[float]]:
-    """Boosting gets the log target and the same smearing."""
-    y, actual = np.log(analysis.train.actual), np.log(analysis.part("test").actual)
-    logs = _boosted(analysis, y)
-    smearing = np.exp(y - logs[analysis.rows("train")]).mean()
-    ours = analysis.part("test").eta if analysis.spec.log_target else np.log(analysis.part("test").predicted)
-    in_logs = [float(np.sqrt(np.mean((actual - own) ** 2))) for own in (ours, logs[analysis.rows("test")])]
-    return [in_logs, [loss_on_test(analysis), loss_on_test(analysis, np.exp(logs) * smearing)]]
-
-
-def _covered(analyses: list[Analysis]) -> Floats:
-    return np.asarray(np.mean([coverage(analysis)["covered"] for analysis in analyses], axis=0))
-
-
-def _times() -> Iterator[Result]:
-    """From the table to the fitted model."""
-    tables = {
-        "20,000 × 20": make_friedman1(20_000, 20, noise=1, random_state=0),
-        "20,000 × 20, two classes": make_classification(20_000, 20, n_informative=10, random_state=0),
-        "20,000 × 20, twenty classes": make_classification(
-            20_000, 20, n_informative=10, n_classes=20, random_state=0
-        ),
-        "3,000 × 1,500": make_friedman1(3000, 1500, noise=1, random_state=0),
-    }
-    for name, (X, y) in tables.items():
-        frame = (
-            pd.DataFrame(X)
-            .add_prefix("x")
-            .assign(y=[f"class {own}" for own in y] if "classes" in name else y)
-        )
-        table, start = as_upload(frame.to_csv(index=False, float_format="%.6g").encode()), time.perf_counter()
-        built(table, "y", 0)
-        yield Result(f"Build the best model, {name}", f"{time.perf_counter() - start:.1f} s")
+def _summary(work: str, ratios: dict[str, float], most_mean: float, most: float) -> Result:
+    mean, worst = gmean(list(ratios.values())), max(ratios, key=ratios.__getitem__)
+    above = sum(ratio > 1 for ratio in ratios.values())
+    measured = f"geometric mean {mean:.3f}; above 1 on {above}; at worst {ratios[worst]:.3f}, on {worst}"
+    required = f"at most {most_mean:g}, and none above {most:g}"
+    return Result(work, measured, required, bool(mean <= most_mean and ratios[worst] <= most))

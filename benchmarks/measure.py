@@ -47,3 +47,8 @@ def faster(work: str, ours: float, theirs: float, required: float | None) -> Res
     if required is None:
         return Result(work, measured)
     return Result(work, measured, f"{required:g}×", theirs / ours >= required)
+
+
+def no_slower(work: str, ours: float, theirs: float, most: float) -> Result:
+    measured = f"{ours / theirs:.2f}× its time ({ours:.3g} s against {theirs:.3g} s)"
+    return Result(work, measured, f"at most {most:g}×", ours <= most * theirs)

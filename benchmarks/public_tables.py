@@ -1,4 +1,4 @@
-"""Ten public tables from R packages, and how a model is built and scored on them."""
+"""Twenty public tables from R packages, and how a model is built and scored on them."""
 
 import json
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from sklearn.metrics import log_loss
 from core.arrays import Floats
 from core.data.catalog import load
 from core.data.table import Source, Table
-from core.design.problem import default_features
 from core.design.target import is_categorical
 from core.models.outcomes.classes import CLASSES
 from core.models.outcomes.quantities import QUANTITY
@@ -39,12 +38,6 @@ def built(table: Table, target: str, seed: int) -> Analysis:
         split=Split(seed=seed),
     )
     return analyse(table, build_best(table, start).spec)
-
-
-def peer_columns(analysis: Analysis) -> tuple[Floats, list[bool]]:
-    """Every usable column, whether ours kept it or not, and which of them are categories."""
-    columns = [analysis.table[name] for name in default_features(analysis.table, analysis.spec)]
-    return np.column_stack([own.numbers() for own in columns]), [not own.is_quantity for own in columns]
 
 
 def loss_on_test(analysis: Analysis, peer: Floats | None = None) -> float:

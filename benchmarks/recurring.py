@@ -18,7 +18,7 @@ from core.results.analysis import analyse
 from core.spec import Reading
 from core.storage.model_file import save_model
 
-from .measure import Result, seconds
+from .measure import Result, no_slower, seconds
 from .tables import ROWS, SPEC, csv_of
 
 PREDICT = """
@@ -65,10 +65,4 @@ def _joining(frame: pd.DataFrame, keys: pd.Series, kind: str) -> Result:
         lambda: load(with_member(Source("a", left), Member("b", keys=(("id", "id"),)), right), Reading()),
         lambda: pd.read_csv(io.BytesIO(left)).merge(pd.read_csv(io.BytesIO(right)), how="left", on="id"),
     )
-    measured = f"{ours / theirs:.2f}× its time ({ours:.3g} s against {theirs:.3g} s)"
-    return Result(
-        f"Joining 1M rows by {kind}, against pandas' read and merge",
-        measured,
-        "at most 2×",
-        ours <= 2 * theirs,
-    )
+    return no_slower(f"Joining 1M rows by {kind}, against pandas' read and merge", ours, theirs, 2)
