@@ -76,16 +76,17 @@ def parser() -> ArgumentParser:
         command.add_argument("data", metavar="DATA", help="a table, a saved analysis, or a name such as ames")
         command.add_argument("--json", action="store_true", help="print JSON")
     predict.add_argument("--output", required=True, metavar="OUT", help=".csv or .xlsx")
-    for command in (fit, predict):
+    for command in (fit, predict, score):
         command.add_argument(
             "--engine", choices=["dask"], help="for a table past memory: DATA may be a folder or a pattern"
         )
+        command.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster; default: a local one")
+    for command in (fit, predict):
         command.add_argument(
             "--keep-format",
             action="store_true",
             help="write predictions with the data's own separator and header",
         )
-        command.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster; default: a local one")
     _add_model(fit)
     _add_terms(fit)
     _add_inference(fit)
