@@ -16,5 +16,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     return int(import_module(f"{_CORE}.cli").main(argv))
 
+
 if __name__ == "__main__":
     raise SystemExit(main())
