@@ -13,6 +13,7 @@ from .progress import checkpoint
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Bits = NDArray[np.uint64]
 
 
 def _read_as(kind: type) -> PlainValidator:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Bits, Floats, Ints
 from ..lazy import lazy
 from ..notes import InputError, Note
 from ..spec import ColumnKind, Reading
@@ -68,6 +68,7 @@ class Table:
     ends: tuple[Line, ...] = ()
     as_read: Mapping[str, Column] | None = None  # the columns before any was changed or added
     portions: Portions | None = None
+    fingerprints: Bits | None = None  # of a sample's rows as read, so that they are split as in their files
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())).values)
@@ -96,7 +97,7 @@ class Table:
             name: replace(column, values=column.values[portions.origin], odd=None)
             for name, column in self.columns.items()
         }
-        return replace(self, columns=columns, as_read=None, portions=portions)
+        return replace(self, columns=columns, as_read=None, portions=portions, fingerprints=None)
 
     def with_columns(self, *columns: Column) -> "Table":
         changed = {**self.columns, **{column.name: column for column in columns}}

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Bits, Floats, Ints
 from ..data.column import Column
 from ..data.table import Table
+from ..design.hashing import fingerprinter
 
 SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 5_000_000
 
@@ -63,6 +64,7 @@ class Drawn:
 
     tables: list[Table]
     tickets: Floats
+    fingerprints: Bits
     last: float
     rows: int  # that they were drawn from
 
@@ -73,12 +75,13 @@ class Drawn:
         tickets = np.random.default_rng(at).random(len(table))
         last = float(np.partition(tickets, most - 1)[most - 1]) if most < len(table) else 1.0
         rows = np.flatnonzero(tickets <= last)
-        return cls([rows_of(table, rows)], tickets[rows], last, len(table))
+        return cls([rows_of(table, rows)], tickets[rows], fingerprinter(table)(rows), last, len(table))
 
     def __add__(self, other: "Drawn") -> "Drawn":
         both = Drawn(
             self.tables + other.tables,
             np.r_[self.tickets, other.tickets],
+            np.r_[self.fingerprints, other.fingerprints],
             min(self.last, other.last),
             self.rows + other.rows,
         )
@@ -92,6 +95,7 @@ class Drawn:
         return Drawn(
             [rows_of(stacked(self.tables), rows)],
             self.tickets[rows],
+            self.fingerprints[rows],
             self.last if is_all else last,
             self.rows,
         )

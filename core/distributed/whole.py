@@ -131,6 +131,16 @@ class PartOfWhole(Table):
     def rows_in_all(self) -> int:
         return self.whole.rows
 
+    def reduce(
+        self,
+        doing: str,
+        work: Callable[[Table, int], Result],
+        first: int,
+        merge: Callable[[Result, Result], Result] = added,
+    ) -> Result:
+        """A sample of every row saves reading the pieces again. It is then taken for the piece at `first`."""
+        return work(self, first) if len(self) == self.whole.rows else self.whole.reduce(doing, work, merge)
+
     def spelt_as(self, more: Mapping[str, Iterable[str]]) -> "PartOfWhole":
         """Add these spellings after those of the first rows."""
         template = self.whole.template
@@ -153,12 +163,14 @@ class PartOfWhole(Table):
         )
 
     def with_rows(self, drawn: Drawn) -> "PartOfWhole":
-        (sample,) = drawn.trimmed().tables
+        drawn = drawn.trimmed()
+        (sample,) = drawn.tables
         columns = {
             name: replace(column, unit=self[name].unit, about=self[name].about)
             for name, column in sample.columns.items()
         }
-        return replace(self, columns=columns, as_read=None, whole=replace(self.whole, rows=drawn.rows))
+        whole = replace(self.whole, rows=drawn.rows)
+        return replace(self, columns=columns, as_read=None, fingerprints=drawn.fingerprints, whole=whole)
 
 
 def open_whole(
