@@ -18,15 +18,14 @@ from ..design.problem import Problem
 from ..spec import Spec
 from .plan import Plan
 from .survey import Survey
-from .whole import Whole
+from .whole import PartOfWhole
 
 
-def learn_distributed(whole: Whole, survey: Survey, plan: Plan, sample: Problem) -> Encoding:
+def learn_distributed(drawn: PartOfWhole, survey: Survey, plan: Plan, sample: Problem) -> Encoding:
     spec, table = plan.spec, sample.table
     require_features(table, spec)
     quantities = [name for name in spec.chosen if table[name].is_quantity]
-    beyond_the_sample = quantities if len(sample.parts.train) < survey.sizes[0] else []
-    values = _values(whole, survey, plan, [n for n in beyond_the_sample if _needs_a_pass(n, survey, spec)])
+    values = _values(drawn, survey, plan, [name for name in quantities if _needs_a_pass(name, survey, spec)])
     mains: dict[str, Quantity | Category] = {}
     for name in spec.chosen:
         if name in quantities:
@@ -57,7 +56,7 @@ def _needs_a_pass(name: str, survey: Survey, spec: Spec) -> bool:
     )
 
 
-def _values(whole: Whole, survey: Survey, plan: Plan, names: list[str]) -> dict[str, Floats]:
+def _values(drawn: PartOfWhole, survey: Survey, plan: Plan, names: list[str]) -> dict[str, Floats]:
     shares = {name: survey.positions(survey.ranges[name].cases, MOST_QUANTILE_ROWS) for name in names}
 
     def of_piece(table: Table, at: int) -> tuple[list[Floats], ...]:
@@ -71,5 +70,5 @@ def _values(whole: Whole, survey: Survey, plan: Plan, names: list[str]) -> dict[
 
         return tuple([chosen(name)] for name in shares)
 
-    found = whole.reduce("Finding medians", of_piece) if names else ()
+    found = drawn.reduce("Finding medians", of_piece, survey.pieces[0]) if names else ()
     return {name: np.concatenate(pieces) for name, pieces in zip(names, found, strict=True)}

@@ -48,7 +48,7 @@ def _learn(table: PartOfWhole, asked: Spec) -> tuple[Spec, tuple[Problem, Traine
     is_withheld = survey.gaps.treatment == "withheld"
     plan = Plan.of(survey, sample, spec.but(missing="fill") if is_withheld else spec)
     problem = _sample_problem(sample, survey, plan)
-    encoding = learn_distributed(sample.whole, survey, plan, problem)
+    encoding = learn_distributed(sample, survey, plan, problem)
     population = OnDask(sample, survey, plan, problem, lambda other: _learn(sample, other)[1])
     model = _trained(population, encoding)
     if reordered := categories_first(encoding, model.fit.redundant):

@@ -132,9 +132,7 @@ class OnDask:
             work = partial(
                 _of_piece, Recipe(self.plan, model.encoding), light, spec, plans, self._origins(model)
             )
-            whole, first = self.sample.whole, self.survey.pieces[0]
-            is_all = len(self.sample) == whole.rows
-            found = work(self.sample, first) if is_all else whole.reduce("Scoring", work, _merged)
+            found = self.sample.reduce("Scoring", work, self.survey.pieces[0], _merged)
             self._known.update({(name, threshold): sums for name, sums in found.items()})
         return self._known[part, threshold]
 

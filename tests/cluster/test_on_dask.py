@@ -89,49 +89,56 @@ def small_sample(monkeypatch):
     monkeypatch.setattr(whole, "FIRST_ROWS", 200)
 
 
-@pytest.mark.parametrize(
-    "choices",
-    [
-        {},
-        {"features": None},
-        {"weights": "w", "frequency": "times", "view": {"errors": "HC3"}},
-        {"log_target": True, "cluster": "zone", "features": ("x", "age"), "missing": "drop"},
-        {
-            "features": ("x", "year"),
-            "kinds": [{"column": "year", "kind": "nominal"}],
-            "filters": [{"column": "x", "low": -1}],
-        },
-        {
-            "derived": [{"name": "d", "formula": "x * w"}],
-            "features": ("d", "x", "plan"),
-            "products": [("x", "plan")],
-            "shapes": [{"column": "d", "curve": "spline"}],
-        },
-        {"features": ("x", "plan", "d"), "derived": [{"name": "d", "formula": "2 * x"}]},
-        {
-            "features": ("x", "risk"),
-            "kinds": [{"column": "risk", "kind": "ordinal", "order": ("low", "mid", "high")}],
-        },
-        {"features": ("x", "age"), "endogenous": ("x",), "instruments": ("w", "plan")},
-        {
-            "features": ("x", "year", "age"),
-            "endogenous": ("x", "year"),
-            "instruments": ("risk", "plan", "claims"),
-            "cluster": "zone",
-            "weights": "w",
-        },
-        {"model": "ridge"},
-        {"model": "elastic-net", "alpha": 0.01, "weights": "w"},
-        {"model": "huber", "frequency": "times"},
-        {"model": "poisson", "target": "claims", "exposure": "w", "view": {"errors": "HC1"}},
-        {"model": "negative-binomial", "target": "claims"},
-        {"model": "gamma"},
-        {"model": "logistic", "target": "risk", "weights": "w"},
-        {"model": "logistic", "target": "risk", "positive": "low", "alpha": 0.01, "view": {"threshold": 0.3}},
-        {"model": "logistic", "cuts": (1.0,)},
-    ],
-    ids=str,
-)
+CHOICES = [
+    {},
+    {"features": None},
+    {"weights": "w", "frequency": "times", "view": {"errors": "HC3"}},
+    {"log_target": True, "cluster": "zone", "features": ("x", "age"), "missing": "drop"},
+    {
+        "features": ("x", "year"),
+        "kinds": [{"column": "year", "kind": "nominal"}],
+        "filters": [{"column": "x", "low": -1}],
+    },
+    {
+        "derived": [{"name": "d", "formula": "x * w"}],
+        "features": ("d", "x", "plan"),
+        "products": [("x", "plan")],
+        "shapes": [{"column": "d", "curve": "spline"}],
+    },
+    {"features": ("x", "plan", "d"), "derived": [{"name": "d", "formula": "2 * x"}]},
+    {
+        "features": ("x", "risk"),
+        "kinds": [{"column": "risk", "kind": "ordinal", "order": ("low", "mid", "high")}],
+    },
+    {"features": ("x", "age"), "endogenous": ("x",), "instruments": ("w", "plan")},
+    {
+        "features": ("x", "year", "age"),
+        "endogenous": ("x", "year"),
+        "instruments": ("risk", "plan", "claims"),
+        "cluster": "zone",
+        "weights": "w",
+    },
+    {"model": "ridge"},
+    {"model": "elastic-net", "alpha": 0.01, "weights": "w"},
+    {"model": "huber", "frequency": "times"},
+    {"model": "poisson", "target": "claims", "exposure": "w", "view": {"errors": "HC1"}},
+    {"model": "negative-binomial", "target": "claims"},
+    {"model": "gamma"},
+    {"model": "logistic", "target": "risk", "weights": "w"},
+    {"model": "logistic", "target": "risk", "positive": "low", "alpha": 0.01, "view": {"threshold": 0.3}},
+    {"model": "logistic", "cuts": (1.0,)},
+]
+
+
+@pytest.mark.parametrize("choices", CHOICES, ids=str)
+def test_a_table_that_the_sample_holds_whole_is_fitted_from_it(cluster, folder, choices):
+    stages, spec = set(), spec_of(**choices)
+    with watching(lambda stage: stages.add(stage and stage.doing)):
+        assert_same(on_dask(cluster, folder, spec), library.analyse(policies(), spec))
+    assert "Surveying the table" in stages and not stages & {"Finding medians", "Scoring"}
+
+
+@pytest.mark.parametrize("choices", CHOICES, ids=str)
 def test_it_equals_the_fit_in_memory(cluster, folder, small_sample, choices):
     spec, frame = spec_of(**choices), policies()
     ours, theirs = on_dask(cluster, folder, spec), library.analyse(frame, spec)
@@ -191,7 +198,7 @@ def test_rounded_scores_give_nearly_the_same_auc(cluster, folder, monkeypatch):
     )
 
 
-def test_a_killed_worker_changes_nothing(cluster, tmp_path):
+def test_a_killed_worker_changes_nothing(cluster, tmp_path, small_sample):
     place, stages = written(policies(), tmp_path / "many", range(200, 4000, 200)), []
     expected = on_dask(cluster, place, spec_of())
 
@@ -253,7 +260,7 @@ def test_the_commands(cluster, folder, tmp_path, capsys, is_local):
     assert main(["fit", str(folder), "--target", "cost", "--json", "--save-model", model, *engine]) == 0
     printed = capsys.readouterr()
     expected = library.analyse(policies(), spec_of(features=None))
-    assert "Scoring" in printed.err
+    assert "Surveying" in printed.err
     assert json.loads(printed.out)["metrics"]["validation"] == pytest.approx(
         expected.metrics("validation"), rel=1e-9
     )

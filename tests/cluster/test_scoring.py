@@ -17,7 +17,8 @@ def scored(tmp_path, capsys, cluster):
     def run(choices, saving="--save-model", suffix="parquet"):
         old, model = policies(1000).round(5), str(tmp_path / "model.fitboard")
         old.to_csv(tmp_path / "old.csv", index=False)
-        main(["fit", str(tmp_path / "old.csv"), "--features", "x", "age", "zone", *choices, saving, model])
+        features = [f"--feature={name}" for name in ("x", "age", "zone")]
+        main(["fit", str(tmp_path / "old.csv"), *features, *choices, saving, model])
         new = policies(3000).round(5).assign(age=lambda rows: rows["age"] + 20)
         new.iloc[:50], new.loc[2990:, "zone"] = old.iloc[:50], "rare"
         new.loc[1500:1510, ["cost", "claims", "risk"]] = np.nan
@@ -38,7 +39,7 @@ def drifts(record):
 
 
 def left_out(record):
-    return [note["message"] for note in record["notes"] if note["kind"] == "rows left out"]
+    return [note["message"] for note in record["notes"] if "took no part" in note["message"]]
 
 
 @pytest.mark.parametrize(
@@ -60,5 +61,6 @@ def test_scores_and_drift_use_every_row_beyond_the_sample(scored, monkeypatch, c
 
 def test_a_small_folder_of_text_files_gives_the_same_in_everything(scored):
     file, folder = scored(["--target", "cost"], suffix="csv")
-    for key in ("rows", "verdict", "reason", "metrics", "coverage", "bias", "median_ratio"):
+    assert (folder["verdict"], folder["reason"]) == (file["verdict"], file["reason"])
+    for key in ("rows", "metrics", "coverage", "bias", "median_ratio"):
         assert folder[key] == pytest.approx(file[key], rel=1e-9)
