@@ -17,6 +17,7 @@ NAMES = (
     "selection",
     "server",
     "cluster",
+    "workers",
     "accuracy",
     "housing",
 )
