@@ -72,7 +72,7 @@ NEGATIVE_BINOMIAL = replace(
         fit=_by_statsmodels,
         gradient=lambda given: glm_gradient(given, _family(given.fit.statistics["dispersion"])),
         centres_target=False,
-        slowness=50,
+        slowness=80,
         call=_call,
     ),
 )
