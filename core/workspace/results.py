@@ -108,6 +108,7 @@ class Results:
         for name in spec.columns:
             table[name]
         spec = with_hash_split(spec) if isinstance(table, PartOfWhole) else spec
-        return resolve_defaults(self.table(spec.reading), without_idle(spec)).with_view(
-            test_looks=0, test_rows_seen=0
+        resolved = self.remember(  # a whole class may open one link
+            ("resolved", spec), lambda: resolve_defaults(self.table(spec.reading), without_idle(spec))
         )
+        return resolved.with_view(test_looks=0, test_rows_seen=0)
