@@ -1,5 +1,6 @@
 """How long each row was followed, and whether that ended in the event."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
@@ -151,8 +152,11 @@ def follow_up(table: Table, spec: Spec) -> Floats:
 
 
 def horizon_in_words(spec: Spec) -> str:
+    """A duration has the unit that its name gives, if any."""
     assert spec.survival and spec.survival.horizon
-    return exact(spec.survival.horizon) + " days" * bool(spec.survival.start)
+    name = "days" if spec.survival.start else spec.target.lower()
+    unit = re.search(r"(?<![a-z])(hour|day|week|month|year)s?(?![a-z])", name)
+    return exact(spec.survival.horizon) + (f" {unit[1]}{'s' * (spec.survival.horizon != 1)}" if unit else "")
 
 
 def event_by_horizon(table: Table, spec: Spec) -> Target:

@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 import fitboard
 from core.cli import main
 from core.data.table import Source
+from core.design.follow_up import horizon_in_words
 from core.export.at_risk import most_at_risk
 from core.export.descriptives import descriptives
 from core.export.findings import findings
@@ -322,3 +323,11 @@ def test_a_saved_file_opens_whole_even_with_no_straight_feature():
     again = open_upload(Workspace(), Source("a.fitboard", work.saved()), Reading())
     assert again.spec == work.spec and again.analysis().terms.equals(work.analysis().terms)
     assert "age (spline)" in report(findings(again.analysis()))
+
+
+@pytest.mark.parametrize(
+    ("target", "horizon", "words"),
+    [("days", 90, "90 days"), ("Tenure (months)", 1, "1 month"), ("time", 5, "5"), ("holidays", 5, "5")],
+)
+def test_the_horizon_has_the_unit_that_the_duration_is_named_for(target, horizon, words):
+    assert horizon_in_words(Spec(target=target, model="cox", survival={"horizon": horizon})) == words
