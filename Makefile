@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 SLOW := browser or dask or database or matrix
 
-.PHONY: run test test-all lint bench try-image
+.PHONY: run test test-all lint bench pictures try-image
 
 run: $(VENV)/requirements.installed
 	$(BIN)/python -m fitboard
@@ -24,6 +24,10 @@ lint: $(VENV)/requirements-dev.installed
 # `make bench ONLY="models tables"` runs some of them.
 bench: $(VENV)/requirements-bench.installed
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Renews the screenshots of the guide.
+pictures: $(VENV)/requirements-dev.installed
+	PICTURES=1 $(BIN)/python -m pytest tests/browser/test_guide.py
 
 # Builds the Dockerfile with podman, and uses it. BASE=IMAGE takes the place of its base image.
 try-image: $(VENV)/requirements-dev.installed
