@@ -9,8 +9,6 @@ RUN useradd --create-home --uid 1000 fitboard && install -d -o fitboard /data
 USER fitboard
 VOLUME /data
 ENV FITBOARD_STORE=/data STREAMLIT_SERVER_HEADLESS=true
-# To write its welcome, Streamlit would ask an outside service for this machine's address.
-ENV STREAMLIT_LOGGER_HIDE_WELCOME_MESSAGE=true
 
 EXPOSE 8501
 HEALTHCHECK --start-period=30s CMD ["python", "deploy/health.py"]

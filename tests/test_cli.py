@@ -191,3 +191,11 @@ def test_flags_overrule_the_model_and_the_features_of_a_spec_file(tmp_path, caps
 def test_the_automatic_model_takes_no_log_that_a_further_target_forbids(capsys):
     flags = ["--target", "price", "--also", "longitude", "--feature", "sqft", "--feature", "beds"]
     assert fit_json(capsys, "sacramento", *flags, "--model", "auto")["rows"]["train"] > 0
+
+
+@pytest.mark.parametrize(("host", "is_hidden"), [("0.0.0.0", True), ("::", True), ("localhost", False)])
+def test_serving_every_address_does_not_look_up_the_public_one(monkeypatch, host, is_hidden):
+    monkeypatch.setattr("sys.argv", [])
+    monkeypatch.setattr("runpy.run_module", lambda *_, **__: None)
+    assert main(["--host", host]) == 0
+    assert ("--logger.hideWelcomeMessage=true" in sys.argv) == is_hidden
