@@ -51,7 +51,7 @@ def run() -> Iterator[Result]:
             table,
             1.5,
         )
-        yield faster("The same, against glum without its standard errors", own, bare, None)
+        yield faster("The same, against glum without its standard errors", own, bare, 2)
         frame_of(10_000, 1900).to_parquet(path)
         (own,), peak = seconds(lambda: ours(path)), peak_bytes(lambda: ours(path))
         yield Result(

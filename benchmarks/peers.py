@@ -32,7 +32,7 @@ def catboost(analysis: Analysis) -> Floats:
 def ebm(analysis: Analysis) -> Floats:
     """InterpretML's Explainable Boosting Machine, with four bags on every core.
 
-    It gets ten pairs, since its default of three for each feature takes several times as long.
+    It gets ten pairs, since its default of three or five for each feature takes several times as long.
     """
     X, categorical = _columns(analysis)
     machine = ExplainableBoostingClassifier if analysis.classes else ExplainableBoostingRegressor

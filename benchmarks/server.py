@@ -100,9 +100,8 @@ def _crowd(port: int, query: str, visitors: int = VISITORS, is_kept: bool = Fals
 def _classroom() -> Result:
     with serving("app.py", str(ROOT)) as (port, pid):
         median, size = _crowd(port, KING_COUNTY, CLASSROOM), psutil.Process(pid).memory_info().rss
-    return Result(
-        f"Median rerun of {CLASSROOM} visitors, no errors", f"{median:.2g} s, in {size / MEGABYTE:,.0f} MB"
-    )
+    measured = f"{median:.2g} s, in {size / MEGABYTE:,.0f} MB"
+    return Result(f"Median rerun of {CLASSROOM} visitors, no errors", measured, "1.5 s", median <= 1.5)
 
 
 def _beside_a_search(port: int) -> Result:
