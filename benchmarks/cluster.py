@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from .measure import Result
+from .measure import Result, no_slower
 
 FILES, ROWS_PER_FILE = 40, 500_000
 
@@ -68,10 +68,7 @@ def run() -> Iterator[Result]:
         size = sum(file.stat().st_size for file in Path(name).iterdir())
         work = f"Least squares with its scores, on 20M × 20 ({size / 1e9:.1f} GB)"
         ours, theirs, quarter = map(float, watched("-c", TIMED, name)[0].split())
-        measured = f"{ours / theirs:.1f}× its time ({ours:.3g} s against {theirs:.3g} s)"
-        yield Result(
-            f"{work}, against one Dask pass that sums the columns", measured, "at most 3×", ours <= 3 * theirs
-        )
+        yield no_slower(f"{work}, against one Dask pass that sums the columns", ours, theirs, 3)
         yield Result(
             "The same: four times the rows",
             f"{ours / quarter:.1f}× the time",

@@ -22,7 +22,7 @@ from core.spec import Reading, Spec
 from core.workspace.opening import open_upload
 from core.workspace.workspace import Workspace
 
-from .measure import Result, faster, seconds
+from .measure import Result, faster, no_slower, seconds
 
 ROWS, WORKBOOK_ROWS = 1_000_000, 330_000
 SPEC = Spec(target="y")
@@ -65,13 +65,7 @@ def run() -> Iterator[Result]:
     ours, theirs = seconds(
         lambda: load(Source("long.csv", content), Reading()), lambda: pd.read_csv(io.BytesIO(content))
     )
-    measured = f"{ours / theirs:.2f}× its time ({ours:.3g} s against {theirs:.3g} s)"
-    yield Result(
-        "Reading and typing a 1M × 20 CSV, against `pandas.read_csv`",
-        measured,
-        "at most 2×",
-        ours <= 2 * theirs,
-    )
+    yield no_slower("Reading and typing a 1M × 20 CSV, against `pandas.read_csv`", ours, theirs, 2)
 
     analysis, frame = to_cards(content), pd.read_csv(io.BytesIO(content))
     rows = analysis.rows("train")
@@ -97,8 +91,7 @@ def _workbook(frame: pd.DataFrame) -> Result:
         lambda: CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0).to_python(),
     )
     work = f"Reading and typing a workbook of {len(content) / 1e6:.0f} MB, against calamine alone"
-    measured = f"{ours / theirs:.2f}× its time ({ours:.3g} s against {theirs:.3g} s)"
-    return Result(work, measured, "at most 2×", ours <= 2 * theirs)
+    return no_slower(work, ours, theirs, 2)
 
 
 def _changing_a_feature(content: bytes, frame: pd.DataFrame) -> Result:
