@@ -38,7 +38,7 @@ def predict(args: Namespace) -> None:
     else:
         predictor, notes = saved.predictor_in(content)
         roll = _roll(args, predictor, content)
-    if is_on_dask(args) or Path(args.data).is_dir():
+    if _is_in_pieces(args):
         with showing_progress():
             rows, said = predict_folder(args, roll, reading)
     else:
@@ -63,6 +63,10 @@ def _predict_file(args: Namespace, roll: Roll, reading: Reading) -> tuple[int, l
     return found.cautions.total(), list(found.top.notes)
 
 
+def _is_in_pieces(args: Namespace) -> bool:
+    return is_on_dask(args) or Path(args.data).is_dir()
+
+
 def _roll(args: Namespace, predictor: Predictor, content: bytes) -> Roll:
     lookups = Lookups() if is_model(content) else Lookups.of(saved.open_saved(content).source)
     return Roll(predictor, tuple((name, value) for name, value in args.set), lookups=lookups)
@@ -71,16 +75,14 @@ def _roll(args: Namespace, predictor: Predictor, content: bytes) -> Roll:
 def score(args: Namespace) -> None:
     require_grouping(args)
     predictor, profile, notes = saved.profiled_predictor_in(content := open_source(Path(args.saved)).content)
-    roll, reading, output = (
-        _roll(args, predictor, content),
-        Reading(**reading_from(args)),
-        predictor.outputs[0],
-    )
-    learnt_from, groups = None if is_model(content) else saved.open_saved(content).problem(), None
-    if is_on_dask(args) or Path(args.data).is_dir():
+    roll, reading = _roll(args, predictor, content), Reading(**reading_from(args))
+    learnt_from = None if is_model(content) else saved.open_saved(content).problem()
+    output, groups = predictor.outputs[0], None
+    if _is_in_pieces(args):
         found = score_folder(args, roll, profile, reading, learnt_from)
     else:
-        found = check_up(predictor, profile, given := roll.read(open_source(args.data), reading), learnt_from)
+        given = roll.read(open_source(args.data), reading)
+        found = check_up(predictor, profile, given, learnt_from)
         if args.by or args.ratio_study:
             groups = checkup_groups(
                 found, args.by and column_named(given, args.by), args.ratio_study, args.trim
