@@ -253,6 +253,11 @@ def test_without_dask_the_command_says_how_to_install_it(folder, monkeypatch, ca
     assert 'pip install ".[dask]"' in capsys.readouterr().err
 
 
+def test_the_command_reports_its_passes(folder, small_sample, capsys):
+    assert main(["fit", str(folder), "--target", "cost", "--engine", "dask"]) == 0
+    assert "Scoring" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("is_local", [True, False])
 def test_the_commands(cluster, folder, tmp_path, capsys, is_local):
     engine = ["--engine", "dask", *([] if is_local else ["--scheduler", cluster.address])]
